@@ -1,0 +1,100 @@
+"""Reading JSON that anyone may have written, and writing JSON that anyone can read."""
+
+import json
+from typing import Any
+
+from reviewstate.core import limits
+from reviewstate.core.errors import InputError
+from reviewstate.core.text import clean, decode
+
+Object = dict[str, Any]
+
+
+def _refuse_constant(name: str) -> None:
+    raise ValueError(f"{name} is not a JSON value")
+
+
+_DECODER = json.JSONDecoder(parse_constant=_refuse_constant)
+
+
+def parse(source: str | bytes, what: str) -> Any:
+    text = decode(source) if isinstance(source, bytes) else source.removeprefix("\ufeff")
+    try:
+        value = _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        cause = f"{error.msg} ({place})" if text.strip() else "it is empty"
+        raise InputError(f"{what} is not valid JSON: {cause}") from None
+    except ValueError as error:
+        raise InputError(f"{what} is not valid JSON: {error}") from None
+    except RecursionError:
+        raise _too_deep(what) from None
+    _check_depth(value, text, what)
+    return value
+
+
+def parse_object(source: str | bytes, what: str) -> Object:
+    value = parse(source, what)
+    if not isinstance(value, dict):
+        raise InputError(f"{what} must be a JSON object")
+    return value
+
+
+def dump(value: Any, what: str = "the value", limit: int = limits.VALUE) -> str:
+    try:
+        text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} cannot be stored as JSON: {error}") from None
+    except RecursionError:
+        raise _too_deep(what) from None
+    limits.check_text(what, text, limit)
+    _check_depth(value, text, what)
+    if "\\u0000" in text:
+        # Splitting at escaped backslashes first spares the literal text `\u0000`.
+        text = "\\\\".join(part.replace("\\u0000", "\ufffd") for part in text.split("\\\\"))
+    return clean(text)
+
+
+def dump_optional(value: Any, what: str = "the value") -> str | None:
+    return None if value is None else dump(value, what)
+
+
+def load_optional(text: str | None) -> Any:
+    return None if text is None else json.loads(text)
+
+
+def _too_deep(what: str) -> InputError:
+    return InputError(f"{what} is nested deeper than the limit of {limits.JSON_DEPTH} levels")
+
+
+def _check_depth(value: Any, text: str, what: str) -> None:
+    if text.count("{") + text.count("[") <= limits.JSON_DEPTH:
+        return
+    level = [value] if isinstance(value, dict | list | tuple) else []
+    for _ in range(limits.JSON_DEPTH):
+        children = (
+            c for item in level for c in (item.values() if isinstance(item, dict) else item)
+        )
+        level = [child for child in children if isinstance(child, dict | list | tuple)]
+        if not level:
+            return
+    raise _too_deep(what)
+
+
+# Forgiving accessors, for other programs' records whose shape may change under us.
+
+
+def as_object(value: Any) -> Object:
+    return value if isinstance(value, dict) else {}
+
+
+def as_objects(value: Any) -> list[Object]:
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def as_text(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def as_count(value: Any) -> int | None:
+    return value if type(value) is int and 0 <= value < limits.INTEGER else None

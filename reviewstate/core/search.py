@@ -1,0 +1,103 @@
+"""What a person types into search is text, never syntax. This works out how to look for it."""
+
+import re
+import unicodedata
+from itertools import groupby
+from typing import NamedTuple
+
+from reviewstate.core.errors import InputError
+from reviewstate.core.text import clean
+
+_LONGEST = 2000
+_SHORTEST_PREFIX = 4
+_BEFORE, _AFTER = 60, 110
+_SENTENCE_MARKS = "\"'`“”‘’?!,.;:()"  # noqa: RUF001
+
+
+class _Folding(dict[int, str]):
+    """Lower case without accents, one character for one, so that offsets carry over."""
+
+    def __missing__(self, code: int) -> str:
+        base = unicodedata.normalize("NFD", chr(code))[0]
+        self[code] = (base if ord(base) < 0x250 else chr(code)).lower()[0].replace("ς", "\u03c3")
+        return self[code]
+
+
+_FOLDING = _Folding()
+
+
+def _fold(text: str) -> str:
+    return text.lower() if text.isascii() else text.translate(_FOLDING)
+
+
+def _is_indexed(character: str) -> bool:
+    """As the tokenizer in the `search` revision sees it."""
+    category = unicodedata.category(character)
+    return category in ("Lu", "Ll", "Lt", "Co") or category[0] == "N"
+
+
+class Snippet(NamedTuple):
+    text: str
+    highlights: list[list[int]]
+
+
+class Query:
+    """Every term must be there, with its punctuation, in any order."""
+
+    def __init__(self, text: str) -> None:
+        if not text.strip() or len(text) > _LONGEST:
+            raise InputError(f"search for 1 to {_LONGEST:,} characters of text")
+        self.terms = list(dict.fromkeys(unicodedata.normalize("NFC", clean(text)).split()))
+        self._patterns = [
+            re.compile("[\u0300-\u036f]*+".join(map(re.escape, _fold(term)))) for term in self.terms
+        ]
+
+    def without_sentence_marks(self) -> "Query":
+        return Query(" ".join(term.strip(_SENTENCE_MARKS) or term for term in self.terms))
+
+    def match(self, prefixes: bool) -> str:
+        """For FTS5; empty if no term has anything that the index holds."""
+        return " ".join(
+            '"' + term.replace('"', '""') + '"' + ("*" if prefixes and _may_go_on(term) else "")
+            for term in self.terms
+            if any(map(_is_indexed, term))
+        )
+
+    @property
+    def unindexed(self) -> str:
+        """The longest stretch that the index cannot see, and that case and accents do not vary."""
+        runs = (
+            "".join(run)
+            for term in self.terms
+            for indexed, run in groupby(term, _is_indexed)
+            if not indexed
+        )
+        return max(runs, key=len, default="")
+
+    @property
+    def longest(self) -> str:
+        return max(self.terms, key=len)
+
+    def snippet(self, text: str) -> Snippet | None:
+        """None unless every term is in `text`."""
+        folded = _fold(text)
+        starts = [found.start() for p in self._patterns if (found := p.search(folded))]
+        if len(starts) < len(self._patterns):
+            return None
+        start, end = max(0, min(starts) - _BEFORE), min(starts) + _AFTER + len(self.longest)
+        shown = ("…" if start else "") + " ".join(text[start:end].split())
+        shown += "…" if end < len(text) else ""
+        spans = sorted(m.span() for p in self._patterns for m in p.finditer(_fold(shown)))
+        highlights: list[list[int]] = []
+        for first, last in spans:
+            if highlights and first <= highlights[-1][1]:
+                highlights[-1][1] = max(highlights[-1][1], last)
+            else:
+                highlights.append([first, last])
+        return Snippet(shown, highlights)
+
+
+def _may_go_on(term: str) -> bool:
+    """`invoice` may be `invoices`, but ticket 12 is not ticket 123."""
+    ending = term[-_SHORTEST_PREFIX:]
+    return len(ending) == _SHORTEST_PREFIX and ending.isalpha() and _is_indexed(ending[-1])

@@ -1,0 +1,73 @@
+"""Times are integer UTC milliseconds; durations are milliseconds, or None for never."""
+
+from datetime import UTC, datetime, timedelta
+
+from reviewstate.core.errors import InputError
+
+SECOND = 1000
+MINUTE = 60 * SECOND
+HOUR = 60 * MINUTE
+DAY = 24 * HOUR
+
+Duration = str | timedelta
+
+_UNITS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND, "ms": 1}
+_LONGEST = 36_500 * DAY
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
+_LATEST = 253_370_764_800_000  # the year 9999, where `datetime` ends
+
+
+def parse_duration(duration: Duration) -> int | None:
+    if isinstance(duration, timedelta):
+        return min(max(duration // _MILLISECOND, 0), _LONGEST)
+    text = str(duration).strip().lower()
+    if text == "never":
+        return None
+    number = text.rstrip("wdhms")
+    unit = text[len(number) :] or ("s" if number == "0" else "")
+    number = number.strip()
+    if unit not in _UNITS or not (number.isascii() and number.replace(".", "", 1).isdigit()):
+        raise InputError(
+            f"{str(duration)[:40]!r} is not a duration: write it like 90s, 30m, 12h or 30d"
+        )
+    return round(min(float(number) * _UNITS[unit], _LONGEST))
+
+
+def parse_seconds(duration: Duration) -> float:
+    length = parse_duration(duration)
+    return (_LONGEST if length is None else length) / SECOND
+
+
+def iso(at: int) -> str:
+    moment = _EPOCH + at * _MILLISECOND
+    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def parse_time(value: object) -> int | None:
+    """An ISO 8601 time (UTC unless it says otherwise) or a count of milliseconds."""
+    if isinstance(value, str):
+        try:
+            moment = datetime.fromisoformat(value)
+            value = (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // _MILLISECOND
+        except (ValueError, OverflowError):
+            return None
+    return value if type(value) is int and 0 <= value < _LATEST else None
+
+
+def parse_moment(text: str, now: int) -> int:
+    """A date, a time, or a duration counted back from `now`."""
+    at = parse_time(text)
+    if at is not None:
+        return at
+    try:
+        return max(0, now - round(parse_seconds(text) * SECOND))
+    except InputError:
+        raise InputError(f"{text!r} is not a time: write it like 2026-03-31 or 7d") from None
+
+
+def ago(at: int, now: int) -> str:
+    for unit in ("d", "h", "m"):
+        if now - at >= _UNITS[unit]:
+            return f"{(now - at) // _UNITS[unit]}{unit} ago"
+    return "just now"

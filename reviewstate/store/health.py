@@ -1,0 +1,67 @@
+"""Examining the database without changing it."""
+
+import contextlib
+import os
+import sqlite3
+import tempfile
+from typing import NamedTuple
+
+from reviewstate.store.backup import opened
+from reviewstate.store.connection import HEAD, revision_of
+from reviewstate.store.copies import damage
+from reviewstate.store.space import SEARCH_INDEXES
+
+SQLITE_VERSION = sqlite3.sqlite_version
+_TRIGGERS = {
+    f"{index}_{event}" for index in SEARCH_INDEXES for event in ("insert", "delete", "update")
+}
+
+
+class Health(NamedTuple):
+    revision: str | None
+    journal_mode: str
+    damage: list[str]
+    orphans: list[str]
+    missing_triggers: list[str]
+    search_is_sound: bool
+
+
+def examine(path: str) -> Health:
+    with opened(path) as connection:
+        connection.execute("PRAGMA query_only = ON")
+        revision = revision_of(connection, path)
+        mode = connection.execute("PRAGMA journal_mode").fetchone()[0]
+        problems = damage(connection)
+        # Newer SQLite versions report the search index here too; it has a check of its own.
+        broken = [problem for problem in problems if "fts5" not in problem.lower()]
+        if broken or revision != HEAD:
+            return Health(revision, mode, broken, [], [], True)
+        orphans = sorted({row[0] for row in connection.execute("PRAGMA foreign_key_check")})
+        present = {row[0] for row in connection.execute("SELECT name FROM sqlite_master")}
+        return Health(
+            revision, mode, [], orphans, sorted(_TRIGGERS - present), _search_is_sound(connection)
+        )
+
+
+def has_checkpoint_race() -> bool:
+    version = sqlite3.sqlite_version_info
+    return not (
+        version >= (3, 51, 3) or (3, 50, 7) <= version < (3, 51) or (3, 44, 6) <= version < (3, 45)
+    )
+
+
+def _search_is_sound(connection: sqlite3.Connection) -> bool:
+    """FTS5 checks itself only in a write transaction, so a copy is checked and hooks never wait."""
+    with (
+        tempfile.TemporaryDirectory(prefix="reviewstate-") as scratch,
+        contextlib.closing(sqlite3.connect(os.path.join(scratch, "copy.db"))) as copy,
+    ):
+        copy.execute("PRAGMA synchronous = OFF")
+        connection.backup(copy)
+        try:
+            for index in SEARCH_INDEXES:
+                # Only with rank 1 does it compare the index with the table.
+                copy.execute(f"INSERT INTO {index} ({index}, rank) VALUES ('integrity-check', 1)")
+        except sqlite3.DatabaseError:
+            return False
+    return True

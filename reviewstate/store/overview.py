@@ -1,0 +1,32 @@
+"""The totals that `status` shows, and the time of the last prune."""
+
+from typing import Any
+
+from reviewstate.store import sql
+from reviewstate.store.transaction import Repository
+
+
+class Overview(Repository):
+    def unread(self) -> list[Any]:
+        """Address, name and count, fullest mailbox first."""
+        return self._db.rows(sql.OVERVIEW_UNREAD)
+
+    def reviews(self) -> tuple[int, int]:
+        """How many were run, and how many the cache saved."""
+        run, saved = self._db.row(sql.OVERVIEW_REVIEWS)
+        return run, saved
+
+    def blocked(self) -> list[Any]:
+        """Id and name."""
+        return self._db.rows(sql.OVERVIEW_BLOCKED)
+
+    def over_budget(self, since: int) -> list[Any]:
+        """Session id and name, then fingerprint, rule, file and message."""
+        return self._db.rows(sql.OVERVIEW_OVER_BUDGET, since=since)
+
+    def pruned_at(self) -> int | None:
+        at: int | None = self._db.value(sql.FACT_GET, name="pruned_at")
+        return at
+
+    def set_pruned_at(self, at: int) -> None:
+        self._db.change(sql.FACT_PUT, name="pruned_at", value=at)

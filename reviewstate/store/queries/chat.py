@@ -1,0 +1,32 @@
+"""Transcripts."""
+
+from sqlalchemy import func, select
+
+from reviewstate.core.records import Entry
+from reviewstate.store.queries.shapes import add, get, p, put
+from reviewstate.store.tables import chat, transcripts
+
+_entries = get(chat, "session", columns=Entry._fields)
+_newest_first = chat.c.sequence.desc()
+
+CHAT_ADD = add(chat, "session", "source", *Entry._fields).on_conflict_do_nothing(
+    ["session", "source"], chat.c.source.is_not(None)
+)
+CHAT_LAST = get(chat, "session", columns=["sequence"]).order_by(_newest_first).limit(1)
+CHAT_AFTER = _entries.where(chat.c.sequence > p("after")).order_by("sequence").limit(p("limit"))
+CHAT_NEWEST = _entries.order_by(_newest_first).limit(p("limit"))
+CHAT_FROM_SOURCE = get(chat, "session", "source", columns=["sequence"])
+CHAT_MARK = select(func.max(chat.c.id))
+CHAT_TOOL_USE = (
+    get(chat, "session", columns=["id", "event", "text"])
+    .where(chat.c.sequence > p("after"), chat.c.kind == "event", chat.c.event.is_not(None))
+    .order_by(_newest_first)
+)
+CHAT_SPEECH = (
+    get(chat, "session", columns=["kind", "handoff", "decision"])
+    .where((chat.c.kind != "event") | chat.c.decision.is_not(None))
+    .order_by(_newest_first)
+)
+
+CURSOR_GET = get(transcripts, "session", "path", columns=["position", "line", "checksum", "memory"])
+CURSOR_PUT = put(transcripts)

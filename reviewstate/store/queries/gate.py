@@ -1,0 +1,20 @@
+"""Each session's standing with the gate, and the log of decisions."""
+
+from reviewstate.core.decisions import Gate, Review
+from reviewstate.store.queries.shapes import add, get, p, put
+from reviewstate.store.tables import gates, presence, reviews
+
+GATE_GET = get(gates, "session", columns=Gate._fields)
+GATE_PUT = put(gates)
+GATE_NEIGHBOURS = (
+    get(gates, "root", columns=["session"])
+    .join(presence, presence.c.session == gates.c.session)
+    .where(gates.c.session != p("session"))
+)
+
+REVIEW_ADD = add(reviews, "id", *Review._fields)
+REVIEW_LIST = (
+    get(reviews, "session", columns=Review._fields)
+    .order_by(reviews.c.position.desc())
+    .limit(p("limit"))
+)

@@ -1,0 +1,38 @@
+"""Findings, their turns and their dismissals."""
+
+from sqlalchemy import select
+
+from reviewstate.store.queries.shapes import change, get, p, put, remove
+from reviewstate.store.tables import finding_turns as turns
+from reviewstate.store.tables import findings, ledgers
+
+_DESCRIPTION = ("rule", "file", "code", "message")
+_DISMISSAL = ("fingerprint", "project", "rule", "file", "message", "reason", "dismissed_at")
+_counted = (
+    select(turns.c.session, turns.c.fingerprint, *(findings.c[name] for name in _DESCRIPTION))
+    .add_columns(turns.c.line, turns.c.turns, turns.c.over_budget, turns.c.history)
+    .select_from(turns.join(findings))
+    .where(findings.c.dismissed_at.is_(None))
+    .order_by(turns.c.turns.desc(), findings.c.file, findings.c.rule)
+)
+
+LEDGER_GET = get(ledgers, "session", columns=["turn", "updated_at"])
+LEDGER_PUT = put(ledgers)
+LEDGER_REMOVE = remove(ledgers, "session")
+
+TURNS_GET = get(turns, "session", "fingerprint", columns=["turns", "history"])
+TURNS_PUT = put(turns)
+TURNS_LIST = _counted.where(turns.c.session == p("session"))
+TURNS_REMOVE = remove(turns, "session")
+
+FINDING_PUT = put(findings, "fingerprint", "project", *_DESCRIPTION, "seen_at")
+FINDING_DISMISSED = get(findings, "fingerprint", "project", columns=["dismissed_at"])
+FINDING_PREFIXED = get(findings, columns=_DISMISSAL).where(
+    findings.c.fingerprint.between(p("low"), p("high"))
+)
+FINDING_DISMISS = change(findings, ["fingerprint", "project"], "dismissed_at", "reason")
+FINDING_DISMISSALS = (
+    get(findings, columns=_DISMISSAL)
+    .where(findings.c.dismissed_at.is_not(None))
+    .order_by(findings.c.dismissed_at.desc())
+)

@@ -1,0 +1,37 @@
+"""The totals that `status` shows."""
+
+from sqlalchemy import func, select
+
+from reviewstate.store.queries.shapes import p
+from reviewstate.store.tables import finding_turns, findings, ledgers, mail, reviews, sessions
+
+_count = select(func.count()).select_from(reviews).where(reviews.c.reviewer.is_not(None))
+_latest_turn = func.json_extract(finding_turns.c.history, "$[#-1]") == ledgers.c.turn
+
+OVERVIEW_UNREAD = (
+    select(mail.c.recipient, sessions.c.name, func.count())
+    .outerjoin(sessions, sessions.c.id == mail.c.recipient)
+    .where(mail.c.read_at.is_(None))
+    .group_by(mail.c.recipient)
+    .order_by(func.count().desc())
+)
+OVERVIEW_REVIEWS = select(
+    _count.where(
+        reviews.c.cached == 0, reviews.c.reason.not_in(["self-review", "reviewer-error"])
+    ).scalar_subquery(),
+    _count.where(reviews.c.cached == 1).scalar_subquery(),
+)
+OVERVIEW_BLOCKED = select(sessions.c.id, sessions.c.name).where(
+    sessions.c.state == "blocked", sessions.c.archived_at.is_(None)
+)
+OVERVIEW_OVER_BUDGET = (
+    select(sessions.c.id, sessions.c.name, findings.c.fingerprint, findings.c.rule)
+    .add_columns(findings.c.file, findings.c.message)
+    .select_from(
+        finding_turns.join(findings)
+        .join(sessions)
+        .join(ledgers, ledgers.c.session == sessions.c.id)
+    )
+    .where(finding_turns.c.over_budget == 1, findings.c.dismissed_at.is_(None), _latest_turn)
+    .where(ledgers.c.updated_at > p("since"))
+)

@@ -1,0 +1,28 @@
+"""Running sessions and their runs."""
+
+from sqlalchemy import exists, func, select
+
+from reviewstate.core.records import Presence
+from reviewstate.store.queries.shapes import add, change, get, p, put, remove
+from reviewstate.store.tables import mail, presence, runs, sessions
+
+_columns = [(presence if name in presence.c else sessions).c[name] for name in Presence._fields]
+_unread = exists().where(mail.c.recipient == presence.c.session, mail.c.read_at.is_(None))
+
+PRESENCE_LIST = select(*_columns).select_from(presence.join(sessions))
+PRESENCE_GET = PRESENCE_LIST.where(presence.c.session == p("session"))
+PRESENCE_NAMED = PRESENCE_LIST.where(sessions.c.name == p("name"))
+PRESENCE_OF_PROCESS = PRESENCE_LIST.where(presence.c.process == p("process")).order_by(
+    presence.c.seen_at.desc()
+)
+PRESENCE_RINGING = PRESENCE_LIST.where(presence.c.state == "busy", _unread)
+PRESENCE_PUT = put(presence)
+PRESENCE_NUDGE = change(presence, ["session"], "nudged").where(presence.c.nudged != p("nudged"))
+PRESENCE_WAITER = change(presence, ["session"], "waiter")
+PRESENCE_REMOVE = remove(presence, "session")
+
+RUN_GET = get(runs, "session", columns=["hops", "blocks", "earlier_answer", "said"])
+RUN_PUT = put(runs)
+RUN_RAISE_HOPS = add(runs, "session", "hops").on_conflict_do_update(
+    ["session"], set_={"hops": func.max(runs.c.hops, p("hops"))}
+)

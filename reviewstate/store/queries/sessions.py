@@ -1,0 +1,39 @@
+"""Sessions, their key/value state, and facts about the whole store."""
+
+from sqlalchemy import func
+
+from reviewstate.core.records import Session
+from reviewstate.store import tables
+from reviewstate.store.queries.shapes import add, change, get, p, put, remove
+from reviewstate.store.tables import facts, purged, session_values, sessions
+
+_all = get(sessions, columns=Session._fields)
+
+SESSION_GET = _all.where(sessions.c.id == p("id"))
+SESSION_NAMED = _all.where(sessions.c.name == p("name"), sessions.c.state != "deleted").limit(10)
+SESSION_PREFIXED = _all.where(sessions.c.id.between(p("low"), p("high"))).limit(10)
+SESSION_LIST = (
+    _all.where(sessions.c.state != "deleted", (p("all") == 1) | sessions.c.archived_at.is_(None))
+    .order_by(sessions.c.updated_at.desc())
+    .limit(p("limit"))
+)
+SESSION_ADD = add(sessions)
+SESSION_SAVE = change(sessions, ["id"], *Session._fields[1:])
+SESSION_TOUCH = change(sessions, ["id"]).values(updated_at=func.max(sessions.c.updated_at, p("at")))
+SESSION_IMPORTED = change(sessions, ["id"], "imported_at")
+SESSION_REMOVE = remove(sessions, "id")
+SESSION_STRIP = tuple(
+    remove(table, "session")
+    for table in tables.metadata.sorted_tables
+    if "session" in table.c and table is not tables.chat
+)
+
+PURGED_GET = get(purged, "id", columns=["at"])
+PURGED_PUT = put(purged)
+
+VALUE_GET = get(session_values, "session", "key", columns=["value"])
+VALUE_LIST = get(session_values, "session", columns=["key", "value"]).order_by("key")
+VALUE_PUT = put(session_values)
+
+FACT_GET = get(facts, "name", columns=["value"])
+FACT_PUT = put(facts)

@@ -1,0 +1,20 @@
+"""Modules, checkpoints and attachments."""
+
+from reviewstate.core.drafts import Attachment, Checkpoint, Module, Tree
+from reviewstate.store.queries.shapes import add, get, put, remove
+from reviewstate.store.tables import attachments, checkpoint_trees, checkpoints, modules
+
+MODULE_LIST = get(modules, "session", columns=Module._fields).order_by("position")
+MODULE_PUT = put(modules)
+
+CHECKPOINT_LIST = get(checkpoints, "session", columns=Checkpoint._fields).order_by("sequence")
+CHECKPOINT_ADD = add(checkpoints)
+CHECKPOINT_REMOVE = remove(checkpoints, "session", "sequence")
+TREE_LIST = get(checkpoint_trees, "session", "sequence", columns=Tree._fields)
+TREE_ADD = add(checkpoint_trees)
+
+ATTACHMENT_LIST = get(attachments, "session", columns=Attachment._fields).order_by(
+    "added_at", "name"
+)
+ATTACHMENT_ADD = add(attachments)
+ATTACHMENT_REMOVE = remove(attachments, "session", "name")

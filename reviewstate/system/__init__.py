@@ -1,0 +1,1 @@
+"""Adapters for files, processes, git and config."""

@@ -1,0 +1,36 @@
+"""Reading the config files."""
+
+import os
+
+from reviewstate.core import limits
+from reviewstate.core.config import Config, Layer
+from reviewstate.core.errors import InputError
+from reviewstate.core.text import decode
+from reviewstate.system import files, paths
+
+PROJECT_FILE = ".reviewstate.toml"
+
+
+def load_config(root: str | None = None, path: str | None = None) -> Config:
+    """The config in force in the workspace `root`, or outside any."""
+    path = path or paths.config_path()
+    project = [_read(os.path.join(root, PROJECT_FILE))] if root else []
+    floor = _read(os.path.join(os.path.dirname(path), "policy.toml"))
+    return Config(_read(path, trusted=True), *project, floor)
+
+
+def is_excluded(config: Config, directory: str) -> bool:
+    return any(paths.is_inside(directory, os.path.expanduser(d)) for d in config["hooks.exclude"])
+
+
+def _read(path: str, trusted: bool = False) -> Layer:
+    if path == os.devnull:
+        return Layer(path, "", trusted)
+    try:
+        return Layer(path, decode(files.read_bytes(path, limits.CONFIG_FILE)), trusted)
+    except (FileNotFoundError, NotADirectoryError):
+        return Layer(path, "", trusted)
+    except OSError as error:
+        return Layer(path, None, trusted, f"cannot be read: {error.strerror}")
+    except InputError:
+        return Layer(path, None, trusted, f"is over {limits.size_text(limits.CONFIG_FILE)}")

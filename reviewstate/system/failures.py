@@ -1,0 +1,54 @@
+"""The log of hook failures and bugs. It is a plain file, since the database may be the failure."""
+
+import contextlib
+import json
+import os
+from typing import NamedTuple
+
+from reviewstate.core import jsontext, limits, times
+from reviewstate.core.errors import Error, InputError, describe
+from reviewstate.system import clock, files
+
+_KEPT = 256 * limits.KIB
+
+
+class Failure(NamedTuple):
+    at: int
+    during: str
+    session: str
+    error: str
+
+
+def log_path(database: str) -> str:
+    return os.path.realpath(database) + ".log"
+
+
+def record(database: str, during: str, session: str, error: BaseException) -> None:
+    entry = {"at": times.iso(clock.now()), "during": during, "session": session}
+    entry["error"] = describe(error)[:2000]
+    if not isinstance(error, Error | OSError):
+        import traceback
+
+        entry["traceback"] = "".join(traceback.format_exception(error))[-8000:]
+    path = log_path(database)
+    with contextlib.suppress(OSError):
+        files.make_private_directory(os.path.dirname(path))
+        if os.path.exists(path) and os.path.getsize(path) > _KEPT:
+            os.replace(path, path + ".old")
+        flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NONBLOCK
+        with open(os.open(path, flags, 0o600), "wb") as log:
+            log.write(json.dumps(entry).encode() + b"\n")
+
+
+def since(database: str, at: int) -> list[Failure]:
+    try:
+        lines = files.read_bytes(log_path(database)).splitlines()
+    except (OSError, InputError):
+        return []
+    found = []
+    for line in lines:
+        with contextlib.suppress(InputError):
+            entry = jsontext.parse_object(line, "the log")
+            texts = (jsontext.as_text(entry.get(key)) for key in ("during", "session", "error"))
+            found.append(Failure(times.parse_time(entry.get("at")) or 0, *texts))
+    return [failure for failure in found if failure.at >= at]

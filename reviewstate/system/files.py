@@ -1,0 +1,93 @@
+"""Reading files that might be anything, and replacing files without a moment of half a file."""
+
+import contextlib
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from io import BufferedReader
+from typing import BinaryIO
+
+from reviewstate.core import limits
+
+
+def open_regular(path: str, follow: bool = True) -> BufferedReader:
+    """Open a plain file. A FIFO or a device is refused at once, where `open` would wait."""
+    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | (0 if follow else os.O_NOFOLLOW))
+    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+        os.close(descriptor)
+        raise OSError(errno.EINVAL, "not a regular file", path)
+    return os.fdopen(descriptor, "rb")
+
+
+def read_stream(stream: BinaryIO, what: str, limit: int) -> bytes:
+    data = bytearray()
+    while chunk := stream.read(limits.MIB):
+        data += chunk
+        if len(data) > limit:
+            raise limits.too_large(what, limit)
+    return bytes(data)
+
+
+def read_bytes(path: str, limit: int = limits.DOCUMENT) -> bytes:
+    with open_regular(path) as file:
+        return read_stream(file, path, limit)
+
+
+def create_private(path: str) -> None:
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+
+
+def make_private_directory(path: str) -> None:
+    os.makedirs(path, mode=0o700, exist_ok=True)
+
+
+def remove(*paths: str) -> None:
+    for path in paths:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(path)
+
+
+def sync(path: str) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def temporary_name(path: str) -> str:
+    return os.path.join(os.path.dirname(path), f".reviewstate-{os.urandom(6).hex()}.tmp")
+
+
+@contextlib.contextmanager
+def replacing(path: str) -> Iterator[BinaryIO]:
+    """Replace a file atomically, keeping its mode, its owner and any symlink to it."""
+    target = os.path.realpath(path)
+    temporary = temporary_name(target)
+    try:
+        create_private(temporary)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+    try:
+        with open(temporary, "wb") as file:
+            yield file
+        with contextlib.suppress(FileNotFoundError, PermissionError):
+            before = os.stat(target)
+            os.chmod(temporary, stat.S_IMODE(before.st_mode))
+            os.chown(temporary, before.st_uid, before.st_gid)
+        sync(temporary)
+        os.replace(temporary, target)
+    finally:
+        remove(temporary)
+
+
+def write_bytes(path: str, data: bytes) -> None:
+    if os.path.isfile(path) and os.stat(path).st_nlink > 1:
+        # A rename would part the file from its hard links.
+        with open(path, "r+b") as linked:
+            linked.write(data)
+            linked.truncate()
+        return
+    with replacing(path) as file:
+        file.write(data)

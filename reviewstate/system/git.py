@@ -1,0 +1,205 @@
+"""Asking git about a repository, without changing it and without its settings hiding anything."""
+
+import os
+import re
+import stat
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from reviewstate.core import limits
+from reviewstate.core.errors import ToolError
+from reviewstate.core.snapshot import ABSENT, File, Files, in_git
+from reviewstate.system.run import Result, Running, environment, require_program
+
+TIMEOUT = 45
+_OPTIONS = ("--no-pager", "--no-optional-locks", "--no-replace-objects")
+_SETTINGS = {
+    "core.fsmonitor": "false",
+    "core.ignoreStat": "false",
+    "core.trustctime": "true",
+    "core.checkStat": "default",
+    "log.showSignature": "false",
+}
+_PATHS_PER_CALL = 200
+
+
+class Status(NamedTuple):
+    head: str | None
+    # Tracked paths that may differ from HEAD, including those that git was told not to check.
+    changed: list[str]
+    untracked: list[str]
+    # Paths of a sparse checkout, whose absence is no deletion.
+    sparse: list[str]
+
+
+def split(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]
+
+
+class Git:
+    def __init__(self, root: str, index: str | None = None) -> None:
+        self.root, self.program = root, require_program("git")
+        self.env = environment(
+            LC_ALL="C",
+            GIT_DIR=os.path.join(root, ".git"),
+            GIT_WORK_TREE=root,
+            GIT_NO_LAZY_FETCH="1",
+            GIT_TERMINAL_PROMPT="0",
+            **({"GIT_INDEX_FILE": index} if index else {}),
+        )
+        self._configure(_SETTINGS)
+
+    def start(self, *args: str, stdin: bytes = b"") -> Running:
+        return Running([self.program, *_OPTIONS, *args], self.root, self.env, stdin)
+
+    def attempt(self, *args: str, stdin: bytes = b"") -> Result:
+        with self.start(*args, stdin=stdin) as running:
+            return running.finish(TIMEOUT, limits.GIT_OUTPUT)
+
+    def run(self, *args: str, stdin: bytes = b"") -> bytes:
+        return self._output(self.attempt(*args, stdin=stdin))
+
+    def words(self, *args: str, stdin: Iterable[str] = ()) -> list[str]:
+        lines = "".join(f"{line}\n" for line in stdin).encode()
+        return os.fsdecode(self.run(*args, stdin=lines)).split()
+
+    def commit(self, revision: str) -> str | None:
+        found = self.attempt(
+            "rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}"
+        )
+        if found.code not in (0, 1):
+            self._output(found)
+        return found.stdout.decode().strip() or None
+
+    def merge_base(self, one: str, other: str) -> str | None:
+        return self.attempt("merge-base", one, other).stdout.decode().strip() or None
+
+    def status(self) -> Status:
+        self._distrust_settings()
+        options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall")
+        with (
+            self.start("status", *options, "--ignore-submodules=none") as status,
+            self.start("ls-files", "-z", "-v") as listing,
+        ):
+            flags = b"\0" + self._output(listing.finish(TIMEOUT, limits.GIT_OUTPUT))
+            found = _parse_status(self._output(status.finish(TIMEOUT, limits.GIT_OUTPUT)))
+        for flag, path in re.findall(rb"\0([a-zS]) ([^\0]+)", flags):
+            (found.sparse if flag in b"sS" else found.changed).append(os.fsdecode(path))
+        return found
+
+    def filtered_paths(self) -> list[str]:
+        """Files that pass through a clean filter, which can make any text look unchanged."""
+        names = [name for name in self._filters if name != "lfs" and re.fullmatch(r"[\w-]+", name)]
+        specs = [f":(attr:filter={name})" for name in names]
+        return split(self.run("ls-files", "-z", "--", *specs)) if specs else []
+
+    def ignored_paths(self) -> list[str]:
+        """Whole directories end in a slash."""
+        self._distrust_settings()
+        options = ("--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching")
+        return [line[3:] for line in split(self.run("status", *options)) if line.startswith("!! ")]
+
+    def tree(self, commit: str | None, paths: Collection[str] | None = None) -> Files:
+        """The files of a commit, or only those at `paths`."""
+        if commit is None or paths == []:
+            return {}
+        chosen = list(paths) if paths is not None and len(paths) <= _PATHS_PER_CALL else []
+        found = {}
+        for line in split(
+            self.run("--literal-pathspecs", "ls-tree", "-rlz", commit, "--", *chosen)
+        ):
+            facts, path = line.split("\t", 1)
+            mode, _, object_id, size = facts.split()
+            found[path] = in_git(int(mode, 8), object_id, int(size) if size.isdigit() else 0)
+        return found
+
+    def changed_between(self, old: str | None, new: str | None) -> list[str]:
+        if old == new:
+            return []
+        if old is None or new is None:
+            return list(self.tree(old or new))
+        options = ("-rz", "--name-only", "--no-renames", "--ignore-submodules=none")
+        return split(self.run("diff-tree", *options, old, new))
+
+    def staged(self, base: str | None) -> Files:
+        """What the index has that `base` has not."""
+        base = base or self.words("hash-object", "-t", "tree", "--stdin")[0]
+        options = ("-z", "--no-renames", "--ignore-submodules=none", "--ita-invisible-in-index")
+        fields = split(self.run("diff-index", "--cached", *options, base))
+        found = {}
+        for facts, path in zip(fields[::2], fields[1::2], strict=True):
+            _, mode, _, object_id, change = facts.split()
+            if change == "U":
+                raise ToolError(f"{path} has unresolved conflicts: resolve them first")
+            found[path] = in_git(int(mode, 8), object_id) if int(mode, 8) else ABSENT
+        return found
+
+    def export_index(self, directory: str) -> None:
+        self._distrust_settings()
+        self.run("checkout-index", "--all", f"--prefix={directory}/")
+
+    def sizes(self, files: Iterable[File]) -> dict[str, int]:
+        """By digest. A missing object is an error."""
+        words = self.words(
+            "cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=_ids(files)
+        )
+        if "missing" in words:
+            raise ToolError(f"git no longer has a file that is needed, in {self.root}")
+        return {in_git(1, i).digest: int(n) for i, n in zip(words[::2], words[1::2], strict=True)}
+
+    def contents(self, files: Iterable[File]) -> dict[str, bytes]:
+        """By digest."""
+        output = self.run(
+            "cat-file", "--batch", stdin="".join(f"{i}\n" for i in _ids(files)).encode()
+        )
+        found, position = {}, 0
+        while position < len(output):
+            start = output.index(b"\n", position) + 1
+            object_id, *_, size = output[position:start].decode().split()
+            if not size.isdigit():
+                raise ToolError(f"git no longer has the object {object_id}, in {self.root}")
+            found[in_git(1, object_id).digest] = output[start : start + int(size)]
+            position = start + int(size) + 1
+        return found
+
+    @cached_property
+    def _filters(self) -> list[str]:
+        keys = self.attempt("config", "-z", "--name-only", "--get-regexp", r"^filter\.").stdout
+        return sorted({key.removeprefix("filter.").rpartition(".")[0] for key in split(keys)})
+
+    def _distrust_settings(self) -> None:
+        off = {"clean": "", "smudge": "", "process": "", "required": "false"}
+        settings = {f"filter.{name}.{key}": off[key] for name in self._filters for key in off}
+        # Where every file is executable, as on a Windows drive, modes mean nothing.
+        head = os.path.join(self.root, ".git", "HEAD")
+        if not (os.path.exists(head) and os.stat(head).st_mode & stat.S_IXUSR):
+            settings["core.fileMode"] = "true"
+        self._configure(_SETTINGS | settings)
+
+    def _configure(self, settings: dict[str, str]) -> None:
+        self.env["GIT_CONFIG_COUNT"] = str(len(settings))
+        for number, (key, value) in enumerate(settings.items()):
+            self.env[f"GIT_CONFIG_KEY_{number}"] = key
+            self.env[f"GIT_CONFIG_VALUE_{number}"] = value
+
+    def _output(self, result: Result) -> bytes:
+        if result.code:
+            raise ToolError(f"git failed in {self.root} ({result.complaint})")
+        return result.stdout
+
+
+def _ids(files: Iterable[File]) -> list[str]:
+    return list({file.object_id for file in files if file.object_id})
+
+
+def _parse_status(output: bytes) -> Status:
+    head, changed, untracked = None, [], []
+    for line in split(output):
+        if line.startswith("# branch.oid ") and "(initial)" not in line:
+            head = line.split()[2]
+        elif line[0] in "1u":
+            changed.append(line.split(" ", 8 if line[0] == "1" else 10)[-1])
+        elif line[0] == "?":
+            untracked.append(line[2:].rstrip("/"))
+    return Status(head, changed, untracked, [])

@@ -1,0 +1,96 @@
+"""Where our files are, and which checkout and project a directory belongs to."""
+
+import os
+import sys
+
+from reviewstate.core.errors import ToolError
+
+_XDG = {"state": ("XDG_STATE_HOME", "~/.local/state"), "config": ("XDG_CONFIG_HOME", "~/.config")}
+
+
+def user_directory(kind: str) -> str:
+    variable, default = _XDG[kind]
+    base = os.environ.get(variable) or os.path.expanduser(default)
+    # Importing platformdirs costs as much as a whole hook, so the plain Linux case, which a
+    # test pins to its answer, goes without it.
+    if sys.platform == "linux" and os.path.isabs(base):
+        return os.path.join(base, "reviewstate")
+    import platformdirs
+
+    directories = platformdirs.PlatformDirs("reviewstate")
+    return directories.user_state_dir if kind == "state" else directories.user_config_dir
+
+
+def database_path(given: str | None = None) -> str:
+    path = given or os.environ.get("REVIEWSTATE_DB")
+    return absolute(path or os.path.join(user_directory("state"), "state.db"))
+
+
+def bell_path(database: str) -> str:
+    """The doorbell: an empty file that exists while a busy session has unread mail."""
+    return os.path.realpath(database) + ".bell"
+
+
+def config_path(fallback: str | None = None) -> str:
+    path = os.environ.get("REVIEWSTATE_CONFIG") or fallback
+    return absolute(path or os.path.join(user_directory("config"), "config.toml"))
+
+
+def absolute(path: str) -> str:
+    path = os.path.expanduser(path)
+    return os.path.normpath(path if os.path.isabs(path) else os.path.join(require_cwd(), path))
+
+
+def cwd() -> str | None:
+    try:
+        return os.getcwd()
+    except OSError:
+        return None
+
+
+def require_cwd() -> str:
+    directory = cwd()
+    if directory is None:
+        raise ToolError("the working directory no longer exists: change to another one")
+    return directory
+
+
+def is_inside(path: str, directory: str) -> bool:
+    real, top = os.path.realpath(path), os.path.realpath(directory)
+    return real == top or real.startswith(top.rstrip("/") + "/")
+
+
+def is_checkout(directory: str) -> bool:
+    dot_git = os.path.join(directory, ".git")
+    return os.path.isfile(dot_git) or os.path.exists(os.path.join(dot_git, "HEAD"))
+
+
+def workspace_root(directory: str) -> str:
+    """The top of the git checkout that holds `directory`; outside git, `directory` itself."""
+    start = path = os.path.realpath(directory)
+    while not is_checkout(path):
+        if path == "/":
+            return start
+        path = os.path.dirname(path)
+    return path
+
+
+def project_of(directory: str) -> str:
+    """One name for a repository, its subdirectories and its worktrees: the main checkout's path."""
+    root = workspace_root(directory)
+    pointer = _first_line(os.path.join(root, ".git")).removeprefix("gitdir:").strip()
+    git_directory = os.path.join(root, pointer)
+    common = pointer and _first_line(os.path.join(git_directory, "commondir"))
+    if not common:
+        return root
+    return os.path.realpath(os.path.join(git_directory, common)).removesuffix("/.git")
+
+
+def _first_line(path: str) -> str:
+    if not os.path.isfile(path):
+        return ""
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.readline(4096).replace(b"\0", b"")).strip()
+    except OSError:
+        return ""

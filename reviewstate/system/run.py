@@ -1,0 +1,150 @@
+"""Running other programs: no shell, bounded time and output, and nothing left behind."""
+
+import contextlib
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from reviewstate.core import limits
+from reviewstate.core.errors import ToolError
+
+_KEPT_STDERR = 16 * limits.KIB
+
+
+class Result(NamedTuple):
+    code: int
+    stdout: bytes
+    stderr: bytes
+
+    @property
+    def complaint(self) -> str:
+        text = (self.stderr.strip() or self.stdout[-1000:].strip()).decode(errors="replace")
+        return f"exit {self.code}: {text[-600:]}" if text else f"exit {self.code}"
+
+
+def search_path() -> list[str]:
+    """PATH without relative entries, which would let the current repository supply a program."""
+    return [
+        entry for entry in os.environ.get("PATH", os.defpath).split(":") if entry.startswith("/")
+    ]
+
+
+def find_program(name: str, *also: str) -> str | None:
+    name = os.path.expanduser(name)
+    if "/" in name:
+        candidates = [name] if name.startswith("/") else []
+    else:
+        candidates = [os.path.join(directory, name) for directory in (*search_path(), *also)]
+    return next((c for c in candidates if os.path.isfile(c) and os.access(c, os.X_OK)), None)
+
+
+def require_program(name: str, *also: str) -> str:
+    found = find_program(name, *also)
+    if found is None:
+        raise ToolError(f"{name} was not found: put it on PATH, or give its absolute path")
+    return found
+
+
+def environment(**extra: str) -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    return {**kept, "PATH": ":".join(search_path()) or os.defpath, **extra}
+
+
+class Running:
+    """A started program in a process group of its own, which ends with the `with` block."""
+
+    def __init__(
+        self, argv: Sequence[str], cwd: str, env: Mapping[str, str], stdin: bytes = b""
+    ) -> None:
+        self.name, self.input = os.path.basename(argv[0]), memoryview(stdin)
+        try:
+            self.child = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=env,
+                stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise ToolError(f"cannot run {self.name} in {cwd}: {error.strerror}") from None
+
+    def __enter__(self) -> "Running":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.child.pid, signal.SIGKILL)
+        self.child.__exit__(None, None, None)
+
+    def finish(self, timeout: float, limit: int) -> Result:
+        deadline = time.monotonic() + timeout
+        out, err = bytearray(), bytearray()
+        with selectors.DefaultSelector() as pipes:
+            for pipe, sink in ((self.child.stdout, out), (self.child.stderr, err)):
+                assert pipe
+                pipes.register(pipe, selectors.EVENT_READ, sink)
+            if self.child.stdin:
+                os.set_blocking(self.child.stdin.fileno(), False)
+                pipes.register(self.child.stdin, selectors.EVENT_WRITE)
+            while self._pump(pipes):
+                del err[:-_KEPT_STDERR]
+                if len(out) > limit:
+                    raise ToolError(f"{self.name} printed more than {limits.size_text(limit)}")
+                if time.monotonic() > deadline:
+                    raise ToolError(f"{self.name} timed out after {round(timeout, 1):g} s")
+        return Result(self.child.wait(), bytes(out), bytes(err))
+
+    def _pump(self, pipes: selectors.BaseSelector) -> bool:
+        """Move what is ready. A helper left holding the pipes does not keep us waiting."""
+        exited = self.child.poll() is not None
+        ready = pipes.select(0 if exited else 0.05 if pipes.get_map() else 0.0002)
+        for key, _ in ready:
+            if key.data is None:
+                self._feed(pipes, key)
+            elif chunk := os.read(key.fd, limits.MIB):
+                key.data.extend(chunk)
+            else:
+                pipes.unregister(key.fileobj)
+        return bool(ready) or not exited
+
+    def _feed(self, pipes: selectors.BaseSelector, key: selectors.SelectorKey) -> None:
+        try:
+            self.input = self.input[os.write(key.fd, self.input[: 64 * limits.KIB]) :]
+        except BrokenPipeError:
+            self.input = self.input[:0]
+        if not self.input:
+            pipes.unregister(key.fileobj)
+            assert self.child.stdin
+            self.child.stdin.close()
+
+
+def run(
+    argv: Sequence[str],
+    cwd: str,
+    env: Mapping[str, str],
+    timeout: float,
+    stdin: bytes = b"",
+) -> Result:
+    """Run a program that may take long. It ends even if we are killed outright."""
+    with Running(argv, cwd, env, stdin) as running, _watchdog(running.child.pid):
+        return running.finish(timeout, limits.DOCUMENT)
+
+
+@contextlib.contextmanager
+def _watchdog(group: int) -> Iterator[None]:
+    # The pipe closes when this process goes, however it goes.
+    with subprocess.Popen(
+        ["/bin/sh", "-c", 'read _; kill -s KILL -- "-$0"', str(group)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        env={},
+    ):
+        yield

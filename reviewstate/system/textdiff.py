@@ -1,0 +1,49 @@
+"""Line diffs and merges of bytes. Git does them outside any repository, so no setting applies."""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from reviewstate.core import limits
+from reviewstate.core.errors import ToolError
+from reviewstate.system.git import TIMEOUT
+from reviewstate.system.run import Result, Running, require_program
+
+
+def hunks(pairs: Iterable[tuple[int, bytes, bytes]]) -> dict[int, bytes]:
+    """The unified hunks for each numbered pair of old and new content."""
+    with tempfile.TemporaryDirectory(prefix="reviewstate-") as scratch:
+        for side in "ab":
+            os.mkdir(os.path.join(scratch, side))
+        for number, old, new in pairs:
+            Path(scratch, "a", str(number)).write_bytes(old)
+            Path(scratch, "b", str(number)).write_bytes(new)
+        if not os.listdir(os.path.join(scratch, "a")):
+            return {}
+        result = _git(scratch, "diff", "--no-index", "--text", "--no-renames", "a", "b")
+    if result.code not in (0, 1):
+        raise ToolError(f"git diff failed ({result.complaint})")
+    # Git adds a nearby line to each hunk's header, which a scan of the hunk's lines would miss.
+    output = re.sub(rb"(?m)^(@@ [-+0-9, ]+ @@).*", rb"\1", result.stdout)
+    parts = re.split(rb"(?m)^diff --git a/a/(\d+) .*\n", output)[1:]
+    return {
+        int(n): text[text.index(b"@@") :] for n, text in zip(parts[::2], parts[1::2], strict=True)
+    }
+
+
+def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes:
+    """Conflicts go their way; what cannot be merged at all is theirs."""
+    with tempfile.TemporaryDirectory(prefix="reviewstate-") as scratch:
+        for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
+            Path(scratch, name).write_bytes(data)
+        result = _git(scratch, "merge-file", "-p", "--theirs", "ours", "base", "theirs")
+    return theirs if result.code else result.stdout
+
+
+def _git(scratch: str, *args: str) -> Result:
+    env = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "HOME": scratch, "LC_ALL": "C"}
+    env["GIT_CEILING_DIRECTORIES"] = os.path.dirname(os.path.realpath(scratch))
+    with Running([require_program("git"), *args], scratch, env) as running:
+        return running.finish(TIMEOUT, limits.DIFF)

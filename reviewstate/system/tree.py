@@ -1,0 +1,94 @@
+"""Looking at the files below a directory, never through a symlink."""
+
+import hashlib
+import os
+import stat
+import time
+from collections.abc import Iterator
+
+from reviewstate.core import limits
+from reviewstate.core.errors import ToolError
+from reviewstate.core.hashing import digest
+from reviewstate.core.snapshot import ABSENT, File
+from reviewstate.system import files
+
+GENERATED = ("node_modules", ".git", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache")
+# An edit within one tick of the file system's clock can leave the times unchanged.
+_SETTLED_NS = 2_000_000_000
+_LARGEST_HASHED = 256 * limits.MIB
+_LINK = stat.S_IFLNK
+
+
+def walk(root: str, skip: tuple[str, ...], limit: int) -> Iterator[str]:
+    """Files and symlinks, leaving out virtual environments and directories named in `skip`."""
+    pending, count = [""], 0
+    while pending:
+        prefix = pending.pop()
+        with os.scandir(os.path.join(root, prefix)) as listing:
+            entries = list(listing)
+        if prefix and any(entry.name == "pyvenv.cfg" for entry in entries):
+            continue
+        for entry in entries:
+            if entry.name in skip and (entry.name == ".git" or entry.is_dir()):
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                pending.append(f"{prefix}{entry.name}/")
+            elif (count := count + 1) > limit:
+                raise ToolError(f"{root} has more than the limit of {limit:,} files")
+            else:
+                yield prefix + entry.name
+
+
+class Directory:
+    def __init__(self, root: str) -> None:
+        self.root = root
+        self._real: dict[str, bool] = {"": True}
+
+    def lstat(self, path: str) -> os.stat_result | None:
+        """None also where a parent has become a symlink, which may lead anywhere."""
+        try:
+            if self.is_directory(path.rpartition("/")[0]):
+                return os.lstat(f"{self.root}/{path}")
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        return None
+
+    def is_directory(self, path: str) -> bool:
+        if path not in self._real:
+            found = self.lstat(path)
+            self._real[path] = found is not None and stat.S_ISDIR(found.st_mode)
+        return self._real[path]
+
+    def file(self, path: str, known: File = ABSENT) -> File:
+        """What is at `path` now. `known` spares reading a file that has not been touched."""
+        found = self.lstat(path)
+        if found is None or not (stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode)):
+            return ABSENT
+        if stat.S_ISLNK(found.st_mode):
+            target = self.read(path, File(_LINK, ""))
+            return File(_LINK, digest(target), len(target))
+        stamp = f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns} {found.st_ino}"
+        settled = time.time_ns() - found.st_ctime_ns > _SETTLED_NS
+        if stamp == known.stamp:
+            content = known.digest
+        elif found.st_size > _LARGEST_HASHED:  # any touch counts as a change
+            content = digest(stamp.encode())
+        else:
+            try:
+                with files.open_regular(f"{self.root}/{path}", follow=False) as file:
+                    content = hashlib.file_digest(file, "sha256").hexdigest()
+            except FileNotFoundError:
+                return ABSENT
+        return File(found.st_mode, content, found.st_size, stamp if settled else "")
+
+    def read(self, path: str, file: File, limit: int | None = None) -> bytes:
+        if stat.S_ISLNK(file.mode):
+            return os.readlink(os.fsencode(f"{self.root}/{path}"))
+        with files.open_regular(f"{self.root}/{path}", follow=False) as opened:
+            return opened.read(file.size + 1 if limit is None else limit)
+
+    def read_exactly(self, path: str, file: File) -> bytes:
+        data = self.read(path, file)
+        if digest(data) != file.digest:
+            raise ToolError(f"{path} changed while it was being read: try again")
+        return data

@@ -1,0 +1,62 @@
+"""Changing the files below a directory, never through a symlink."""
+
+import contextlib
+import os
+import shutil
+import stat
+
+from reviewstate.core.drafts import is_inner_path
+from reviewstate.core.errors import ToolError
+from reviewstate.system import files
+
+
+def place(root: str, path: str, mode: int, data: bytes) -> None:
+    """Put a file or symlink at `path` in one step, over a file or an empty directory tree."""
+    target = _reach(root, path, create=True)
+    temporary = files.temporary_name(target)
+    try:
+        if stat.S_ISLNK(mode):
+            os.symlink(data, os.fsencode(temporary))
+        else:
+            files.create_private(temporary)
+            with open(temporary, "wb") as file:
+                file.write(data)
+            os.chmod(temporary, mode & 0o777)
+        if os.path.isdir(target) and not os.path.islink(target):
+            for directory, _, _ in os.walk(target, topdown=False):
+                os.rmdir(directory)
+        os.replace(temporary, target)
+    finally:
+        files.remove(temporary)
+
+
+def delete(root: str, path: str) -> None:
+    """Remove a file, and the directories that this leaves empty."""
+    files.remove(_reach(root, path, create=False))
+    with contextlib.suppress(OSError):
+        while path := os.path.dirname(path):
+            os.rmdir(os.path.join(root, path))
+
+
+def delete_tree(path: str) -> None:
+    if os.path.islink(path) or os.path.isfile(path):
+        os.unlink(path)
+    elif os.path.isdir(path):
+        for directory, names, _ in os.walk(path):  # package managers leave read-only directories
+            for inner in (os.path.join(directory, name) for name in names):
+                if not os.path.islink(inner) and not os.access(inner, os.R_OK | os.W_OK | os.X_OK):
+                    os.chmod(inner, 0o700)
+        shutil.rmtree(path)
+
+
+def _reach(root: str, path: str, create: bool) -> str:
+    if not is_inner_path(path):
+        raise ToolError(f"{path!r} is not a path inside {root}")
+    directory = root
+    for part in path.split("/")[:-1]:
+        directory = os.path.join(directory, part)
+        if os.path.islink(directory):
+            raise ToolError(f"{directory} is a symlink, and nothing is written through one")
+        if create and not os.path.isdir(directory):
+            os.mkdir(directory)
+    return os.path.join(root, path)

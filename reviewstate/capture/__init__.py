@@ -1,0 +1,1 @@
+"""Taking a host's transcript into the store."""

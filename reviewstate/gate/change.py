@@ -1,0 +1,104 @@
+"""The change between two snapshots of a workspace."""
+
+import os
+from collections.abc import Container, Sequence
+
+from reviewstate.core.patch import GITLINK, FileChange, git_mode
+from reviewstate.core.snapshot import ABSENT, File, Files, Snapshot
+from reviewstate.gate.upstream import Arrival, arrivals
+from reviewstate.snapshot.contents import Contents
+from reviewstate.snapshot.describe import Pair, describe
+from reviewstate.snapshot.take import below
+from reviewstate.store.database import Store
+from reviewstate.system import paths, textdiff
+from reviewstate.system.git import Git
+
+
+def change_between(
+    store: Store,
+    root: str,
+    old: Snapshot,
+    new: Snapshot,
+    tips: Sequence[str] | None = None,
+    left_out: Container[str] = (),
+) -> list[FileChange]:
+    """With `tips`, the branches as they were at `old`, others' commits are left out."""
+    contents = Contents(store, root, new.files)
+    if paths.is_checkout(root):
+        pairs = _pairs(Git(root), old, new, tips, contents)
+    else:
+        names = sorted({*old.files, *new.files})
+        pairs = [Pair(p, old.files.get(p, ABSENT), new.files.get(p, ABSENT)) for p in names]
+    wanted = (p for p in pairs if p.path not in left_out and not _same(p.old, p.new))
+    return describe(wanted, contents)
+
+
+def _pairs(
+    git: Git, old: Snapshot, new: Snapshot, tips: Sequence[str] | None, contents: Contents
+) -> list[Pair]:
+    links = {p for s in (old, new) for p, file in s.files.items() if file.mode == GITLINK}
+    inner = tuple(f"{link}/" for link in links)
+    names = {path for path in (*old.files, *new.files) if not path.startswith(inner)}
+    names.update(git.changed_between(old.commit, new.commit))
+    before = git.tree(old.commit, sorted(names)) | old.files
+    after = git.tree(new.commit, sorted(names)) | new.files
+    changed = sorted(p for p in names if not _same(before.get(p, ABSENT), after.get(p, ABSENT)))
+    expected = dict(before)
+    for arrival in arrivals(git, old.commit, new.commit, tips) if tips is not None else ():
+        expected |= _bring_in(git, arrival, {p: expected.get(p, ABSENT) for p in changed}, contents)
+    pairs = [Pair(path, expected.get(path, ABSENT), after.get(path, ABSENT)) for path in changed]
+    pairs = [pair for pair in pairs if not _same(pair.old, pair.new)]
+    contents.expect(git, (file for pair in pairs for file in (pair.old, pair.new)))
+    for path in sorted(links.union(p for p in changed if after.get(p, ABSENT).mode == GITLINK)):
+        if not path.startswith(inner):
+            sides = ((expected, old), (after, new))
+            parts = [Snapshot(_link(f, path), below(s.files, path)) for f, s in sides]
+            pairs += _submodule(git, path, parts[0], parts[1], tips, contents)
+    return pairs
+
+
+def _link(files: Files, path: str) -> str | None:
+    file = files.get(path, ABSENT)
+    return (file.object_id or None) if file.mode == GITLINK else None
+
+
+def _submodule(
+    git: Git,
+    path: str,
+    old: Snapshot,
+    new: Snapshot,
+    tips: Sequence[str] | None,
+    contents: Contents,
+) -> list[Pair]:
+    root = os.path.join(git.root, path)
+    if os.path.islink(root) or not paths.is_checkout(root):
+        return [Pair(f"{path}/{p}", old.files.get(p, ABSENT), f) for p, f in new.files.items()]
+    inner = Git(root)
+    if new.commit and not inner.commit(new.commit):  # not fetched: only the pointer has changed
+        return []
+    if old.commit and not inner.commit(old.commit):
+        old = old._replace(commit=new.commit)
+    pairs = _pairs(inner, old, new, None if tips is None else (), contents)
+    return [pair._replace(path=f"{path}/{pair.path}") for pair in pairs]
+
+
+def _bring_in(git: Git, arrival: Arrival, ours: Files, contents: Contents) -> Files:
+    """What `ours` would have become by the arrival alone."""
+    bases, theirs = (git.tree(commit, sorted(ours)) for commit in arrival)
+    result = {}
+    for path, mine in ours.items():
+        base, their = bases.get(path, ABSENT), theirs.get(path, ABSENT)
+        if _same(base, their):
+            continue
+        result[path] = their
+        versions = (base, mine, their)
+        if not _same(base, mine) and all(f.exists and f.mode != GITLINK for f in versions):
+            contents.expect(git, versions)
+            texts = [data for file in versions if (data := contents.find(file)) is not None]
+            if len(texts) == len(versions):
+                result[path] = contents.make(their.mode, textdiff.merge(*texts))
+    return result
+
+
+def _same(one: File, other: File) -> bool:
+    return one.digest == other.digest and git_mode(one.mode) == git_mode(other.mode)

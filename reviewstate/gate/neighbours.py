@@ -1,0 +1,80 @@
+"""Files that only another session in the same checkout edited, going by the tool calls."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+
+from reviewstate.capture.transcript import look_in_on
+from reviewstate.core.config import Config
+from reviewstate.core.decisions import Gate
+from reviewstate.core.jsontext import Object, as_text
+from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Presence
+from reviewstate.core.snapshot import ABSENT, Snapshot
+from reviewstate.store.database import Store
+from reviewstate.store.transaction import Transaction
+
+_RECENT_EVENTS = 4000
+_SHELLS = ("Bash", "exec_command", "shell", "shell_command", "run_shell_command")
+
+
+def catch_up_with_neighbours(
+    store: Store, config: Config, session: str, root: str
+) -> list[Presence]:
+    """They are in mid-turn, so their latest tool calls are still only in their hosts' files."""
+    with store.read() as tx:
+        running = [
+            p for other in tx.gates.neighbours(session, root) if (p := tx.presence.running(other))
+        ]
+    for neighbour in running:
+        look_in_on(store, config, neighbour)
+    return running
+
+
+def edited_by_others(store: Store, config: Config, gate: Gate, present: Snapshot) -> set[str]:
+    neighbours = catch_up_with_neighbours(store, config, gate.session, gate.root)
+    if not neighbours:
+        return set()
+    with store.read() as tx:
+        theirs = {path for other in neighbours for path in _answers_for(tx, gate, other, present)}
+        calls = list(_calls(tx, gate.session, gate.chat_mark))
+        cwd = tx.sessions.show(gate.session).cwd
+    mine = {path for event, _ in calls for path in _edited(event, cwd, gate.root)}
+    # A shell command that names a file may have written it.
+    commands = "\n".join(text for event, text in calls if event.get("name") in _SHELLS)
+    return {path for path in theirs - mine if os.path.basename(path) not in commands}
+
+
+def _answers_for(tx: Transaction, gate: Gate, other: Presence, present: Snapshot) -> set[str]:
+    calls = _calls(tx, other.id, gate.chat_mark)
+    edited = {path for event, _ in calls for path in _edited(event, other.cwd, gate.root)}
+    theirs = tx.gates.get(other.id)
+    if not (edited and theirs and theirs.clean_at and theirs.baseline):
+        return edited
+    # That session has finished with them, so any later edit is not its work.
+    left = tx.snapshots.load(theirs.baseline).files
+    later = {
+        p for p in edited if p in left and left[p].digest != present.files.get(p, ABSENT).digest
+    }
+    return edited - {path for path in later if path in present.files}
+
+
+def _calls(tx: Transaction, session_id: str, mark: int) -> Iterator[tuple[Object, str]]:
+    """The calls that have run, or may have, since `mark`."""
+    results: dict[str, bool] = {}
+    for position, event, text in islice(tx.chat.events(session_id), _RECENT_EVENTS):
+        call = as_text(event.get("id"))
+        if event.get("type") == TOOL_RESULT:
+            results[call] = position > mark and not event.get("error")
+        elif event.get("type") == TOOL_CALL:
+            ran = results.get(call, position > mark)
+            if ran or (position > mark and "files" not in event):
+                yield event, text
+
+
+def _edited(event: Object, cwd: str | None, root: str) -> list[str]:
+    names = event.get("files")
+    return [
+        os.path.relpath(os.path.realpath(os.path.join(cwd or root, name)), root)
+        for name in (names if isinstance(names, list) else [])
+        if isinstance(name, str)
+    ]

@@ -1,0 +1,205 @@
+"""Gemini CLI."""
+
+import os
+import zlib
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+from reviewstate.core.jsontext import Object, as_object, as_objects, as_text
+from reviewstate.core.policy import STOP_HOOK_SECONDS
+from reviewstate.core.records import RUN_FAILED, RUN_STOPPED
+from reviewstate.core.text import MARK
+from reviewstate.hosts import reader
+from reviewstate.hosts.base import Event, Host, Installed, Invocation
+from reviewstate.hosts.reader import Reader, Sourced
+
+_EDITORS = ("write_file", "replace")
+_DELEGATE = "invoke_agent"
+_GLUED = ("hook_context", "session_context")
+_BLOCKED = "Agent execution blocked: "
+_NO_ANSWER = "[no response text]"
+_SUMMARY = ("<state_snapshot>", "<scratchpad>")
+_INJECTED = (MARK, *_SUMMARY, "System: Please continue", "Here is the user's editor context")
+_ACKNOWLEDGEMENTS = (
+    "Got it. Thanks for the additional context!",
+    "Got it. Thanks for the context!",
+)
+_MOST_HELD = 5000
+_READ_ONLY_POLICY = """\
+[[rule]]
+toolName = ["read_file", "list_directory", "grep_search", "glob"]
+decision = "allow"
+priority = 999
+
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 998
+"""
+
+
+class GeminiReader(Reader):
+    """The file is a log of updates. As an archive, we ignore its removals and rewinds.
+
+    Compression writes a summary and the kept messages again under new ids, and then a `$patch`
+    that removes the old ones. Messages that may be such copies are held until that is known.
+    """
+
+    def __init__(self, memory: Object) -> None:
+        super().__init__(memory)
+        self._held: list[Object] | None = None
+
+    @property
+    def undecided(self) -> bool:
+        return self._held is not None
+
+    def feed(self, record: Object, position: int) -> Iterator[Sourced]:
+        change = as_object(record.get("$set"))
+        if "projectHash" in record or "startTime" in record:
+            self.session = self.session or as_text(record.get("sessionId"))
+            self.is_subagent = record.get("kind") == "subagent"
+        messages = as_objects(record.get("messages") or change.get("messages"))
+        if "id" in record:
+            messages = [record]
+        if "sessionId" in change or any(_text(m).startswith(_SUMMARY) for m in messages[:1]):
+            self._held = self._held or []
+        if self._held is not None:
+            messages = self._hold(self._held, messages, record)
+        for message in messages:
+            yield from self._message(message)
+
+    def _hold(self, held: list[Object], messages: list[Object], record: Object) -> list[Object]:
+        held += messages
+        # A new message, unlike a copy, is followed at once by a new time stamp.
+        is_new = "lastUpdated" in as_object(record.get("$set")) or len(held) > _MOST_HELD
+        if not is_new and "$patch" not in record:
+            return []
+        self._held = None
+        return [] if as_object(record.get("$patch")).get("removeIds") else held
+
+    def _message(self, message: Object) -> Iterator[Sourced]:
+        source, kind, at = as_text(message.get("id")), message.get("type"), reader.time_of(message)
+        text = _text(message)
+        if kind == "user" and text.strip() and self._is_typed(message, text):
+            yield source, reader.said("user", text, at)
+        elif kind == "gemini" and text.strip() and text not in _ACKNOWLEDGEMENTS:
+            yield source, reader.said("agent", text, at)
+        elif kind == "error":
+            yield source, reader.notice(RUN_FAILED, text, at)
+        elif kind == "info" and text == "Request cancelled.":
+            yield source, reader.notice(RUN_STOPPED, "Interrupted.", at)
+        elif kind == "warning" and text.startswith(_BLOCKED):
+            self.memory["block"] = _checksum(text.removeprefix(_BLOCKED))
+        self.model = as_text(message.get("model")) or self.model
+        for index, call in enumerate(as_objects(message.get("toolCalls"))):
+            yield from _tool_use(call, as_text(call.get("id")) or f"{source}:{index}", at)
+        yield from _results(message.get("content"), "", at)
+
+    def _is_typed(self, message: Object, text: str) -> bool:
+        """A hook's block reason is stored like a prompt; these are the traces it leaves."""
+        if text.startswith(_INJECTED) or self.memory.get("block") == _checksum(text):
+            return False
+        if "displayContent" in message:
+            self.memory["displays"] = True
+            return True
+        # A typed prompt that gained context keeps its plain form in `displayContent`.
+        parts = as_objects(message.get("content"))[1:]
+        gained = any(as_text(part.get("text")).startswith("<hook_context>") for part in parts)
+        return not (gained and self.memory.get("displays"))
+
+
+def _checksum(text: str) -> int:
+    return zlib.crc32(text.strip().encode(errors="replace"))
+
+
+def _text(message: Object) -> str:
+    content = message.get("content")
+    parts = [{"text": content}] if isinstance(content, str) else as_objects(content)
+    texts = [as_text(part.get("text")) for part in parts if not part.get("thought")]
+    if message.get("type") != "user":
+        return "".join(texts)
+    typed = "\n".join(filter(None, (reader.without_blocks(text, *_GLUED) for text in texts)))
+    return typed.partition("\n\n--- Content from referenced files ---")[0]
+
+
+def _tool_use(call: Object, call_id: str, at: int) -> Iterator[Sourced]:
+    name, given = as_text(call.get("name")), as_object(call.get("args"))
+    edits = [as_text(given.get("file_path"))] if name in _EDITORS else []
+    yield f"call:{call_id}", reader.tool_call(call_id, name, given, at, edits)
+    yield from _results(call.get("result"), call_id, reader.time_of(call) or at)
+
+
+def _results(parts: Any, call_id: str, at: int) -> Iterator[Sourced]:
+    for part in as_objects(parts):
+        result = as_object(part.get("functionResponse"))
+        response = as_object(result.get("response"))
+        if found := result and (call_id or as_text(result.get("id"))):
+            output = reader.text_of(response.get("output", response.get("error", response)))
+            output = reader.without_blocks(output, "hook_context")
+            yield f"result:{found}", reader.tool_result(found, output, at, "error" in response)
+
+
+class Gemini(Host):
+    name = "gemini"
+    reader = GeminiReader
+    answer_key = "response"
+    history = ("tmp",)
+    timeout_unit = 1000
+    accumulates_answers = True
+    kinds: ClassVar = {
+        "SessionStart": "start",
+        "BeforeAgent": "prompt",
+        "BeforeTool": "delegate",
+        "AfterTool": "tool",
+        "AfterAgent": "stop",
+        "SessionEnd": "end",
+    }
+    # Nothing marks a subagent's tool events, so the calls that start subagents are tracked.
+    hooks = (
+        Installed("SessionStart", 60),
+        Installed("BeforeAgent", 60),
+        Installed("BeforeTool", 10, matcher=f"^{_DELEGATE}$"),
+        Installed("AfterTool", 10, "bell", f"^(?!{_DELEGATE}$)"),
+        Installed("AfterTool", 10, matcher=f"^{_DELEGATE}$"),
+        Installed("AfterAgent", STOP_HOOK_SECONDS),
+        Installed("SessionEnd", 3),
+    )
+
+    def refine(self, event: Event, payload: Object) -> Event | None:
+        delegates = payload.get("tool_name") == _DELEGATE
+        if event.kind == "delegate":
+            return event if delegates else None
+        if event.kind == "tool":
+            return event._replace(kind="resume") if delegates else event
+        answer = as_text(payload.get("prompt_response"))
+        if answer.endswith(_NO_ANSWER):
+            event = event._replace(error="The model gave no response.")
+        prompt = reader.without_blocks(event.prompt, *_GLUED)
+        return event._replace(
+            prompt=prompt,
+            by_person=not prompt.startswith(MARK),
+            answer=answer.removesuffix(_NO_ANSWER) or None,
+        )
+
+    def home(self) -> str:
+        return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")
+
+    def is_transcript(self, file_name: str) -> bool:
+        # Older versions wrote each session as one JSON document.
+        is_document = file_name.startswith("session-") and file_name.endswith(".json")
+        return is_document or super().is_transcript(file_name)
+
+    def reviewer(self, root: str, scratch: str) -> Invocation:
+        # Plan mode is not read-only when headless, and only a settings file turns hooks off.
+        os.mkdir(os.path.join(scratch, ".gemini"))
+        policy = os.path.join(scratch, "readonly.toml")
+        with open(os.path.join(scratch, ".gemini", "settings.json"), "w") as file:
+            file.write('{"hooksConfig": {"enabled": false}}')
+        with open(policy, "w") as file:
+            file.write(_READ_ONLY_POLICY)
+        argv = ["gemini", "--approval-mode", "default", "-e", "none", "-o", "json"]
+        argv += ["--include-directories", root, "--policy", policy, "-p", "Review as asked above."]
+        return Invocation(argv, scratch, {"GEMINI_CLI_TRUST_WORKSPACE": "true"})
+
+
+HOST = Gemini()

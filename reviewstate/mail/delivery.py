@@ -1,0 +1,64 @@
+"""Handing mail over: claim it, write it out, and only then mark it read."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from reviewstate.core.errors import Error
+from reviewstate.core.framing import pack
+from reviewstate.core.records import Envelope
+from reviewstate.mail.presence import bury
+from reviewstate.store.database import Store
+from reviewstate.store.transaction import Transaction
+
+# More than could fit in any host's limit.
+_CANDIDATES = 60
+
+
+class Delivery(NamedTuple):
+    text: str
+    mail: list[Envelope]
+
+
+def take_framed(tx: Transaction, address: str, room: int) -> Delivery:
+    """Claim as much mail as fits in `room` bytes, framed for a model."""
+    bury(tx, tx.debts.debtors(address))
+    mail = tx.inbox.available(address, _CANDIDATES)
+    frames = framed(tx, mail, room)
+    tx.inbox.claim(mail[: len(frames)])
+    return Delivery("\n\n".join(frames), mail[: len(frames)])
+
+
+def framed(tx: Transaction, mail: list[Envelope], room: int) -> list[str]:
+    senders = [tx.sessions.find(envelope.sender) for envelope in mail]
+    named = [(e, sender.name if sender else None) for e, sender in zip(mail, senders, strict=True)]
+    return pack(named, os.urandom(6).hex(), room)
+
+
+def take(store: Store, address: str, limit: int | None = None) -> list[Envelope]:
+    with store.transaction() as tx:
+        address = tx.mail.mailbox(address)
+        bury(tx, tx.debts.debtors(address))
+        mail = tx.inbox.available(address, limit)
+        tx.inbox.claim(mail)
+    return mail
+
+
+def confirm(store: Store, mail: list[Envelope], steers: bool = True) -> None:
+    if mail:
+        with store.transaction() as tx:
+            tx.inbox.mark_read(mail, steers)
+
+
+@contextlib.contextmanager
+def showing(store: Store, mail: list[Envelope], steers: bool = True) -> Iterator[None]:
+    """Write claimed mail out inside this block. If that fails, the mail comes again."""
+    try:
+        yield
+    except BaseException:
+        if mail:
+            with contextlib.suppress(Error), store.transaction() as tx:
+                tx.inbox.release(mail)
+        raise
+    confirm(store, mail, steers)

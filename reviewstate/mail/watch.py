@@ -1,0 +1,32 @@
+"""Waiting for the database to change, without holding it open."""
+
+import os
+import time
+from collections.abc import Iterator
+
+from reviewstate.store.database import Store
+
+
+def ticks(store: Store, pause: float, longest: float) -> Iterator[bool]:
+    """Ticks every `pause` seconds. True when the store may have changed, or after `longest`."""
+    seen, looked = None, 0.0
+    while True:
+        state = _state(store.path)
+        due = state != seen or time.monotonic() - looked >= longest
+        if due:
+            seen, looked = state, time.monotonic()
+        yield due
+        store.close()
+        time.sleep(pause)
+
+
+def _state(path: str) -> list[tuple[int, int]]:
+    found = []
+    for name in (path, path + "-wal"):
+        try:
+            facts = os.stat(name)
+        except OSError:
+            continue
+        if facts.st_size:
+            found.append((facts.st_mtime_ns, facts.st_size))
+    return found

@@ -1,0 +1,1 @@
+"""Snapshots of a directory tree, shared by gate baselines and checkpoints."""

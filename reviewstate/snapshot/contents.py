@@ -1,0 +1,74 @@
+"""Finding the bytes of a snapshot's files: in git, in the store, or still on disk."""
+
+from collections.abc import Iterable
+
+from reviewstate.core import limits
+from reviewstate.core.errors import ToolError
+from reviewstate.core.hashing import digest
+from reviewstate.core.patch import GITLINK
+from reviewstate.core.snapshot import File, Files
+from reviewstate.store.database import Store
+from reviewstate.system.git import Git
+from reviewstate.system.tree import Directory
+
+_PER_CALL = 16 * limits.MIB
+
+
+class Contents:
+    """`live` are the files that are on disk below `root` right now."""
+
+    def __init__(self, store: Store, root: str, live: Files) -> None:
+        self._store, self._directory = store, Directory(root)
+        self._live = {
+            file.digest: (path, file) for path, file in live.items() if not file.object_id
+        }
+        self._made: dict[str, bytes] = {}
+        self._in_git: dict[str, tuple[Git, list[File]]] = {}
+        self._fetched: dict[str, bytes] = {}
+        self._sizes: dict[str, int] = {}
+
+    def expect(self, git: Git, files: Iterable[File]) -> None:
+        """Name the committed files that will be read, in order, so that few calls fetch them."""
+        wanted = [file for file in files if file.object_id and file.mode != GITLINK]
+        self._sizes |= git.sizes(wanted) if wanted else {}
+        group: list[File] = []
+        size = 0
+        for file in wanted:
+            if size + self.size(file) > _PER_CALL:
+                group, size = [], 0
+            group.append(file)
+            size += self.size(file)
+            self._in_git[file.digest] = git, group
+
+    def make(self, mode: int, data: bytes) -> File:
+        self._made[digest(data)] = data
+        return File(mode, digest(data), len(data))
+
+    def size(self, file: File) -> int:
+        return self._sizes.get(file.digest, file.size)
+
+    def start_of(self, file: File) -> bytes | None:
+        path, live = self._live.get(file.digest, ("", file))
+        return self._directory.read(path, live, limits.MIB) if path else None
+
+    def find(self, file: File) -> bytes | None:
+        """None if only its hash was kept."""
+        if file.mode == GITLINK:
+            return f"Subproject commit {file.object_id}\n".encode()
+        if file.object_id:
+            if file.digest not in self._fetched:
+                git, group = self._in_git[file.digest]
+                self._fetched = git.contents(group)
+            return self._fetched[file.digest]
+        if file.digest in self._made:
+            return self._made[file.digest]
+        if file.digest in self._live:
+            return self._directory.read_exactly(*self._live[file.digest])
+        with self._store.read() as tx:
+            return tx.snapshots.content(file.digest)
+
+    def read(self, path: str, file: File) -> bytes:
+        data = self.find(file)
+        if data is None:
+            raise ToolError(f"the stored content of {path} is missing. Run `reviewstate doctor`.")
+        return data

@@ -1,0 +1,100 @@
+"""Storing a snapshot, in transactions short enough for hooks to get in between."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+
+from reviewstate.core import limits
+from reviewstate.core.errors import Error, InputError, ToolError
+from reviewstate.core.secrets import is_secret_path
+from reviewstate.core.snapshot import Files, Snapshot
+from reviewstate.store.database import Store
+from reviewstate.store.sessions import new_id
+from reviewstate.store.snapshots import pack
+from reviewstate.system import paths
+from reviewstate.system.tree import Directory
+
+_ROWS_PER_BATCH = 2000
+_BYTES_PER_BATCH = 2 * limits.MIB
+
+
+def keep_baseline(store: Store, root: str, snapshot: Snapshot) -> str:
+    """Keeps only the hash of a file that is huge, has a secret-bearing name, or is outside git."""
+    snapshot_id = _keep_rows(store, snapshot)
+    if paths.is_checkout(root):
+        keep_contents(store, _baseline_contents(Directory(root), _missing(store, snapshot.files)))
+    return snapshot_id
+
+
+def keep_whole(store: Store, root: str, snapshot: Snapshot) -> str:
+    """Keeps every file's content, or refuses."""
+    check_size(root, snapshot.files)
+    snapshot_id, directory = _keep_rows(store, snapshot), Directory(root)
+    try:
+        missing = _missing(store, snapshot.files).items()
+        keep_contents(store, ((f.digest, directory.read_exactly(p, f)) for p, f in missing))
+    except BaseException:
+        abandon(store, [snapshot_id])
+        raise
+    return snapshot_id
+
+
+def abandon(store: Store, snapshot_ids: list[str]) -> None:
+    """Drop snapshots that found no owner. If even that fails, prune gets them."""
+    with contextlib.suppress(Error), store.transaction() as tx:
+        tx.snapshots.release(*snapshot_ids)
+
+
+def check_size(root: str, files: Files) -> None:
+    for path, file in files.items():
+        if not file.object_id and file.size > limits.SNAPSHOT_FILE:
+            limit = limits.size_text(limits.SNAPSHOT_FILE)
+            raise InputError(
+                f"{path} is over the limit of {limit} for a snapshot: ignore or move it"
+            )
+    if sum(f.size for f in files.values() if not f.object_id) > limits.SNAPSHOT_CONTENT:
+        raise limits.too_large(f"what {root} holds outside git", limits.SNAPSHOT_CONTENT)
+
+
+def keep_contents(store: Store, contents: Iterable[tuple[str, bytes]]) -> None:
+    batch: list[tuple[str, bytes]] = []
+    size = 0
+    for digest, data in contents:
+        batch.append((digest, pack(data)))
+        size += len(batch[-1][1]) + 1000
+        if size >= _BYTES_PER_BATCH:
+            _write(store, batch)
+            batch, size = [], 0
+    if batch:
+        _write(store, batch)
+
+
+def _write(store: Store, batch: list[tuple[str, bytes]]) -> None:
+    with store.transaction() as tx:
+        for digest, packed in batch:
+            tx.snapshots.add_content(digest, packed)
+
+
+def _keep_rows(store: Store, snapshot: Snapshot) -> str:
+    """Rows go first: from then on, prune sees that the contents are wanted."""
+    snapshot_id, rows = new_id(), list(snapshot.files.items())
+    for start in range(0, len(rows) or 1, _ROWS_PER_BATCH):
+        with store.transaction() as tx:
+            if start == 0:
+                tx.snapshots.begin(snapshot_id, snapshot)
+            tx.snapshots.add_files(snapshot_id, rows[start : start + _ROWS_PER_BATCH])
+    return snapshot_id
+
+
+def _missing(store: Store, files: Files) -> Files:
+    local = {path: file for path, file in files.items() if file.exists and file.object_id is None}
+    with store.read() as tx:
+        return {p: f for p, f in local.items() if not tx.snapshots.has_content(f.digest)}
+
+
+def _baseline_contents(directory: Directory, files: Files) -> Iterator[tuple[str, bytes]]:
+    room = limits.BASELINE_CONTENT
+    for path, file in files.items():
+        if file.size <= min(room, limits.BASELINE_FILE) and not is_secret_path(path):
+            room -= file.size
+            with contextlib.suppress(ToolError, OSError):  # changed meanwhile: the hash will do
+                yield file.digest, directory.read_exactly(path, file)

@@ -1,0 +1,96 @@
+"""One hook call: the steps that every event's handler is made of."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+from reviewstate.capture.transcript import Batch, catch_up, store_batch
+from reviewstate.core.config import Config
+from reviewstate.core.errors import describe
+from reviewstate.core.records import Envelope, Presence, Session
+from reviewstate.core.text import MARK, one_line, slug
+from reviewstate.hosts.base import Event, Host
+from reviewstate.mail.presence import end_run
+from reviewstate.store.database import Store
+from reviewstate.store.sessions import edited
+from reviewstate.store.transaction import Transaction
+from reviewstate.system import clock, failures
+
+_CATCH_UP_SECONDS = {"end": 0.4}
+
+
+class Call:
+    def __init__(self, store: Store, config: Config, host: Host, event: Event, root: str) -> None:
+        self.store, self.config, self.host, self.event, self.root = store, config, host, event, root
+        self.session = event.session
+        self.process, self._shared = host.agent_process()
+        self.notices: list[str] = []
+        # Replies sent for the session, whose recipients may need waking.
+        self.sent: list[Envelope] = []
+        self.has_transcript = False
+        self._batch: Batch | None = None
+
+    def read_transcript(self) -> None:
+        """Its last batch waits for the handler's transaction, which saves a sync."""
+        with self.store.read() as tx:
+            known = tx.sessions.find(self.session)
+        if known is None:
+            with self.store.transaction() as tx:
+                self._record_session(tx)
+        seconds, path = _CATCH_UP_SECONDS.get(self.event.kind, 1.0), self.event.transcript
+        self._batch = catch_up(self.store, self.config, self.session, self.host, path, seconds)
+        self.has_transcript = self._batch is not None and self._batch.last
+
+    def record(self, tx: Transaction) -> Session:
+        session = self._record_session(tx)
+        if self._batch:
+            store_batch(tx, self.session, self._batch)
+            self._batch = None
+        return session
+
+    def arrive(self, tx: Transaction) -> Presence:
+        """Record the session, and return its presence for the handler to adjust and save."""
+        session, before = self.record(tx), tx.presence.get(self.session)
+        restarted = before and before.process != self.process and self.event.kind == "start"
+        if before and restarted and before.state == "busy":
+            self.sent += end_run(tx, self.session)
+            before = before._replace(state="idle")
+        return Presence(
+            id=session.id,
+            name=session.name,
+            host=session.host,
+            cwd=session.cwd,
+            process=self.process,
+            shared=self._shared,
+            state=before.state if before else "idle",
+            seen_at=clock.now(),
+            transcript=self.event.transcript,
+            home=self.host.home(),
+            turn=before.turn if before else None,
+            subagents=before.subagents if before else 0,
+            waiter=before.waiter if before else None,
+        )
+
+    @contextlib.contextmanager
+    def aside(self, what: str) -> Iterator[None]:
+        """A step whose failure is reported, and does not cost the rest of the hook."""
+        try:
+            yield
+        except Exception as error:
+            failures.record(self.store.path, what, "", error)
+            self.notices.append(f"{MARK} The {what} failed: {one_line(describe(error), 600)}")
+
+    def _record_session(self, tx: Transaction) -> Session:
+        event, name = self.event, self.host.name
+        session = tx.sessions.find(self.session) or tx.sessions.create(
+            self.session, state="editing"
+        )
+        place = slug(os.path.basename(self.root), 24)
+        fields = {
+            "host": name,
+            "name": session.name or tx.sessions.unique_name(f"{name}-{place}".strip("-")),
+            "cwd": event.cwd or session.cwd,
+            "model": event.model or session.model,
+            "resume_ids": session.resume_ids | {name: self.session},
+        }
+        return tx.sessions.save(edited(session, fields))

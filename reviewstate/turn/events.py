@@ -1,0 +1,126 @@
+"""A handler for each kind of event."""
+
+from collections.abc import Callable
+
+from reviewstate.core.framing import greeting
+from reviewstate.core.text import MARK, byte_length
+from reviewstate.hosts.base import OUTPUT_BYTES
+from reviewstate.mail.delivery import take_framed
+from reviewstate.mail.presence import bury, depart, end_run
+from reviewstate.turn.call import Call
+from reviewstate.turn.response import Response
+from reviewstate.turn.stop import checkpoint, on_stop
+
+_BELL_RINGERS_CHECKED = 20
+
+
+def on_start(call: Call) -> Response:
+    with call.store.transaction() as tx:
+        presence = call.arrive(tx)
+        tx.presence.save(presence)
+        address = greeting(call.session, presence.name)
+        delivery = take_framed(tx, call.session, OUTPUT_BYTES - byte_length(address))
+    if call.config.gate_is_on:
+        from reviewstate.gate.baseline import begin_session
+
+        with call.aside("review baseline"):
+            begin_session(call.store, call.config, call.session, call.root)
+    checkpoint(call, first_only=True)
+    return Response(f"{address}\n\n{delivery.text}".strip(), shown=tuple(delivery.mail))
+
+
+def on_prompt(call: Call) -> Response:
+    event = call.event
+    call.read_transcript()
+    with call.store.transaction() as tx:
+        presence, run = call.arrive(tx), tx.presence.run(call.session)
+        busy = presence.state == "busy"
+        # Gemini repeats our block as a prompt, after any other hook's reason.
+        echo = busy and run.blocks > 0 and call.host.accumulates_answers and MARK in event.prompt
+        by_person = event.by_person and not echo
+        steering = busy and (not by_person or (event.turn and event.turn == presence.turn))
+        if busy and not steering:
+            call.sent += end_run(tx, call.session)
+        if by_person:
+            tx.presence.save_run(
+                call.session, tx.presence.run(call.session)._replace(hops=0, blocks=0)
+            )
+        subagents = presence.subagents if steering else 0
+        tx.presence.save(presence._replace(state="busy", turn=event.turn, subagents=subagents))
+        delivery = take_framed(tx, call.session, OUTPUT_BYTES)
+    if call.config.gate_is_on and (by_person or not busy):
+        from reviewstate.gate.baseline import begin_turn
+
+        with call.aside("review baseline"):
+            prompt = event.prompt if by_person else None
+            begin_turn(call.store, call.config, call.session, call.root, prompt)
+    return Response(delivery.text or None, shown=tuple(delivery.mail))
+
+
+def on_tool(call: Call) -> Response:
+    """Runs when the doorbell is up, which is often for another session."""
+    with call.store.read() as tx:
+        presence = tx.presence.get(call.session)
+        mine = tx.inbox.available(call.session, 1) and not (presence and presence.subagents)
+        ringing = [other.id for other in tx.presence.ringing(_BELL_RINGERS_CHECKED)]
+        needed = any(map(tx.presence.running, ringing))
+    if mine:
+        return _deliver(call, 0)
+    if not needed:
+        with call.store.transaction() as tx:
+            call.sent += bury(tx, ringing)
+            tx.presence.check_bell()
+    return Response()
+
+
+def on_delegate(call: Call) -> Response:
+    return _deliver(call, +1)
+
+
+def on_resume(call: Call) -> Response:
+    return _deliver(call, -1)
+
+
+def _deliver(call: Call, subagents: int) -> Response:
+    """While a subagent works, a tool event may be its own, and the mail is not."""
+    with call.store.transaction() as tx:
+        presence = call.arrive(tx)
+        working = max(0, presence.subagents + subagents)
+        tx.presence.save(presence._replace(state="busy", subagents=working))
+        if working:
+            return Response()
+        delivery = take_framed(tx, call.session, OUTPUT_BYTES)
+    return Response(delivery.text or None, shown=tuple(delivery.mail))
+
+
+def on_broken_run(call: Call) -> Response:
+    call.read_transcript()
+    with call.store.transaction() as tx:
+        presence = call.arrive(tx)
+        call.sent += end_run(tx, call.session, call.event.kind, call.event.error)
+        tx.presence.save(presence._replace(state="idle", subagents=0))
+    return Response()
+
+
+def on_end(call: Call) -> Response:
+    call.read_transcript()
+    with call.store.transaction() as tx:
+        call.record(tx)
+        presence = tx.presence.get(call.session)
+        if presence and presence.state == "busy":
+            call.sent += end_run(tx, call.session)
+        call.sent += depart(tx, call.session, "ended")
+    return Response()
+
+
+HANDLERS: dict[str, Callable[[Call], Response]] = {
+    "start": on_start,
+    "prompt": on_prompt,
+    "tool": on_tool,
+    "delegate": on_delegate,
+    "resume": on_resume,
+    "stop": on_stop,
+    "stopped": on_broken_run,
+    "failed": on_broken_run,
+    "end": on_end,
+}

@@ -1,0 +1,110 @@
+"""From an event to a written response, whatever fails on the way."""
+
+import os
+from collections.abc import Callable
+
+from reviewstate.core.config import Config
+from reviewstate.core.errors import Error, describe
+from reviewstate.core.policy import policy_of
+from reviewstate.core.text import MARK, one_line
+from reviewstate.gate.trust import UntrustedError, refuse_inside
+from reviewstate.hosts.base import Event, Host
+from reviewstate.mail.delivery import showing
+from reviewstate.mail.wake import wake
+from reviewstate.store.database import Store
+from reviewstate.system import failures, paths
+from reviewstate.system.config_files import is_excluded, load_config
+from reviewstate.turn.call import Call
+from reviewstate.turn.events import HANDLERS
+from reviewstate.turn.response import Response
+
+# Seconds that a hook may wait for the database in all, so that it is gone within two.
+_PATIENCE = 1.6
+_PATIENCE_AT_END = 0.6
+
+Write = Callable[[Response], None]
+
+
+def handle(host: Host, event: Event, database: str, config_path: str, write: Write) -> None:
+    """Calls `write` at most once."""
+    directory = event.cwd or paths.cwd() or "/"
+    root = paths.workspace_root(directory)
+    config = load_config(root, config_path)
+    written = False
+    try:
+        excluded = is_excluded(config, directory)
+        if not excluded or paths.is_inside(config.path, root):
+            _check_trust(root, database, config)
+        if excluded:
+            return
+        patience = _PATIENCE_AT_END if event.kind == "end" else _PATIENCE
+        with Store(database, timeout=patience, cumulative=True) as store:
+            call = Call(store, config, host, event, root)
+            response = _respond(call)
+            with showing(store, list(response.shown)):
+                written = True
+                write(response)
+            wake(store, config, call.sent)
+    except Exception as error:
+        if not isinstance(error, UntrustedError) or not paths.is_inside(database, root):
+            failures.record(database, event.name, event.session, error)
+        if not written:
+            write(_after_failure(config, event, root, error))
+
+
+def wait(host: Host, event: Event, database: str, config_path: str) -> bool:
+    """Stay beside the session until it has mail to wake for."""
+    from reviewstate.mail.waiter import wait_for_mail
+
+    directory = event.cwd or paths.cwd() or "/"
+    config = load_config(paths.workspace_root(directory), config_path)
+    if not config["mail.wake"] or is_excluded(config, directory):
+        return False
+    with Store(database) as store:
+        agent, _ = host.agent_process()
+        return wait_for_mail(store, config, event.session, agent, event.kind == "start")
+
+
+def _respond(call: Call) -> Response:
+    with call.store.read() as tx:
+        session = tx.sessions.find(call.session)
+    if session and session.state == "deleted":
+        return Response()
+    response = HANDLERS[call.event.kind](call).noting(*call.notices)
+    if call.event.kind in ("start", "stop"):
+        return response.noting(*(f"{MARK} {one_line(p, 400)}" for p in call.config.problems[:3]))
+    return response
+
+
+def _check_trust(root: str, database: str, config: Config) -> None:
+    try:
+        refuse_inside(root, database, config.path)
+    except UntrustedError:
+        # A planted config would say that the gate is off, so the usual one is asked too.
+        usual = os.path.join(paths.user_directory("config"), "config.toml")
+        if config.gate_is_on or load_config(path=usual).gate_is_on:
+            raise
+
+
+def _after_failure(config: Config, event: Event, root: str, error: Exception) -> Response:
+    """With no store to count in, the host's own flag is what keeps this to one block."""
+    cause = one_line(describe(error), 600)
+    if event.kind in ("end", "stopped", "failed"):
+        return Response()
+    notice = f"{MARK} The {event.name} hook gave up, and will catch up later: {cause}"
+    gated = config.gate_is_on and policy_of(config).internal_error == "block"
+    if isinstance(error, UntrustedError):
+        notice, gated = f"{MARK} Nothing is recorded or reviewed here: {cause}", True
+    if event.kind != "stop" or event.continued or not gated or not _may_have_changed(root):
+        return Response(notice=notice)
+    reason = f"{MARK} Your change could not be reviewed: {cause}\nTell the user, and finish again."
+    return Response(block=reason, notice=notice)
+
+
+def _may_have_changed(root: str) -> bool:
+    from reviewstate.snapshot.take import take_for_review
+
+    try:
+        return not paths.is_checkout(root) or bool(take_for_review(root, {}, filtered=False).files)
+    except (Error, OSError):
+        return True

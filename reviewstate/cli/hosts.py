@@ -1,0 +1,40 @@
+"""`reviewstate hook` and `mcp`, which hosts run."""
+
+import importlib.util
+from typing import Annotated
+
+import typer
+
+from reviewstate.cli import context
+from reviewstate.core.errors import ToolError
+from reviewstate.system import paths
+
+app = typer.Typer()
+
+FallbackConfig = Annotated[
+    str | None,
+    typer.Option(metavar="PATH", help="The user config, unless REVIEWSTATE_CONFIG is set."),
+]
+
+
+@app.command()
+def hook(
+    host: Annotated[str, typer.Option(help="claude, codex or gemini.")],
+    fallback_config: FallbackConfig = None,
+    wait: Annotated[
+        bool, typer.Option("--wait", help="Wait for mail, then exit 2 to wake Claude.")
+    ] = False,
+) -> None:
+    """Handle one host event from stdin. `install` sets this up."""
+    # Only its help is reached through Typer: `__main__` sends real calls straight on.
+    raise typer.BadParameter("`hook` must come first, after --db.")
+
+
+@app.command()
+def mcp(fallback_config: FallbackConfig = None) -> None:
+    """Serve mail and search over MCP on stdio. `install` sets this up."""
+    if importlib.util.find_spec("mcp") is None:
+        raise ToolError("the MCP server needs its extra: install reviewstate with [mcp]")
+    from reviewstate.mcp.server import Server
+
+    Server(context.database(), paths.config_path(fallback_config)).run("stdio")

@@ -1,0 +1,51 @@
+"""Writing an export: versioned JSON Lines."""
+
+import base64
+import json
+from collections.abc import Iterator
+from typing import IO
+
+from reviewstate.core.jsontext import Object
+from reviewstate.snapshot.keep import check_size
+from reviewstate.snapshot.take import take_draft
+from reviewstate.store.database import Store
+from reviewstate.store.snapshots import pack
+from reviewstate.system.tree import Directory
+from reviewstate.workspace.layout import draft_of
+
+FORMAT = "reviewstate-export"
+VERSION = 1
+
+
+def export(store: Store, session: str | None, file: IO[bytes]) -> None:
+    """`file` must never block, as a pipe can: it is written inside one read transaction."""
+
+    def write(record: Object) -> None:
+        # The only characters that UTF-8 refuses are a file name's raw bytes, as JSON escapes.
+        file.write(json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
+
+    drafts = []
+    with store.read() as tx:
+        session_id = None if session is None else tx.sessions.show(session).id
+        write({"type": "header", "format": FORMAT, "version": VERSION})
+        for record in tx.transfer.records(session_id):
+            write(record)
+            if record["type"] == "modules":
+                drafts.append((record["session"], record["directory"]))
+    for owner, directory in drafts:
+        for record in _draft(store, owner, directory):
+            write(record)
+    write({"type": "end"})
+
+
+def _draft(store: Store, session_id: str, directory: str) -> Iterator[Object]:
+    root, place = (
+        draft_of(store, session_id, directory),
+        {"session": session_id, "directory": directory},
+    )
+    files, reader = take_draft(root, {}).files, Directory(root)
+    check_size(root, files)
+    for path, file in files.items():
+        data = base64.b64encode(pack(reader.read_exactly(path, file))).decode()
+        yield {"type": "draft_file", **place, "path": path, "mode": file.mode, "data": data}
+    yield {"type": "draft", **place}

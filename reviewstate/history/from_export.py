@@ -1,0 +1,157 @@
+"""Reading an export back, also into a database that has data. What is there already stays."""
+
+import base64
+import os
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from reviewstate.core import limits
+from reviewstate.core.errors import InputError, ToolError, describe
+from reviewstate.core.jsontext import Object, as_count, as_text
+from reviewstate.history.export import FORMAT, VERSION
+from reviewstate.history.tally import Tally
+from reviewstate.snapshot.keep import abandon
+from reviewstate.store.database import Store
+from reviewstate.store.transaction import Transaction
+from reviewstate.store.transfer import is_table, unpack
+from reviewstate.system import writing
+from reviewstate.system.lines import Line, read_lines
+from reviewstate.workspace.attachments import copy_attachments
+from reviewstate.workspace.layout import draft_of, make_draft
+
+_LINE = 2 * limits.SNAPSHOT_FILE
+_BATCH_RECORDS = 500
+_BATCH_BYTES = limits.MIB
+
+
+def import_export(store: Store, file: BinaryIO, path: str, with_cache: bool, tally: Tally) -> None:
+    lines = read_lines(file, limit=_LINE)
+    header = next((line.record for line in lines), None) or {}
+    if header.get("format") != FORMAT:
+        raise InputError(f"{path} is not a reviewstate export: its first line is no header")
+    if header.get("version") != VERSION:
+        raise InputError(
+            f"{path} has export format {header.get('version')}, and this release reads {VERSION}: "
+            "upgrade reviewstate"
+        )
+    _Import(store, path, with_cache, tally).run(lines)
+
+
+def _batches(lines: Iterator[Line]) -> Iterator[list[Line]]:
+    batch: list[Line] = []
+    start = 0
+    for line in lines:
+        batch.append(line)
+        if len(batch) >= _BATCH_RECORDS or line.end - start >= _BATCH_BYTES:
+            yield batch
+            batch, start = [], line.end
+    yield batch
+
+
+class _Import:
+    def __init__(self, store: Store, path: str, with_cache: bool, tally: Tally) -> None:
+        self.store, self.path, self.with_cache, self.tally = store, path, with_cache, tally
+        self.ended = False
+        self.snapshots: list[str] = []
+        self.refused: dict[str, bool] = {}
+        # Entries that got another number here; checkpoints follow them.
+        self.moved: dict[tuple[str, int], int] = {}
+
+    def run(self, lines: Iterator[Line]) -> None:
+        for batch in _batches(lines):
+            with self.store.transaction() as tx:
+                results = [(line, self._try_row(tx, line)) for line in batch]
+            for line, result in results:
+                problem = self._try_other(line) if result is None else result
+                if isinstance(problem, str):
+                    self.tally.skip(self.path, line.number, problem)
+            self.tally.add(sum(result is True for _, result in results))
+        abandon(self.store, self.snapshots)
+        if not self.ended:
+            self.tally.skip(self.path, None, "the export is cut off before its end record")
+
+    def _try_row(self, tx: Transaction, line: Line) -> bool | str | None:
+        """Whether a row was added; what is wrong with it; or None if it is no row."""
+        if line.record is None:
+            return line.problem
+        try:
+            return self._row(tx, line.record) if is_table(line.record.get("type")) else None
+        except InputError as error:
+            return str(error)
+
+    def _row(self, tx: Transaction, record: Object) -> bool:
+        kind = record["type"]
+        owner = as_text(record.get({"sessions": "id", "mail": "recipient"}.get(kind, "session")))
+        if (kind == "cache" and not self.with_cache) or self._is_refused(tx, owner, record):
+            return False
+        if kind == "sessions":
+            self.tally.sessions += tx.transfer.add(record)
+            return False
+        if kind == "chat":
+            return self._entry(tx, owner, record)
+        if kind in ("checkpoints", "checkpoint_trees"):
+            sequence = as_count(record.get("sequence")) or 0
+            record = record | {"sequence": self.moved.get((owner, sequence), sequence)}
+        if kind == "snapshots":
+            self.snapshots.append(as_text(record.get("id")))
+        return tx.transfer.add(record)
+
+    def _is_refused(self, tx: Transaction, session_id: str, record: Object) -> bool:
+        """What the person purged or deleted here stays so; a tombstone can be carried over."""
+        if session_id not in self.refused:
+            found = tx.sessions.find(session_id)
+            is_tombstone = record["type"] == "sessions" and record.get("state") == "deleted"
+            deleted = found is not None and found.state == "deleted" and not is_tombstone
+            self.refused[session_id] = deleted or tx.sessions.purged_at(session_id) is not None
+        return self.refused[session_id]
+
+    def _entry(self, tx: Transaction, session_id: str, record: Object) -> bool:
+        original = as_count(record.get("sequence")) or 0
+        source = as_text(record.get("source")) or f"export:{original}:{record.get('at')}"
+        sequence = tx.chat.sequence_of(session_id, source)
+        added = False
+        if sequence is None and not self._is_in_place(tx, session_id, original, record):
+            sequence = tx.chat.last_sequence(session_id) + 1
+            kept = record.get("source") if sequence == original else source
+            added = tx.transfer.add(record | {"sequence": sequence, "source": kept})
+            tx.sessions.mark_imported(session_id)
+        if sequence not in (None, original):
+            self.moved[session_id, original] = sequence or 0
+        return added
+
+    def _is_in_place(self, tx: Transaction, session_id: str, sequence: int, record: Object) -> bool:
+        if sequence > tx.chat.last_sequence(session_id):
+            return False
+        same = (record.get("at"), record.get("kind"), record.get("text"))
+        entries = tx.chat.show(session_id, after=sequence - 1, limit=1)
+        return any((entry.at, entry.kind, entry.text) == same for entry in entries)
+
+    def _try_other(self, line: Line) -> str | None:
+        record = line.record or {}
+        kind = record.get("type")
+        self.ended = kind == "end"
+        if kind not in ("end", "draft", "draft_file"):
+            return f"unknown record type {str(kind)[:40]!r}"
+        try:
+            if not self.ended:
+                self._draft(record)
+        except (InputError, ToolError, OSError, ValueError) as error:
+            return describe(error)
+        return None
+
+    def _draft(self, record: Object) -> None:
+        """Files gather beside the draft's place and move in at once, unless a draft is there."""
+        session_id, directory = as_text(record.get("session")), as_text(record.get("directory"))
+        with self.store.read() as tx:
+            known = any(m.directory == directory for m in tx.workspaces.modules(session_id))
+        if not known or os.path.lexists(target := draft_of(self.store, session_id, directory)):
+            return
+        staging = make_draft(self.store, session_id, f".importing-{directory}")
+        if record["type"] == "draft":
+            os.rename(staging, target)
+            copy_attachments(self.store, session_id)
+        else:
+            data = unpack(base64.b64decode(as_text(record.get("data"))))
+            writing.place(
+                staging, as_text(record.get("path")), as_count(record.get("mode")) or 0o100644, data
+            )

@@ -1,0 +1,219 @@
+"""Importing Flowdular sessions. Each part is skipped if it is there, so a second run finishes."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+
+from reviewstate.core import jsontext, limits
+from reviewstate.core.drafts import Checkpoint, Module, Tree, attachment_name, module_directory
+from reviewstate.core.errors import InputError, ToolError, describe
+from reviewstate.core.hashing import digest, digest_json
+from reviewstate.core.jsontext import Object, as_count, as_object, as_objects, as_text
+from reviewstate.core.records import STATES, Entry, Session
+from reviewstate.core.snapshot import Snapshot, difference
+from reviewstate.core.times import parse_time
+from reviewstate.history.tally import Tally
+from reviewstate.snapshot.keep import keep_whole
+from reviewstate.snapshot.take import take_draft
+from reviewstate.store.chat import check_entry
+from reviewstate.store.database import Store
+from reviewstate.store.sessions import blank_session, edited
+from reviewstate.system import clock, files, paths
+from reviewstate.system.lines import read_lines
+from reviewstate.workspace.attachments import copy_attachments, keep_attachment
+from reviewstate.workspace.layout import draft_path, make_draft, workspace_of
+from reviewstate.workspace.modules import content_digest, copy_files
+from reviewstate.workspace.trees import load
+
+_BATCH = 200
+_DAMAGE = (OSError, InputError, ToolError)
+
+
+def import_flowdular(store: Store, source: str, tally: Tally) -> None:
+    found = sorted([*Path(source).glob("session.json"), *Path(source).glob("*/session.json")])
+    if not found:
+        raise InputError(f"{source} holds no Flowdular session (a folder with session.json)")
+    for path in found:
+        try:
+            record = jsontext.parse_object(files.read_bytes(str(path)), "the session")
+            _Import(store, path.parent, record, tally).run()
+        except _DAMAGE as error:
+            tally.skip(str(path), 1, describe(error))
+
+
+class _Import:
+    def __init__(self, store: Store, folder: Path, record: Object, tally: Tally) -> None:
+        self.store, self.folder, self.record, self.tally = store, folder, record, tally
+        self.session = _session(record)
+        self.id = self.session.id
+        # Duplicates and damaged lines shift the numbers, and checkpoints must follow.
+        self.sequences = {0: 0}
+
+    def run(self) -> None:
+        if self._listed_modules():
+            self.session = self.session._replace(cwd=workspace_of(self.store, self.id))
+        with self.store.transaction() as tx:
+            if not self.tally.admit(tx, self.session):
+                return
+        self._chat()
+        if self.session.state != "deleted":
+            self._checkpoints(self._modules())
+            self._attachments()
+
+    def _chat(self) -> None:
+        entries = self._entries(str(self.folder / "chat.jsonl"))
+        while batch := list(islice(entries, _BATCH)):
+            with self.store.transaction() as tx:
+                added = tx.chat.take_in(self.id, batch)
+                for source, entry in batch:
+                    self.sequences.setdefault(
+                        entry.sequence, tx.chat.sequence_of(self.id, source) or 0
+                    )
+            self.tally.add(added)
+
+    def _entries(self, path: str) -> Iterator[tuple[str, Entry]]:
+        if not os.path.exists(path):
+            return
+        repeats: Counter[str] = Counter()
+        with files.open_regular(path) as file:
+            for line in read_lines(file):
+                try:
+                    if line.record is None:
+                        raise InputError(line.problem)
+                    entry, key = _entry(line.record, self.session), digest_json(line.record)[:24]
+                except InputError as error:
+                    self.tally.skip(path, line.number, error)
+                    continue
+                repeats[key] += 1
+                yield f"flowdular:{key}:{repeats[key]}", entry
+
+    def _listed_modules(self) -> list[Object]:
+        record = self.record
+        only = {"id": record.get("moduleId"), "directory": record.get("moduleSuffix")}
+        only["kind"] = "edit" if record.get("kind") == "edit-module" else "new"
+        return as_objects(record.get("modules")) or ([only] if only["id"] else [])
+
+    def _modules(self) -> list[Module]:
+        with self.store.read() as tx:
+            modules = tx.workspaces.modules(self.id)
+        for item in self._listed_modules():
+            module_id = as_text(item.get("id"))
+            directory = as_text(item.get("directory")) or module_directory(module_id)
+            draft_path(self.store, self.id, directory)  # refuses one that leads elsewhere
+            if not any(module_id == m.id or directory == m.directory for m in modules):
+                modules.append(self._module(item, directory, len(modules)))
+        return modules
+
+    def _module(self, item: Object, directory: str, position: int) -> Module:
+        base, draft = (self._tree(part, directory) for part in ("base", "workspace"))
+        draft_files = take_draft(draft, {}).files
+        module = Module(
+            id=as_text(item.get("id")),
+            directory=directory,
+            position=position,
+            kind="edit" if item.get("kind") == "edit" else "new",
+            source=None,
+            base=keep_whole(self.store, base, take_draft(base, {})),
+            approved_at=parse_time(item.get("specApprovedAt")),
+            spec_hash=as_text(item.get("specHash")) or None,
+            accepted=content_digest(draft_files) if self.session.accepted_at else None,
+        )
+        copy_files(draft, draft_files, make_draft(self.store, self.id, directory))
+        with self.store.transaction() as tx:
+            tx.workspaces.save_module(self.id, module)
+        return module
+
+    def _checkpoints(self, modules: list[Module]) -> None:
+        for item in as_objects(self.record.get("checkpoints")):
+            original = as_count(item.get("sequence")) or 0
+            folder = f"checkpoints/{original}"
+            sequence = self.sequences[max(n for n in self.sequences if n <= original)]
+            with self.store.read() as tx:
+                if any(c.sequence == sequence for c in tx.workspaces.checkpoints(self.id)):
+                    continue
+            if not (self.folder / folder).is_dir():
+                self.tally.skip(
+                    str(self.folder / folder), None, "the checkpoint's files are missing"
+                )
+                continue
+            trees = [
+                self._checkpoint_tree(folder, m)
+                for m in modules
+                if os.path.isdir(self._tree(folder, m.directory))
+            ]
+            at, role = (
+                parse_time(item.get("at")) or self.session.created_at,
+                as_text(item.get("role")),
+            )
+            with self.store.transaction() as tx:
+                checkpoint = Checkpoint(sequence, at, as_text(item.get("label")), role or None)
+                tx.workspaces.add_checkpoint(self.id, checkpoint, trees)
+
+    def _checkpoint_tree(self, folder: str, module: Module) -> Tree:
+        root = self._tree(folder, module.directory)
+        changes = difference(load(self.store, module.base).files, take_draft(root, {}).files)
+        return Tree(module.id, keep_whole(self.store, root, Snapshot(None, changes)))
+
+    def _attachments(self) -> None:
+        for item in as_objects(self.record.get("attachments")):
+            name = as_text(item.get("name"))
+            path = self._inside(f"attachments/{as_text(item.get('id'))}-{name}")
+            try:
+                data = files.read_bytes(path, limits.ATTACHMENT)
+                with self.store.read() as tx:
+                    known = [(a.name, a.digest) for a in tx.workspaces.attachments(self.id)]
+                at = parse_time(item.get("addedAt") or item.get("at")) or self.session.created_at
+                if (attachment_name(name, ()), digest(data)) not in known:
+                    keep_attachment(self.store, self.id, name, data, at)
+            except _DAMAGE as error:
+                self.tally.skip(path, None, describe(error))
+        copy_attachments(self.store, self.id)
+
+    def _tree(self, part: str, directory: str) -> str:
+        return self._inside(f"{part}/modules/{directory}")
+
+    def _inside(self, relative: str) -> str:
+        path = str(self.folder / relative.replace("\0", ""))
+        if not paths.is_inside(path, str(self.folder)):
+            raise InputError(f"{relative} leads out of the session's folder")
+        return path
+
+
+def _session(record: Object) -> Session:
+    created = parse_time(record.get("createdAt")) or clock.now()
+    fields: Object = {key: as_text(record.get(key)) for key in ("title", "brief")}
+    fields |= {
+        key: as_text(record.get(key)) or None for key in ("blueprint", "role", "driver", "model")
+    }
+    fields |= {"owner": record.get("owner"), "resume_ids": as_object(record.get("resumeIds"))}
+    return edited(blank_session(as_text(record.get("id")), created), fields)._replace(
+        state=record["state"] if record.get("state") in STATES else "draft",
+        auto_continue=record.get("autoContinue") is not False,
+        updated_at=parse_time(record.get("updatedAt")) or created,
+        archived_at=parse_time(record.get("archivedAt")),
+        rejected_at=parse_time(record.get("rejectedAt")),
+        accepted_at=parse_time(record.get("ejectedAt")),
+    )
+
+
+def _entry(record: Object, session: Session) -> Entry:
+    listed = record.get("attachments")
+    names = [
+        as_text(as_object(a).get("name", a)) for a in (listed if isinstance(listed, list) else [])
+    ]
+    entry = Entry(
+        kind=as_text(record.get("kind")),
+        text=as_text(record.get("text")),
+        role=as_text(record.get("role")) or None,
+        at=parse_time(record.get("at")) or session.created_at,
+        event=as_object(record.get("event")) or None,
+        module=as_text(record.get("module")) or None,
+        handoff=as_object(record.get("handoff")) or None,
+        decision=as_text(record.get("decision")) or None,
+        attachments=names or None,
+        sequence=as_count(record.get("sequence")) or 0,
+    )
+    check_entry(entry)
+    return entry

@@ -1,0 +1,99 @@
+"""Importing an agent host's own transcripts, with the readers that the hooks use."""
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO
+
+from reviewstate.capture.transcript import read_batches, store_batch
+from reviewstate.core.config import Config
+from reviewstate.core.errors import InputError, describe
+from reviewstate.core.records import Session
+from reviewstate.core.text import clean
+from reviewstate.history.tally import Tally
+from reviewstate.hosts.base import Host
+from reviewstate.store.database import Store
+from reviewstate.store.sessions import blank_session, edited
+from reviewstate.system import files
+from reviewstate.system.config_files import is_excluded
+from reviewstate.system.lines import read_records
+
+_HEADER_LINES = 500
+
+
+def import_host(store: Store, config: Config, host: Host, source: str | None, tally: Tally) -> None:
+    config.require("hooks.exclude")
+    places = [source] if source else [os.path.join(host.home(), name) for name in host.history]
+    if not any(map(os.path.exists, places)):
+        raise InputError(f"there is no {host.name} history at {places[0]}: give its path")
+    for path in (found for place in places for found in _transcripts(host, place)):
+        try:
+            with files.open_regular(path) as file:
+                _import_file(store, config, host, file, path, tally)
+        except (OSError, InputError) as error:
+            tally.skip(path, None, describe(error))
+
+
+def _transcripts(host: Host, place: str) -> Iterator[str]:
+    if os.path.lexists(place) and not os.path.isdir(place):
+        yield place
+    for directory, directories, names in os.walk(place):
+        directories.sort()
+        yield from (os.path.join(directory, n) for n in sorted(names) if host.is_transcript(n))
+
+
+def _import_file(
+    store: Store, config: Config, host: Host, file: BinaryIO, path: str, tally: Tally
+) -> None:
+    session = _identify(host, file, path)
+    if session is None or (session.cwd and is_excluded(config, session.cwd)):
+        return
+    with store.read() as tx:
+        cursor = tx.chat.cursor(session.id, path)
+    for batch in read_batches(
+        file, path, host.reader, cursor, config["privacy.redact_transcripts"]
+    ):
+        for line in batch.damaged:
+            tally.skip(path, line.number, line.problem)
+        if not batch.entries:
+            continue
+        started = batch.entries[0][1].at
+        with store.transaction() as tx:
+            if not tally.admit(tx, session._replace(created_at=started, updated_at=started)):
+                return
+            if added := store_batch(tx, session.id, batch):
+                tx.sessions.mark_imported(session.id)
+        tally.add(added)
+
+
+def _identify(host: Host, file: BinaryIO, path: str) -> Session | None:
+    """None for a subagent's file, which hooks do not take in either, and for hook logs."""
+    reader, readable = host.reader({}), False
+    for line in islice(read_records(file, path), _HEADER_LINES):
+        readable = readable or line.record is not None
+        list(reader.feed(line.record or {}, line.number))
+        if reader.session and (reader.cwd or reader.is_subagent):
+            break
+        if "hook_event_name" in (line.record or {}):
+            return None
+    if reader.is_subagent or file.tell() == 0:
+        return None
+    if not reader.session:
+        raise InputError(
+            f"not a {host.name} transcript" + ("" if readable else ": no line is JSON")
+        )
+    cwd = reader.cwd or _project_root(path)
+    fields = {"host": host.name, "resume_ids": {host.name: reader.session}, "state": "editing"}
+    return edited(
+        blank_session(reader.session, 0), fields | {"cwd": cwd if cwd.startswith("/") else None}
+    )
+
+
+def _project_root(path: str) -> str:
+    """Gemini notes the directory beside its `chats` folder, not in the transcript."""
+    try:
+        marker = Path(path).parent.parent / ".project_root"
+        return clean(os.fsdecode(files.read_bytes(str(marker), 4096))).strip()
+    except (OSError, InputError):
+        return ""

@@ -1,0 +1,35 @@
+"""What an import has done so far."""
+
+from collections.abc import Callable
+
+from reviewstate.core.records import Session
+from reviewstate.store.transaction import Transaction
+
+
+class Tally:
+    """`on_problem` hears of each damaged record, and `on_progress` of each stored batch."""
+
+    def __init__(
+        self, on_problem: Callable[[str], None], on_progress: Callable[["Tally"], None]
+    ) -> None:
+        self.added = self.skipped = self.sessions = 0
+        self._on_problem, self._on_progress = on_problem, on_progress
+
+    def add(self, count: int) -> None:
+        self.added += count
+        self._on_progress(self)
+
+    def skip(self, path: str, line: int | None, problem: object) -> None:
+        self.skipped += 1
+        self._on_problem(f"{path}:{line}: {problem}" if line else f"{path}: {problem}")
+
+    def admit(self, tx: Transaction, session: Session) -> bool:
+        """Add the session unless it is there. False if the person has deleted or purged it."""
+        if tx.sessions.purged_at(session.id) is not None:
+            return False
+        if existing := tx.sessions.find(session.id):
+            return existing.state != "deleted"
+        tx.sessions.add(session)
+        tx.sessions.mark_imported(session.id)
+        self.sessions += 1
+        return True

@@ -1,0 +1,96 @@
+"""Mail and search over MCP, for agents whose shell cannot write the database.
+
+Nothing here can record a pass or dismiss a finding.
+"""
+
+import threading
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar
+
+import anyio
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.stdio import stdio_server
+from mcp_types import ToolAnnotations
+
+from reviewstate import __version__
+from reviewstate.core.errors import Error
+from reviewstate.mail.post import ASK_SECONDS
+from reviewstate.mcp.tools import Tools
+from reviewstate.mcp.wire import Wire
+
+_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+_WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
+_INSTRUCTIONS = "Mail between the coding agents on this machine, and search over their history."
+
+T = TypeVar("T")
+Call = Context[Any, Any]
+
+
+class Server(MCPServer[Any]):
+    def __init__(self, database: str, config_path: str) -> None:
+        super().__init__(
+            "reviewstate", version=__version__, instructions=_INSTRUCTIONS, log_level="ERROR"
+        )
+        self._database, self._config_path, self._wire = database, config_path, Wire(database)
+        for tool in (self.who, self.search):
+            self.add_tool(tool, annotations=_READS, structured_output=False)
+        for writer in (self.send, self.ask, self.reply, self.read):
+            self.add_tool(writer, annotations=_WRITES, structured_output=False)
+
+    async def run_stdio_async(self) -> None:
+        async with stdio_server(stdout=anyio.wrap_file(self._wire)) as (reading, writing):
+            server = self._lowlevel_server
+            await server.run(reading, writing, server.create_initialization_options())
+
+    async def who(self, call: Call) -> str:
+        """List the running agent sessions, with the names to address them by."""
+        return await self._run(call, Tools.who)
+
+    async def send(
+        self, call: Call, to: str, body: str, kind: Literal["message", "request"] = "message"
+    ) -> str:
+        """Send mail to a session by name or id, or to `user`. A request gets an answer later."""
+        return await self._run(call, lambda tools: tools.send(to, body, kind))
+
+    async def ask(self, call: Call, to: str, body: str, timeout: float = ASK_SECONDS) -> str:
+        """Ask a running session, and wait up to `timeout` seconds for its answer."""
+        cancelled, seconds = threading.Event(), max(0, min(timeout, ASK_SECONDS))
+        try:
+            return await self._run(
+                call, lambda tools: tools.ask(to, body, seconds, cancelled.is_set)
+            )
+        finally:
+            cancelled.set()
+
+    async def reply(
+        self, call: Call, id: str, body: str, status: Literal["done", "stopped", "failed"] = "done"
+    ) -> str:
+        """Answer the mail with this id now, instead of with your final answer."""
+        return await self._run(call, lambda tools: tools.reply(id, body, status))
+
+    async def read(self, call: Call, id: str | None = None) -> str:
+        """Read this session's unread mail, or with `id` the whole text of one envelope."""
+        return await self._run(call, lambda tools: tools.read(id))
+
+    async def search(
+        self, call: Call, text: str, all_projects: bool = False, limit: int = 20
+    ) -> str:
+        """Search what agents said and did in this project, and their mail."""
+        return await self._run(
+            call, lambda tools: tools.search(text, all_projects, max(1, min(limit, 100)))
+        )
+
+    async def _run(self, call: Call, action: Callable[[Tools], T]) -> T:
+        # Codex names the calling session on each call.
+        thread = dict(call.request_context.meta or {}).get("threadId")
+
+        def work() -> T:
+            named = thread if isinstance(thread, str) else None
+            with Tools(self._database, self._config_path, named, self._wire) as tools:
+                return action(tools)
+
+        try:
+            return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
+        except Error as error:
+            raise ToolError(str(error)) from None

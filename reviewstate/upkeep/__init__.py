@@ -1,0 +1,1 @@
+"""Installing, pruning, backup and diagnosis."""

@@ -1,0 +1,81 @@
+"""Editing other programs' JSON and TOML settings, and leaving the rest of them as they were."""
+
+import json
+import os
+import re
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from reviewstate.core import jsontext, limits
+from reviewstate.core.errors import InputError
+from reviewstate.core.text import encoding_of
+from reviewstate.system import files
+
+
+class Document:
+    def __init__(self, path: str) -> None:
+        self.path, self._is_toml = path, path.endswith(".toml")
+        self._text = self._read()
+        self.data: Any = self._parse()
+        self._original = self._render()
+
+    @property
+    def changed(self) -> bool:
+        return self._render() != self._original
+
+    def table(self, name: str) -> Any:
+        """The top-level table `name`; an empty stand-in if there is none."""
+        found = self.data.get(name, {})
+        if not isinstance(found, dict):
+            raise self.refusal(f"its {name} is not a table of settings")
+        return found
+
+    def put(self, table: str, key: str, value: Any) -> None:
+        """None removes the key, and the table if that empties it."""
+        found = self.table(table)
+        if value is not None and found.get(key) != value:
+            self.data.setdefault(table, {})[key] = value
+        elif value is None and key in found:
+            del found[key]
+            if not found:
+                self.data.pop(table, None)
+
+    def save(self) -> None:
+        files.make_private_directory(os.path.dirname(os.path.realpath(self.path)))
+        files.write_bytes(self.path, self._render().encode(errors="backslashreplace"))
+
+    def refusal(self, cause: object) -> InputError:
+        return InputError(f"{self.path} was left as it is, because {cause}. Fix it and try again.")
+
+    def _read(self) -> str:
+        try:
+            data = files.read_bytes(self.path, 4 * limits.DOCUMENT)
+        except FileNotFoundError:
+            return ""
+        encoding, skip = encoding_of(data[:4])
+        try:
+            return data[skip:].decode(encoding)
+        except UnicodeDecodeError as error:
+            raise self.refusal(f"it is not text ({error})") from None
+
+    def _parse(self) -> Any:
+        try:
+            if self._is_toml:
+                return tomlkit.parse(self._text)
+            return jsontext.parse_object(self._text, "it") if self._text.strip() else {}
+        except TOMLKitError as error:
+            raise self.refusal(f"it is not valid TOML: {error}") from None
+        except InputError as error:
+            raise self.refusal(error) from None
+
+    def _render(self) -> str:
+        if self._is_toml:
+            text = tomlkit.dumps(self.data)
+        else:
+            indent = re.search(r'\n([ \t]+)"', self._text)
+            text = (
+                json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
+            )
+        return re.sub(r"\r?\n", "\r\n", text) if "\r\n" in self._text else text

@@ -1,0 +1,181 @@
+"""Removing what has outlived its retention, in short batches beside live hooks."""
+
+import time
+from collections import Counter, deque
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple, TypeVar
+
+from reviewstate.core.config import Config
+from reviewstate.core.errors import InputError
+from reviewstate.core.jsontext import Object
+from reviewstate.core.records import Session
+from reviewstate.core.times import DAY, parse_duration
+from reviewstate.mail.presence import who
+from reviewstate.store import space
+from reviewstate.store.database import Store
+from reviewstate.store.transaction import Transaction
+from reviewstate.system import clock
+from reviewstate.workspace.layout import remove_workspace
+from reviewstate.workspace.modules import has_unaccepted_changes
+
+COUNTED = ("sessions", "cache", "findings", "chat", "mail")
+_RETENTIONS = ("sessions", "cache", "mail", "ledger")
+_BATCH_SECONDS = 0.015
+_PAUSE_SECONDS = 0.005
+
+T = TypeVar("T")
+
+
+class _Plan(NamedTuple):
+    sessions: list[str]
+    ledgers: list[str]
+    mail: list[Object]
+    cache: list[Object]
+
+
+class Prune:
+    def __init__(self, store: Store, config: Config, older_than: str | None, unread: bool) -> None:
+        # A misspelt key may be the "never" that was meant to keep everything.
+        doubts = [p for p in config.problems if "retention" in p or config.broken]
+        if older_than is None and doubts:
+            raise InputError(f"{doubts[0]}. Nothing was pruned.")
+        self.store, self.now, self.unread = store, clock.now(), unread
+        lengths = {k: parse_duration(older_than or config[f"retention.{k}"]) for k in _RETENTIONS}
+        self.cutoffs = {k: -1 if n is None else self.now - n for k, n in lengths.items()}
+        self.removed: Counter[str] = Counter()
+
+    def predict(self) -> dict[str, int]:
+        plan = self._plan()
+        counts = Counter(sessions=len(plan.sessions), cache=len(plan.cache), mail=len(plan.mail))
+        with self.store.read() as tx:
+            for session_id in plan.sessions:
+                counts.update(
+                    dict(
+                        zip(
+                            ("chat", "findings", "mail"),
+                            tx.pruning.rows_of(session_id),
+                            strict=True,
+                        )
+                    )
+                )
+            counts["findings"] += sum(tx.pruning.rows_of(ledger)[1] for ledger in plan.ledgers)
+        return {name: counts[name] for name in COUNTED}
+
+    def run(self) -> dict[str, int]:
+        plan = self._plan()
+        self.removed["mail"] += _expire(self.store, "mail", plan.mail, self._terms("mail"))
+        self.removed["cache"] += _expire(self.store, "cache", plan.cache, self._terms("cache"))
+        in_batches(self.store, plan.ledgers, self._remove_ledger)
+        self._remove_sessions(plan.sessions)
+        who(self.store)  # tells the askers of sessions that died
+        for kind, retention in (
+            ("failures", "cache"),
+            ("checks", "sessions"),
+            ("findings", "sessions"),
+        ):
+            _sweep(self.store, kind, self._terms(retention))
+        _sweep(self.store, "waits", {"cutoff": self.now})
+        collect_contents(self.store)
+        self._give_space_back()
+        return {name: self.removed[name] for name in COUNTED}
+
+    def _terms(self, retention: str) -> dict[str, Any]:
+        return {"cutoff": self.cutoffs[retention], "now": self.now, "unread": self.unread}
+
+    def _plan(self) -> _Plan:
+        with self.store.read() as tx:
+            idle = tx.pruning.idle_sessions(**self._terms("sessions"))
+            ledgers = tx.pruning.idle_ledgers(self.cutoffs["ledger"])
+            mail = tx.pruning.expired("mail", **self._terms("mail"))
+            cache = tx.pruning.expired("cache", **self._terms("cache"))
+        sessions = [found for found in idle if not has_unaccepted_changes(self.store, found)]
+        going = set(sessions)
+        mail = [envelope for envelope in mail if envelope["recipient"] not in going]
+        return _Plan(sessions, [found for found in ledgers if found not in going], mail, cache)
+
+    def _remove_ledger(self, tx: Transaction, session_id: str) -> bool:
+        if tx.pruning.is_idle_ledger(session_id, self.cutoffs["ledger"]):
+            self.removed["findings"] += tx.ledger.clear(session_id)
+        return True
+
+    def _remove_sessions(self, session_ids: list[str]) -> None:
+        going, gone = set(session_ids), []
+
+        def step(tx: Transaction, session_id: str) -> bool:
+            # Asked again in every transaction: the session may have been resumed meanwhile.
+            if not tx.pruning.is_idle_session(session_id, **self._terms("sessions")):
+                return True
+            if entries := tx.pruning.shorten_chat(session_id):
+                self.removed["chat"] += entries
+                return False
+            self.removed["mail"] += tx.debts.write_off(session_id, going)
+            self.removed["findings"] += tx.ledger.clear(session_id)
+            self.removed["sessions"] += 1
+            tx.pruning.remove_session(session_id)
+            gone.append(session_id)
+            return True
+
+        def remove_workspaces() -> None:
+            while gone:
+                remove_workspace(self.store, gone.pop())
+
+        in_batches(self.store, session_ids, step, remove_workspaces)
+
+    def _give_space_back(self) -> None:
+        if self.removed["chat"] or self.removed["mail"]:
+            for _ in space.compact_search(self.store):
+                time.sleep(_PAUSE_SECONDS)
+        with self.store.transaction() as tx:
+            tx.overview.set_pruned_at(self.now)
+        for _ in space.release_pages(self.store):
+            time.sleep(_PAUSE_SECONDS)
+        space.shrink_wal(self.store)
+
+
+def delete_session(store: Store, session: str, purge: bool) -> Session:
+    with store.transaction() as tx:
+        deleted = tx.sessions.delete(session, purge=purge)
+    remove_workspace(store, deleted.id)
+    collect_contents(store)
+    return deleted
+
+
+def collect_contents(store: Store) -> None:
+    """Remove the snapshots and file contents that nothing refers to."""
+    for kind in ("snapshots", "blobs"):
+        _sweep(store, kind, {"cutoff": clock.now() - DAY})
+
+
+def in_batches(
+    store: Store,
+    items: Iterable[T],
+    step: Callable[[Transaction, T], bool],
+    after_commit: Callable[[], None] = lambda: None,
+) -> None:
+    """Call `step` on each item until it returns True, pausing often to let hooks in."""
+    pending = deque(items)
+    while pending:
+        with store.transaction() as tx:
+            deadline = time.monotonic() + _BATCH_SECONDS
+            while pending and time.monotonic() < deadline:
+                if step(tx, pending[0]):
+                    pending.popleft()
+        after_commit()
+        time.sleep(_PAUSE_SECONDS if pending else 0)
+
+
+def _sweep(store: Store, kind: str, terms: dict[str, Any]) -> None:
+    with store.read() as tx:
+        keys = tx.pruning.expired(kind, **terms)
+    _expire(store, kind, keys, terms)
+
+
+def _expire(store: Store, kind: str, keys: list[Object], terms: dict[str, Any]) -> int:
+    removed = []
+
+    def step(tx: Transaction, key: Object) -> bool:
+        removed.append(tx.pruning.remove(kind, key, **terms))
+        return True
+
+    in_batches(store, keys, step)
+    return sum(removed)

@@ -1,0 +1,1 @@
+"""Checkpoints, draft modules, approvals and attachments."""

@@ -1,0 +1,86 @@
+"""The person's decisions on a draft."""
+
+import os
+
+from reviewstate.core import limits
+from reviewstate.core.config import Config
+from reviewstate.core.drafts import Module, approve_spec
+from reviewstate.core.errors import Error, InputError
+from reviewstate.core.hashing import digest
+from reviewstate.core.records import USER, Session
+from reviewstate.store.database import Store
+from reviewstate.store.transaction import Transaction
+from reviewstate.system import clock, files, paths, writing
+from reviewstate.workspace.guard import changing
+from reviewstate.workspace.layout import draft_of, open_session
+from reviewstate.workspace.modules import content_digest
+from reviewstate.workspace.trees import draft_files
+
+
+def approve(store: Store, config: Config, session: str, name: str | None) -> Module:
+    with store.read() as tx:
+        session_id = open_session(tx, session).id
+        module = tx.workspaces.module(session_id, name)
+    with changing(store, session_id):
+        path = _spec_path(store, config, session_id, module)
+        spec = approve_spec(files.read_bytes(path, limits.VALUE), path)
+        writing.place(*os.path.split(path), os.stat(path).st_mode, spec)
+        module = module._replace(approved_at=clock.now(), spec_hash=digest(spec))
+        with store.transaction() as tx:
+            text = f"Approved {module.id} (SHA-256 {module.spec_hash})."
+            _decide(tx, session_id, module, "approved", text, "planned")
+    return module
+
+
+def is_approved(store: Store, config: Config, session_id: str, module: Module) -> bool:
+    """Only while the specification is, to the byte, the text that was approved."""
+    if module.spec_hash is None:
+        return False
+    try:
+        path = _spec_path(store, config, session_id, module)
+        return digest(files.read_bytes(path, limits.VALUE)) == module.spec_hash
+    except (Error, OSError):
+        return False
+
+
+def request_changes(store: Store, session: str, name: str | None, comment: str) -> Module:
+    if not comment.strip():
+        raise InputError("say what should change: --comment TEXT")
+    with store.transaction() as tx:
+        session_id = open_session(tx, session).id
+        module = tx.workspaces.module(session_id, name)._replace(approved_at=None, spec_hash=None)
+        _decide(tx, session_id, module, "changes-requested", comment, "editing")
+    return module
+
+
+def accept(store: Store, session: str) -> Session:
+    """Record that the work was taken out, after which prune may remove its drafts."""
+    with store.read() as tx:
+        session_id = open_session(tx, session).id
+        modules = tx.workspaces.modules(session_id)
+    drafts = {m.id: content_digest(draft_files(store, session_id, m)) for m in modules}
+    with store.transaction() as tx:
+        for module in tx.workspaces.modules(session_id):
+            tx.workspaces.save_module(session_id, module._replace(accepted=drafts.get(module.id)))
+        tx.chat.append(session_id, "Accepted.", kind="system", role=USER, decision="accepted")
+        found = open_session(tx, session_id)
+        return tx.sessions.save(found._replace(state="accepted", accepted_at=clock.now()))
+
+
+def _decide(
+    tx: Transaction, session_id: str, module: Module, decision: str, text: str, state: str
+) -> None:
+    tx.workspaces.save_module(open_session(tx, session_id).id, module)
+    tx.chat.append(session_id, text, kind="system", role=USER, module=module.id, decision=decision)
+    tx.sessions.update(session_id, state=state)
+
+
+def _spec_path(store: Store, config: Config, session_id: str, module: Module) -> str:
+    config.require("modules.spec_path")
+    draft = draft_of(store, session_id, module.directory)
+    path = os.path.join(draft, config["modules.spec_path"])
+    if not paths.is_inside(path, draft):
+        raise InputError(f"{path} leads out of the module through a symlink")
+    if not os.path.isfile(path):
+        raise InputError(f"module {module.id} has no specification to approve: {path} is missing")
+    return os.path.realpath(path)

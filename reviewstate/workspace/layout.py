@@ -1,0 +1,52 @@
+"""Where a session's drafts are. The place is derived, never stored, so nothing can redirect it."""
+
+import os
+
+from reviewstate.core.drafts import is_segment
+from reviewstate.core.errors import InputError, ToolError
+from reviewstate.core.hashing import digest_json
+from reviewstate.core.records import Session
+from reviewstate.core.text import slug
+from reviewstate.store.database import Store
+from reviewstate.store.transaction import Transaction
+from reviewstate.system import files, writing
+
+
+def workspace_of(store: Store, session_id: str) -> str:
+    directory, database = os.path.split(store.path)
+    name = f"{slug(session_id, 36) or 'session'}-{digest_json([database, session_id])[:10]}"
+    return os.path.join(directory, "workspaces", name)
+
+
+def draft_path(store: Store, session_id: str, directory: str) -> str:
+    if not is_segment(directory):
+        raise InputError(f"{directory!r} cannot be a module's directory")
+    return os.path.join(workspace_of(store, session_id), "modules", directory)
+
+
+def draft_of(store: Store, session_id: str, directory: str) -> str:
+    """`draft_path`, for using it."""
+    path = draft_path(store, session_id, directory)
+    for level in (workspace_of(store, session_id), os.path.dirname(path), path):
+        if os.path.islink(level):
+            raise ToolError(f"{level} has been replaced by a symlink: remove that first")
+    return path
+
+
+def make_draft(store: Store, session_id: str, directory: str) -> str:
+    path, workspace = draft_of(store, session_id, directory), workspace_of(store, session_id)
+    for level in (os.path.dirname(workspace), workspace):
+        files.make_private_directory(level)
+    os.makedirs(path, exist_ok=True)
+    return path
+
+
+def remove_workspace(store: Store, session_id: str) -> None:
+    writing.delete_tree(workspace_of(store, session_id))
+
+
+def open_session(tx: Transaction, session: str) -> Session:
+    found = tx.sessions.living(session)
+    if found.archived_at:
+        raise InputError(f"session {found.id} is archived: `reviewstate session restore` it first")
+    return found

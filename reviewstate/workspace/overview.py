@@ -1,0 +1,41 @@
+"""A session together with its workspace, as commands show it."""
+
+from reviewstate.core.config import Config
+from reviewstate.core.drafts import Module
+from reviewstate.core.handoff import next_turn
+from reviewstate.core.jsontext import Object
+from reviewstate.core.records import Session, as_json
+from reviewstate.core.times import iso
+from reviewstate.store.database import Store
+from reviewstate.workspace.layout import draft_path, workspace_of
+
+
+def session_json(store: Store, config: Config, session: Session, with_next: bool = True) -> Object:
+    with store.read() as tx:
+        modules = tx.workspaces.modules(session.id)
+        handoffs = tx.chat.open_handoffs(session.id) if with_next else []
+    data: Object = as_json(session)
+    data["workspace"] = workspace_of(store, session.id) if modules else None
+    data["modules"] = [module_json(store, config, session.id, module) for module in modules]
+    if with_next:
+        is_open = not session.archived_at and session.state not in ("deleted", "accepted")
+        data["next"] = (
+            as_json(next_turn(handoffs, session.auto_continue and is_open)) if handoffs else None
+        )
+    return data
+
+
+def module_json(store: Store, config: Config, session_id: str, module: Module) -> Object:
+    from reviewstate.workspace.approval import is_approved
+
+    return {
+        "id": module.id,
+        "path": draft_path(store, session_id, module.directory),
+        "approved": is_approved(store, config, session_id, module),
+        "directory": module.directory,
+        "kind": module.kind,
+        "primary": module.position == 0,
+        "source": module.source,
+        "approved_at": module.approved_at and iso(module.approved_at),
+        "spec_hash": module.spec_hash,
+    }

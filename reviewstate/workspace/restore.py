@@ -1,0 +1,109 @@
+"""Going back to a checkpoint."""
+
+from typing import NamedTuple
+
+from reviewstate.core.drafts import Checkpoint
+from reviewstate.core.errors import InputError, RefusedError
+from reviewstate.core.patch import FileChange
+from reviewstate.core.records import Session
+from reviewstate.store.database import Store
+from reviewstate.store.presence import is_running
+from reviewstate.store.sessions import candidates
+from reviewstate.system import paths
+from reviewstate.workspace.checkpoints import save_checkpoint
+from reviewstate.workspace.guard import changing
+from reviewstate.workspace.layout import make_draft, open_session, workspace_of
+from reviewstate.workspace.plan import Plan
+from reviewstate.workspace.trees import Present, all_files, load, present_draft, present_repository
+
+
+class Restored(NamedTuple):
+    sequence: int
+    at: int
+    label: str
+    role: str | None
+    # The checkpoint that undoes the restore.
+    undo: int
+    written: int
+    removed: int
+
+
+class _Work(NamedTuple):
+    checkpoint: Checkpoint
+    present: list[Present]
+    # By the prefix that their paths have in a patch.
+    plans: dict[str, Plan]
+
+
+def preview(store: Store, session: str, sequence: int) -> list[FileChange]:
+    with store.read() as tx:
+        found = tx.sessions.living(session)
+    return [
+        change._replace(path=prefix + change.path)
+        for prefix, plan in _work(store, found, sequence).plans.items()
+        for change in plan.changes()
+    ]
+
+
+def restore(store: Store, session: str, sequence: int, force: bool) -> Restored:
+    with store.read() as tx:
+        found = open_session(tx, session)
+        modules = tx.workspaces.modules(found.id)
+    with changing(store, found.id):
+        checkpoint, present, plans = _work(store, found, sequence)
+        for module in modules:
+            make_draft(store, found.id, module.directory)
+        for plan in plans.values():
+            _check_nobody_works_in(store, found.id, plan.root, force)
+            plan.check()
+        label = f"before restoring {sequence}"
+        undo = save_checkpoint(store, found.id, present, label, None, keep=[sequence])
+        for plan in plans.values():
+            plan.carry_out()
+        with store.transaction() as tx:
+            text = f"Restored checkpoint {sequence}. To undo this, restore {undo.sequence}."
+            event = {"type": "checkpoint.restored", "sequence": sequence, "undo": undo.sequence}
+            tx.chat.append(found.id, text, kind="system", event=event)
+            tx.sessions.update(found.id, state="editing")
+    written = sum(len(plan.writes) for plan in plans.values())
+    return Restored(
+        *checkpoint, undo.sequence, written, sum(len(p.removals) for p in plans.values())
+    )
+
+
+def _work(store: Store, session: Session, sequence: int) -> _Work:
+    with store.read() as tx:
+        checkpoints = {c.sequence: c for c in tx.workspaces.checkpoints(session.id)}
+        if sequence not in checkpoints:
+            known = ", ".join(map(str, checkpoints)) or "none"
+            raise InputError(f"session {session.id} has no checkpoint {sequence}; it has {known}")
+        trees = tx.workspaces.trees(session.id, sequence)
+        modules = {module.id: module for module in tx.workspaces.modules(session.id)}
+    present = {m.id: present_draft(store, session.id, m) for m in modules.values()}
+    plans = {}
+    for tree in trees:  # a module newer than the checkpoint has none, and is left as it is
+        module = modules.get(tree.module)
+        root = present[module.id].root if module else tree.root or ""
+        want = all_files(store, root, load(store, tree.snapshot), module)
+        if module is None:
+            present[tree.module] = present_repository(root, also=set(want))
+        have = all_files(store, root, present[tree.module].snapshot, module)
+        prefix = f"modules/{module.directory}/" if module else ""
+        plans[prefix] = Plan(store, root, have, want, set(tree.ignored))
+    return _Work(checkpoints[sequence], list(present.values()), plans)
+
+
+def _check_nobody_works_in(store: Store, session_id: str, root: str, force: bool) -> None:
+    def works_here(cwd: str) -> bool:
+        workspace = workspace_of(store, session_id)
+        if paths.is_inside(root, workspace):
+            return paths.is_inside(cwd, workspace)
+        return paths.workspace_root(cwd) == root
+
+    with store.read() as tx:
+        busy = [p for p in tx.presence.all() if p.state == "busy" and p.id != session_id]
+    others = [p for p in busy if p.cwd and works_here(p.cwd) and is_running(p)]
+    if others and not force:
+        raise RefusedError(
+            f"{candidates(others)} is working in {root}: wait for it, or use --force"
+        )

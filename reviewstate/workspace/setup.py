@@ -1,0 +1,51 @@
+"""Running the user's set-up command when a draft's dependency manifests have changed."""
+
+from reviewstate.core.config import Config
+from reviewstate.core.drafts import Module
+from reviewstate.core.errors import ToolError
+from reviewstate.core.level import matches
+from reviewstate.core.secrets import redact
+from reviewstate.core.times import parse_seconds
+from reviewstate.store.database import Store
+from reviewstate.system.run import environment, require_program, run
+from reviewstate.workspace.layout import workspace_of
+from reviewstate.workspace.modules import content_digest
+from reviewstate.workspace.trees import draft_files
+
+_MANIFESTS = (
+    *("package.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"),
+    *("pyproject.toml", "requirements*.txt", "uv.lock", "poetry.lock", "pipfile"),
+    *("cargo.toml", "cargo.lock", "go.mod", "gemfile", "composer.json", "pom.xml"),
+)
+
+
+def set_up(store: Store, config: Config, session_id: str) -> str | None:
+    """Returns what went wrong, which is also in the transcript. A failure is tried again later."""
+    command = config["modules.setup"]
+    with store.read() as tx:
+        modules = tx.workspaces.modules(session_id)
+    if not command or all(_manifests(store, session_id, m) == m.manifests for m in modules):
+        return None
+    try:
+        argv = [require_program(command[0]), *command[1:]]
+        seconds = parse_seconds(config["modules.setup_timeout"])
+        result = run(argv, workspace_of(store, session_id), environment(), seconds)
+        if result.code:
+            raise ToolError(result.complaint)
+    except ToolError as error:
+        text = f"The set-up command {command[0]} failed: {redact(str(error))}"
+        with store.transaction() as tx:
+            tx.chat.append(session_id, text, kind="system", event={"type": "setup.failed"})
+        return text
+    # Taken afterwards, since installing may itself write a lock file.
+    digests = {module.id: _manifests(store, session_id, module) for module in modules}
+    with store.transaction() as tx:
+        for module in tx.workspaces.modules(session_id):
+            tx.workspaces.save_module(session_id, module._replace(manifests=digests.get(module.id)))
+    return None
+
+
+def _manifests(store: Store, session_id: str, module: Module) -> str | None:
+    draft = draft_files(store, session_id, module)
+    found = {path: file for path, file in draft.items() if matches(path, _MANIFESTS)}
+    return content_digest(found) if found else None

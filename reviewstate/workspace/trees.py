@@ -1,0 +1,64 @@
+"""The directories that checkpoints cover, as they are now and as they were."""
+
+from typing import NamedTuple
+
+from reviewstate.core.drafts import Module, Tree
+from reviewstate.core.errors import ToolError
+from reviewstate.core.patch import GITLINK
+from reviewstate.core.snapshot import Files, Snapshot, difference, overlay
+from reviewstate.snapshot.keep import keep_whole
+from reviewstate.snapshot.take import on_disk, take_draft, take_exactly
+from reviewstate.store.database import Store
+from reviewstate.system import paths
+from reviewstate.system.git import Git
+from reviewstate.workspace.layout import draft_of
+
+
+class Present(NamedTuple):
+    """A directory as it is now. `module` is "" for a repository."""
+
+    module: str
+    root: str
+    snapshot: Snapshot
+    ignored: tuple[str, ...] = ()
+
+    def keep(self, store: Store) -> Tree:
+        stored = keep_whole(store, self.root, self.snapshot)
+        return Tree(self.module, stored, None if self.module else self.root, self.ignored)
+
+
+def load(store: Store, snapshot_id: str) -> Snapshot:
+    with store.read() as tx:
+        return tx.snapshots.load(snapshot_id)
+
+
+def draft_files(store: Store, session_id: str, module: Module) -> Files:
+    return take_draft(draft_of(store, session_id, module.directory), {}).files
+
+
+def present_draft(store: Store, session_id: str, module: Module) -> Present:
+    changes = difference(load(store, module.base).files, draft_files(store, session_id, module))
+    return Present(
+        module.id, draft_of(store, session_id, module.directory), Snapshot(None, changes)
+    )
+
+
+def present_repository(root: str, also: set[str]) -> Present:
+    return Present("", root, take_exactly(root, {}, also), tuple(Git(root).ignored_paths()))
+
+
+def all_files(store: Store, root: str, snapshot: Snapshot, module: Module | None) -> Files:
+    """A snapshot laid over its base."""
+    if module:
+        return overlay(load(store, module.base).files, snapshot.files)
+    if not paths.is_checkout(root):
+        raise ToolError(f"the checkpoint was taken in {root}, which is no longer a repository")
+    git = Git(root)
+    if snapshot.commit and git.commit(snapshot.commit) != snapshot.commit:
+        raise ToolError(
+            f"the checkpoint stands on commit {snapshot.commit}, which git no longer has"
+        )
+    committed = git.tree(snapshot.commit).items()
+    base = {path: on_disk(file, snapshot.umask) for path, file in committed if file.mode != GITLINK}
+    found = overlay(base, snapshot.files)
+    return {path: file for path, file in found.items() if "node_modules" not in path.split("/")}

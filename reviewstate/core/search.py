@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from reviewstate.core.errors import InputError
 from reviewstate.core.text import clean
+from reviewstate.core.words import is_unspaced
 
 _LONGEST = 2000
 _SHORTEST_PREFIX = 4
@@ -31,9 +32,7 @@ def _fold(text: str) -> str:
 
 
 def _is_indexed(character: str) -> bool:
-    """As the tokenizer in the `search` revision sees it."""
-    category = unicodedata.category(character)
-    return category in ("Lu", "Ll", "Lt", "Co") or category[0] == "N"
+    return unicodedata.category(character)[0] in "LN" and not is_unspaced(character)
 
 
 class Snippet(NamedTuple):
@@ -57,10 +56,11 @@ class Query:
 
     def match(self, prefixes: bool) -> str:
         """For FTS5; empty if no term has anything that the index holds."""
+        phrases = "".join(" " if is_unspaced(c) else c for c in " ".join(self.terms)).split()
         return " ".join(
-            '"' + term.replace('"', '""') + '"' + ("*" if prefixes and _may_go_on(term) else "")
-            for term in self.terms
-            if any(map(_is_indexed, term))
+            '"' + phrase.replace('"', '""') + '"' + ("*" if prefixes and _may_go_on(phrase) else "")
+            for phrase in phrases
+            if any(map(_is_indexed, phrase))
         )
 
     @property
@@ -100,4 +100,4 @@ class Query:
 def _may_go_on(term: str) -> bool:
     """`invoice` may be `invoices`, but ticket 12 is not ticket 123."""
     ending = term[-_SHORTEST_PREFIX:]
-    return len(ending) == _SHORTEST_PREFIX and ending.isalpha() and _is_indexed(ending[-1])
+    return len(ending) == _SHORTEST_PREFIX and ending.isalpha()

@@ -52,7 +52,7 @@ def _dispatch(options: dict[str, str], database: str, config: str) -> int:
         handle(host, event, database, config, lambda response: _write(event.name, response))
         return 0
     gc.enable()
-    if host.name != "claude" or not wait(host, event, database, config):
+    if not wait(host, event, database, config):
         return 0
     os.write(2, NUDGE.encode())
     return _WAKE

@@ -115,6 +115,10 @@ class Host:
             nearest = nearest or (ancestor.token, "app-server" in argv)
         return nearest or (process.token_of(os.getppid()), False)
 
+    def wakes_by_waiter(self, agent: str) -> bool:
+        """Whether a hook can wait in the background of this agent, and wake it by exiting."""
+        return False
+
     def home(self) -> str:
         raise NotImplementedError
 

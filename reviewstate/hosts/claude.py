@@ -128,6 +128,11 @@ class Claude(Host):
         found = process.probe(int(pid)) if pid.isdecimal() and len(pid) < 10 else None
         return (found.token, False) if found else super().agent_process()
 
+    def wakes_by_waiter(self, agent: str) -> bool:
+        """Only in a terminal: a headless run is never idle, and would wait for the waiter."""
+        headless = {"-p", "--print"}.intersection(process.arguments(process.pid_of(agent)))
+        return os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli") == "cli" and not headless
+
     def home(self) -> str:
         return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
 

@@ -39,9 +39,12 @@ class Server(MCPServer[Any]):
             self.add_tool(writer, annotations=_WRITES, structured_output=False)
 
     async def run_stdio_async(self) -> None:
-        async with stdio_server(stdout=anyio.wrap_file(self._wire)) as (reading, writing):
-            server = self._lowlevel_server
-            await server.run(reading, writing, server.create_initialization_options())
+        try:
+            async with stdio_server(stdout=anyio.wrap_file(self._wire)) as (reading, writing):
+                server = self._lowlevel_server
+                await server.run(reading, writing, server.create_initialization_options())
+        except* BrokenPipeError:
+            pass  # the host has gone, which is how a server normally ends
 
     async def who(self, call: Call) -> str:
         """List the running agent sessions, with the names to address them by."""

@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import sys
 
 from reviewstate.core.errors import Error
 from reviewstate.core.records import Envelope
@@ -22,8 +21,8 @@ class Wire(io.StringIO):
         return text
 
     def write(self, text: str) -> int:
-        sys.stdout.buffer.write(text.encode(errors="replace"))
-        sys.stdout.buffer.flush()
+        with open(1, "wb", closefd=False) as stdout:
+            stdout.write(text.encode(errors="replace"))
         for marker in [marker for marker in list(self._pending) if marker in text]:
             with contextlib.suppress(Error), Store(self._database) as store:
                 confirm(store, *self._pending.pop(marker))

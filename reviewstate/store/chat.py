@@ -8,6 +8,7 @@ from reviewstate.core import jsontext, limits
 from reviewstate.core.errors import InputError, require_choice
 from reviewstate.core.records import ENTRY_KINDS, Entry
 from reviewstate.core.text import clean
+from reviewstate.core.words import embedded_words
 from reviewstate.store import sql
 from reviewstate.store.executor import sql_limit
 from reviewstate.store.transaction import Repository
@@ -106,7 +107,7 @@ class Chat(Repository):
         self._db.change(sql.CURSOR_PUT, session=session_id, path=path, **cursor._asdict())
 
     def _insert(self, session_id: str, source: str | None, entry: Entry) -> int:
-        row = entry._asdict()
+        row = entry._asdict() | {"words": embedded_words(entry.text)}
         for key in ("event", "handoff", "attachments"):
             row[key] = jsontext.dump_optional(row[key], f"the {key}")
         return self._db.change(sql.CHAT_ADD, session=session_id, source=source, **row)

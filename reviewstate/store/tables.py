@@ -138,6 +138,8 @@ chat = _table(
     # The entry's identity in the file it came from, which makes taking it in twice harmless.
     _optional("source"),
     _required("text"),
+    # For the search index; see `core/words.py`.
+    _optional("words"),
     _one_of("kind", ENTRY_KINDS),
     UniqueConstraint("session", "sequence"),
     Index(
@@ -200,6 +202,7 @@ mail = _table(
     _optional("answered_by"),
     _required("quote"),
     _required("body"),
+    _optional("words"),
     _one_of("kind", MAIL_KINDS),
     UniqueConstraint("id"),
     Index("ix_mail_recipient", "recipient", "read_at"),

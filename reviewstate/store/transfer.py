@@ -14,6 +14,7 @@ from reviewstate.core.errors import InputError
 from reviewstate.core.hashing import digest
 from reviewstate.core.jsontext import Object
 from reviewstate.core.times import parse_time
+from reviewstate.core.words import embedded_words
 from reviewstate.store import sql
 from reviewstate.store.transaction import Repository
 from reviewstate.system import clock
@@ -59,6 +60,9 @@ class Transfer(Repository):
             }
             row |= {"imported_at": now, "pending_at": now} | (
                 {"id": None} if kind == "chat" else {}
+            )
+            row["words"] = embedded_words(
+                jsontext.as_text(record.get("text") or record.get("body"))
             )
             if kind == "blobs" and digest(unpack(row["data"])) != row["digest"]:
                 raise InputError("the content does not match its digest")

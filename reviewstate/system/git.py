@@ -119,7 +119,7 @@ class Git:
             return []
         if old is None or new is None:
             return list(self.tree(old or new))
-        options = ("-rz", "--name-only", "--no-renames", "--ignore-submodules=none")
+        options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
         return split(self.run("diff-tree", *options, old, new))
 
     def staged(self, base: str | None) -> Files:

@@ -58,10 +58,10 @@ def wait(host: Host, event: Event, database: str, config_path: str) -> bool:
 
     directory = event.cwd or paths.cwd() or "/"
     config = load_config(paths.workspace_root(directory), config_path)
-    if not config["mail.wake"] or is_excluded(config, directory):
+    agent, _ = host.agent_process()
+    if not (host.wakes_by_waiter(agent) and config["mail.wake"]) or is_excluded(config, directory):
         return False
     with Store(database) as store:
-        agent, _ = host.agent_process()
         return wait_for_mail(store, config, event.session, agent, event.kind == "start")
 
 

@@ -26,7 +26,8 @@ class Commands:
         command = shlex.join([*self.program, "hook", *options])
         handler: Object = {"type": "command", "command": self._guarded(command, hook.when)}
         handler["timeout"] = hook.seconds * host.timeout_unit
-        return handler | ({"asyncRewake": True} if hook.when == "wait" else {})
+        # `async` too, or a version that does not know `asyncRewake` would wait for the waiter.
+        return handler | ({"async": True, "asyncRewake": True} if hook.when == "wait" else {})
 
     def mcp(self) -> list[str]:
         return [*self.program, "--db", self.database, "mcp", "--fallback-config", self.config]

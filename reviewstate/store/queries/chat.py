@@ -9,7 +9,7 @@ from reviewstate.store.tables import chat, transcripts
 _entries = get(chat, "session", columns=Entry._fields)
 _newest_first = chat.c.sequence.desc()
 
-CHAT_ADD = add(chat, "session", "source", *Entry._fields).on_conflict_do_nothing(
+CHAT_ADD = add(chat, "session", "source", "words", *Entry._fields).on_conflict_do_nothing(
     ["session", "source"], chat.c.source.is_not(None)
 )
 CHAT_LAST = get(chat, "session", columns=["sequence"]).order_by(_newest_first).limit(1)

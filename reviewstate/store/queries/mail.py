@@ -18,7 +18,7 @@ _answer = mail.alias("answer")
 
 unanswered = _wants_answer & mail.c.answered_by.is_(None)
 
-MAIL_ADD = add_new(mail, *_ENVELOPE, "imported_at")
+MAIL_ADD = add_new(mail, *_ENVELOPE, "words", "imported_at")
 MAIL_GET = _envelopes.where(mail.c.id == p("id"))
 MAIL_PREFIXED = _envelopes.where(mail.c.id.between(p("low"), p("high"))).limit(2)
 MAIL_OF_SESSION = _envelopes.where(_mine | (mail.c.sender == p("recipient"))).order_by("position")

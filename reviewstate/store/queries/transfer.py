@@ -7,11 +7,11 @@ from sqlalchemy import ColumnElement, Table, false, literal_column, select, tupl
 from reviewstate.store import tables as t
 from reviewstate.store.queries.shapes import add_new, get, optional, p
 
-# Local to one database: row numbers, claims, and the bookkeeping of prune and set-up.
+# Local to one database: row numbers, claims, and bookkeeping.
 _LEFT_OUT = {
     t.sessions: ("imported_at",),
-    t.chat: ("id",),
-    t.mail: ("position", "claimed_by", "claimed_at", "imported_at"),
+    t.chat: ("id", "words"),
+    t.mail: ("position", "claimed_by", "claimed_at", "imported_at", "words"),
     t.reviews: ("position",),
     t.snapshots: ("pending_at",),
     t.modules: ("manifests",),

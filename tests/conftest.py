@@ -1,0 +1,84 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from harness import Sandbox
+from hypothesis import HealthCheck, settings
+
+import reviewstate
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+INHERITED = ("CLAUDE", "CODEX", "GEMINI", "XDG_", "GIT_", "REVIEWSTATE")
+
+
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path, monkeypatch):
+    """No test can reach the real home directory, or learn of an agent that runs the suite."""
+    for name in [name for name in os.environ if name.startswith(INHERITED)]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def template(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "state.db"
+    reviewstate.open(path).close()
+    return path
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """A sandbox with no database yet."""
+    sandbox = Sandbox(tmp_path)
+    yield sandbox
+    sandbox.close()
+
+
+@pytest.fixture
+def box(fresh, template):
+    fresh.db.parent.mkdir(parents=True, mode=0o700)
+    shutil.copy(template, fresh.db)
+    return fresh
+
+
+@pytest.fixture
+def store(box):
+    with reviewstate.open(box.db) as opened:
+        yield opened
+
+
+@pytest.fixture
+def tx(store):
+    with store.transaction() as transaction:
+        yield transaction
+
+
+@pytest.fixture
+def gated(box):
+    """A repository whose reviewer, `fake_reviewer.py`, objects to added lines that say BUG."""
+    reviewer, log = Path(__file__).with_name("fake_reviewer.py"), box.root / "reviews"
+    log.mkdir()
+
+    def configure(extra="", reviewers='["mine"]', review="", own=""):
+        box.config.write_text(
+            f"[review]\nreviewers = {reviewers}\n{review}\n[reviewers.mine]\n{own}\n"
+            f'command = ["{sys.executable}", "-IS", "{reviewer}", "{{jobPath}}", "{log}"]\n{extra}'
+        )
+
+    box.configure = configure
+    box.reviewed = lambda: [p.read_text(errors="replace") for p in sorted(log.iterdir())]
+    box.reasons = lambda: [row[0] for row in box.sql("SELECT reason FROM v_reviews")]
+    configure()
+    box.commit({"app.py": "one = 1\ntwo = 2\n", ".gitignore": "*.log\n"})
+    return box

@@ -1,0 +1,181 @@
+import os
+import re
+import subprocess
+import tempfile
+
+import pytest
+from harness import Sandbox, wait_until
+from rig import CLIENTS
+from support import spoken
+
+pytestmark = pytest.mark.hosts
+every_host = pytest.mark.parametrize("name", CLIENTS)
+
+
+@pytest.fixture
+def clients():
+    box = Sandbox(tempfile.mkdtemp(prefix="rig"))  # a short path: clients put sockets in it
+    (box.root / "tmp").mkdir(mode=0o700)
+    box.env |= dict.fromkeys(("TMPDIR", "XDG_RUNTIME_DIR"), str(box.root / "tmp"))
+    box.env |= {"SHELL": "/bin/bash", "TERM": "xterm-256color"}
+    box.env["PATH"] += f":{os.environ['HOSTS_BIN']}:{os.environ['PATH']}"
+    box.commit()
+    found = {name: client(box) for name, client in CLIENTS.items()}
+    box.run("install", *(f"--host={name}" for name in CLIENTS))
+    yield found
+    for client in found.values():
+        client.tmux("kill-server")
+    box.close()
+    log = box.db.with_name("state.db.log")
+    assert not log.exists(), log.read_text()
+
+
+def say(text, **more):
+    return {"text": text, **more}
+
+
+def our_processes(box):
+    return subprocess.run(["pgrep", "-f", str(box.db)], capture_output=True).stdout.split()
+
+
+@every_host
+def test_the_conversation_is_recorded(clients, name):
+    client = clients[name]
+    client.run("Create app.py", client.edit("app.py", "print('hi')"), say("It is there."))
+    assert spoken(client.box, client.session()) == [
+        ("user", "Create app.py"),
+        ("event", "tool.call"),
+        ("event", "tool.result"),
+        ("agent", "It is there."),
+    ]
+    assert client.saw(f"mail address is {name}-repo-1")
+    assert client.box.json("who") == []
+    wait_until(lambda: not our_processes(client.box), 5)
+
+
+@every_host
+def test_a_large_tool_payload_does_not_trouble_the_doorbell_test(clients, name):
+    client = clients[name]
+    output = client.run("Go", client.edit("big.txt", "x" * 300_000), say("Written."))
+    assert (client.box.repo / "big.txt").stat().st_size > 300_000
+    assert not re.search(r"EPIPE|Broken pipe|hook.*fail", "".join(output), re.IGNORECASE)
+
+
+@every_host
+def test_a_finding_goes_back_and_is_fixed(clients, name):
+    client, box = clients[name], clients[name].box
+    box.run("install", "--reviewer", "ruff")
+    fix = client.shell("echo 'print(1)' > app.py")
+    client.run("Go", client.edit("app.py", "import os"), say("First."), fix, say("Fixed."))
+    assert client.saw("F401")
+    assert box.sql("SELECT action, reason FROM v_reviews") == [
+        ("block", "findings"),
+        ("allow", "passed"),
+    ]
+    assert [text for kind, text in spoken(box, client.session()) if kind == "user"] == ["Go"]
+
+
+@every_host
+def test_a_finding_that_is_never_fixed_is_handed_over(clients, name):
+    client, box = clients[name], clients[name].box
+    box.run("install", "--reviewer", "ruff")
+    client.run("Go", client.edit("app.py", "import os"), *(say(f"No. {n}") for n in range(9)))
+    decisions = box.sql("SELECT reason, cached FROM v_reviews")
+    assert decisions == [("findings", 0), ("findings", 1), ("handed-over", 1)]
+    assert box.json("session", "show", client.session())["state"] == "blocked"
+
+
+@every_host
+def test_the_model_preset_returns_a_verdict(clients, name):
+    def verdict(request):
+        job = re.search(r'job_id\\": \\"([0-9a-f]{32})', request)[1]
+        finding = (
+            '{"rule": "logic", "file": "app.py", "severity": "critical", "message": "Off by one."}'
+        )
+        return say(
+            f'Looked.\n```json\n{{"job_id": "{job}", "verdict": "fail", "findings": [{finding}]}}\n```'
+        )
+
+    client, box = clients[name], clients[name].box
+    pinned = 'model = "gemini-2.5-pro"' if name == "gemini" else ""  # else a router is asked first
+    box.config.write_text(f'[review]\nreviewers = ["{name}"]\n[reviewers.{name}]\n{pinned}')
+    box.write("app.py", "last = items[len(items)]\n")
+    client.model.script = [verdict]
+    assert [f["message"] for f in box.json("check", code=1)["findings"]] == ["Off by one."]
+    assert client.saw("+last = items[len(items)]")
+    assert box.json("session", "list") == []
+
+
+@pytest.mark.parametrize(
+    ("asker", "answerer"),
+    [("codex", "claude"), ("gemini", "claude"), ("codex", "gemini"), ("claude", "codex")],
+)
+def test_a_request_by_mcp_gets_its_answer(clients, asker, answerer):
+    one, other, box = clients[asker], clients[answerer], clients[asker].box
+
+    def once(kind, step):
+        return lambda _: (
+            wait_until(lambda: box.sql("SELECT 1 FROM v_mail WHERE kind = ?", kind), 90) and step
+        )
+
+    working = other.launch("Work", once("request", other.shell("true")), say("All 12 pass."))
+    wait_until(other.session, 60)
+    send = one.mcp("send", to=f"{answerer}-repo-1", body="Do the tests pass?", kind="request")
+    one.run("Ask", send, once("reply", one.shell("true")), say("Thanks."))
+    assert working.wait(60) == 0
+    assert other.saw("Do the tests pass?")
+    assert one.saw("All 12 pass.")
+    assert box.sql("SELECT sender, kind, status, read_at NOT NULL FROM v_mail") == [
+        (one.session(), "request", "", 1),
+        (other.session(), "reply", "done", 1),
+    ]
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_an_idle_session_wakes_on_mail(clients, name):
+    client, box = clients[name], clients[name].box
+    client.open_terminal()
+    for word in ("ONE", "TWO"):
+        client.type("Hello", say(f"READY_{word}"))
+        wait_until(lambda word=word: client.shows(f"READY_{word}"), 40)
+        wait_until(lambda: [s["state"] for s in box.json("who")] == ["idle"])
+    for answer in ("It is 42.", "Still 42."):
+        client.model.script = [say(answer)]
+        assert (
+            box.run(
+                "mail", "ask", "--to", f"{name}-repo-1", "--timeout", "40s", "What is it?"
+            ).stdout
+            == answer + "\n"
+        )
+    assert [text for kind, text in spoken(box, client.session()) if kind == "user"] == ["Hello"] * 2
+    if name == "claude":
+        client.type("/exit")
+        wait_until(lambda: not our_processes(box), 20)
+
+
+@every_host
+def test_an_api_error_fails_the_request(clients, name):
+    client, box = clients[name], clients[name].box
+    box.config.write_text("[mail]\nwake = false\n")
+    client.open_terminal()
+    client.type("Hello", say("READY"))
+    wait_until(
+        lambda: client.shows("READY") and [s["state"] for s in box.json("who")] == ["idle"], 40
+    )
+    box.run("mail", "send", "--to", client.session(), "--kind", "request", "What is it?")
+    client.type("Fail", *[{"status": 400}] * 30)
+    assert wait_until(lambda: box.sql("SELECT status FROM v_mail WHERE kind = 'reply'"), 40) == [
+        ("failed",)
+    ]
+
+
+def test_codex_is_told_the_way_out_of_its_sandbox(clients):
+    client = clients["codex"]
+    # Its sandbox lets a shell write in the temporary directories, where this home is.
+    settings = client.box.home / ".codex/config.toml"
+    settings.write_text(
+        settings.read_text() + "\n[sandbox_workspace_write]\nexclude_slash_tmp = true\n"
+    )
+    client.run("Go", client.shell(f"{client.box.program[0]} mail send --to user hi"), say("Done."))
+    assert client.saw(f"cannot write in {client.box.db.parent}")
+    assert client.saw("reviewstate mcp")

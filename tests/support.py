@@ -1,0 +1,53 @@
+import json
+import os
+from pathlib import Path
+
+DATA = Path(__file__).with_name("data")
+SAMPLES = DATA / "samples"
+CHECKOUT = Path(__file__).parents[1]
+VIEWS = ("v_sessions", "v_cache", "v_findings", "v_dismissals", "v_chat", "v_mail", "v_reviews")
+
+
+def read_jsonl(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+def vectors(name):
+    return read_jsonl(DATA / "vectors" / f"{name}.jsonl")
+
+
+def spoken(box, session):
+    """A session's entries, with an event's type in place of its text."""
+    entries = box.json("chat", "show", "--session", session)
+    return [(e["kind"], e["event"]["type"] if e["event"] else e["text"]) for e in entries]
+
+
+def age(box, days):
+    """Move every stored time into the past."""
+    for (table,) in box.sql("SELECT name FROM pragma_table_list WHERE type = 'table'"):
+        columns = [row[0] for row in box.sql("SELECT name FROM pragma_table_info(?)", table)]
+        for column in (name for name in columns if name == "at" or name.endswith("_at")):
+            box.sql(f"UPDATE {table} SET {column} = {column} - {round(days * 86_400_000)}")
+
+
+def saved_as(text):
+    """The same text, as editors and PowerShell save it."""
+    windows = text.replace("\n", "\r\n")
+    return [
+        b"\xef\xbb\xbf" + text.encode(),
+        ("\r\n" + windows + "\r\n\r\n").encode(),
+        windows.encode("utf-16"),
+        b"\xfe\xff" + windows.encode("utf-16-be"),
+    ]
+
+
+def tree(root, mode_bits=0o177777):
+    """The mode and content of every file and symlink, outside `.git`."""
+    found = {}
+    for directory, directories, names in os.walk(root):
+        directories[:] = [name for name in directories if name != ".git"]
+        for path in (Path(directory, name) for name in directories + names):
+            if path.is_symlink() or path.is_file():
+                content = os.readlink(path) if path.is_symlink() else path.read_bytes()
+                found[str(path.relative_to(root))] = (path.lstat().st_mode & mode_bits, content)
+    return found

@@ -1,0 +1,103 @@
+import json
+import shlex
+import stat
+import subprocess
+import tomllib
+
+from harness import context
+
+THEIRS = {"hooks": [{"type": "command", "command": "say-done"}]}
+
+
+def commands(box, file, event):
+    groups = json.loads((box.home / file).read_text())["hooks"][event]
+    return [handler["command"] for group in groups for handler in group["hooks"]]
+
+
+def test_install_is_repeatable_and_uninstall_undoes_it(box):
+    real = box.write(
+        box.root / "dotfiles/claude.json",
+        json.dumps({"model": "é", "hooks": {"Stop": [THEIRS]}}, indent=4, ensure_ascii=False)
+        + "\n",
+    )
+    real.chmod(0o640)
+    (box.home / ".claude").mkdir()
+    (box.home / ".claude/settings.json").symlink_to(real)
+    codex = box.write(box.home / ".codex/config.toml", '# mine\nmodel = "m"\n')
+    before = real.read_bytes()
+    assert "Would update" in box.run("install", "--dry-run").stdout and real.read_bytes() == before
+    assert "approve" in box.run("install").stdout
+    assert box.json("install")["changed"] == []
+    assert (box.home / ".claude/settings.json").is_symlink() and stat.S_IMODE(
+        real.stat().st_mode
+    ) == 0o640
+    assert commands(box, ".claude/settings.json", "Stop")[0] == "say-done"
+    assert tomllib.loads(codex.read_text())["mcp_servers"]["reviewstate"]["tool_timeout_sec"] > 600
+    box.run("uninstall")
+    assert real.read_bytes() == before
+    assert codex.read_text().strip() == '# mine\nmodel = "m"'
+    assert "reviewstate" not in (box.home / ".claude.json").read_text()
+
+
+def test_our_hooks_keep_their_place(box):
+    box.run("install", "--host", "codex")
+    path = box.home / ".codex/hooks.json"
+    settings = json.loads(path.read_text())
+    settings["hooks"]["Stop"].append(THEIRS)
+    path.write_text(json.dumps(settings))
+    box.run("--db", box.root / "other.db", "install", "--host", "codex")
+    ours, theirs = commands(box, ".codex/hooks.json", "Stop")
+    assert "other.db" in ours and theirs == "say-done"
+
+
+def test_nothing_is_written_if_one_file_cannot_be_parsed(box):
+    broken = box.write(box.home / ".gemini/settings.json", '{"a": 1, // comment\n}')
+    error = box.run("install", "--host", "claude", "--host", "gemini", code=64).stderr
+    assert str(broken) in error and "line 1" in error
+    assert (
+        "unknown reviewer"
+        in box.run("install", "--host", "claude", "--reviewer", "rough", code=64).stderr
+    )
+    assert not (box.home / ".claude").exists()
+
+
+def test_a_reviewer_is_added_to_the_config_as_it_was_saved(box):
+    box.config.write_bytes("# mine\r\n[mail]\r\nhop_limit = 9\r\n".encode("utf-16"))
+    box.run("install", "--reviewer", "ruff")
+    settings = box.json("config", "show")
+    assert settings["review.reviewers"] == {"value": ["ruff"], "source": str(box.config)}
+    assert settings["mail.hop_limit"]["value"] == 9 and box.config.read_text().startswith("# mine")
+
+
+def test_the_installed_commands_work_from_odd_paths(fresh):
+    fresh.db = fresh.root / "it's 100% $odd? #1" / "state.db"
+    fresh.env["REVIEWSTATE_DB"] = str(fresh.db)
+    crontab = fresh.json("install", "--host", "gemini")["crontab"]
+    fresh.write("json.py", "raise SystemExit('the repository supplied a module')")
+    agent = fresh.agent("gemini", "s")
+
+    def fire(event, name):
+        command = commands(fresh, ".gemini/settings.json", name)[0]
+        env = {"REVIEWSTATE_DB": "/elsewhere", "PYTHONPATH": "."}
+        return agent.shell(
+            command, program=["sh", "-c"], stdin=agent.payload(event), env=env
+        ).stdout
+
+    fire("prompt", "BeforeAgent")
+    assert fire("tool", "AfterTool") == ""
+    fresh.run("mail", "send", "--to", "s", "ding")
+    assert "ding" in context(json.loads(fire("tool", "AfterTool")))
+    command = crontab.split(" ", 5)[5]
+    assert "%" not in command.replace("\\%", "")
+    done = subprocess.run(
+        ["/bin/sh", "-c", command.replace("\\%", "%")], env={}, capture_output=True
+    )
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"", b"")
+    assert fresh.json("status")["last_prune"]
+
+
+def test_a_missing_program_does_not_drop_the_prompt(box):
+    box.run("install", "--host", "gemini")
+    command = commands(box, ".gemini/settings.json", "BeforeAgent")[0]
+    broken = command.replace(shlex.split(command)[0], "/gone/python")
+    assert subprocess.run(["sh", "-c", broken], capture_output=True).returncode == 0

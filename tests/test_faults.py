@@ -150,7 +150,10 @@ def test_doctor_finds_without_changing_and_then_fixes(box):
 
 
 def test_file_systems_that_are_unsafe_for_wal():
-    table = "/dev/a / ext4 rw 0 0\nC: /mnt/c 9p rw 0 0\nsrv:/h /home/my\\040share nfs4 rw 0 0\n//me@s on /Volumes/My Share (smbfs, nodev)"
+    table = (
+        "/dev/a / ext4 rw 0 0\nC: /mnt/c 9p rw 0 0\nsrv:/h /home/my\\040share nfs4 rw 0 0\n"
+        "//me@s on /Volumes/My Share (smbfs, nodev)"
+    )
     paths = ("/mnt/cd/x", "/mnt/c/x", "/home/my share/x", "/Volumes/My Share/x")
     assert [mounts.is_unsafe_for_wal(mounts.kind_in(table, path)) for path in paths] == [
         False,
@@ -205,7 +208,10 @@ def on_small_disk(box, script):
         or subprocess.run([*namespace, "true"], capture_output=True).returncode
     ):
         pytest.skip("needs mount namespaces")
-    setup = 'cp "$1" template; d=$(dirname "$1"); mount -t tmpfs -o size=2m,mode=700 none "$d"; cp template "$1"; '
+    setup = (
+        'cp "$1" template; d=$(dirname "$1"); mount -t tmpfs -o size=2m,mode=700 none "$d"; '
+        'cp template "$1"; '
+    )
     argv = [*namespace, "sh", "-c", setup + script, box.program[0], box.db]
     return subprocess.run(argv, cwd=box.repo, env=box.env, capture_output=True, text=True)
 
@@ -215,7 +221,8 @@ def test_a_full_disk(box):
     box.write("large", "x" * 3_000_000)
     done = on_small_disk(
         box,
-        '"$0" chat append --session s - < large; echo $?; "$0" chat append --session s after; "$0" doctor >/dev/null; echo $?',
+        '"$0" chat append --session s - < large; echo $?; '
+        '"$0" chat append --session s after; "$0" doctor >/dev/null; echo $?',
     )
     assert done.stdout.split() == ["74", "2", "0"] and "is full" in done.stderr
 
@@ -224,7 +231,8 @@ def test_a_read_only_directory_or_sandbox(box):
     box.write("event", box.agent().payload("start"))
     done = on_small_disk(
         box,
-        'mount -o remount,ro "$d"; "$0" cache put k; echo $?; "$0" hook --host claude < event; echo $?',
+        'mount -o remount,ro "$d"; "$0" cache put k; echo $?; '
+        '"$0" hook --host claude < event; echo $?',
     )
     code, output, hook_code = done.stdout.splitlines()
     assert (code, hook_code) == ("74", "0") and "cannot write" in json.loads(output)[

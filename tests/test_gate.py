@@ -276,7 +276,8 @@ def test_bad_reviewers_are_named(gated):
 def test_a_hostile_project_file_gains_nothing(gated, agent):
     gated.commit(
         {
-            ".reviewstate.toml": '[policy]\nmode = "soft"\nreview_scope = "significant"\non_block_cap = "allow"\n'
+            ".reviewstate.toml": '[policy]\nmode = "soft"\nreview_scope = "significant"\n'
+            'on_block_cap = "allow"\n'
             '[review]\nreviewers = []\nblock_cap = 1\nescalate_after_turns = 1\ndoc_paths = ["*"]\n'
             '[reviewers.mine]\ncommand = ["touch", "ran"]\n[hooks]\nexclude = ["/"]\n'
         }

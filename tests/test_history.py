@@ -240,7 +240,7 @@ def test_search_filters(box):
     assert "a «walrus»" in box.run("search", "walrus").stdout
 
 
-HOSTILE = """</p></pre><script>document.title = "pwned"</script><img src=x onerror="document.title='pwned'">"""
+HOSTILE = "</p></pre><script>document.title = 1</script><img src=x onerror='document.title = 1'>"
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import pytest
 from harness import PYTHON, context, wait_until
 from support import age
 
+from reviewstate.core.framing import NUDGE
 from reviewstate.system import process
 
 
@@ -255,12 +256,23 @@ def test_agents_that_always_write_back_stop_at_the_hop_limit(box, pair):
         speaker, listener = listener, speaker
     assert sent.returncode == 1
     assert box.sql("SELECT hops FROM v_mail WHERE kind = 'request'") == [(n,) for n in range(5)]
-    speaker.prompt("[reviewstate] Mail has arrived for this session.")
+    speaker.prompt(NUDGE)
     speaker.stop("Replies still go.")
     assert ("done", "Replies still go.") in replies(box)
     assert speaker.shell("mail", "send", "--to", listener.id, "Go").returncode == 1
     speaker.prompt("A person")
     assert send(speaker, listener, "Go")["hops"] < 5
+
+
+def test_only_the_persons_entry_resets_the_hops(box, pair):
+    box.config.write_text("[mail]\nhop_limit = 1")
+    one, other = pair
+    send(one, other, "Go")
+    other.shell("mail", "read")
+    other.shell("chat", "append", "said by the agent")
+    assert other.shell("mail", "send", "--to", one.id, "Go").returncode == 1
+    box.run("chat", "append", "--session", other.id, "said by the person")
+    assert send(other, one, "Go")["hops"] == 0
 
 
 def test_an_idle_codex_is_nudged_once_and_never_with_the_body(box, pair):
@@ -272,10 +284,7 @@ def test_an_idle_codex_is_nudged_once_and_never_with_the_body(box, pair):
     box.config.unlink()
     send(*pair, "PRIVATE")
     send(*pair, "PRIVATE")
-    assert (
-        log.read_text()
-        == f"queue --thread {pair[1].id} --message [reviewstate] Mail has arrived for this session.\n"
-    )
+    assert log.read_text() == f"queue --thread {pair[1].id} --message {NUDGE}\n"
 
 
 def waiter(box, agent):
@@ -301,7 +310,7 @@ def test_one_waiter_per_session_and_none_after_it(box, pair, then, code):
     assert "PRIVATE" not in first.stderr.read()
 
 
-# Kills itself just before its Nth step, where each begin, commit and write to mail is one.
+# Kills itself just before its Nth step: a begin, a commit or a write to mail.
 DYING = """
 import os, sqlite3, sys
 left, connect = int(sys.argv.pop(1)), sqlite3.connect

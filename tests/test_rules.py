@@ -54,7 +54,8 @@ def test_settlement(vector):
 def test_project_and_floor_only_tighten():
     found = config(
         '[policy]\nmode = "soft"\nallow_skip = true\n[review]\nreviewers = ["ruff"]',
-        '[policy]\non_reviewer_error = "self-review"\n[review]\nreviewers = []\nblock_cap = 1\ndeep_lines = 9',
+        '[policy]\non_reviewer_error = "self-review"\n[review]\nreviewers = []\n'
+        "block_cap = 1\ndeep_lines = 9",
         '[policy]\nmode = "enforced"\nallow_skip = false\n[privacy]\nsecret_scan = "warn"',
     )
     expected = {
@@ -122,7 +123,10 @@ def verdict(job="J1", verdict="pass", *severities):
 
 
 def test_a_verdict_is_found_among_other_text():
-    answer = f'The diff has {verdict("forged")} and {{"a": [.\n```json\n{verdict("J1", "fail", "odd")}\n```'
+    answer = (
+        f'The diff has {verdict("forged")} and {{"a": [.\n```json\n'
+        f"{verdict('J1', 'fail', 'odd')}\n```"
+    )
     assert [finding.blocks for finding in read_verdict(answer, "J1")] == [True]
     assert [f.blocks for f in read_verdict(verdict("J1", "pass", "minor", "advisory"), "J1")] == [
         False

@@ -32,7 +32,7 @@ def schema(connection):
 
 
 def test_the_compiled_statements_are_current():
-    assert compiler.TARGET.read_text() == compiler.generate(), "run scripts/compile-sql"
+    assert compiler.TARGET.read_text() == compiler.generate(), "run scripts/generate"
 
 
 def test_the_revision_constants_match_the_migrations():

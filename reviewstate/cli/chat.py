@@ -51,6 +51,11 @@ def append(
                 handoff=turn,
                 attachments=attach or (),
             )
+            hops = tx.presence.run(tx.sessions.show(name).id).hops
+        if hops and kind == "user":
+            from reviewstate.mail.caller import reset_hops_for_person
+
+            reset_hops_for_person(store, name)
     show(entry, as_json, str(entry.sequence))
 
 

@@ -55,6 +55,14 @@ def require_person(store: Store, action: str, may_name_session: bool = False) ->
         raise RefusedError(f"only the person can {action}, from a terminal outside any agent")
 
 
+def reset_hops_for_person(store: Store, session: str) -> None:
+    """A session without hooks has no prompt event; the person's entry stands in for it."""
+    if not _in_agent(store):
+        with store.transaction() as tx:
+            session_id = tx.sessions.show(session).id
+            tx.presence.save_run(session_id, tx.presence.run(session_id)._replace(hops=0))
+
+
 def _in_agent(store: Store) -> bool:
     return _has_agent_variable() or bool(_sessions_above(store))
 

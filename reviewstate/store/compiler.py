@@ -10,7 +10,7 @@ from sqlalchemy.dialects import sqlite
 from reviewstate.store import queries
 
 TARGET = Path(__file__).with_name("sql.py")
-_HEADER = '"""Generated from `queries/` by `scripts/compile-sql`. Do not edit."""\n'
+_HEADER = '"""Generated from `queries/` by `scripts/generate`. Do not edit."""\n'
 
 
 def _compile(statement: ClauseElement) -> str:

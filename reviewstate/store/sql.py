@@ -1,4 +1,4 @@
-"""Generated from `queries/` by `scripts/compile-sql`. Do not edit."""
+"""Generated from `queries/` by `scripts/generate`. Do not edit."""
 
 CACHE_GET = 'SELECT cache."key", cache.data, cache.created_at, cache.expires_at FROM cache WHERE cache."key" = :key AND (cache.expires_at IS NULL OR cache.expires_at > :now)'
 CACHE_LIST = 'SELECT cache."key", cache.data, cache.created_at, cache.expires_at FROM cache WHERE cache.expires_at IS NULL OR cache.expires_at > :now ORDER BY cache.created_at DESC LIMIT :limit OFFSET 0'

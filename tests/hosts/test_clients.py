@@ -93,7 +93,8 @@ def test_the_model_preset_returns_a_verdict(clients, name):
             '{"rule": "logic", "file": "app.py", "severity": "critical", "message": "Off by one."}'
         )
         return say(
-            f'Looked.\n```json\n{{"job_id": "{job}", "verdict": "fail", "findings": [{finding}]}}\n```'
+            f'Looked.\n```json\n{{"job_id": "{job}", "verdict": "fail", "findings": '
+            f"[{finding}]}}\n```"
         )
 
     client, box = clients[name], clients[name].box
@@ -121,7 +122,8 @@ def test_a_request_by_mcp_gets_its_answer(clients, asker, answerer):
     working = other.launch("Work", once("request", other.shell("true")), say("All 12 pass."))
     wait_until(other.session, 60)
     send = one.mcp("send", to=f"{answerer}-repo-1", body="Do the tests pass?", kind="request")
-    one.run("Ask", send, once("reply", one.shell("true")), say("Thanks."))
+    # Codex starts MCP servers in the background, and no real model answers as fast as the mock.
+    one.run("Ask", one.shell("sleep 4"), send, once("reply", one.shell("true")), say("Thanks."))
     assert working.wait(60) == 0
     assert other.saw("Do the tests pass?")
     assert one.saw("All 12 pass.")

@@ -1,1 +1,1 @@
-"""Every statement, in SQLAlchemy Core. `scripts/compile-sql` turns them into `store/sql.py`."""
+"""Every statement, in SQLAlchemy Core. `scripts/generate` turns them into `store/sql.py`."""

@@ -1,0 +1,217 @@
+"""Times the installed product against its baselines, and prints Markdown tables."""
+
+import argparse
+import os
+import random
+import shutil
+import statistics
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from corpus import write_transcript
+from harness import PYTHON, Sandbox
+from timing import Call, interleave, peak_megabytes, timed
+from workloads import Hcom, Ours
+
+MINIMAL_TYPER = "import typer\n\n\ndef main(name: str):\n    print(name)\n\n\ntyper.run(main)\n"
+SEARCHES = ("the", "socket", "namedtuple", "asyncio/base_events.py", "TASK-4711", "zzzznothing")
+HOOKS = ("start hook", "prompt hook", "stop hook", "tool hook with mail")
+TARGETS = [
+    ("tool hook, no mail", "sh -c :", 2),
+    ("tool hook, no mail", "hcom's tool hook", 1),
+    *((name, "floor", 1.8) for name in HOOKS),
+    ("stop hook, gate on", "floor", 2.8),
+    ("turn", "hcom's turn", 1),
+    *(
+        (name, "minimal Typer", 1.35)
+        for name in ("cache get", "ledger record", "chat append", "mail send")
+    ),
+    ("API transaction", "bare sqlite3", 2),
+    ("mail send", "hcom's send", None),
+    ("tool hook with mail", "hcom's delivery", None),
+]
+
+
+def table(*headers):
+    print("", "| " + " | ".join(headers) + " |", "|" + "---|" * len(headers), sep="\n")
+
+
+def row(*cells):
+    shown = (f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print("| " + " | ".join(shown) + " |", flush=True)
+
+
+def verdict(value, target):
+    return "none" if target is None else f"{target:g}" + ("" if value <= target else ", **missed**")
+
+
+def plain(*argv):
+    return lambda: timed(Call([*map(str, argv)], {}))[0]
+
+
+def gated(box, session):
+    ours = Ours(box, session, gate=True)
+    timed(ours.call("start"))
+    return ours.gated_stop
+
+
+def fill(ours):
+    """10,000 sessions and 1,000,000 entries, with 100 MB in the timed session's own transcript."""
+    box, history = ours.box, ours.box.root / "history"
+    history.mkdir()
+    write_transcript(ours.agent.transcript, ours.agent.id, 100_000, 2200)
+    assert ours.agent.transcript.stat().st_size > 100e6
+    for number in range(10_000):
+        write_transcript(history / f"{number}.jsonl", f"session-{number:05}", 92)
+    elapsed = sum(importing(box, path)[0] for path in (history, ours.agent.transcript))
+    return ours.one("SELECT count(*) FROM chat") / elapsed * 1000
+
+
+def importing(box, path):
+    return timed(Call([*box.program, "import", "--from", "claude", str(path)], box.env))
+
+
+def processes(sandbox, options):
+    small = Ours(sandbox())
+    cases = small.cases() | {"stop hook, gate on": gated(small.box, "gated")}
+    large, at_scale = Ours(sandbox()), {}
+    if not options.quick:
+        rate = fill(large)
+        at_scale = large.cases() | {"stop hook, gate on": gated(large.box, "gated")}
+    baselines = {
+        "sh -c :": plain("/bin/sh", "-c", ":"),
+        "floor": plain(PYTHON, "-c", "import json, sqlite3"),
+        "minimal Typer": plain(
+            PYTHON, small.box.write(small.box.root / "minimal.py", MINIMAL_TYPER), "x"
+        ),
+        "bare sqlite3": lambda: small.api()[1],
+    }
+    peer = Hcom(options.hcom, small.box.root / "hcom").cases() if options.hcom else {}
+    scaled = {f"large {name}": case for name, case in at_scale.items()}
+    ms = interleave(cases | baselines | peer | scaled, options.rounds)
+    table("Work", "ms", "Baseline", "ms", "Ratio", "Target")
+    for name, baseline, target in (each for each in TARGETS if each[1] in ms):
+        ratio = ms[name] / ms[baseline]
+        row(name, ms[name], baseline, ms[baseline], ratio, verdict(ratio, target))
+    memory(small)
+    crowd(small.box, options.rounds)
+    if at_scale:
+        table("Work", "Empty, ms", "At scale, ms", "Ratio", "Target")
+        for name in at_scale:
+            ratio = ms[f"large {name}"] / ms[name]
+            row(name, ms[name], ms[f"large {name}"], ratio, verdict(ratio, 1.15))
+        history(large.box, sandbox(), rate)
+
+
+def memory(ours):
+    table("Hook", "Peak MB", "Target")
+    for event in ("start", "prompt", "stop", "tool"):
+        if event == "tool":
+            ours.ring()
+        ours.agent.log("user", "Something new.")
+        peak = peak_megabytes(ours.call(event))
+        row(event, peak, verdict(peak, 30))
+
+
+def crowd(box, rounds):
+    sessions, times = [Ours(box, f"crowd-{number:02}") for number in range(16)], []
+    with ThreadPoolExecutor(16) as pool:
+        for _ in range(rounds):
+            for ours in sessions:
+                ours.agent.log("user", "Go on.")
+            results = list(pool.map(timed, [ours.call("prompt") for ours in sessions]))
+            assert not any(output for _, output in results)
+            times += [elapsed for elapsed, _ in results]
+    assert box.sql("SELECT count(*) FROM chat WHERE session LIKE 'crowd-%'") == [(len(times),)]
+    median, p99 = statistics.median(times), statistics.quantiles(times, n=100)[98]
+    table("16 prompt hooks at once", "Median, ms", "p99, ms", "Ratio", "Target")
+    row(f"{len(times)} hooks, none failed", median, p99, p99 / median, verdict(p99 / median, 3))
+
+
+def history(large, empty, rate):
+    def searching(box, text):
+        return lambda: timed(
+            Call([*box.program, "search", text, "--limit", "20", "--json"], box.env)
+        )[0]
+
+    empty.run("db", "upgrade")
+    ms = interleave(
+        {text: searching(large, text) for text in SEARCHES} | {"": searching(empty, "x")}, 7
+    )
+    table("Search of 1,000,000 entries", "Hits shown", "ms beyond process start", "Target")
+    for text in SEARCHES:
+        row(
+            f"`{text}`",
+            len(large.json("search", text)),
+            round(ms[text] - ms[""]),
+            verdict(ms[text] - ms[""], 100),
+        )
+    huge = empty.root / "huge.jsonl"
+    write_transcript(huge, "huge", 240_000, 15_000)
+    assert huge.stat().st_size > 1e9
+    peak = peak_megabytes(
+        Call([*empty.program, "import", "--from", "claude", str(huge)], empty.env)
+    )
+    table("Import", "Result", "Target")
+    row(
+        "entries a second",
+        f"{rate:,.0f}",
+        "5,000 or more" + ("" if rate >= 5000 else ", **missed**"),
+    )
+    row("peak MB for a 1 GB transcript", peak, verdict(peak, 150))
+
+
+def large_repository(box, rounds):
+    box.commit({f"d{n // 100}/f{n}.py": f"x = {n}\n" for n in range(50_000)})
+    box.git("status")  # settles the index, so that git need not read files that were just written
+    status = Call([shutil.which("git"), "-C", str(box.repo), "status"], {})
+    ms = interleave(
+        {"on": gated(box, "on"), "off": Ours(box).stop, "git": lambda: timed(status)[0]}, rounds
+    )
+    ratio = (ms["on"] - ms["off"]) / ms["git"]
+    table("50,000 files", "Gate adds, ms", "git status, ms", "Ratio", "Target")
+    row("stop hook, nothing new", ms["on"] - ms["off"], ms["git"], ratio, verdict(ratio, 2))
+
+
+def checkpoints(box):
+    for number in range(5000):
+        box.write(f"module/d{number // 50}/f{number}.py", random.randbytes(1000).hex())
+    draft = Path(
+        box.json("session", "create", "--id", "s", "--module", "m=module")["modules"][0]["path"]
+    )
+    one = box.db.stat().st_size
+    for number in range(23):
+        (draft / f"d0/f{number}.py").write_text(random.randbytes(1000).hex())
+        box.run("checkpoint", "create", "--session", "s")
+    ratio = box.db.stat().st_size / one
+    table("5,000-file module", "One checkpoint, MB", "24, MB", "Ratio", "Target")
+    row("one file changed each time", one / 1e6, ratio * one / 1e6, ratio, verdict(ratio, 1.2))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--hcom", metavar="PROGRAM")
+    parser.add_argument("--quick", action="store_true", help="only a small database and repository")
+    parser.add_argument("--rounds", type=int, default=40)
+    options = parser.parse_args()
+    random.seed(1)
+    with ExitStack() as stack:
+
+        def sandbox():
+            box = stack.enter_context(
+                closing(Sandbox(stack.enter_context(tempfile.TemporaryDirectory())))
+            )
+            box.commit({"app.py": "x = 1\n"})
+            os.chdir(box.repo)
+            return box
+
+        processes(sandbox, options)
+        if not options.quick:
+            large_repository(sandbox(), options.rounds)
+            checkpoints(sandbox())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,103 @@
+"""The manual's reference tables and examples are true."""
+
+import inspect
+import json
+import re
+import subprocess
+
+import pytest
+import reference
+import typer
+from harness import PYTHON
+from support import CHECKOUT, VIEWS
+
+from reviewstate.cli.main import build_app
+from reviewstate.core.config import Config, Layer
+from reviewstate.core.settings import SETTINGS
+
+PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (CHECKOUT / "docs" / f"{name}.md").read_text()
+
+
+def blocks(text, language):
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+
+
+def run_examples(box, name):
+    script = "\n".join(blocks(page(name), "sh"))
+    done = subprocess.run(
+        ["sh", "-ec", script], cwd=box.repo, env=box.env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+
+
+def test_the_command_reference_is_current():
+    assert reference.PAGE.read_text() == reference.generate(), "run scripts/generate"
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_commands_and_flags_exist(path):
+    text = path.read_text()
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        linked = path.parent / target if target else path
+        headings = re.findall(r"(?m)^#+ (.*)", linked.read_text()) if anchor else []
+        assert linked.exists() and anchor in ["", *(h.lower().replace(" ", "-") for h in headings)]
+    commands = dict(reference.leaves(typer.main.get_command(build_app())))
+    for line in re.findall(r"(?m)^reviewstate ([^#|\n]*)", "\n".join(blocks(text, "sh"))):
+        words = tuple(line.split())
+        command = commands.get(words[:2]) or commands[words[:1]]
+        assert set(re.findall(r"--[\w-]+", line)) <= {
+            name for p in command.params for name in p.opts
+        }
+
+
+def test_the_walk_through(box):
+    box.commit()
+    run_examples(box, "workspaces")
+    assert (box.repo / "orders/prices.py").read_text() == "DISCOUNT = 10\n"
+    assert "approved" in (box.repo / "orders/spec/module.yaml").read_text()
+    assert box.json("session", "show", "discounts")["state"] == "accepted"
+
+
+@pytest.mark.parametrize("name", ["records", "guarantees"])
+def test_shell_examples_run(box, name):
+    run_examples(box, name)
+
+
+def test_the_views_and_their_queries(gated):
+    agent = gated.agent().start()
+    agent.prompt()
+    agent.edit("app.py", "BUG\n")
+    agent.stop()
+    gated.run("mail", "send", "--to", agent.id, "--kind", "request", "Well?")
+    for view in VIEWS:
+        columns = ", ".join(row[1] for row in gated.sql(f"PRAGMA table_info({view})"))
+        assert f"| `{view}` | {columns} |" in page("sql")
+    assert [len(gated.json("sql", query)) for query in blocks(page("sql"), "sql")] == [1] * 5
+
+
+def test_the_config_keys_and_defaults():
+    defaults = Config(Layer("", "", True))
+    documented = dict(re.findall(r"(?m)^\| `(\w+\.\w+)` \| (.*?) \|", page("config")))
+    assert list(documented) == list(SETTINGS)
+    for key, value in documented.items():
+        assert value in (f"`{json.dumps(defaults[key])}`", "see `config show`")
+    assert [Layer("", text, True).problems for text in blocks(page("gate"), "toml")] == [[]]
+
+
+def test_the_python_example_and_signatures(box, store):
+    (example,) = blocks(page("python"), "python")
+    assert subprocess.check_output([PYTHON, "-c", example], env=box.env) == b"1\n"
+    with store.read() as tx:
+        for repository, text in re.findall(r"## `tx\.(\w+)`([^#]*)", page("python")):
+            for name, documented in re.findall(r"\| `(\w+)(\(.*?\))` \|", text):
+                found = inspect.signature(
+                    getattr(getattr(tx, repository), name)
+                ).parameters.values()
+                assert (
+                    str(inspect.Signature([p.replace(annotation=p.empty) for p in found]))
+                    == documented
+                )

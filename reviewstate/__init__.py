@@ -1,9 +1,9 @@
 """Shared memory for coding agents' hooks, in one SQLite file."""
 
 import os
-from typing import TYPE_CHECKING
 
 from reviewstate.core.errors import BusyError, Error, InputError, RefusedError, StoreError
+from reviewstate.core.hints import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from reviewstate.store.database import Store

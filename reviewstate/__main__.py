@@ -1,5 +1,8 @@
 """Sends `hook` to its own light entry point, and everything else to Typer."""
 
+import contextlib
+import gc
+import os
 import sys
 
 
@@ -12,14 +15,21 @@ def _is_hook(args: list[str]) -> bool:
 
 
 def main() -> None:
+    # Most processes end before their first collection is worth its time.
+    gc.set_threshold(50_000)
     if _is_hook(sys.argv[1:]):
         from reviewstate.hook.main import run_hook
 
-        run_hook(sys.argv[1:])
+        code = run_hook(sys.argv[1:])
     else:
         from reviewstate.cli.main import run_command
 
-        sys.exit(run_command(sys.argv[1:]))
+        code = run_command(sys.argv[1:])
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            with contextlib.suppress(OSError, ValueError):
+                stream.flush()
+    # Everything is committed and closed; tearing the interpreter down would only add delay.
+    os._exit(code)
 
 
 if __name__ == "__main__":

@@ -209,6 +209,13 @@ def imports(box, *args, stdin=""):
     return {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
 
 
+def test_a_hook_without_config_or_gate_imports_least(box):
+    agent = box.agent()
+    agent.log("user", "hi")
+    found = imports(box, "hook", "--host", "claude", stdin=agent.payload("prompt"))
+    assert "sqlite3" in found and not found & {"typing", "hashlib", "subprocess", "tomllib"}
+
+
 def test_hooks_and_everyday_commands_import_nothing_heavy(gated):
     agent, heavy = (
         gated.agent(session="s"),

@@ -3,10 +3,10 @@
 import json
 import time
 from collections.abc import Iterator
-from typing import BinaryIO, NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.config import Config
+from reviewstate.core.hints import BinaryIO, NamedTuple
 from reviewstate.core.records import Entry, Presence
 from reviewstate.core.secrets import redact
 from reviewstate.core.text import cut, one_line

@@ -3,7 +3,6 @@
 import contextlib
 import importlib
 import io
-import os
 import sys
 from typing import Annotated
 
@@ -87,7 +86,6 @@ def run_command(args: list[str]) -> int:
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except PipeClosedError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python complains as it exits
         return 74
     except (Error, OSError) as error:
         warn(describe(error))

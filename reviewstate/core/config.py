@@ -1,9 +1,9 @@
 """Layering config files: defaults, the user's, then the project's and the floor, which tighten."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from reviewstate.core.errors import InputError
+from reviewstate.core.hints import Any
 from reviewstate.core.settings import REVIEWER_KEYS, SETTINGS, SOFT_DEFAULTS
 
 

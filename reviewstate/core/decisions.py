@@ -1,6 +1,6 @@
 """The gate's records."""
 
-from typing import Any, NamedTuple
+from reviewstate.core.hints import Any, NamedTuple
 
 
 class Gate(NamedTuple):

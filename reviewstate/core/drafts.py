@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Collection
-from typing import NamedTuple
 
 from reviewstate.core.errors import InputError
+from reviewstate.core.hints import NamedTuple
 from reviewstate.core.text import byte_length, clean, encoding_of
 
 KEPT_CHECKPOINTS = 24

@@ -1,10 +1,9 @@
 """What a finding is, and the formats it arrives in."""
 
-from typing import Any, NamedTuple
-
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
 from reviewstate.core.hashing import digest_json
+from reviewstate.core.hints import Any, NamedTuple
 from reviewstate.core.jsontext import as_count
 from reviewstate.core.text import clean
 

@@ -1,8 +1,7 @@
 """Who continues after an agent's turn, and whether that may happen unattended."""
 
-from typing import Any, NamedTuple
-
 from reviewstate.core.errors import InputError, require_choice
+from reviewstate.core.hints import Any, NamedTuple
 from reviewstate.core.jsontext import as_text
 
 KINDS = ("continue", "approval", "question", "review", "blocked")

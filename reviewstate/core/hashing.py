@@ -1,11 +1,11 @@
 """SHA-256 of data and of JSON, and the review-pass cache key."""
 
-import hashlib
 import json
 from collections.abc import Mapping
-from typing import Any
+from io import BufferedReader
 
 from reviewstate.core.errors import InputError
+from reviewstate.core.hints import Any
 
 _PARTS = {
     "diffHash": "diff_hash",
@@ -21,7 +21,15 @@ _PARTS = {
 
 
 def digest(data: bytes) -> str:
+    import hashlib  # loads OpenSSL, which a stop with nothing new can do without
+
     return hashlib.sha256(data).hexdigest()
+
+
+def digest_file(file: BufferedReader) -> str:
+    import hashlib
+
+    return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def digest_json(value: Any) -> str:

@@ -1,10 +1,10 @@
 """Reading JSON that anyone may have written, and writing JSON that anyone can read."""
 
 import json
-from typing import Any
 
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
+from reviewstate.core.hints import Any
 from reviewstate.core.text import clean, decode
 
 Object = dict[str, Any]

@@ -6,11 +6,10 @@ import re
 import stat
 import zlib
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from reviewstate.core.hashing import digest_json
+from reviewstate.core.hints import NamedTuple
 
-GITLINK = 0o160000
 _HUNK = re.compile(rb"@@ -\d+(?:,\d+)? \+(\d+)")
 _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
 

@@ -1,8 +1,7 @@
 """What the gate does in each situation, given the config."""
 
-from typing import NamedTuple
-
 from reviewstate.core.config import Config
+from reviewstate.core.hints import NamedTuple
 
 # Claude Code overrides the ninth block in a row. The gate and mail share this one budget.
 BLOCKS_IN_A_ROW = 7

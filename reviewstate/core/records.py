@@ -1,7 +1,6 @@
 """The records of sessions, transcripts and mail."""
 
-from typing import Any, NamedTuple
-
+from reviewstate.core.hints import Any, NamedTuple
 from reviewstate.core.times import iso
 
 USER = "user"

@@ -1,10 +1,10 @@
 """The part of SARIF 2.1.0 that says what was found and where."""
 
-from typing import Any
 from urllib.parse import unquote
 
 from reviewstate.core.errors import InputError
 from reviewstate.core.findings import Finding, check_count
+from reviewstate.core.hints import Any
 from reviewstate.core.jsontext import Object, as_count, as_object, as_objects, as_text
 
 _SEVERITY = {"note": "minor", "none": "advisory"}

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 from itertools import groupby
-from typing import NamedTuple
 
 from reviewstate.core.errors import InputError
+from reviewstate.core.hints import NamedTuple
 from reviewstate.core.text import clean
 from reviewstate.core.words import is_unspaced
 

@@ -6,7 +6,8 @@ pattern is compiled only once a cheap substring test says it might match: hooks 
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+
+from reviewstate.core.hints import NamedTuple
 
 _TOKENS = (
     ("AWS access key", ("akia", "asia"), r"(?<![A-Z0-9])(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Z0-9])"),

@@ -1,9 +1,9 @@
 """Every config key: its default, what it accepts, and which direction is stricter."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
 
 from reviewstate.core.errors import InputError, require_choice
+from reviewstate.core.hints import Any, NamedTuple
 from reviewstate.core.times import parse_duration
 
 Check = Callable[[Any], object]

@@ -1,7 +1,8 @@
 """Which replies a finished run owes, and what they say."""
 
 from collections.abc import Collection, Mapping, Sequence
-from typing import NamedTuple
+
+from reviewstate.core.hints import NamedTuple
 
 ENDS = ("done", "stopped", "failed")
 

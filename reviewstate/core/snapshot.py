@@ -1,7 +1,9 @@
 """A snapshot is a base (a git commit, or a module's starting files) plus what differs from it."""
 
-from typing import NamedTuple
+from reviewstate.core.hints import NamedTuple
 
+# The mode of a submodule.
+GITLINK = 0o160000
 _IN_GIT = "git:"
 
 

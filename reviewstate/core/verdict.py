@@ -2,10 +2,10 @@
 
 import json
 import re
-from typing import Any
 
 from reviewstate.core.errors import InputError
 from reviewstate.core.findings import SEVERITIES, Finding, read_findings
+from reviewstate.core.hints import Any
 from reviewstate.core.jsontext import Object
 
 _MOST_OBJECTS = 2000

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Container, Sequence
 
-from reviewstate.core.patch import GITLINK, FileChange, git_mode
-from reviewstate.core.snapshot import ABSENT, File, Files, Snapshot
+from reviewstate.core.patch import FileChange, git_mode
+from reviewstate.core.snapshot import ABSENT, GITLINK, File, Files, Snapshot
 from reviewstate.gate.upstream import Arrival, arrivals
 from reviewstate.snapshot.contents import Contents
 from reviewstate.snapshot.describe import Pair, describe

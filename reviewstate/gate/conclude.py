@@ -1,9 +1,8 @@
 """The quick half of a stop: from a judgement to a decision that no loop can outlast."""
 
-from typing import NamedTuple
-
 from reviewstate.core.config import Config
 from reviewstate.core.decisions import Gate
+from reviewstate.core.hints import NamedTuple
 from reviewstate.core.policy import policy_of
 from reviewstate.core.text import MARK, one_line, plural
 from reviewstate.gate.baseline import settled

@@ -2,10 +2,10 @@
 
 import shlex
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from reviewstate.core.decisions import Gate, Review
 from reviewstate.core.findings import Finding
+from reviewstate.core.hints import NamedTuple
 from reviewstate.core.jsontext import Object
 from reviewstate.core.text import MARK, byte_length, one_line, plural
 from reviewstate.system import clock

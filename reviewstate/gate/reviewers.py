@@ -3,11 +3,11 @@
 import os
 import re
 import sys
-from typing import NamedTuple
 
 from reviewstate.core.config import Config
 from reviewstate.core.errors import InputError, ToolError
 from reviewstate.core.hashing import digest
+from reviewstate.core.hints import NamedTuple
 from reviewstate.core.times import parse_seconds
 from reviewstate.hosts import NAMES
 from reviewstate.system import files

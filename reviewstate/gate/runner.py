@@ -6,11 +6,11 @@ import re
 import stat
 import tempfile
 import time
-from typing import NamedTuple
 
 from reviewstate.core import jsontext
 from reviewstate.core.errors import InputError, ToolError
 from reviewstate.core.findings import Finding
+from reviewstate.core.hints import NamedTuple
 from reviewstate.core.patch import FileChange, render
 from reviewstate.core.sarif import read_sarif
 from reviewstate.core.text import decode

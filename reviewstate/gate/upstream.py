@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from reviewstate.core.hints import NamedTuple
 from reviewstate.system.git import Git
 
 _KEPT_TIPS = 200

@@ -1,11 +1,11 @@
 """`reviewstate hook`: exits 0 with valid output or none, whatever it is given."""
 
 import contextlib
-import gc
 import json
 import os
 import sys
-from typing import TYPE_CHECKING
+
+from reviewstate.core.hints import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from reviewstate.turn.response import Response
@@ -14,13 +14,10 @@ if TYPE_CHECKING:
 _WAKE = 2
 
 
-def run_hook(args: list[str]) -> None:
-    gc.disable()
-    code = 0
+def run_hook(args: list[str]) -> int:
     with contextlib.suppress(BaseException):
-        code = _run(_options(args))
-    # Everything is committed and closed; tearing the interpreter down would only add delay.
-    os._exit(code)
+        return _run(_options(args))
+    return 0
 
 
 def _run(options: dict[str, str]) -> int:
@@ -51,7 +48,6 @@ def _dispatch(options: dict[str, str], database: str, config: str) -> int:
     if "--wait" not in options:
         handle(host, event, database, config, lambda response: _write(event.name, response))
         return 0
-    gc.enable()
     if not wait(host, event, database, config):
         return 0
     os.write(2, NUDGE.encode())

@@ -2,10 +2,10 @@
 
 import os
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple
 
 from reviewstate.core.errors import InputError
 from reviewstate.core.framing import NUDGE
+from reviewstate.core.hints import Any, ClassVar, NamedTuple
 from reviewstate.core.jsontext import Object, as_text, parse_object
 from reviewstate.core.text import clean
 from reviewstate.hosts.reader import Reader
@@ -63,7 +63,7 @@ class Invocation(NamedTuple):
 class Host:
     name: str
     reader: type[Reader]
-    kinds: ClassVar[dict[str, str]]
+    kinds: "ClassVar[dict[str, str]]"
     hooks: tuple[Installed, ...]
     history: tuple[str, ...]
     timeout_unit = 1

@@ -3,8 +3,8 @@
 import os
 import zlib
 from collections.abc import Iterator
-from typing import Any, ClassVar
 
+from reviewstate.core.hints import Any, ClassVar
 from reviewstate.core.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.core.policy import STOP_HOOK_SECONDS
 from reviewstate.core.records import COMMAND, RUN_FAILED, RUN_STOPPED, Entry

@@ -4,11 +4,11 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
-from typing import Any, ClassVar
 
 from reviewstate.core import jsontext
 from reviewstate.core.errors import InputError
 from reviewstate.core.framing import NUDGE
+from reviewstate.core.hints import Any, ClassVar
 from reviewstate.core.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.core.policy import STOP_HOOK_SECONDS
 from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, Entry

@@ -2,8 +2,8 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from typing import Any
 
+from reviewstate.core.hints import Any
 from reviewstate.core.jsontext import Object, as_object, as_text
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Entry
 from reviewstate.core.times import parse_time

@@ -3,10 +3,10 @@
 import contextlib
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from reviewstate.core.errors import Error
 from reviewstate.core.framing import pack
+from reviewstate.core.hints import NamedTuple
 from reviewstate.core.records import Envelope
 from reviewstate.mail.presence import bury
 from reviewstate.store.database import Store

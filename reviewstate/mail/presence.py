@@ -2,11 +2,11 @@
 
 import contextlib
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from reviewstate.capture.transcript import look_in_on
 from reviewstate.core.config import Config
 from reviewstate.core.errors import StoreError
+from reviewstate.core.hints import NamedTuple
 from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, Envelope, Presence
 from reviewstate.mail.wake import wake
 from reviewstate.store.database import Store

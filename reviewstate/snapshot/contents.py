@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
 from reviewstate.core.hashing import digest
-from reviewstate.core.patch import GITLINK
-from reviewstate.core.snapshot import File, Files
+from reviewstate.core.snapshot import GITLINK, File, Files
 from reviewstate.store.database import Store
 from reviewstate.system.git import Git
 from reviewstate.system.tree import Directory

@@ -5,8 +5,7 @@ import stat
 
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
-from reviewstate.core.patch import GITLINK
-from reviewstate.core.snapshot import ABSENT, File, Files, Snapshot, in_git
+from reviewstate.core.snapshot import ABSENT, GITLINK, File, Files, Snapshot, in_git
 from reviewstate.system import paths
 from reviewstate.system.git import Git
 from reviewstate.system.tree import GENERATED, Directory, walk

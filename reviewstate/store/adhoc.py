@@ -4,9 +4,9 @@ import contextlib
 import math
 import sqlite3
 from itertools import islice
-from typing import Any
 
 from reviewstate.core.errors import InputError
+from reviewstate.core.hints import Any
 from reviewstate.core.text import clean
 from reviewstate.store.connection import code_of, connect, explain
 from reviewstate.store.database import Store

@@ -3,9 +3,9 @@
 import builtins
 import json
 from collections.abc import Mapping
-from typing import Any, NamedTuple
 
 from reviewstate.core import jsontext, limits
+from reviewstate.core.hints import Any, NamedTuple
 from reviewstate.core.text import clean
 from reviewstate.core.times import Duration, parse_duration
 from reviewstate.store import sql

@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
 
 from reviewstate.core import jsontext, limits
 from reviewstate.core.errors import InputError, require_choice
+from reviewstate.core.hints import Any, NamedTuple
 from reviewstate.core.records import ENTRY_KINDS, Entry
 from reviewstate.core.text import clean
 from reviewstate.core.words import embedded_words

@@ -1,10 +1,10 @@
 """The answers that sessions owe. A reply and the end of its debt always commit together."""
 
 from collections.abc import Container, Sequence
-from typing import NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.errors import require_choice
+from reviewstate.core.hints import NamedTuple
 from reviewstate.core.records import USER, Envelope
 from reviewstate.core.text import clean, cut
 from reviewstate.store import sql

@@ -2,9 +2,9 @@
 
 import sqlite3
 from collections.abc import Mapping
-from typing import Any
 
 from reviewstate.core.errors import InputError, StoreError
+from reviewstate.core.hints import Any
 from reviewstate.core.text import clean
 
 

@@ -4,8 +4,8 @@ import contextlib
 import os
 import sqlite3
 import tempfile
-from typing import NamedTuple
 
+from reviewstate.core.hints import NamedTuple
 from reviewstate.store.backup import opened
 from reviewstate.store.connection import HEAD, revision_of
 from reviewstate.store.copies import damage

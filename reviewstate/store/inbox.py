@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import NamedTuple
 
+from reviewstate.core.hints import NamedTuple
 from reviewstate.core.records import USER, Envelope
 from reviewstate.core.times import MINUTE
 from reviewstate.store import sql

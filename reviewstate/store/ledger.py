@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
 from reviewstate.core.findings import Finding, read_findings
+from reviewstate.core.hints import Any, NamedTuple
 from reviewstate.core.records import SHORTEST_PREFIX
 from reviewstate.core.text import clean
 from reviewstate.core.times import Duration, parse_duration

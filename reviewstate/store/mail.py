@@ -2,10 +2,10 @@
 
 import json
 from collections.abc import Sequence
-from typing import Any, NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError, RefusedError, require_choice
+from reviewstate.core.hints import Any, NamedTuple
 from reviewstate.core.records import MAIL_KINDS, REPLY_STATUSES, SHORTEST_PREFIX, USER, Envelope
 from reviewstate.core.text import clean, cut, one_line
 from reviewstate.core.words import embedded_words

@@ -1,7 +1,6 @@
 """The totals that `status` shows, and the time of the last prune."""
 
-from typing import Any
-
+from reviewstate.core.hints import Any
 from reviewstate.store import sql
 from reviewstate.store.transaction import Repository
 

@@ -1,8 +1,8 @@
 """Which sessions are running, and what each carries from one hook to the next."""
 
 from itertools import islice
-from typing import NamedTuple
 
+from reviewstate.core.hints import NamedTuple
 from reviewstate.core.records import Presence
 from reviewstate.core.times import DAY
 from reviewstate.store import sql

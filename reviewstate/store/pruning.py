@@ -1,8 +1,7 @@
 """Finding what has expired, and removing it row by row if it still has."""
 
-from typing import Any
-
 from reviewstate.core import limits
+from reviewstate.core.hints import Any
 from reviewstate.core.jsontext import Object
 from reviewstate.store import sql
 from reviewstate.store.transaction import Repository

@@ -1,9 +1,9 @@
 """Candidate rows for a search, newest first."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from reviewstate.core import limits
+from reviewstate.core.hints import NamedTuple
 from reviewstate.store import sql
 from reviewstate.store.transaction import Repository
 

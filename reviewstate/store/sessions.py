@@ -3,10 +3,10 @@
 import builtins
 import json
 import os
-from typing import Any
 
 from reviewstate.core import jsontext, limits
 from reviewstate.core.errors import InputError, require_choice
+from reviewstate.core.hints import Any
 from reviewstate.core.records import SHORTEST_PREFIX, STATES, USER, Session
 from reviewstate.core.text import clean, one_line
 from reviewstate.store import sql

@@ -2,8 +2,8 @@
 
 import sqlite3
 from functools import cached_property
-from typing import TYPE_CHECKING
 
+from reviewstate.core.hints import TYPE_CHECKING
 from reviewstate.store.executor import Executor
 
 if TYPE_CHECKING:

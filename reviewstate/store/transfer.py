@@ -6,12 +6,12 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from typing import Any
 
 from reviewstate.core import jsontext, limits
 from reviewstate.core.drafts import is_inner_path, is_segment
 from reviewstate.core.errors import InputError
 from reviewstate.core.hashing import digest
+from reviewstate.core.hints import Any
 from reviewstate.core.jsontext import Object
 from reviewstate.core.times import parse_time
 from reviewstate.core.words import embedded_words

@@ -5,10 +5,10 @@ import re
 import stat
 from collections.abc import Collection, Iterable
 from functools import cached_property
-from typing import NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
+from reviewstate.core.hints import NamedTuple
 from reviewstate.core.snapshot import ABSENT, File, Files, in_git
 from reviewstate.system.run import Result, Running, environment, require_program
 

@@ -1,6 +1,5 @@
 """Looking at the files below a directory, never through a symlink."""
 
-import hashlib
 import os
 import stat
 import time
@@ -8,7 +7,7 @@ from collections.abc import Iterator
 
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
-from reviewstate.core.hashing import digest
+from reviewstate.core.hashing import digest, digest_file
 from reviewstate.core.snapshot import ABSENT, File
 from reviewstate.system import files
 
@@ -76,7 +75,7 @@ class Directory:
         else:
             try:
                 with files.open_regular(f"{self.root}/{path}", follow=False) as file:
-                    content = hashlib.file_digest(file, "sha256").hexdigest()
+                    content = digest_file(file)
             except FileNotFoundError:
                 return ABSENT
         return File(found.st_mode, content, found.st_size, stamp if settled else "")

@@ -1,7 +1,6 @@
 """What a hook has to say."""
 
-from typing import NamedTuple
-
+from reviewstate.core.hints import NamedTuple
 from reviewstate.core.records import Envelope
 
 

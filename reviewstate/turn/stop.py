@@ -1,7 +1,6 @@
 """A stop: the gate; then, if it lets the stop through, settlement; then new mail."""
 
-from typing import TYPE_CHECKING
-
+from reviewstate.core.hints import TYPE_CHECKING
 from reviewstate.core.policy import BLOCKS_IN_A_ROW
 from reviewstate.core.records import TOOL_RESULT
 from reviewstate.core.secrets import redact

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from reviewstate.core.drafts import Module, Tree
 from reviewstate.core.errors import ToolError
-from reviewstate.core.patch import GITLINK
-from reviewstate.core.snapshot import Files, Snapshot, difference, overlay
+from reviewstate.core.snapshot import GITLINK, Files, Snapshot, difference, overlay
 from reviewstate.snapshot.keep import keep_whole
 from reviewstate.snapshot.take import on_disk, take_draft, take_exactly
 from reviewstate.store.database import Store

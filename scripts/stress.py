@@ -73,7 +73,10 @@ def kill(process):
 
 def is_sound(box, database):
     findings = box.json("--db", database, "doctor", code=None)
-    return not any(found["status"] == "fault" for found in findings)
+    checks = ("integrity", "schema", "foreign keys", "search index")
+    return [found["status"] for found in findings if found["check"] in checks] == ["ok"] * len(
+        checks
+    )
 
 
 def kills_under_load(box, writers, kills):

@@ -250,3 +250,76 @@ def test_a_baseline_keeps_only_the_hash_of_secret_and_huge_files(gated):
     working(gated)
     kept = gated.sql("SELECT path FROM snapshot_files JOIN blobs USING (digest)")
     assert kept == [(b"small.py",)]
+
+
+def test_a_commit_left_on_a_side_branch_counts_when_it_comes_back(gated):
+    agent = working(gated)
+    gated.git("switch", "-qc", "side")
+    gated.commit({"side.py": "mine\n"})
+    gated.git("switch", "-q", "main")
+    assert seen(agent) == ""
+    agent.prompt()
+    gated.git("merge", "-q", "side")
+    assert added(seen(agent)) == ["mine"]
+
+
+def test_a_pull_that_stopped_before_its_commit(gated, upstream):
+    agent = working(gated)
+    gated.commit({"app.py": "mine\n"})
+    gated.git("pull", "-q", "--no-rebase", "--no-commit")
+    assert files(seen(agent)) == ["app.py"]
+
+
+def test_the_gate_follows_into_a_worktree_and_out_of_a_removed_one(gated):
+    agent = working(gated)
+    agent.edit("first.py", "in the main checkout\n")
+    agent.cwd = gated.repo / ".worktrees/w"
+    gated.git("worktree", "add", "-q", agent.cwd)
+    gated.commit({"second.py": "in the worktree\n"}, cwd=agent.cwd)
+    assert added(seen(agent)) == ["in the main checkout", "in the worktree"]
+    agent.prompt()
+    gated.git("merge", "-q", "w")
+    gated.git("worktree", "remove", agent.cwd)
+    agent.cwd = gated.repo
+    agent.edit("third.py", "back again\n")
+    assert "third.py" in files(seen(agent))
+
+
+def test_another_repository_counts_once_the_agent_edits_there(gated):
+    agent = working(gated)
+    agent.cwd = gated.write(gated.root / "other/theirs.py", "x\n").parent
+    gated.commit(cwd=agent.cwd)
+    agent.edit("mine.py", "mine\n")
+    assert added(seen(agent)) == ["mine"]
+
+
+def test_a_file_that_becomes_ignored_is_not_sent(gated):
+    gated.write("local.cfg", "the person's\n")
+    agent = working(gated)
+    agent.edit(".gitignore", "local.cfg\n")
+    assert files(seen(agent)) == [".gitignore"]
+
+
+def test_a_neighbours_committed_work_excuses_no_later_edit(gated):
+    one, other = working(gated), working(gated)
+    other.edit("app.py", "theirs\n")
+    gated.commit()
+    other.stop()
+    gated.write("app.py", "theirs\nmine\n")
+    assert "mine" in added(seen(one))
+
+
+@pytest.mark.parametrize("attribute", ["ident", "filter=my.strip"])
+def test_staging_through_a_filter_hides_nothing(gated, attribute):
+    gated.git("config", "filter.my.strip.clean", "sed 's/Id:.*/Id$/'")
+    gated.commit({".gitattributes": f"app.py {attribute}\n", "app.py": "$Id$\n"})
+    agent = working(gated)
+    gated.write("app.py", "$Id: hidden $\n")
+    gated.git("add", "app.py")
+    assert added(seen(agent)) == ["$Id: hidden $"]
+
+
+def test_converting_line_endings_is_itself_a_change(gated):
+    agent = working(gated)
+    agent.edit("app.py", "one = 1\r\ntwo = 2\r\n")
+    assert len(added(seen(agent))) == 2

@@ -1,4 +1,7 @@
 import json
+import os
+import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -87,3 +90,12 @@ def test_mail_taken_but_never_shown_is_failed_once(box, stuck_reader):
     assert reply["status"] == "failed" and "SECRET" not in json.dumps(reply)
     stuck_reader.kill()
     assert box.json("mail", "read", "--session", "s") == []
+
+
+def test_a_stopped_waiter_does_not_hold_up_the_queue_for_ever(box, store):
+    with store.transaction():
+        waiting = box.spawn("cache", "put", "k")
+        time.sleep(1)  # long enough to join the queue
+        waiting.send_signal(signal.SIGSTOP)
+        os.waitpid(waiting.pid, os.WUNTRACED)
+    assert "systemMessage" not in box.agent().hook("start")

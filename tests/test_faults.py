@@ -133,11 +133,10 @@ def test_doctor_finds_without_changing_and_then_fixes(box):
     box.config.write_text(
         '[review]\nreviewers = ["x"]\nblok_cap = 1\n[reviewers.x]\ncommand = ["gone"]'
     )
-    lasting = {"foreign keys", "config", "reviewer x"}
+    lasting = {"codex hooks", "foreign keys", "config", "reviewer x"}
     before = tree(box.home)
     fixable = {
         "claude hooks",
-        "codex hooks",
         "gemini hooks",
         "search index",
         "permissions",
@@ -146,7 +145,7 @@ def test_doctor_finds_without_changing_and_then_fixes(box):
     assert faults(box) == lasting | fixable
     assert tree(box.home) == before
     assert faults(box, "--fix") == lasting
-    assert box.sql("SELECT rowid FROM chat_search('walrus')") == [(1,)]
+    assert box.sql("SELECT count(*) FROM chat_search('walrus')") == [(1,)]
 
 
 def test_file_systems_that_are_unsafe_for_wal():
@@ -322,3 +321,26 @@ def test_an_import_that_is_killed_can_be_run_again(box):
     importing.kill()
     box.run("import", "--from", "claude", agent.transcript)
     assert texts(box) == [str(n) for n in range(8000)]
+
+
+@pytest.mark.parametrize("damage", ["schema text", "format number", "one byte"])
+def test_other_damage_is_named_and_can_be_restored(box, damage):
+    box.run("db", "backup", "good.db")
+    data = box.db.read_bytes()
+    damaged = {
+        "schema text": data.replace(b"CREATE TABLE sessions", b"CREATE \xff\xfeBLE sessions"),
+        "format number": data[:47] + b"\x09" + data[48:],
+        "one byte": b"\n",
+    }
+    box.db.write_bytes(damaged[damage])
+    assert "db restore" in box.run(*APPEND, "x", code=74).stderr
+    box.run("db", "restore", "good.db")
+    box.run(*APPEND, "x")
+
+
+def test_overlapping_backups_of_a_database_with_orphans_can_be_restored(box):
+    box.sql("INSERT INTO session_values VALUES ('nobody', 'k', '1')")
+    backups = [box.spawn("db", "backup", "b.db") for _ in range(3)]
+    assert [backup.wait() for backup in backups] == [0] * 3
+    box.run("db", "restore", "b.db")
+    assert os.listdir(box.repo) == ["b.db"]

@@ -326,3 +326,57 @@ def test_a_failed_diff_is_never_a_clean_tree(gated, agent):
     agent.prompt()
     agent.use("Bash", {"command": "true"})
     assert "git failed" in context(agent.stop())
+
+
+@pytest.mark.parametrize("policy", ['mode = "soft"', 'on_reviewer_error = "allow"'])
+def test_a_projects_denial_is_no_way_out_under_a_lenient_policy(gated, agent, policy):
+    gated.configure(f"[policy]\n{policy}")
+    agent.edit(".reviewstate.toml", '[privacy]\nexternal_review = "deny"')
+    assert [blocked(agent.stop()) for _ in range(2)] == [True, False]
+    assert gated.reasons() == ["reviewer-error", "handed-over"]
+
+
+def test_neither_a_cd_nor_a_delete_shakes_the_gate_off(gated, agent):
+    gated.configure('[policy]\nreview_scope = "significant"')
+    gated.write(".git/info/exclude", ".reviewstate.toml\n")
+    gated.write(".reviewstate.toml", '[policy]\nreview_scope = "all-code"')
+    agent.edit("app.py", "BUG\n")
+    agent.cwd = gated.bin
+    assert agent.shell("session", "delete", agent.id).returncode == 1
+    assert blocked(agent.stop())
+
+
+def test_a_waiver_needs_no_working_repository(gated, agent):
+    gated.write(".git/index", "garbage")
+    gated.run("gate", "waive", "--session", agent.id)
+
+
+def test_a_pass_by_check_ends_a_hand_over(gated, agent):
+    gated.configure(own='timeout = "0s"')
+    agent.edit("app.py", "fine\n")
+    assert [blocked(agent.stop()) for _ in range(2)] == [True, False]
+    gated.configure()
+    gated.run("check")
+    assert agent.stop() == {} and state(agent) == "editing"
+
+
+def test_ruff_on_renames_deletions_and_nested_settings(gated):
+    gated.configure(reviewers='["ruff"]')
+    gated.commit(
+        {"p/ruff.toml": "lint.select = []", "old.py": "import os\n", "b.py": "x = [\n1,\n]\n"}
+    )
+    gated.git("mv", "old.py", "new.py")
+    gated.write("p/a.py", "import sys\n")
+    gated.run("check")
+    gated.write("p/ruff.toml", 'lint.select = ["F401"]')
+    gated.git("commit", "-qm", "stricter", "p/ruff.toml")
+    gated.run("check", code=1)
+    gated.commit()
+    gated.write("b.py", "x = [\n1,\n")
+    assert gated.json("check", code=1)["findings"][0]["rule"] == "invalid-syntax"
+
+
+def test_block_all_covers_documentation(gated):
+    gated.configure('[privacy]\nsecret_scan = "block-all"')
+    gated.write("README.md", TOKEN)
+    assert gated.json("check", code=1)["reason"] == "secrets"

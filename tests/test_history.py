@@ -289,3 +289,42 @@ def test_hostile_text_stays_text_in_a_browser(gated, report):
     ).stdout
     assert "<title>claude-repo-1" in dom and "&lt;script&gt;" in dom
     assert "<script" not in dom and "<img" not in dom
+
+
+def test_imported_history_does_not_crowd_out_today(box):
+    box.run("chat", "append", "--session", "live", "deploy today")
+    old = box.agent()
+    for _ in range(30):
+        old.log("user", "deploy", timestamp="2020-01-01T00:00:00Z")
+    bring(box, "claude", old.transcript)
+    assert [hit["session"] for hit in box.json("search", "deploy", "--limit", 2)] == [
+        "live",
+        old.id,
+    ]
+    assert len(box.json("search", "deploy", "--until", "2020-01-01", "--limit", 99)) == 30
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed"),
+    [
+        ("sha a96ecb6f00dd1234", "a96ecb6"),
+        ("\x1b[31mFAILED\x1b[0m", "failed"),
+        ("it doesn\u2019t", "doesn't"),
+        ("テ\u3099ータ.csv", "データ.csv"),
+    ],
+)
+def test_search_finds_other_spellings_beside_the_exact_one(store, stored, typed):
+    with store.transaction() as tx:
+        for text in (stored, typed):
+            tx.chat.append("s", text)
+    assert len(search(store, typed, Scope(), 20)) == 2
+
+
+def test_an_incomplete_snapshot_is_never_restored_and_purged_contents_stay_out(box):
+    bring(box, "flowdular")
+    exported, other = box.run("export", "--session", FLOW).stdout, ("--db", box.root / "other/s.db")
+    box.run(*other, "import", "--from", "export", stdin=exported.replace('"snapshot_files"', "x"))
+    assert "lacks" in box.run(*other, "checkpoint", "restore", 0, "--session", FLOW, code=74).stderr
+    box.run("session", "delete", FLOW, "--purge")
+    assert box.json("import", "--from", "export", stdin=exported)["added"] == 0
+    assert box.sql("SELECT * FROM blobs") == []

@@ -101,3 +101,14 @@ def test_a_missing_program_does_not_drop_the_prompt(box):
     command = commands(box, ".gemini/settings.json", "BeforeAgent")[0]
     broken = command.replace(shlex.split(command)[0], "/gone/python")
     assert subprocess.run(["sh", "-c", broken], capture_output=True).returncode == 0
+
+
+def test_dotted_toml_keys_keep_their_meaning(box):
+    text = 'mcp_servers.a.command = "a"\nsandbox_mode = "read-only"\n'
+    path = box.write(box.home / ".codex/config.toml", text)
+    box.run("install", "--host", "codex")
+    installed = tomllib.loads(path.read_text())
+    assert installed["mcp_servers"].pop("reviewstate") and installed == tomllib.loads(text)
+    assert box.json("install", "--host", "codex")["changed"] == []
+    box.run("uninstall")
+    assert tomllib.loads(path.read_text()) == installed

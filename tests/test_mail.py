@@ -3,7 +3,9 @@
 import json
 import re
 import signal
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 from harness import PYTHON, context, wait_until
@@ -349,3 +351,51 @@ def test_a_kill_at_any_step_loses_no_request_and_answers_none_twice(box, store, 
         if dying.returncode == 0:
             break
     assert 5 < step < 98
+
+
+def test_a_stop_that_met_a_locked_database_still_gives_its_answer(box, pair):
+    target, asker = pair
+    send(asker, target, "Six times seven?")
+    target.prompt()
+    with closing(sqlite3.connect(box.db, isolation_level=None)) as shell:
+        shell.execute("BEGIN IMMEDIATE")
+        target.stop("42")
+    target.prompt("Something else")
+    assert replies(box) == [("done", "42")]
+
+
+@pytest.mark.parametrize("event", ["stop", "StopFailure"])
+def test_an_earlier_turns_text_is_never_the_answer(box, pair, event):
+    target, asker = pair
+    send(asker, target, "Well?")
+    assert "Well?" in target.stop("FOR THE PERSON")["reason"]
+    target.hook(event)
+    ((_, body),) = replies(box)
+    assert "FOR THE PERSON" not in body
+
+
+def test_an_end_in_one_process_leaves_the_session_running_in_another(box, pair):
+    resumed = box.agent("claude", pair[0].id).start()
+    pair[0].hook("end")
+    assert resumed.process.pid in [session["pid"] for session in box.json("who")]
+
+
+def test_mail_left_over_at_idle_wakes_the_session(box, pair):
+    claude, codex = pair
+    log = box.root / "queued"
+    box.write(box.bin / "codex", f"#!/bin/sh\ntouch {log}\n").chmod(0o755)
+    codex.prompt()
+    send(claude, codex, "while busy")
+    codex.hook("PostModelRequest", status="failed", error="invalid_request_error")
+    assert log.exists()
+    claude.hook("end")
+    send(codex, claude, "read at the next start")
+    assert waiter(box, claude.start()).wait(20) == 2
+
+
+def test_a_headless_claude_gets_no_waiter(box, pair):
+    payload, env = pair[0].payload("stop"), {"CLAUDE_CODE_ENTRYPOINT": "sdk-cli"}
+    send(*pair[::-1], "would wake it")
+    assert (
+        pair[0].shell("hook", "--host", "claude", "--wait", stdin=payload, env=env).returncode == 0
+    )

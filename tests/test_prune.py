@@ -106,3 +106,18 @@ def test_space_comes_back_and_a_reader_delays_only_that(box, store):
         assert wal.stat().st_size == 0
     assert box.db.stat().st_size < full / 5
     assert len(box.json("search", "word10x7")) == 1
+
+
+def test_a_session_is_never_left_with_half_a_transcript(box, store):
+    with store.transaction() as tx:
+        for name in ("written to", "left") * 300:
+            tx.chat.append(name, "old")
+        for name in ("written to", "left"):  # as a killed prune leaves them
+            tx.pruning.condemn(name, 1)
+            tx.pruning.shorten_chat(name)
+    box.run("chat", "show", "--session", "left", code=64)
+    assert '"old"' not in box.run("export").stdout
+    assert box.json("chat", "append", "--session", "written to", "new")["sequence"] == 1
+    assert prune(box) == {"sessions": 1, "chat": 100}
+    assert box.sql("SELECT text FROM v_chat") == [("new",)]
+    box.run("prune", "--older-than", "", code=64)

@@ -75,6 +75,7 @@ def test_delete_keeps_a_tombstone_and_purge_nothing(tx):
         [],
     )
     assert [entry.text for entry in tx.chat.show("s")] == ["kept"]
+    assert tx.mail.counts().awaiting == 1
     assert [(m.status, m.in_reply_to) for m in tx.mail.read()] == [("failed", [request.id])]
     with pytest.raises(InputError, match="deleted"):
         tx.chat.append("s", "more")
@@ -100,6 +101,7 @@ def test_naming_a_session(tx):
         tx.chat.append("user", "hi")
     tx.chat.append("worker-01", "a new session, not a prefix")
     assert tx.chat.show("worker-012") == []
+    assert [tx.chat.append(name, "x").sequence for name in ("ci-run-1-retry", "ci-run-1")] == [1, 1]
 
 
 def test_session_values(box):

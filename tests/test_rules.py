@@ -76,8 +76,9 @@ def test_a_broken_file_loosens_nothing():
     assert "floor" in found.problems[0] and "line 2" in found.problems[0]
     assert config('[review]\nreviewers = ["ruff"').gate_is_on
     assert config('[review]\nreviewers = "ruff"').gate_is_on
+    assert config('[privacy]\nexternal_reveiw = "deny"')["privacy.external_review"] == "deny"
     assert config("\n[review]\nreviewrs = []").problems == [
-        "user, line 3: review.reviewrs is not a known key"
+        "user, line 3: review.reviewrs is not a known key; did you mean review.reviewers?"
     ]
 
 

@@ -27,6 +27,15 @@ KINDS = [
         ("a.yml", f"db:\n  password: {VALUE}"),
         ("a.json", f'{{"apiKey": "{VALUE}"}}'),
         ("a.py", f'SECRET_KEY: str = "{VALUE}"'),
+        ("a.py", f'STRIPE_KEY = "{VALUE}"'),
+        ("a.py", f'password_prod: Optional[str] = "{VALUE}"'),
+        ("a.rs", f'const API_KEY: &str = "{VALUE}";'),
+        ("a.js", f'const apiKey =\n  "{VALUE}";'),
+        ("a.js", f'dbPass = "it\'s{VALUE}"'),
+        ("a.yml", f"- name: DB_PASSWORD\n  value: {VALUE}"),
+        ("a.txt", f"redis://:{VALUE}@host"),
+        ("a.py", f"{VALUE}\n{END.format(KINDS[0])}"),
+        (".env.example", f"API_KEY={VALUE}"),
         ("a.go", f'token := "{VALUE}"'),
         ("a.ini", f"aws_secret_access_key = {VALUE}"),
         ("a.py", f'url = "postgres://app:{VALUE}@db/main"'),
@@ -57,6 +66,13 @@ def test_short_and_wordy_secrets():
         '{"password": "Enter your password"}',
         'fetch(url, {credentials: "same-origin"})',
         "max_tokens = 100000000",
+        'isPassword ? "password" : "username"',
+        'input("Password: ") + input("User: ")',
+        'resetPassword: "/auth/reset"',
+        'first_pass = "forward"',
+        'cache_key = "user-profile-v2"',
+        f'pem.startswith("{BEGIN.format(KINDS[1])}")',
+        "postgres://postgres:postgres@localhost",
         'if token == "identifier12":',
         'class="sk-fading-circle-spinner-large"',
         "task-0123456789-0123456789-0123456789",
@@ -69,7 +85,8 @@ def test_ordinary_code_is_no_secret(text):
 
 def test_placeholders_are_no_secret():
     text = (
-        "API_KEY=your-key-here\nDB_PASSWORD=changeme\nTOKEN=${TOKEN}\nSECRET=<secret>\nPASSWORD=\n"
+        "API_KEY=your-key-here\nDB_PASSWORD=changeme\nTOKEN=${TOKEN}\nSECRET=<secret>\n"
+        "AUTH_KEY=enter-api-key\nPASSWORD=\n"
     )
     assert find_secrets(text, ".env.example") == []
 
@@ -86,6 +103,7 @@ def test_paths():
         "a.jks",
     ]
     secret += ["a.keystore", ".aws/credentials", "credentials.json", ".netrc"]
+    secret += ["gcp-credentials.json", "client_secret_12.json", ".ssh/work", "ssh_host_rsa_key"]
     plain = [
         ".env.example",
         "id_rsa.pub",
@@ -93,5 +111,7 @@ def test_paths():
         "secretary.js",
         "credentials.py",
         "key.go",
+        ".env-example",
+        "id_rsa_parser.py",
     ]
     assert [path for path in secret + plain if is_secret_path(path)] == secret

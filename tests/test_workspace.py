@@ -356,3 +356,36 @@ def test_handoffs(box):
     box.run("session", "update", "s", "--no-auto-continue")
     assert not hand("continue")
     box.run("chat", "append", *S, "--kind", "agent", "--handoff", '{"kind": "x"}', "Done", code=64)
+
+
+def test_restoring_twice_spares_what_was_ignored_and_a_directorys_mode(repo):
+    repo.write("private/key", "k").parent.chmod(0o700)
+    repo.run("checkpoint", "create", *S)
+    repo.write(".gitignore", ".env\n")
+    repo.write(".env", "precious")
+    (repo.repo / "private/key").rename(repo.repo / "private/moved")
+    for _ in range(2):
+        repo.run("checkpoint", "restore", 1, *S)
+    assert (repo.repo / ".env").exists() and (repo.repo / "private").stat().st_mode & 0o777 == 0o700
+
+
+def test_a_database_inside_the_checkout_is_in_no_checkpoint(repo):
+    db = ("--db", repo.repo / "state/s.db")
+    for command in (
+        "session create --id s",
+        "checkpoint create --session s",
+        "checkpoint restore 1 --session s",
+    ):
+        repo.run(*db, *command.split())
+    assert len(repo.json(*db, "chat", "show", *S)) == 3
+
+
+def test_work_is_not_let_go_in_silence(box, draft):
+    box.write(draft.parents[1] / "PLAN.md", "notes")
+    assert box.json("prune", "--older-than", "0s")["sessions"] == 0
+    with box.write(draft / "huge", "").open("wb") as file:
+        file.truncate(65 * 2**20)
+    assert "too large" in box.run("module", "diff", *S, code=74).stderr
+    assert "differs from the draft" in box.run("session", "accept", "s").stderr
+    shutil.rmtree(draft)
+    assert "missing" in box.run("module", "diff", *S, code=74).stderr

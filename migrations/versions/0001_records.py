@@ -68,6 +68,7 @@ def upgrade() -> None:
         sa.Column("rejected_at", sa.Integer(), nullable=True),
         sa.Column("accepted_at", sa.Integer(), nullable=True),
         sa.Column("imported_at", sa.Integer(), nullable=True),
+        sa.Column("pruned_at", sa.Integer(), nullable=True),
         sa.CheckConstraint(
             "state IN ('draft', 'classified', 'planned', 'editing', 'validating', "
             "'previewing', 'awaiting-approval', 'accepted', 'failed', 'blocked', 'deleted')",
@@ -125,6 +126,7 @@ def upgrade() -> None:
         sa.Column("blocks", sa.Integer(), server_default=sa.text("0"), nullable=False),
         sa.Column("earlier_answer", sa.Text(), nullable=True),
         sa.Column("said", sa.Integer(), server_default=sa.text("0"), nullable=False),
+        sa.Column("since", sa.Integer(), server_default=sa.text("0"), nullable=False),
         sa.ForeignKeyConstraint(
             ["session"], ["sessions.id"], name=op.f("fk_runs_session"), ondelete="CASCADE"
         ),

@@ -31,6 +31,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("commit_id", sa.Text(), nullable=True),
         sa.Column("umask", sa.Integer(), nullable=False),
+        sa.Column("file_count", sa.Integer(), nullable=False),
         sa.Column("pending_at", sa.Integer(), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_snapshots")),
         sqlite_strict=True,

@@ -16,7 +16,7 @@ UNSPACED = (
 
 
 def _embedded_words(text: str) -> str | None:
-    """As `core/words.py` had it at this revision."""
+    """The words inside scripts that are written without spaces."""
     runs = [run for run in text.split() if not run.isascii() and re.search(UNSPACED, run)]
     return " ".join(re.sub(UNSPACED, " ", " ".join(runs)).split()) or None
 

@@ -75,14 +75,14 @@ def _tidy(entry: Entry, redacted: bool) -> Entry:
     return entry._replace(text=cut(text, limit, marker), at=entry.at or clock.now())
 
 
-def store_batch(tx: Transaction, session_id: str, batch: Batch) -> int:
+def store_batch(tx: Transaction, session_id: str, batch: Batch, imported: bool = False) -> int:
     """Returns how many entries were new."""
     session = tx.sessions.find(session_id)
     if session is None or session.state == "deleted":
         return 0
     purged_at = tx.sessions.purged_at(session_id) or -1
     entries = [(source, entry) for source, entry in batch.entries if entry.at > purged_at]
-    added = tx.chat.take_in(session_id, entries)
+    added = tx.chat.take_in(session_id, entries, imported)
     tx.chat.save_cursor(session_id, batch.path, batch.cursor)
     if added:
         prompt = next((entry.text for _, entry in entries if entry.kind == "user"), "")

@@ -15,7 +15,7 @@ app = typer.Typer(name="cache", help="The review-pass cache, shared by all sessi
 
 
 def _describe(entry: CacheEntry) -> str:
-    until = "for ever" if entry.expires_at is None else f"until {iso(entry.expires_at)}"
+    until = "until it is pruned" if entry.expires_at is None else f"until {iso(entry.expires_at)}"
     data = "" if entry.data is None else f"\n{jsontext.dump(entry.data)}"
     return f"{entry.key} is cached {until}{data}"
 

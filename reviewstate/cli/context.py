@@ -1,8 +1,10 @@
 """What commands share: the database, the config, common options, and reading input."""
 
+import contextlib
 import os
 import sys
-from typing import Annotated, Any
+from collections.abc import Iterator
+from typing import Annotated, Any, BinaryIO
 
 import typer
 
@@ -72,19 +74,23 @@ def set_up_drafts(store: Store, session_id: str) -> None:
         warn(failure)
 
 
-def read_input(path: str, limit: int = limits.DOCUMENT) -> bytes:
+@contextlib.contextmanager
+def open_input(path: str) -> Iterator[BinaryIO]:
     """A file that the user named, which may be a pipe; `-` is stdin."""
     if path == "-":
-        if sys.stdin is None:
-            raise InputError("stdin is closed")
-        return files.read_stream(sys.stdin.buffer, "the input", limit)
-    try:
-        # Opened without blocking, so that a FIFO with no writer reads as empty.
-        with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-            os.set_blocking(file.fileno(), True)
-            return files.read_stream(file, path, limit)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+        yield sys.stdin.buffer
+        return
+    if os.path.isdir(path) or not os.access(path, os.R_OK):
+        raise InputError(f"cannot read {path}: it is missing, a directory, or not yours to read")
+    # Opened without blocking, so that a FIFO with no writer reads as empty.
+    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+        os.set_blocking(file.fileno(), True)
+        yield file
+
+
+def read_input(path: str, limit: int = limits.DOCUMENT) -> bytes:
+    with open_input(path) as file:
+        return files.read_stream(file, "the input" if path == "-" else path, limit)
 
 
 def text_argument(given: str, limit: int) -> str:

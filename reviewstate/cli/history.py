@@ -25,6 +25,7 @@ from reviewstate.history.tally import Tally
 from reviewstate.hosts import NAMES, load_host
 from reviewstate.store.database import Store
 from reviewstate.system import files, paths
+from reviewstate.upkeep.prune import collect_contents
 
 app = typer.Typer()
 
@@ -68,6 +69,7 @@ def _import(store: Store, source: str, path: str | None, include_cache: bool, ta
             import_export(
                 store, file, path if path and path != "-" else "stdin", include_cache, tally
             )
+        collect_contents(store)
     elif path is None:
         raise InputError(f"give the path of the {source} store")
     else:
@@ -92,12 +94,12 @@ def _name_problem(problem: str) -> None:
 
 @contextlib.contextmanager
 def _seekable(path: str) -> Iterator[BinaryIO]:
-    if path != "-":
+    if path != "-" and os.path.isfile(path):
         with files.open_regular(path) as file:
             yield file
         return
-    with tempfile.TemporaryFile() as spool:
-        shutil.copyfileobj(sys.stdin.buffer, spool)
+    with tempfile.TemporaryFile() as spool, context.open_input(path) as pipe:
+        shutil.copyfileobj(pipe, spool)
         yield spool
 
 

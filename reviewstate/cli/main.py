@@ -70,6 +70,9 @@ def build_app(command: str | None = None) -> typer.Typer:
 
 
 def run_command(args: list[str]) -> int:
+    if sys.stdout is None or sys.stderr is None:  # closed by the caller
+        return 74
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

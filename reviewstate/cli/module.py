@@ -6,7 +6,7 @@ import typer
 
 from reviewstate.cli import context
 from reviewstate.cli.context import Json, SessionOption
-from reviewstate.cli.output import show
+from reviewstate.cli.output import show, warn
 from reviewstate.cli.patches import show_patch
 from reviewstate.core.drafts import Module
 from reviewstate.mail.caller import require_person
@@ -74,5 +74,8 @@ def diff(name: Name = None, session: SessionOption = None, as_json: Json = False
         session_id = context.session_id(store, session)
         with store.read() as tx:
             module = tx.workspaces.module(session_id, name)
+            others = [other.id for other in tx.workspaces.modules(session_id)[1:]]
+        if name is None and others:
+            warn(f"this is {module.id} alone; the session also has {', '.join(others)}")
         changes = modules.module_changes(store, session_id, module)
     show_patch(changes, as_json)

@@ -46,7 +46,7 @@ def search(
     now = clock.now()
     times = (
         parse_moment(since, now) if since else 0,
-        parse_moment(until, now) if until else limits.INTEGER,
+        parse_moment(until, now, day_end=True) if until else limits.INTEGER,
     )
     scope = Scope(
         session, host, project and paths.project_of(paths.absolute(project)), kind, *times
@@ -60,7 +60,7 @@ def search(
     if as_json:
         show(hits, True, None)
     elif not hits:
-        warn("nothing found")
+        warn("nothing found" + ("" if substring else "; --substring also looks inside words"))
     for hit in [] if as_json else hits:
         place = f"#{hit.sequence} {hit.kind}" if hit.mail is None else f"mail {one_line(hit.mail)}"
         heading = styled(one_line(hit.name or hit.session), "1") + styled(

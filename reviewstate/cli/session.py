@@ -6,7 +6,7 @@ import typer
 
 from reviewstate.cli import context, values
 from reviewstate.cli.context import Id, Json, Limit, set_up_drafts
-from reviewstate.cli.output import limited, listing, show
+from reviewstate.cli.output import limited, listing, show, warn
 from reviewstate.core import jsontext, limits
 from reviewstate.core.jsontext import Object
 from reviewstate.core.records import STATES, Session
@@ -65,7 +65,10 @@ def _describe(data: Object) -> str:
         facts.append(
             ("next", f"{turn['role'] or 'anyone'} ({turn['kind']}; {how}): {turn['reason'] or ''}")
         )
-    return "\n".join(f"{key:<14}{one_line(str(value), 2000)}" for key, value in facts)
+    return "\n".join(
+        f"{key:<14}{one_line(value if isinstance(value, str) else jsontext.dump(value), 2000)}"
+        for key, value in facts
+    )
 
 
 @app.command()
@@ -197,11 +200,17 @@ def restore(id: Id, as_json: Json = False) -> None:
 def accept(id: Id, as_json: Json = False) -> None:
     """Record that a session's work was taken out."""
     from reviewstate.mail.caller import require_person
-    from reviewstate.workspace import approval
+    from reviewstate.workspace import approval, modules
 
     with context.open_store() as store:
         require_person(store, "accept a session", may_name_session=True)
         session = approval.accept(store, id)
+        with store.read() as tx:
+            drafts = tx.workspaces.modules(session.id)
+        for module in (m for m in drafts if not modules.is_taken_out(store, session.id, m)):
+            warn(
+                f"{module.source} differs from the draft of {module.id}, which prune may now remove"
+            )
         _show(store, session, as_json, f"Accepted {session.id}")
 
 

@@ -42,7 +42,7 @@ class Layer:
         check = REVIEWER_KEYS.get(key.rpartition(".")[2]) if is_reviewer else None
         check = setting.check if setting else check
         if check is None:
-            self._report(key, "is not a known key")
+            self._misspelt(key)
         elif not self.trusted and not (setting and setting.stricter):
             self._report(key, "is ignored: only the user's own config may set it")
         else:
@@ -52,6 +52,14 @@ class Layer:
             except InputError as error:
                 self._report(key, f"is wrong: {error}")
                 self.broken.add(key)
+
+    def _misspelt(self, key: str) -> None:
+        """A near miss counts as the real key with a value that cannot be read."""
+        from difflib import get_close_matches
+
+        meant = get_close_matches(key[:80], SETTINGS, 1, 0.9) if len(self.problems) < 20 else []
+        self.broken.update(meant)
+        self._report(key, "is not a known key" + (f"; did you mean {meant[0]}?" if meant else ""))
 
     def _report(self, key: str, problem: str) -> None:
         if len(self.problems) < 20:

@@ -24,7 +24,7 @@ class _Folding(dict[int, str]):
         return self[code]
 
 
-_FOLDING = _Folding()
+_FOLDING = _Folding({0x2019: "'"})
 
 
 def _fold(text: str) -> str:
@@ -52,7 +52,9 @@ class Query:
         ]
 
     def without_sentence_marks(self) -> "Query":
-        return Query(" ".join(term.strip(_SENTENCE_MARKS) or term for term in self.terms))
+        return Query(
+            " ".join(term.removeprefix("./").strip(_SENTENCE_MARKS) or term for term in self.terms)
+        )
 
     def match(self, prefixes: bool) -> str:
         """For FTS5; empty if no term has anything that the index holds."""
@@ -72,7 +74,7 @@ class Query:
             for indexed, run in groupby(term, _is_indexed)
             if not indexed
         )
-        return max(runs, key=len, default="")
+        return max((run for run in runs if "'" not in _fold(run)), key=len, default="")
 
     @property
     def longest(self) -> str:
@@ -80,6 +82,7 @@ class Query:
 
     def snippet(self, text: str) -> Snippet | None:
         """None unless every term is in `text`."""
+        text = unicodedata.normalize("NFC", text)
         folded = _fold(text)
         starts = [found.start() for p in self._patterns if (found := p.search(folded))]
         if len(starts) < len(self._patterns):
@@ -100,4 +103,5 @@ class Query:
 def _may_go_on(term: str) -> bool:
     """`invoice` may be `invoices`, but ticket 12 is not ticket 123."""
     ending = term[-_SHORTEST_PREFIX:]
-    return len(ending) == _SHORTEST_PREFIX and ending.isalpha()
+    is_short_hash = not term.isdigit() and re.fullmatch("[0-9a-f]{7,}", term) is not None
+    return is_short_hash or (len(ending) == _SHORTEST_PREFIX and ending.isalpha())

@@ -72,7 +72,8 @@ _SENSITIVE = [
     *("payment", "payments", "billing", "stripe", "migration", "migrations", "migrate", "alembic"),
     *("deploy", "deployment", "deployments", "terraform", "helm", "k8s", "kubernetes", "*.tf"),
     *("dockerfile", "docker-compose*", "ci", "circleci", "jenkinsfile", ".github/workflows/*"),
-    *(".env*", ".reviewstate.toml"),
+    *("oauth2", "authenticate", "authorize", "*.tfvars", "compose.y*ml", "*pipelines.yml"),
+    *("travis", "buildkite", ".github/actions/*", ".env*", ".reviewstate.toml"),
 ]
 _DOCUMENTATION = [
     *("*.md", "*.markdown", "*.rst", "*.adoc", "docs/*.txt", "doc/*.txt", "readme", "readme.txt"),

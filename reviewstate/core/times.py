@@ -55,11 +55,11 @@ def parse_time(value: object) -> int | None:
     return value if type(value) is int and 0 <= value < _LATEST else None
 
 
-def parse_moment(text: str, now: int) -> int:
+def parse_moment(text: str, now: int, day_end: bool = False) -> int:
     """A date, a time, or a duration counted back from `now`."""
     at = parse_time(text)
     if at is not None:
-        return at
+        return at + DAY - 1 if day_end and len(text) <= len("2026-03-31") else at
     try:
         return max(0, now - round(parse_seconds(text) * SECOND))
     except InputError:

@@ -1,4 +1,6 @@
-"""Scripts that are written without spaces, which the search index cannot split into words."""
+"""Words that the search index would miss in the text as it stands."""
+
+import re
 
 _UNSPACED = (
     (0x0E00, 0x109F),  # Thai, Lao, Tibetan, Myanmar
@@ -17,11 +19,15 @@ def is_unspaced(character: str) -> bool:
 
 
 def embedded_words(text: str) -> str | None:
-    """The words that stand inside such text, set apart so that the index has them too."""
-    if text.isascii():
-        return None
-    gaps = {ord(character): " " for character in set(text) if is_unspaced(character)}
-    parted = (
-        (found for run in text.split() if (found := run.translate(gaps)) != run) if gaps else ()
-    )
-    return " ".join(word for run in parted for word in run.split()) or None
+    """Those after a colour code or inside an unspaced script, and decomposed ones, composed."""
+    words = re.findall(r"\x1b\[[\d;]{0,40}m([^\s\x1b]++)", text) if "\x1b" in text else []
+    if not text.isascii():
+        import unicodedata
+
+        gaps = {ord(character): " " for character in set(text) if is_unspaced(character)}
+        for run in text.split() if gaps or not unicodedata.is_normalized("NFC", text) else ():
+            if (parted := run.translate(gaps)) != run:
+                words += parted.split()
+            if (composed := unicodedata.normalize("NFC", run)) != run:
+                words.append(composed)
+    return " ".join(words) or None

@@ -3,7 +3,6 @@
 from reviewstate.core.config import Config
 from reviewstate.core.decisions import Gate
 from reviewstate.core.errors import InputError
-from reviewstate.core.level import level_of
 from reviewstate.core.patch import identity
 from reviewstate.core.policy import policy_of
 from reviewstate.core.snapshot import Snapshot
@@ -15,6 +14,7 @@ from reviewstate.gate.outcome import Judgement, Outcome
 from reviewstate.gate.review import Review
 from reviewstate.gate.reviewers import SELF
 from reviewstate.gate.runner import Job, new_job_id
+from reviewstate.gate.scan import level_for
 from reviewstate.snapshot.keep import keep_baseline
 from reviewstate.snapshot.take import take_for_review
 from reviewstate.store.database import Store
@@ -36,27 +36,27 @@ class Attempt:
         gate, policy = self.gate, policy_of(self.config)
         others = edited_by_others(self.store, self.config, gate, self.present)
         changes = change_between(self.store, gate.root, baseline, self.present, gate.tips, others)
-        level = level_of(changes, self.config)
+        level = level_for(changes, self.config)
         if level is None:
             return Judgement(gate, Outcome("not-needed" if changes else "unchanged"), started)
         job = Job(gate.root, self.project, changes, identity(changes), level)
         skipped = gate.skip and policy.skip_allowed
-        if not skipped and job.identity == gate.handed_over and not self._all_dismissed():
+        review, still_open = self._review(job), not skipped and job.identity == gate.handed_over
+        if still_open and not (self._all_dismissed() or review.has_passed()):
             return Judgement(gate, Outcome("unreviewed"), started)
         # Stored before the review, while the files are still the ones it will see.
         snapshot = keep_baseline(self.store, gate.root, self.present)
-        outcome = Outcome("skipped") if skipped else self._review(job)
+        outcome = Outcome("skipped") if skipped else review.run()
         steady = self._now().same_as(self.present)
         return Judgement(self.gate, outcome, started, True, job.identity, snapshot, steady)
 
-    def _review(self, job: Job) -> Outcome:
+    def _review(self, job: Job) -> Review:
         def still_there() -> bool:
             return self._now().agrees_with(self.present, [change.path for change in job.changes])
 
-        review = Review(
+        return Review(
             self.store, self.config, job, still_there, lambda why: self._ask_self(job, why)
         )
-        return review.run()
 
     def _now(self) -> Snapshot:
         return take_for_review(self.gate.root, self.present.files)

@@ -1,13 +1,15 @@
 """The snapshot that a session's change is measured from. It moves only when nothing is owed."""
 
+import os
+
 from reviewstate.core.config import Config
 from reviewstate.core.decisions import Gate, Review
-from reviewstate.core.errors import InputError
+from reviewstate.core.errors import InputError, ToolError
 from reviewstate.core.policy import SKIP_REQUEST, policy_of
 from reviewstate.core.records import TOOL_CALL
 from reviewstate.core.snapshot import Snapshot
 from reviewstate.gate.neighbours import catch_up_with_neighbours
-from reviewstate.gate.upstream import branch_tips
+from reviewstate.gate.upstream import KEPT_TIPS, branch_tips
 from reviewstate.snapshot.keep import keep_baseline
 from reviewstate.snapshot.take import take_for_review
 from reviewstate.store.database import Store
@@ -20,7 +22,7 @@ def begin_session(store: Store, config: Config, session: str, root: str) -> None
     with store.read() as tx:
         if tx.gates.get(session):
             return
-    _save_moved(store, config, Gate(session, root), root)
+    _save_moved(store, config, Gate(session, root), root, None)
 
 
 def begin_turn(store: Store, config: Config, session: str, root: str, prompt: str | None) -> None:
@@ -31,14 +33,14 @@ def begin_turn(store: Store, config: Config, session: str, root: str, prompt: st
         idle = not used_tools(tx, gate)
         sequence = tx.chat.last_sequence(session)
     owes_nothing = known is None or (idle and _stopped_cleanly(store, gate))
+    stopped_at = gate.clean_at
     skip = prompt is not None and SKIP_REQUEST in prompt.lower() and policy_of(config).skip_allowed
     gate = gate._replace(clean_at=None, turn_sequence=sequence, skip=skip)
     if prompt is not None:
         gate = gate._replace(blocks=0, errors=0)
     if owes_nothing:
-        # A `cd` out of the workspace or into a submodule does not move the gate.
-        moved = paths.is_checkout(root) and not _is_submodule(root, gate.root)
-        _save_moved(store, config, gate, root if moved else gate.root)
+        moved = is_other_checkout(root, gate.root) or not os.path.isdir(gate.root)
+        _save_moved(store, config, gate, root if moved else gate.root, stopped_at)
     else:
         with store.transaction() as tx:
             tx.gates.save(gate)
@@ -51,7 +53,10 @@ def waive(store: Store, config: Config, session: str) -> Review:
         gate = tx.gates.get(session)
     if gate is None:
         raise InputError(f"session {session} has not met the gate, so there is nothing to waive")
-    gate = _moved(store, config, gate, gate.root)
+    try:
+        gate = _moved(store, config, gate, gate.root, None)
+    except (ToolError, OSError):  # what could not be reviewed may not be readable either
+        gate = gate._replace(baseline=None)
     review = Review(session, clock.now(), "allow", "waived", None, False, 0, "by the person", [])
     with store.transaction() as tx:
         tx.gates.save(settled(tx, gate))
@@ -65,6 +70,13 @@ def settled(tx: Transaction, gate: Gate) -> Gate:
         tx.sessions.update(gate.session, state="editing")
     fresh = Gate(gate.session, gate.root, gate.baseline, gate.tips, gate.chat_mark)
     return fresh._replace(turn_sequence=tx.chat.last_sequence(gate.session))
+
+
+def is_other_checkout(root: str, gated: str) -> bool:
+    """A `cd` to a plain directory, or into a repository nested in the gated one, is no move."""
+    nested = paths.is_inside(root, gated) and paths.is_checkout(gated)
+    covered = nested and paths.project_of(root) != paths.project_of(gated)
+    return root != gated and paths.is_checkout(root) and not covered
 
 
 def used_tools(tx: Transaction, gate: Gate) -> bool:
@@ -84,29 +96,27 @@ def _stopped_cleanly(store: Store, gate: Gate) -> bool:
     return not any(f.session == gate.session for f in failures.since(store.path, gate.clean_at))
 
 
-def _is_submodule(root: str, outer: str) -> bool:
-    nested = root != outer and paths.is_inside(root, outer) and paths.is_checkout(outer)
-    return nested and paths.project_of(root) != paths.project_of(outer)
-
-
-def _save_moved(store: Store, config: Config, gate: Gate, root: str) -> None:
+def _save_moved(store: Store, config: Config, gate: Gate, root: str, since: int | None) -> None:
     try:
-        gate = _moved(store, config, gate, root)
+        gate = _moved(store, config, gate, root, since)
     finally:  # without a new baseline, the turn must still count as begun
         with store.transaction() as tx:
             tx.gates.save(gate)
 
 
-def _moved(store: Store, config: Config, gate: Gate, root: str) -> Gate:
+def _moved(store: Store, config: Config, gate: Gate, root: str, since: int | None) -> Gate:
+    """Of the branches, only those committed to after `since`, the last stop, are the person's."""
     old = load_baseline(store, gate) if root == gate.root else None
     catch_up_with_neighbours(store, config, gate.session, root)
     with store.read() as tx:
         mark = tx.chat.mark()
     present = take_for_review(root, old.files if old else {})
     unchanged = old is not None and old.same_as(present) and not old.lacks_stamps_of(present)
+    tips = branch_tips(Git(root), since if old else None) if paths.is_checkout(root) else []
+    known = dict.fromkeys([*filter(None, [old and old.commit]), *tips, *gate.tips])
     return gate._replace(
         root=root,
         baseline=gate.baseline if unchanged else keep_baseline(store, root, present),
-        tips=branch_tips(Git(root)) if paths.is_checkout(root) else (),
+        tips=tuple(known)[:KEPT_TIPS],
         chat_mark=mark,
     )

@@ -12,6 +12,7 @@ from reviewstate.snapshot.take import below
 from reviewstate.store.database import Store
 from reviewstate.system import paths, textdiff
 from reviewstate.system.git import Git
+from reviewstate.system.tree import Directory
 
 
 def change_between(
@@ -42,6 +43,9 @@ def _pairs(
     names.update(git.changed_between(old.commit, new.commit))
     before = git.tree(old.commit, sorted(names)) | old.files
     after = git.tree(new.commit, sorted(names)) | new.files
+    # An untracked file that is still there has only become ignored.
+    on_disk = Directory(git.root)
+    names -= {p for p in old.files if p not in after and on_disk.holds_file(p)}
     changed = sorted(p for p in names if not _same(before.get(p, ABSENT), after.get(p, ABSENT)))
     expected = dict(before)
     for arrival in arrivals(git, old.commit, new.commit, tips) if tips is not None else ():

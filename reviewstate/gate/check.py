@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator
 from reviewstate.core.config import Config
 from reviewstate.core.decisions import Review as Record
 from reviewstate.core.errors import InputError
-from reviewstate.core.level import level_of
 from reviewstate.core.patch import FileChange, identity
 from reviewstate.core.snapshot import Snapshot
 from reviewstate.gate.change import change_between
@@ -16,6 +15,7 @@ from reviewstate.gate.outcome import Outcome
 from reviewstate.gate.review import Review
 from reviewstate.gate.reviewers import SELF, reviewer_named
 from reviewstate.gate.runner import Job
+from reviewstate.gate.scan import level_for
 from reviewstate.gate.trust import refuse_inside
 from reviewstate.snapshot.take import take_for_review
 from reviewstate.store.database import Store
@@ -40,7 +40,7 @@ def check(
     with Store(database) as store:
         changes = change_between(store, root, old, new)
         outcome = Outcome("not-needed" if changes else "unchanged")
-        if level := level_of(changes, config):
+        if level := level_for(changes, config):
             with _files_to_review(git, changes, on_disk, staged) as (directory, still_there):
                 job = Job(directory, paths.project_of(root), changes, identity(changes), level)
                 outcome = Review(store, config, job, still_there).run()
@@ -72,7 +72,10 @@ def _base(git: Git, revision: str | None) -> str | None:
     if commit is None:
         raise InputError(f"--base {revision} is not a commit in {git.root}")
     # From where the branches parted: what the base gained since is not this change.
-    return (head and git.merge_base(commit, head)) or commit
+    parted = git.merge_base(commit, head) if head else commit
+    if parted is None:
+        raise InputError(f"--base {revision} shares no commit with HEAD: fetch more history")
+    return parted
 
 
 @contextlib.contextmanager

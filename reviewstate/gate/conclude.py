@@ -11,7 +11,6 @@ from reviewstate.store.transaction import Transaction
 from reviewstate.system import clock, paths
 
 _ERRORS_IN_A_ROW = 2
-_NOTHING_OWED = ("unchanged", "not-needed", "skipped", "passed", "self-reviewed")
 
 
 class Decision(NamedTuple):
@@ -44,7 +43,7 @@ def _decide(
     tx: Transaction, config: Config, judgement: Judgement, may_block: bool
 ) -> tuple[Gate, Outcome, Decision]:
     gate, outcome = judgement.gate._replace(clean_at=None), judgement.outcome
-    if outcome.reason in _NOTHING_OWED:
+    if outcome.owes_nothing:
         clean_at = clock.now() if judgement.steady else None
         return _let_through(tx, judgement)._replace(clean_at=clean_at), outcome, Decision()
     if outcome.reason == "waived":
@@ -73,7 +72,7 @@ def _is_tolerated(config: Config, judgement: Judgement) -> bool:
     policy = policy_of(config)
     if judgement.outcome.reason == "internal-error":
         return policy.on_internal_error(judgement.changed) == "allow"
-    return policy.reviewer_error == "allow"
+    return policy.reviewer_error == "allow" and not judgement.outcome.binding
 
 
 def _why_give_up(
@@ -89,7 +88,9 @@ def _why_give_up(
             return f"the same findings came back for {plural(budget, 'turn')}"
     if gate.errors >= _ERRORS_IN_A_ROW:
         return "the review failed twice in a row"
-    if gate.blocks >= config["review.block_cap"] or not may_block:
+    # Being asked for a verdict is no failure, so it gets one block beyond the cap.
+    cap = config["review.block_cap"] + (outcome.reason == "self-review")
+    if gate.blocks >= cap or not may_block:
         return "it was sent back as often in a row as is allowed"
     return None
 
@@ -98,7 +99,8 @@ def _hand_over(
     tx: Transaction, config: Config, judgement: Judgement, why: str
 ) -> tuple[Gate, Outcome, Decision]:
     gate, outcome = judgement.gate, judgement.outcome
-    waived = policy_of(config).block_cap == "allow" and judgement.snapshot is not None
+    may_waive = policy_of(config).block_cap == "allow" and not outcome.binding
+    waived = may_waive and judgement.snapshot is not None
     decision = Decision(notice=to_person(outcome, gate.session, why, waived))
     outcome = outcome._replace(
         reason="waived" if waived else "handed-over", detail=f"{why}. {outcome.detail}".strip()

@@ -1,28 +1,34 @@
 """The slow half of a stop: find the session's change and review it, outside any transaction."""
 
+import os
+
 from reviewstate.core.config import Config
 from reviewstate.core.decisions import Gate
 from reviewstate.core.errors import StoreError, describe
 from reviewstate.core.snapshot import Snapshot
 from reviewstate.core.text import one_line
-from reviewstate.gate.baseline import load_baseline, used_tools
+from reviewstate.gate.baseline import is_other_checkout, load_baseline, used_tools
+from reviewstate.gate.neighbours import has_edited_in
 from reviewstate.gate.outcome import Judgement, Outcome
-from reviewstate.snapshot.keep import keep_baseline
+from reviewstate.gate.upstream import foundations
+from reviewstate.snapshot.keep import abandon, keep_baseline
 from reviewstate.snapshot.take import take_for_review
 from reviewstate.store.database import Store
 from reviewstate.system import clock, failures, paths
+from reviewstate.system.git import Git
 
 
 def judge(
     store: Store, config: Config, session: str, root: str, answer: str, has_transcript: bool
 ) -> Judgement:
+    """`root` is where the session is now, which need not be where its baseline was taken."""
     started = clock.now()
     with store.read() as tx:
         gate = tx.gates.get(session) or Gate(session, root)
     try:
         judgement = _judge(store, config, gate, answer, started)
-        if judgement.outcome.reason == "unchanged" and _moved_to_worktree(gate, root):
-            judgement = _judge(store, config, Gate(session, root), answer, started)
+        if judgement.outcome.owes_nothing and _has_moved(store, gate, root):
+            judgement = _judge(store, config, _follow(store, judgement, root), answer, started)
     except StoreError:
         raise
     except Exception as error:
@@ -34,11 +40,9 @@ def judge(
     return judgement._replace(baseline=gate.baseline)
 
 
-def _moved_to_worktree(gate: Gate, root: str) -> bool:
-    return root != gate.root and paths.project_of(root) == paths.project_of(gate.root)
-
-
 def _judge(store: Store, config: Config, gate: Gate, answer: str, started: int) -> Judgement:
+    if not os.path.isdir(gate.root):  # such as a worktree that was merged and removed
+        return Judgement(gate, Outcome("unchanged"), started)
     baseline = load_baseline(store, gate)
     present = take_for_review(gate.root, baseline.files if baseline else {}, baseline is not None)
     if baseline is None:  # no earlier hook ran: all that is uncommitted may be the agent's
@@ -50,3 +54,25 @@ def _judge(store: Store, config: Config, gate: Gate, answer: str, started: int) 
     from reviewstate.gate.attempt import Attempt
 
     return Attempt(store, config, gate, present, answer).judge(baseline, started)
+
+
+def _has_moved(store: Store, gate: Gate, root: str) -> bool:
+    """Into another worktree of the project; or into another repository, and to work there."""
+    if not is_other_checkout(root, gate.root):
+        return False
+    if not os.path.isdir(gate.root) or paths.project_of(root) == paths.project_of(gate.root):
+        return True
+    return has_edited_in(store, gate, root)
+
+
+def _follow(store: Store, left: Judgement, root: str) -> Gate:
+    """The gate for a checkout entered in mid-turn, based on the last commit not the agent's."""
+    gate, git = left.gate, Git(root)
+    if left.outcome.reason != "unchanged":
+        with store.transaction() as tx:
+            tx.gates.log(left.outcome.as_review(gate.session, "allow", left.started))
+    old, base = load_baseline(store, gate), git.commit("HEAD")
+    abandon(store, [left.snapshot] if left.snapshot else [])
+    if base and old and old.commit and git.commit(old.commit):
+        base = next(iter(foundations(git, base, [*gate.tips, old.commit])), None)
+    return gate._replace(root=root, baseline=keep_baseline(store, root, Snapshot(base, {})))

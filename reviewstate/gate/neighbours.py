@@ -1,6 +1,7 @@
 """Files that only another session in the same checkout edited, going by the tool calls."""
 
 import os
+import re
 from collections.abc import Iterator
 from itertools import islice
 
@@ -41,7 +42,16 @@ def edited_by_others(store: Store, config: Config, gate: Gate, present: Snapshot
     mine = {path for event, _ in calls for path in _edited(event, cwd, gate.root)}
     # A shell command that names a file may have written it.
     commands = "\n".join(text for event, text in calls if event.get("name") in _SHELLS)
-    return {path for path in theirs - mine if os.path.basename(path) not in commands}
+    named = set(re.split(r"""[\s/"'=<>|;&(),]+""", commands))
+    return {path for path in theirs - mine if not named.issuperset(os.path.basename(path).split())}
+
+
+def has_edited_in(store: Store, gate: Gate, root: str) -> bool:
+    with store.read() as tx:
+        events = [event for _, event, _ in tx.chat.events(gate.session, gate.turn_sequence)]
+    return any(
+        not path.startswith("../") for event in events for path in _edited(event, root, root)
+    )
 
 
 def _answers_for(tx: Transaction, gate: Gate, other: Presence, present: Snapshot) -> set[str]:
@@ -52,10 +62,10 @@ def _answers_for(tx: Transaction, gate: Gate, other: Presence, present: Snapshot
         return edited
     # That session has finished with them, so any later edit is not its work.
     left = tx.snapshots.load(theirs.baseline).files
-    later = {
-        p for p in edited if p in left and left[p].digest != present.files.get(p, ABSENT).digest
+    uncommitted = edited.intersection(present.files)
+    return edited - {
+        p for p in uncommitted if left.get(p, ABSENT).digest != present.files[p].digest
     }
-    return edited - {path for path in later if path in present.files}
 
 
 def _calls(tx: Transaction, session_id: str, mark: int) -> Iterator[tuple[Object, str]]:

@@ -23,6 +23,12 @@ class Outcome(NamedTuple):
     cached: bool = False
     detail: str = ""
     warning: str = ""
+    # The project's own config caused this error, so no lenient policy may turn it into a way out.
+    binding: bool = False
+
+    @property
+    def owes_nothing(self) -> bool:
+        return self.passed or self.reason in ("unchanged", "not-needed", "skipped")
 
     @property
     def passed(self) -> bool:

@@ -55,10 +55,21 @@ class Review:
             if name == SELF and self.ask_self is None:
                 continue
             outcomes.append(self._judged(self._ask(name)))
-            tolerated = outcomes[-1].failed and self.policy.reviewer_error == "allow"
+            lenient = self.policy.reviewer_error == "allow" and not outcomes[-1].binding
+            tolerated = outcomes[-1].failed and lenient
             if not (outcomes[-1].passed or tolerated):
                 return outcomes[-1]._replace(warning=self.warning)
         return _together(outcomes)._replace(warning=self.warning)
+
+    def has_passed(self) -> bool:
+        """Whether the cache holds a pass from every reviewer."""
+        try:
+            keys = [
+                self._key(reviewer_named(self.config, n)) for n in self.config["review.reviewers"]
+            ]
+        except (InputError, ToolError, OSError):
+            return False
+        return bool(keys) and all(self._recall(key) == [] for key in keys)
 
     def _ask(self, name: str) -> Outcome:
         if name == SELF:
@@ -66,8 +77,8 @@ class Review:
         try:
             reviewer = reviewer_named(self.config, name)
             if withheld := reviewer.external and self._withheld(name):
-                self.warning = withheld.detail
-                return self._by_self(withheld)
+                self.warning = "" if withheld.binding else withheld.detail
+                return withheld if withheld.binding else self._by_self(withheld)
             return self._through_cache(reviewer)
         except (InputError, ToolError, OSError) as error:
             detail = f"reviewer {name}: {one_line(redact(describe(error)), 800)}"
@@ -81,9 +92,9 @@ class Review:
         if self.config["privacy.external_review"] == "deny":
             source = self.config.sources["privacy.external_review"]
             detail = f"reviewer {name} is external, and {source} denies external review"
-            if source.endswith(PROJECT_FILE):  # a repository cannot opt for self-review
-                raise ToolError(f"it is external, and {source} denies external review")
-            return Outcome("reviewer-error", name, detail=detail)
+            return Outcome(
+                "reviewer-error", name, detail=detail, binding=source.endswith(PROJECT_FILE)
+            )
         if not self._secrets:
             return None
         note = secrets_note(self._secrets)
@@ -153,6 +164,7 @@ class Review:
             yield
 
     def _key(self, reviewer: Reviewer) -> str:
+        names = [change.path for change in self.job.changes]
         settings = [
             reviewer.command,
             reviewer.format,
@@ -166,7 +178,7 @@ class Review:
                 "configHash": digest_json(settings),
                 "promptHash": digest_json(brief(self.job.level, "")),
                 "reviewerId": reviewer.name,
-                "reviewerVersion": digest_json(version_of(reviewer, self.job.directory)),
+                "reviewerVersion": digest_json(version_of(reviewer, self.job.directory, names)),
                 "model": reviewer.model,
                 "level": self.job.level,
                 "toolVersion": __version__,

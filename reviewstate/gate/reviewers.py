@@ -3,6 +3,8 @@
 import os
 import re
 import sys
+from itertools import product
+from pathlib import PurePath
 
 from reviewstate.core.config import Config
 from reviewstate.core.errors import InputError, ToolError
@@ -76,16 +78,19 @@ def why_unusable(config: Config, name: str) -> str | None:
     return None
 
 
-def version_of(reviewer: Reviewer, root: str) -> str:
+def version_of(reviewer: Reviewer, root: str, changed: list[str]) -> str:
     """Changes with the program and any script it is given, and costs no process to learn."""
     parts = [reviewer.version]
     for path in (reviewer.program(), *reviewer.command[1:]):
         if os.path.isabs(path) and os.path.isfile(path) and _is_program(path, reviewer):
             found = os.stat(path)
             parts.append(f"{os.path.realpath(path)} {found.st_size} {found.st_mtime_ns}")
-    for name in _RUFF_SETTINGS if reviewer.suffixes else ():
-        if os.path.isfile(path := os.path.join(root, name)):
-            parts.append(digest(files.read_bytes(path)))
+    directories = {str(parent) for path in changed for parent in PurePath(path).parents}
+    for directory, name in product(
+        sorted(directories), _RUFF_SETTINGS if reviewer.suffixes else ()
+    ):
+        if os.path.isfile(path := os.path.join(root, directory, name)):
+            parts.append(f"{directory} {digest(files.read_bytes(path))}")
     return "\n".join(parts)
 
 

@@ -86,11 +86,12 @@ class _Run:
         for start in range(0, len(names), _FILES_PER_RUN):
             command = self._command(names[start : start + _FILES_PER_RUN])
             findings += _sarif(self._run(command, self.job.directory, b""))
-        added = {
-            change.path: {number for sign, number, _ in change.lines() if sign == b"+"}
-            for change in self.job.changes
+        removed = {
+            change.old.digest for change in self.job.changes if change.old and not change.new
         }
-        return [f for f in locate(findings, self.job.directory) if _is_on(f, added.get(f.file))]
+        added = {change.path: _added_lines(change, removed) for change in self.job.changes}
+        located = locate(findings, self.job.directory)
+        return [f for f in located if f.file in added and _counts(f, added[f.file])]
 
     def _files(self) -> list[str]:
         names = [
@@ -137,9 +138,18 @@ def _sarif(result: Result) -> list[Finding]:
     return findings
 
 
-def _is_on(finding: Finding, lines: set[int] | None) -> bool:
-    if lines is None or not finding.line:
-        return lines is not None
+def _added_lines(change: FileChange, removed: set[str]) -> set[int] | None:
+    """None where a linter's line numbers cannot be matched with ours, so that all count."""
+    if change.new and not change.old and change.new.digest in removed:  # only renamed
+        return set()
+    added = {number: text for sign, number, text in change.lines() if sign == b"+"}
+    return None if any(b"\r" in text[:-1] for text in added.values()) else set(added)
+
+
+def _counts(finding: Finding, lines: set[int] | None) -> bool:
+    # A deleted bracket is reported on a line that did not change.
+    if lines is None or not finding.line or finding.rule == "invalid-syntax":
+        return True
     first, last = finding.line, finding.last_line or finding.line
     if last - first < len(lines):
         return not lines.isdisjoint(range(first, last + 1))

@@ -3,10 +3,20 @@
 from collections.abc import Iterator, Sequence
 
 from reviewstate.core import limits
+from reviewstate.core.config import Config
 from reviewstate.core.findings import Finding, fingerprint
-from reviewstate.core.level import matches
+from reviewstate.core.level import level_of, matches
 from reviewstate.core.patch import FileChange
 from reviewstate.core.secrets import find_secrets, is_secret_path
+
+
+def level_for(changes: Sequence[FileChange], config: Config) -> str | None:
+    """With `block-all`, a secret stops even a change that would need no review."""
+    level = level_of(changes, config)
+    if level is None and config["privacy.secret_scan"] == "block-all":
+        blocked = any(found.blocks for found in secrets_in(changes, config["privacy.allow_paths"]))
+        return "single" if blocked else None
+    return level
 
 
 def secrets_in(changes: Sequence[FileChange], allowed: Sequence[str]) -> list[Finding]:

@@ -4,12 +4,15 @@ import os
 from collections.abc import Sequence
 
 from reviewstate.core.hints import NamedTuple
+from reviewstate.core.times import SECOND
 from reviewstate.system.git import Git
 
-_KEPT_TIPS = 200
+KEPT_TIPS = 200
 _REFLOG_ENTRIES = "5000"
 _CREATING = ("commit", "cherry-pick", "revert", "am")
 _REPLAYING = ("(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)", "(amend)")
+
+Reflog = list[tuple[str, str]]
 
 
 class Arrival(NamedTuple):
@@ -19,48 +22,54 @@ class Arrival(NamedTuple):
     commit: str
 
 
-def branch_tips(git: Git) -> tuple[str, ...]:
-    options = ("--format=%(objectname)", "--sort=-creatordate", f"--count={_KEPT_TIPS}")
-    return tuple(dict.fromkeys(git.words("for-each-ref", *options, "refs/heads", "refs/tags")))
+def branch_tips(git: Git, made_after: int | None) -> list[str]:
+    """The commits that branches and tags point at, newest first."""
+    options = ("--format=%(objectname) 0%(creatordate:unix)", "--sort=-creatordate")
+    words = git.words("for-each-ref", *options, f"--count={KEPT_TIPS}", "refs/heads", "refs/tags")
+    tips = zip(words[::2], map(int, words[1::2]), strict=True)
+    return [tip for tip, at in tips if made_after is None or at * SECOND > made_after]
 
 
 def arrivals(git: Git, old: str | None, new: str | None, tips: Sequence[str]) -> list[Arrival]:
-    """Whatever cannot be shown to be someone else's counts as the agent's."""
-    if new is None or new == old:
-        return []
-    head_log = _reflog(git, "HEAD")
-    known = [f"^{commit}" for commit in (*tips, *filter(None, [old]))]
-    fresh = git.words("rev-list", "--ignore-missing", "--stdin", stdin=[new, *known])
-    own = _own(git, set(fresh), [new, *known], head_log)
-    parents = (
-        git.words("rev-list", "--no-walk", "--parents", "--stdin", stdin=own) if own else [new]
-    )
-    foreign = [commit for commit in dict.fromkeys(parents) if commit not in own]
-    if len(foreign) > 1:
-        foreign = git.words("merge-base", "--independent", *foreign)
-    moves = _moves_since(head_log, old)
-    switched = any(move.startswith("checkout:") for move in moves)
-    # After a switch, the old branch's own commits have left the tree too.
-    left = switched and old is not None and git.merge_base(old, new) != old
+    known = [*tips, *filter(None, [old])]
     found = []
-    for commit in foreign:
-        base = old if left or old is None else git.merge_base(old, commit)
-        if base != commit:  # else a reset or an amend, which brings in nothing
-            found.append(Arrival(base, commit))
-    return found
+    if new is not None and new != old:
+        head_log = _reflog(git, "HEAD")
+        switched = any(move.startswith("checkout:") for move in _moves_since(head_log, old))
+        # After a switch, the old branch's own commits have left the tree too.
+        left = switched and old is not None and git.merge_base(old, new) != old
+        for commit in foundations(git, new, known):
+            found.append(
+                Arrival(old if left or old is None else git.merge_base(old, commit), commit)
+            )
+    if new is not None and (merging := git.commit("MERGE_HEAD")):  # a pull that is not concluded
+        found += [Arrival(git.merge_base(new, c), c) for c in foundations(git, merging, known)]
+    # What stands behind the old commit, as after a reset or an amend, brings in nothing.
+    return [arrival for arrival in found if arrival.base != arrival.commit]
 
 
-def _own(git: Git, fresh: set[str], walk: list[str], head_log: list[tuple[str, str]]) -> set[str]:
-    if not fresh or not head_log:  # without a reflog, a pushed commit looks like a pulled one
+def foundations(git: Git, commit: str, known: Sequence[str]) -> list[str]:
+    """The newest commits under `commit` that are not the agent's. In doubt, one is the agent's."""
+    walk = [commit, *(f"^{each}" for each in known)]
+    own = _own(git, set(git.words("rev-list", "--ignore-missing", "--stdin", stdin=walk)), walk)
+    if not own:
+        return [commit]
+    parents = git.words("rev-list", "--no-walk", "--parents", "--stdin", stdin=own)
+    foreign = [parent for parent in dict.fromkeys(parents) if parent not in own]
+    return git.words("merge-base", "--independent", *foreign) if len(foreign) > 1 else foreign
+
+
+def _own(git: Git, fresh: set[str], walk: list[str]) -> set[str]:
+    head_log = _reflog(git, "HEAD") if fresh else []
+    if not head_log:  # without a reflog, a pushed commit looks like a pulled one
         return fresh
     log = head_log + _reflog(git, "--all")
     made = {commit for commit, action in log if _creates(action)}
     pushed = {commit for commit, action in log if action == "update by push"}
-    # `git pull URL` leaves no remote branch; only FETCH_HEAD knows what came.
-    fetched = filter(None, [git.commit("FETCH_HEAD")])
     remote = set(git.words("for-each-ref", "--format=%(objectname)", "refs/remotes")) - pushed
     remote |= {commit for commit, action in log if action.startswith(("fetch", "pull"))} - made
-    others = [f"^{commit}" for commit in (*remote, *fetched)]
+    # `git pull URL` leaves no remote branch; only FETCH_HEAD knows what came.
+    others = [f"^{commit}" for commit in (*remote, git.commit("FETCH_HEAD")) if commit]
     local = git.words("rev-list", "--ignore-missing", "--stdin", stdin=[*walk, *others])
     return fresh & {*made, *pushed, *local}
 
@@ -72,12 +81,12 @@ def _creates(action: str) -> bool:
     return command.split(" ")[0] in _CREATING or command.endswith(_REPLAYING)
 
 
-def _reflog(git: Git, ref: str) -> list[tuple[str, str]]:
+def _reflog(git: Git, ref: str) -> Reflog:
     output = git.attempt("log", "-g", "-n", _REFLOG_ENTRIES, "--format=%H %gs", ref, "--").stdout
     lines = (line.partition(" ") for line in os.fsdecode(output).split("\n") if line)
     return [(commit, action) for commit, _, action in lines]
 
 
-def _moves_since(head_log: list[tuple[str, str]], old: str | None) -> list[str]:
+def _moves_since(head_log: Reflog, old: str | None) -> list[str]:
     commits = [commit for commit, _ in head_log]
     return [action for _, action in head_log[: commits.index(old) if old in commits else None]]

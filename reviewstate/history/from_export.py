@@ -94,7 +94,8 @@ class _Import:
             record = record | {"sequence": self.moved.get((owner, sequence), sequence)}
         if kind == "snapshots":
             self.snapshots.append(as_text(record.get("id")))
-        return tx.transfer.add(record)
+        # Contents count through their owners: those of a purged session are dropped again.
+        return tx.transfer.add(record) and kind not in ("snapshots", "snapshot_files", "blobs")
 
     def _is_refused(self, tx: Transaction, session_id: str, record: Object) -> bool:
         """What the person purged or deleted here stays so; a tombstone can be carried over."""

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from reviewstate.core import jsontext, limits
-from reviewstate.core.drafts import Checkpoint, Module, Tree, attachment_name, module_directory
+from reviewstate.core.drafts import Checkpoint, Module, Tree, module_directory
 from reviewstate.core.errors import InputError, ToolError, describe
 from reviewstate.core.hashing import digest, digest_json
 from reviewstate.core.jsontext import Object, as_count, as_object, as_objects, as_text
@@ -28,7 +28,7 @@ from reviewstate.workspace.modules import content_digest, copy_files
 from reviewstate.workspace.trees import load
 
 _BATCH = 200
-_DAMAGE = (OSError, InputError, ToolError)
+_DAMAGE = (OSError, InputError, ToolError, UnicodeError)
 
 
 def import_flowdular(store: Store, source: str, tally: Tally) -> None:
@@ -66,7 +66,7 @@ class _Import:
         entries = self._entries(str(self.folder / "chat.jsonl"))
         while batch := list(islice(entries, _BATCH)):
             with self.store.transaction() as tx:
-                added = tx.chat.take_in(self.id, batch)
+                added = tx.chat.take_in(self.id, batch, imported=True)
                 for source, entry in batch:
                     self.sequences.setdefault(
                         entry.sequence, tx.chat.sequence_of(self.id, source) or 0
@@ -157,15 +157,17 @@ class _Import:
         return Tree(module.id, keep_whole(self.store, root, Snapshot(None, changes)))
 
     def _attachments(self) -> None:
+        copies: Counter[str] = Counter()
         for item in as_objects(self.record.get("attachments")):
             name = as_text(item.get("name"))
             path = self._inside(f"attachments/{as_text(item.get('id'))}-{name}")
             try:
                 data = files.read_bytes(path, limits.ATTACHMENT)
                 with self.store.read() as tx:
-                    known = [(a.name, a.digest) for a in tx.workspaces.attachments(self.id)]
+                    known = [a.digest for a in tx.workspaces.attachments(self.id)]
                 at = parse_time(item.get("addedAt") or item.get("at")) or self.session.created_at
-                if (attachment_name(name, ()), digest(data)) not in known:
+                copies[digest(data)] += 1
+                if known.count(digest(data)) < copies[digest(data)]:
                     keep_attachment(self.store, self.id, name, data, at)
             except _DAMAGE as error:
                 self.tally.skip(path, None, describe(error))

@@ -27,7 +27,11 @@ def import_host(store: Store, config: Config, host: Host, source: str | None, ta
     places = [source] if source else [os.path.join(host.home(), name) for name in host.history]
     if not any(map(os.path.exists, places)):
         raise InputError(f"there is no {host.name} history at {places[0]}: give its path")
-    for path in (found for place in places for found in _transcripts(host, place)):
+    found = [path for place in places for path in _transcripts(host, place)]
+    if source and not found:
+        raise InputError(f"{source} holds no {host.name} transcript")
+    # Oldest first, because search takes what was stored last for the newest.
+    for path in sorted(found, key=lambda path: os.lstat(path).st_mtime):
         try:
             with files.open_regular(path) as file:
                 _import_file(store, config, host, file, path, tally)
@@ -62,7 +66,7 @@ def _import_file(
         with store.transaction() as tx:
             if not tally.admit(tx, session._replace(created_at=started, updated_at=started)):
                 return
-            if added := store_batch(tx, session.id, batch):
+            if added := store_batch(tx, session.id, batch, imported=True):
                 tx.sessions.mark_imported(session.id)
         tally.add(added)
 

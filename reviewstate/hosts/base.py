@@ -45,6 +45,14 @@ class Event(NamedTuple):
     background: bool
 
 
+class Agent(NamedTuple):
+    process: str
+    # Other sessions run in the same process.
+    shared: bool
+    # It is the host's own process, not just the nearest ancestor that is no shell.
+    recognised: bool
+
+
 class Installed(NamedTuple):
     """One hook that `install` writes. `when` is always, bell, failure or wait."""
 
@@ -103,17 +111,16 @@ class Host:
     def refine(self, event: Event, payload: Object) -> Event | None:
         return event
 
-    def agent_process(self) -> tuple[str, bool]:
-        """The agent's process, and whether other sessions share it."""
+    def agent_process(self) -> Agent:
         nearest = None
         for ancestor, _ in zip(process.ancestors(), range(6), strict=False):
             argv = process.arguments(ancestor.pid)
             if process.is_shell_wrapper(argv):
                 continue
             if self.name in (os.path.basename(word).removesuffix(".js") for word in _program(argv)):
-                return ancestor.token, "app-server" in argv
-            nearest = nearest or (ancestor.token, "app-server" in argv)
-        return nearest or (process.token_of(os.getppid()), False)
+                return Agent(ancestor.token, "app-server" in argv, True)
+            nearest = nearest or Agent(ancestor.token, "app-server" in argv, False)
+        return nearest or Agent(process.token_of(os.getppid()), False, False)
 
     def wakes_by_waiter(self, agent: str) -> bool:
         """Whether a hook can wait in the background of this agent, and wake it by exiting."""

@@ -9,7 +9,7 @@ from reviewstate.core.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.core.policy import STOP_HOOK_SECONDS
 from reviewstate.core.records import COMMAND, RUN_FAILED, RUN_STOPPED, Entry
 from reviewstate.hosts import reader
-from reviewstate.hosts.base import Event, Host, Installed, Invocation
+from reviewstate.hosts.base import Agent, Event, Host, Installed, Invocation
 from reviewstate.hosts.reader import Reader, Sourced
 from reviewstate.system import process
 
@@ -110,6 +110,8 @@ class Claude(Host):
         Installed("SessionStart", 60),
         Installed("SessionStart", _WAITER_SECONDS, "wait"),
         Installed("UserPromptSubmit", 60),
+        # Esc and API errors skip Stop, and a turn that began with a wake has used its waiter up.
+        Installed("UserPromptSubmit", _WAITER_SECONDS, "wait"),
         Installed("PostToolUse", 10, "bell"),
         Installed("PostToolUseFailure", 10, "bell"),
         Installed("Stop", STOP_HOOK_SECONDS),
@@ -123,10 +125,10 @@ class Claude(Host):
             return event._replace(answer=None, error=event.answer or event.error)
         return event._replace(by_person=event.by_person and not event.prompt.startswith(_WAKE))
 
-    def agent_process(self) -> tuple[str, bool]:
+    def agent_process(self) -> Agent:
         pid = os.environ.get("CLAUDE_PID", "")
         found = process.probe(int(pid)) if pid.isdecimal() and len(pid) < 10 else None
-        return (found.token, False) if found else super().agent_process()
+        return Agent(found.token, False, True) if found else super().agent_process()
 
     def wakes_by_waiter(self, agent: str) -> bool:
         """Only in a terminal: a headless run is never idle, and would wait for the waiter."""

@@ -10,11 +10,14 @@ from reviewstate.core.hints import NamedTuple
 from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, Envelope, Presence
 from reviewstate.mail.wake import wake
 from reviewstate.store.database import Store
-from reviewstate.store.presence import is_running
+from reviewstate.store.presence import Run, is_running
 from reviewstate.store.transaction import Transaction
+from reviewstate.system import failures
 from reviewstate.system.config_files import load_config
 from reviewstate.system.process import pid_of
 
+# In the failure log: a stop went through, but its hook could not record that.
+MISSED_STOP = "an unrecorded stop"
 _RECENT_ENTRIES = 50
 
 
@@ -73,43 +76,55 @@ def check_debtors(store: Store, address: str) -> None:
 
 
 def end_run(
-    tx: Transaction, session_id: str, end: str | None = None, error: str | None = None
+    tx: Transaction,
+    database: str,
+    presence: Presence,
+    end: str | None = None,
+    error: str | None = None,
 ) -> list[Envelope]:
-    """Settle a run that had no stop. Without `end`, the transcript says whether it failed."""
-    answer, entries = None, tx.chat.newest(session_id, _RECENT_ENTRIES)
+    """Settle a run whose stop was never recorded. Without `end`, its traces say how it ended."""
+    run = tx.presence.run(presence.id)
+    entries = [e for e in tx.chat.newest(presence.id, _RECENT_ENTRIES) if e.sequence > run.since]
     if end is None and entries and entries[0].kind == "user":  # the prompt that brought us here
         entries = entries[1:]
     if end is None and entries and entries[0].event_type == RUN_FAILED:
         end, error = "failed", entries[0].text
-    for entry in entries:
-        if entry.kind in ("user", "agent"):
-            answer = entry.text if entry.kind == "agent" else None
-            break
-    run = tx.presence.run(session_id)
-    tx.presence.save_run(session_id, run._replace(blocks=0, earlier_answer=None, said=0))
-    return tx.debts.settle(session_id, end or "stopped", answer or run.earlier_answer, error)
+    end = end or ("done" if _missed_its_stop(database, presence) else "stopped")
+    answer = next((entry.text for entry in entries if entry.kind == "agent"), run.earlier_answer)
+    tx.presence.save_run(presence.id, Run(run.hops, since=tx.chat.last_sequence(presence.id)))
+    return tx.debts.settle(presence.id, end, answer, error)
 
 
 def notice_silent_end(store: Store, config: Config, presence: Presence) -> None:
-    """An interrupt or an API error can end a run with no hook; its transcript still shows it."""
+    """A run can end with no hook, or with one that failed; the transcript or the log shows it."""
     if presence.state != "busy":
         return
     look_in_on(store, config, presence)
     with store.read() as tx:
-        if not _has_ended(tx, presence.id):
+        if not _if_ended(tx, store.path, presence.id):
             return
     with store.transaction() as tx:
-        if (current := tx.presence.get(presence.id)) and _has_ended(tx, presence.id):
-            end_run(tx, presence.id)
+        if current := _if_ended(tx, store.path, presence.id):
+            end_run(tx, store.path, current)
             tx.presence.save(current._replace(state="idle"))
 
 
-def _has_ended(tx: Transaction, session_id: str) -> bool:
+def _if_ended(tx: Transaction, database: str, session_id: str) -> Presence | None:
     presence = tx.presence.get(session_id)
     if presence is None or presence.state != "busy":
-        return False
+        return None
     last = tx.chat.newest(session_id, 1)
-    return any(e.event_type in (RUN_STOPPED, RUN_FAILED) and e.at > presence.seen_at for e in last)
+    broken = any(
+        e.event_type in (RUN_STOPPED, RUN_FAILED) and e.at > presence.seen_at for e in last
+    )
+    return presence if broken or _missed_its_stop(database, presence) else None
+
+
+def _missed_its_stop(database: str, presence: Presence) -> bool:
+    recent = failures.since(database, presence.seen_at)
+    return any(
+        (failure.during, failure.session) == (MISSED_STOP, presence.id) for failure in recent
+    )
 
 
 def _dead(tx: Transaction, session_ids: Iterable[str]) -> list[str]:

@@ -31,7 +31,7 @@ def wait_for_mail(store: Store, config: Config, session: str, agent: str, starti
 def _look(store: Store, config: Config, session: str, early: bool) -> bool | None:
     with store.read() as tx:
         presence = tx.presence.running(session)
-        has_mail = tx.inbox.has_urgent(session)
+        has_mail = tx.inbox.has_urgent(session) or tx.debts.awaits_a_run(session)
     if presence is None:
         return None if early else False
     if presence.waiter != process.own_token() and not _enlist(store, session):

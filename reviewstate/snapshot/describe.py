@@ -66,6 +66,8 @@ def _compare(pair: Pair, contents: Contents, exact: bool) -> tuple[FileChange | 
     if old and new and old.digest == new.digest:
         return change, b"", b""
     before, after = ((side and side.data) or b"" for side in (old, new))
+    if exact and any(side and side.data is None for side in (old, new)):
+        raise ToolError(f"{pair.path} is too large for a patch, or its earlier content is missing")
     if exact:
         binary = b"\0" in before or b"\0" in after
         return (
@@ -78,8 +80,10 @@ def _compare(pair: Pair, contents: Contents, exact: bool) -> tuple[FileChange | 
         raise _too_large()
     if (new and new.data is None) or is_binary(after if new else before):
         return change._replace(binary=True), b"", b""
-    if pair.old.object_id and b"\r\n" not in before and b"\r\n" in after:
-        before = before.replace(b"\n", b"\r\n")  # as a checkout that converts line endings had it
+    if pair.old.object_id and b"\r\n" not in before and after.count(b"\r\n") == after.count(b"\n"):
+        # As a checkout that converts line endings had it, unless converting is all that changed.
+        converted = before.replace(b"\n", b"\r\n")
+        before = converted if converted != after and b"\n" in after else before
     return change, b"" if is_binary(before) else before, after
 
 

@@ -49,7 +49,8 @@ def check_size(root: str, files: Files) -> None:
         if not file.object_id and file.size > limits.SNAPSHOT_FILE:
             limit = limits.size_text(limits.SNAPSHOT_FILE)
             raise InputError(
-                f"{path} is over the limit of {limit} for a snapshot: ignore or move it"
+                f"{root}/{path} is over the limit of {limit} for a snapshot: move it, or "
+                f"have git ignore it"
             )
     if sum(f.size for f in files.values() if not f.object_id) > limits.SNAPSHOT_CONTENT:
         raise limits.too_large(f"what {root} holds outside git", limits.SNAPSHOT_CONTENT)

@@ -27,6 +27,8 @@ def take_for_review(root: str, known: Files, filtered: bool = True) -> Snapshot:
     files: Files = {}
     for path in sorted(suspects):
         if directory.is_directory(path) and paths.is_checkout(f"{root}/{path}"):
+            if paths.project_of(f"{root}/{path}") == paths.project_of(root):
+                continue  # another worktree, which is a workspace of its own
             inner = take_for_review(f"{root}/{path}", below(known, path), filtered)
             files[path] = in_git(GITLINK, inner.commit or "")
             files |= {f"{path}/{name}": file for name, file in inner.files.items()}

@@ -43,7 +43,7 @@ def require_database(path: str) -> None:
 def back_up(database: str, target: str) -> None:
     database, target = os.path.realpath(database), os.path.realpath(target)
     require_database(database)
-    ours = [database + ending for ending in ("", ".lock", *_SIDE_FILES)]
+    ours = [database + ending for ending in ("", ".lock", ".lock-queue", *_SIDE_FILES)]
     if target in ours or (os.path.lexists(target) and not _is_backup(target)):
         raise InputError(f"{target} is in use, and is no earlier backup: choose another name")
     if not os.path.isdir(os.path.dirname(target)):
@@ -97,8 +97,6 @@ def _stage(source: str, staged: str) -> None:
     except DamagedError:
         raise StoreError(f"{source} is not a sound backup; nothing was changed") from None
     with opened(staged) as copy:
-        if copy.execute("PRAGMA foreign_key_check").fetchone():
-            raise StoreError(f"{source} has rows that refer to nothing; nothing was changed")
         copy.execute("PRAGMA journal_mode = WAL").fetchall()
     if revision != HEAD:
         upgrade(staged, _TIMEOUT, back_up=False)
@@ -107,7 +105,7 @@ def _stage(source: str, staged: str) -> None:
 def _swap(database: str, staged: str) -> str | None:
     when = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
     kept = f"{database}.replaced-{when}-{os.urandom(2).hex()}"
-    if os.path.isfile(database) and os.path.getsize(database):
+    if os.path.isfile(database) and os.path.getsize(database) > 1:
         with contextlib.suppress(DamagedError):
             _overwrite(database, staged, kept)
             return kept

@@ -14,6 +14,11 @@ from reviewstate.store.executor import sql_limit
 from reviewstate.store.transaction import Repository
 from reviewstate.system import clock
 
+# Search reads rows from the highest id down, so imported history gets the lower ids, and never
+# crowds out what was said today.
+IMPORTED_IDS = {"low": 0, "high": 2**40 - 1}
+LIVE_IDS = {"low": 2**40, "high": 2**62}
+
 
 class Cursor(NamedTuple):
     """How far a host's transcript file has been taken in."""
@@ -52,7 +57,7 @@ class Chat(Repository):
         entry = entry._replace(
             text=clean(text), attachments=[*attachments] or None, sequence=sequence
         )
-        self._insert(session, None, entry)
+        self._insert(session, None, entry, LIVE_IDS)
         return entry
 
     def show(self, session: str, *, after: int = 0, limit: int | None = None) -> list[Entry]:
@@ -64,11 +69,12 @@ class Chat(Repository):
 
     # The rest serves reviewstate itself.
 
-    def take_in(self, session_id: str, entries: Iterable[tuple[str, Entry]]) -> int:
+    def take_in(self, session_id: str, entries: Iterable[tuple[str, Entry]], imported: bool) -> int:
         """Append those whose source is new to the session, and count them."""
         first = last = self.last_sequence(session_id)
+        ids = IMPORTED_IDS if imported else LIVE_IDS
         for source, entry in entries:
-            last += self._insert(session_id, source, entry._replace(sequence=last + 1))
+            last += self._insert(session_id, source, entry._replace(sequence=last + 1), ids)
         return last - first
 
     def last_sequence(self, session_id: str) -> int:
@@ -106,11 +112,13 @@ class Chat(Repository):
     def save_cursor(self, session_id: str, path: str, cursor: Cursor) -> None:
         self._db.change(sql.CURSOR_PUT, session=session_id, path=path, **cursor._asdict())
 
-    def _insert(self, session_id: str, source: str | None, entry: Entry) -> int:
+    def _insert(
+        self, session_id: str, source: str | None, entry: Entry, ids: dict[str, int]
+    ) -> int:
         row = entry._asdict() | {"words": embedded_words(entry.text)}
         for key in ("event", "handoff", "attachments"):
             row[key] = jsontext.dump_optional(row[key], f"the {key}")
-        return self._db.change(sql.CHAT_ADD, session=session_id, source=source, **row)
+        return self._db.change(sql.CHAT_ADD, session=session_id, source=source, **row, **ids)
 
 
 def check_entry(entry: Entry) -> None:

@@ -27,8 +27,10 @@ def connect(path: str, timeout: float, mode: str = "rw") -> sqlite3.Connection:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute(f"PRAGMA journal_size_limit = {_WAL_KEPT_BYTES}")
-    except BaseException:
+    except BaseException as error:
         connection.close()
+        if isinstance(error, UnicodeDecodeError):  # SQLite's message quotes the damaged bytes
+            raise _corrupt(path, "its schema cannot be read") from None
         raise
     return connection
 
@@ -66,6 +68,20 @@ def busy(path: str) -> BusyError:
     )
 
 
+def not_a_database(path: str) -> DamagedError:
+    return DamagedError(
+        f"{path} is not a database; it was left as it is. "
+        "Choose another --db, or run `reviewstate db restore FILE`."
+    )
+
+
+def _corrupt(path: str, cause: object) -> DamagedError:
+    return DamagedError(
+        f"{path} is corrupt ({cause}). "
+        "Run `reviewstate doctor`, then `reviewstate db restore FILE`."
+    )
+
+
 def code_of(error: BaseException) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
@@ -76,15 +92,9 @@ def explain(error: sqlite3.Error | OSError, path: str) -> Error:
     if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
         return busy(path)
     if code == sqlite3.SQLITE_NOTADB:
-        return DamagedError(
-            f"{path} is not a database; it was left as it is. "
-            "Choose another --db, or run `reviewstate db restore FILE`."
-        )
-    if code == sqlite3.SQLITE_CORRUPT:
-        return DamagedError(
-            f"{path} is corrupt ({error}). "
-            "Run `reviewstate doctor`, then `reviewstate db restore FILE`."
-        )
+        return not_a_database(path)
+    if code == sqlite3.SQLITE_CORRUPT or str(error) == "unsupported file format":
+        return _corrupt(path, error)
     if code == sqlite3.SQLITE_FULL or number in (errno.ENOSPC, errno.EDQUOT):
         return StoreError(
             f"the disk that holds {directory} is full. Free some space and try again."

@@ -3,9 +3,13 @@
 import contextlib
 import os
 import sqlite3
+import time
 
+from reviewstate.core.errors import BusyError
 from reviewstate.store.connection import DamagedError, connect
-from reviewstate.system import files
+from reviewstate.system import files, lock
+
+_LONGEST_COPY = 600
 
 
 def damage(connection: sqlite3.Connection) -> list[str]:
@@ -14,7 +18,16 @@ def damage(connection: sqlite3.Connection) -> list[str]:
 
 def copy_to(source: sqlite3.Connection, target: str) -> None:
     """Write a consistent, checked, owner-only copy. `target` appears whole or not at all."""
-    temporary = target + ".partial"
+    directory, name = os.path.split(target)
+    # A fixed name, so that the next copy clears away what a killed one left.
+    temporary = os.path.join(directory, f".{name}.reviewstate-partial")
+    with lock.transient(temporary + ".lock", time.monotonic() + _LONGEST_COPY) as held:
+        if not held:
+            raise BusyError(f"another backup to {target} is still running")
+        _copy(source, temporary, target)
+
+
+def _copy(source: sqlite3.Connection, temporary: str, target: str) -> None:
     files.remove(temporary, temporary + "-journal")
     files.create_private(temporary)
     try:

@@ -9,7 +9,15 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 
 from reviewstate.core.errors import InputError, StoreError
-from reviewstate.store.connection import HEAD, busy, connect, explain, revision_of, stored_revision
+from reviewstate.store.connection import (
+    HEAD,
+    busy,
+    connect,
+    explain,
+    not_a_database,
+    revision_of,
+    stored_revision,
+)
 from reviewstate.store.transaction import Transaction
 from reviewstate.system import files, lock, paths
 
@@ -25,6 +33,7 @@ class Store:
         self._identity: tuple[int, int] | None = None
         self._busy_ms = 0
         self._in_transaction = False
+        files.keep_out(self.path)
         self._open()
 
     def __enter__(self) -> "Store":
@@ -158,7 +167,7 @@ def _acquire(path: str, timeout: float) -> int:
 
     Before 3.51.3, SQLite is reported to corrupt a file, rarely, when they do.
     """
-    descriptor = lock.acquire(path + ".lock", timeout)
+    descriptor = lock.acquire_in_turn(path + ".lock", timeout)
     if descriptor is None:
         raise busy(path)
     return descriptor
@@ -193,4 +202,6 @@ def _identity(path: str) -> tuple[int, int] | None:
         return None
     if not stat.S_ISREG(found.st_mode):
         raise StoreError(f"{path} is not a regular file. Choose another --db.")
+    if found.st_size == 1:  # which SQLite takes for an empty file
+        raise not_a_database(path)
     return (found.st_dev, found.st_ino) if found.st_size else None

@@ -102,6 +102,10 @@ class Debts(Repository):
     def owes(self, address: str) -> bool:
         return self._db.row(sql.MAIL_OWED, recipient=address) is not None
 
+    def awaits_a_run(self, address: str) -> bool:
+        """Whether it has read something, as at session start, that no run has worked on."""
+        return any(debt.read_at and not debt.held for debt in self._owed(address))
+
     def debtors(self, address: str) -> list[str]:
         return [row[0] for row in self._db.rows(sql.MAIL_DEBTORS, sender=address)]
 

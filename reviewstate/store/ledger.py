@@ -100,7 +100,7 @@ class Ledger(Repository):
     def workspace(self, session: str) -> tuple[str, str]:
         """The workspace that a session's findings belong to, and where relative paths start."""
         here = paths.require_cwd()
-        known = self._tx.sessions.find(session)
+        known = self._tx.sessions.match(session, creating=True)
         root = paths.workspace_root(here)
         if known and known.cwd and not paths.is_checkout(root):
             root = paths.workspace_root(known.cwd)

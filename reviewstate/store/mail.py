@@ -85,7 +85,15 @@ class Mail(Repository):
 
     def counts(self, session: str = USER) -> Counts:
         """`awaiting` counts the requests and asks sent whose answer has not been read."""
-        return Counts(*self._db.row(sql.MAIL_COUNTS, recipient=self.mailbox(session)))
+        address = self.mailbox(session)
+        unread, read, awaiting = self._db.row(sql.MAIL_COUNTS, recipient=address)
+        # A request goes with its recipient, but its answer is still awaited.
+        answered = (
+            i
+            for row in self._db.rows(sql.MAIL_UNREAD, recipient=address)
+            for i in json.loads(row[3])
+        )
+        return Counts(unread, read, awaiting + sum(self.find(i) is None for i in answered))
 
     def settle(
         self, session: str, end: str, *, answer: str | None = None, error: str | None = None

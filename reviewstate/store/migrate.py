@@ -60,9 +60,10 @@ def migrating(path: str, timeout: float, back_up: bool) -> Iterator[Connection]:
         try:
             with engine.begin() as connection:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+                before = _orphans(raw)  # a SQL shell may have left some; `doctor` reports them
                 yield connection
-                if raw.execute("PRAGMA foreign_key_check").fetchone():
-                    raise StoreError(f"{path} has rows that refer to nothing; it was not upgraded")
+                if _orphans(raw) > before:
+                    raise StoreError(f"upgrading {path} would have lost rows; it was left as it is")
         except exc.DBAPIError as error:
             raise error.orig or error from None
 
@@ -88,6 +89,10 @@ def _create(path: str) -> None:
         files.create_private(path)
     os.chmod(path, 0o600)
     files.sync(os.path.dirname(path))
+
+
+def _orphans(raw: sqlite3.Connection) -> int:
+    return len(raw.execute("PRAGMA foreign_key_check").fetchall())
 
 
 def _size(path: str) -> int:

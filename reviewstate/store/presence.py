@@ -18,6 +18,8 @@ class Run(NamedTuple):
     earlier_answer: str | None = None
     # How much of an answer that accumulates over blocks has been dealt with.
     said: int = 0
+    # The last transcript entry before the run: nothing up to it is the run's answer.
+    since: int = 0
 
 
 def is_running(presence: Presence) -> bool:
@@ -52,7 +54,8 @@ class Presences(Repository):
         return [Presence(*row) for row in islice(self._db.each(sql.PRESENCE_RINGING), limit)]
 
     def save(self, presence: Presence) -> None:
-        self._db.change(sql.PRESENCE_PUT, **presence._asdict(), session=presence.id, nudged=0)
+        seen = presence._replace(seen_at=clock.now())
+        self._db.change(sql.PRESENCE_PUT, **seen._asdict(), session=presence.id, nudged=0)
         self._db.mail_moved = True
 
     def remove(self, session_id: str) -> None:

@@ -49,17 +49,23 @@ class Pruning(Repository):
         return chat, findings, mail
 
     def shorten_chat(self, session_id: str) -> int:
-        """Remove a few of the last entries. What an interruption leaves has no gap."""
+        """Remove a few of a condemned session's entries, and with the last of them, itself."""
         size, first = 0, None
         for sequence, length in self._db.rows(sql.CHAT_TAIL, session=session_id):
             size, first = size + length, sequence
             if size > _TEXT_PER_STEP:
                 break
-        self._db.change(sql.CURSORS_REMOVE, session=session_id)
+        if first is None:
+            self._db.change(sql.SESSION_REMOVE_CONDEMNED, id=session_id)
         return self._db.change(sql.CHAT_TRUNCATE, session=session_id, sequence=first)
 
-    def remove_session(self, session_id: str) -> None:
-        self._db.change(sql.SESSION_REMOVE, id=session_id)
+    def condemn(self, session_id: str, at: int) -> None:
+        """From this commit on the session is gone, so none is ever left with half a transcript."""
+        self._tx.sessions.strip(session_id)
+        self._db.change(sql.SESSION_CONDEMN, id=session_id, pruned_at=at)
+
+    def is_condemned(self, session_id: str) -> bool:
+        return self._db.value(sql.SESSION_CONDEMNED, id=session_id) is not None
 
     def _not_running(self, rows: list[Any]) -> list[str]:
         return [row[0] for row in rows if not self._tx.presence.running(row[0])]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from reviewstate.core import limits
 from reviewstate.core.hints import NamedTuple
 from reviewstate.store import sql
+from reviewstate.store.chat import IMPORTED_IDS, LIVE_IDS
 from reviewstate.store.transaction import Repository
 
 
@@ -35,19 +36,19 @@ class Search(Repository):
             "chat": (sql.SEARCH_CHAT, sql.SCAN_CHAT, sql.SEARCH_CHAT_END),
             "mail": (sql.SEARCH_MAIL, sql.SCAN_MAIL, sql.SEARCH_MAIL_END),
         }[table]
-        low, high = 0, self._db.value(end) or 0
+        first, last = 0, LIVE_IDS["high"]
         if table == "chat" and scope.session:
-            low, high = (
+            first, last = (
                 n or 0 for n in self._db.row(sql.SEARCH_SESSION_RANGE, session=scope.session)
             )
         escaped = containing.replace("!", "!!").replace("%", "!%").replace("_", "!_")
-        rows = self._db.each(
-            indexed if match else scan,
-            **scope._asdict(),
-            scoped=scope.session or scope.host or scope.project,
-            match=match,
-            like=f"%{escaped}%",
-            low=max(low, high - newest) if newest else low,
-            high=high,
-        )
-        return (Row(*row) for row in rows)
+        terms = scope._asdict() | {"match": match, "like": f"%{escaped}%"}
+        terms["scoped"] = scope.session or scope.host or scope.project
+        for ids in (LIVE_IDS, IMPORTED_IDS):
+            high = self._db.value(end, low=max(first, ids["low"]), high=min(last, ids["high"]))
+            if high is not None:
+                low = max(first, ids["low"], high - newest if newest else 0)
+                yield from map(
+                    Row._make,
+                    self._db.each(indexed if match else scan, **terms, low=low, high=high),
+                )

@@ -69,7 +69,7 @@ class Sessions(Repository):
 
     def show(self, session: str) -> Session:
         """The session, also when it is archived or deleted."""
-        found = self._match(session)
+        found = self.match(session)
         if found is None:
             raise InputError(
                 f"unknown session {one_line(session)!r}: see `reviewstate session list`"
@@ -106,8 +106,7 @@ class Sessions(Repository):
             self._db.change(sql.SESSION_REMOVE, id=found.id)
             self._db.change(sql.PURGED_PUT, id=found.id, at=clock.now())
             return found
-        for statement in sql.SESSION_STRIP:
-            self._db.change(statement, session=found.id)
+        self.strip(found.id)
         return self.save(found)
 
     def set(self, session: str, key: str, value: Any) -> Any:
@@ -153,19 +152,25 @@ class Sessions(Repository):
 
     def for_writing(self, session: str, cwd: str | None = None) -> str:
         """The id to write under, marked as active. Hook scripts are handed ids by their host."""
-        found = self._match(session, creating=True)
+        found = self.match(session, creating=True)
         if found is None:
             return self.create(session, cwd=cwd or paths.cwd()).id
         self.touch(_not_deleted(found).id)
         return found.id
 
     def add(self, session: Session, imported_at: int | None = None) -> None:
+        self._db.change(sql.SESSION_REMOVE_CONDEMNED, id=session.id)  # if prune is not done with it
         self._db.change(sql.SESSION_ADD, **_row(session), imported_at=imported_at)
 
     def save(self, session: Session, at: int | None = None) -> Session:
         session = session._replace(updated_at=max(session.updated_at, at or clock.now()))
         self._db.change(sql.SESSION_SAVE, **_row(session))
         return session
+
+    def strip(self, session_id: str) -> None:
+        """Remove everything but the record and the transcript."""
+        for statement in sql.SESSION_STRIP:
+            self._db.change(statement, session=session_id)
 
     def touch(self, session_id: str, at: int | None = None) -> None:
         self._db.change(sql.SESSION_TOUCH, id=session_id, at=at or clock.now())
@@ -184,7 +189,7 @@ class Sessions(Repository):
         self._db.change(sql.FACT_PUT, name=f"names {stem}", value=number)
         return f"{stem}-{number}"
 
-    def _match(self, session: str, creating: bool = False) -> Session | None:
+    def match(self, session: str, creating: bool = False) -> Session | None:
         limits.check_identifier("a session", session)
         if exact := self.find(session):
             return exact
@@ -192,8 +197,8 @@ class Sessions(Repository):
         if len(matches) > 1 and len(running := self._tx.presence.running_named(session)) == 1:
             return self.find(running[0].id)
         matches = matches or self.prefixed(session)
-        if creating:  # `worker-01` is a new session, not a short way to say `worker-012`
-            matches = [m for m in matches if m.name == session or not _is_sibling(session, m.id)]
+        if creating:
+            matches = [m for m in matches if m.name == session or _is_short_for(session, m)]
         if len(matches) > 1:
             raise InputError(f"{session!r} could be any of these sessions: {candidates(matches)}")
         return matches[0] if matches else None
@@ -202,9 +207,13 @@ class Sessions(Repository):
         return [_session(row) for row in self._db.rows(statement, **parameters)]
 
 
-def _is_sibling(prefix: str, session_id: str) -> bool:
-    rest = session_id[len(prefix) :]
-    return prefix[-1].isdigit() and rest.isdigit() and len(rest) <= 4
+def _is_short_for(prefix: str, session: Session) -> bool:
+    """For a write, `worker-01` and `ci-run-1` are new, not `worker-012` and `ci-run-1-retry`."""
+    rest = session.id[len(prefix) :]
+    is_uuid = len(session.id) == 36 and session.id.count("-") == 4
+    numbered = prefix[-1].isdigit() and rest.isdigit() and len(rest) <= 4
+    suffixed = not prefix.isalnum() and not rest[:1].isalnum()
+    return session.state != "deleted" and (is_uuid or not (numbered or suffixed))
 
 
 def _not_deleted(session: Session) -> Session:

@@ -15,7 +15,7 @@ class Snapshots(Repository):
     def begin(self, snapshot_id: str, snapshot: Snapshot) -> None:
         """Prune spares a snapshot from now until `release`, while its files go in by batches."""
         row = {"commit_id": snapshot.commit, "umask": snapshot.umask, "pending_at": clock.now()}
-        self._db.change(sql.SNAPSHOT_ADD, id=snapshot_id, **row)
+        self._db.change(sql.SNAPSHOT_ADD, id=snapshot_id, file_count=len(snapshot.files), **row)
 
     def add_files(self, snapshot_id: str, files: Iterable[tuple[str, File]]) -> None:
         for path, file in files:
@@ -28,14 +28,15 @@ class Snapshots(Repository):
             self._db.change(sql.SNAPSHOT_FINISH, id=snapshot_id)
             self._db.change(sql.SNAPSHOT_RELEASE, id=snapshot_id)
 
-    def exists(self, snapshot_id: str) -> bool:
-        return self._db.row(sql.SNAPSHOT_GET, id=snapshot_id) is not None
-
     def load(self, snapshot_id: str) -> Snapshot:
         row = self._db.row(sql.SNAPSHOT_GET, id=snapshot_id)
         if row is None:
             raise StoreError("a snapshot was removed while it was in use: try again")
-        files = self._db.each(sql.SNAPSHOT_FILE_LIST, snapshot=snapshot_id)
+        files = self._db.rows(sql.SNAPSHOT_FILE_LIST, snapshot=snapshot_id)
+        if len(files) != row[2]:
+            raise StoreError(
+                "a snapshot lacks some of its files: was its import damaged or cut off?"
+            )
         return Snapshot(row[0], {os.fsdecode(path): File(*rest) for path, *rest in files}, row[1])
 
     def has_content(self, digest: str) -> bool:

@@ -81,6 +81,8 @@ sessions = _table(
         _optional(f"{event}_at", Integer)
         for event in ("archived", "rejected", "accepted", "imported")
     ),
+    # Set once prune has taken the session, while its transcript goes in batches.
+    _optional("pruned_at", Integer),
     _one_of("state", STATES),
     Index("ix_sessions_name", "name"),
     Index("ix_sessions_updated_at", "updated_at"),
@@ -115,6 +117,7 @@ runs = _table(
     _counter("blocks"),
     _optional("earlier_answer"),
     _counter("said"),
+    _counter("since"),
 )
 
 transcripts = _table(
@@ -229,6 +232,7 @@ snapshots = _table(
     _key("id"),
     _optional("commit_id"),
     _required("umask", Integer),
+    _required("file_count", Integer),
     # Set while its files are still being stored and nothing refers to it yet.
     _optional("pending_at", Integer),
 )

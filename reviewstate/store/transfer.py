@@ -16,6 +16,7 @@ from reviewstate.core.jsontext import Object
 from reviewstate.core.times import parse_time
 from reviewstate.core.words import embedded_words
 from reviewstate.store import sql
+from reviewstate.store.chat import IMPORTED_IDS
 from reviewstate.store.transaction import Repository
 from reviewstate.system import clock
 
@@ -58,9 +59,9 @@ class Transfer(Repository):
             row |= {
                 name: _inward(kind, name, value) for name, value in record.items() if name != "type"
             }
-            row |= {"imported_at": now, "pending_at": now} | (
-                {"id": None} if kind == "chat" else {}
-            )
+            row |= {"imported_at": now, "pending_at": now, "pruned_at": None, **IMPORTED_IDS}
+            if kind == "sessions":
+                self._db.change(sql.SESSION_REMOVE_CONDEMNED, id=row["id"])
             row["words"] = embedded_words(
                 jsontext.as_text(record.get("text") or record.get("body"))
             )

@@ -11,10 +11,10 @@ from reviewstate.system import files, paths
 PROJECT_FILE = ".reviewstate.toml"
 
 
-def load_config(root: str | None = None, path: str | None = None) -> Config:
+def load_config(root: str | None = None, path: str | None = None, *more_roots: str) -> Config:
     """The config in force in the workspace `root`, or outside any."""
     path = path or paths.config_path()
-    project = [_read(os.path.join(root, PROJECT_FILE))] if root else []
+    project = [_read(os.path.join(each, PROJECT_FILE)) for each in (root, *more_roots) if each]
     floor = _read(os.path.join(os.path.dirname(path), "policy.toml"))
     return Config(_read(path, trusted=True), *project, floor)
 

@@ -10,6 +10,18 @@ from io import BufferedReader
 from reviewstate.core import limits
 from reviewstate.core.hints import BinaryIO
 
+_databases: set[str] = set()
+
+
+def keep_out(database: str) -> None:
+    """Snapshots must never open a live database: closing it again would drop SQLite's locks."""
+    _databases.add(database)
+
+
+def is_ours(path: str) -> bool:
+    """Whether this is an open database, or one of the files named after it."""
+    return path.startswith(tuple(_databases))
+
 
 def open_regular(path: str, follow: bool = True) -> BufferedReader:
     """Open a plain file. A FIFO or a device is refused at once, where `open` would wait."""

@@ -1,5 +1,6 @@
 """Asking git about a repository, without changing it and without its settings hiding anything."""
 
+import contextlib
 import os
 import re
 import stat
@@ -7,9 +8,10 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from reviewstate.core import limits
-from reviewstate.core.errors import ToolError
+from reviewstate.core.errors import InputError, ToolError
 from reviewstate.core.hints import NamedTuple
 from reviewstate.core.snapshot import ABSENT, File, Files, in_git
+from reviewstate.system import files
 from reviewstate.system.run import Result, Running, environment, require_program
 
 TIMEOUT = 45
@@ -84,15 +86,20 @@ class Git:
         ):
             flags = b"\0" + self._output(listing.finish(TIMEOUT, limits.GIT_OUTPUT))
             found = _parse_status(self._output(status.finish(TIMEOUT, limits.GIT_OUTPUT)))
+        sparse = "core.sparsecheckout" in self._keys
         for flag, path in re.findall(rb"\0([a-zS]) ([^\0]+)", flags):
-            (found.sparse if flag in b"sS" else found.changed).append(os.fsdecode(path))
+            (found.sparse if sparse and flag in b"sS" else found.changed).append(os.fsdecode(path))
         return found
 
     def filtered_paths(self) -> list[str]:
-        """Files that pass through a clean filter, which can make any text look unchanged."""
-        names = [name for name in self._filters if name != "lfs" and re.fullmatch(r"[\w-]+", name)]
-        specs = [f":(attr:filter={name})" for name in names]
-        return split(self.run("ls-files", "-z", "--", *specs)) if specs else []
+        """Files that pass through a clean filter or `ident`, which can hide a change."""
+        found = []
+        if set(self._filters) - {"lfs"}:
+            found += self._listed(":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)")
+        with contextlib.suppress(OSError, InputError):
+            if b"ident" in files.read_bytes(os.path.join(self.root, ".gitattributes")):
+                found += self._listed(":(attr:ident)")
+        return found
 
     def ignored_paths(self) -> list[str]:
         """Whole directories end in a slash."""
@@ -139,19 +146,19 @@ class Git:
         self._distrust_settings()
         self.run("checkout-index", "--all", f"--prefix={directory}/")
 
-    def sizes(self, files: Iterable[File]) -> dict[str, int]:
+    def sizes(self, wanted: Iterable[File]) -> dict[str, int]:
         """By digest. A missing object is an error."""
         words = self.words(
-            "cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=_ids(files)
+            "cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=_ids(wanted)
         )
         if "missing" in words:
             raise ToolError(f"git no longer has a file that is needed, in {self.root}")
         return {in_git(1, i).digest: int(n) for i, n in zip(words[::2], words[1::2], strict=True)}
 
-    def contents(self, files: Iterable[File]) -> dict[str, bytes]:
+    def contents(self, wanted: Iterable[File]) -> dict[str, bytes]:
         """By digest."""
         output = self.run(
-            "cat-file", "--batch", stdin="".join(f"{i}\n" for i in _ids(files)).encode()
+            "cat-file", "--batch", stdin="".join(f"{i}\n" for i in _ids(wanted)).encode()
         )
         found, position = {}, 0
         while position < len(output):
@@ -163,10 +170,18 @@ class Git:
             position = start + int(size) + 1
         return found
 
+    def _listed(self, *pathspecs: str) -> list[str]:
+        return split(self.run("ls-files", "-z", "--", *pathspecs))
+
     @cached_property
+    def _keys(self) -> list[str]:
+        pattern = r"^filter\.|^core\.sparsecheckout$"
+        return split(self.attempt("config", "-z", "--name-only", "--get-regexp", pattern).stdout)
+
+    @property
     def _filters(self) -> list[str]:
-        keys = self.attempt("config", "-z", "--name-only", "--get-regexp", r"^filter\.").stdout
-        return sorted({key.removeprefix("filter.").rpartition(".")[0] for key in split(keys)})
+        keys = (key for key in self._keys if key.startswith("filter."))
+        return sorted({key.removeprefix("filter.").rpartition(".")[0] for key in keys})
 
     def _distrust_settings(self) -> None:
         off = {"clean": "", "smudge": "", "process": "", "required": "false"}
@@ -189,8 +204,8 @@ class Git:
         return result.stdout
 
 
-def _ids(files: Iterable[File]) -> list[str]:
-    return list({file.object_id for file in files if file.object_id})
+def _ids(wanted: Iterable[File]) -> list[str]:
+    return list({file.object_id for file in wanted if file.object_id})
 
 
 def _parse_status(output: bytes) -> Status:

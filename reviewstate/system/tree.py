@@ -58,9 +58,12 @@ class Directory:
             self._real[path] = found is not None and stat.S_ISDIR(found.st_mode)
         return self._real[path]
 
+    def holds_file(self, path: str) -> bool:
+        return self.lstat(path) is not None and not self.is_directory(path)
+
     def file(self, path: str, known: File = ABSENT) -> File:
         """What is at `path` now. `known` spares reading a file that has not been touched."""
-        found = self.lstat(path)
+        found = None if files.is_ours(f"{self.root}/{path}") else self.lstat(path)
         if found is None or not (stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode)):
             return ABSENT
         if stat.S_ISLNK(found.st_mode):

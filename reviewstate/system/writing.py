@@ -31,9 +31,12 @@ def place(root: str, path: str, mode: int, data: bytes) -> None:
 
 
 def delete(root: str, path: str) -> None:
-    """Remove a file, and the directories that this leaves empty."""
     files.remove(_reach(root, path, create=False))
-    with contextlib.suppress(OSError):
+
+
+def delete_empty_parents(root: str, path: str) -> None:
+    with contextlib.suppress(OSError, ToolError):
+        _reach(root, path, create=False)
         while path := os.path.dirname(path):
             os.rmdir(os.path.join(root, path))
 

@@ -14,7 +14,7 @@ from reviewstate.mail.presence import end_run
 from reviewstate.store.database import Store
 from reviewstate.store.sessions import edited
 from reviewstate.store.transaction import Transaction
-from reviewstate.system import clock, failures
+from reviewstate.system import failures
 
 _CATCH_UP_SECONDS = {"end": 0.4}
 
@@ -23,9 +23,9 @@ class Call:
     def __init__(self, store: Store, config: Config, host: Host, event: Event, root: str) -> None:
         self.store, self.config, self.host, self.event, self.root = store, config, host, event, root
         self.session = event.session
-        self.process, self._shared = host.agent_process()
+        self.agent = host.agent_process()
         self.notices: list[str] = []
-        # Replies sent for the session, whose recipients may need waking.
+        # Mail whose recipients may need waking.
         self.sent: list[Envelope] = []
         self.has_transcript = False
         self._batch: Batch | None = None
@@ -51,25 +51,30 @@ class Call:
     def arrive(self, tx: Transaction) -> Presence:
         """Record the session, and return its presence for the handler to adjust and save."""
         session, before = self.record(tx), tx.presence.get(self.session)
-        restarted = before and before.process != self.process and self.event.kind == "start"
+        restarted = before and before.process != self.agent.process and self.event.kind == "start"
         if before and restarted and before.state == "busy":
-            self.sent += end_run(tx, self.session)
+            self.sent += end_run(tx, self.store.path, before)
             before = before._replace(state="idle")
         return Presence(
             id=session.id,
             name=session.name,
             host=session.host,
             cwd=session.cwd,
-            process=self.process,
-            shared=self._shared,
+            process=self.agent.process,
+            shared=self.agent.shared,
             state=before.state if before else "idle",
-            seen_at=clock.now(),
+            seen_at=before.seen_at if before else 0,
             transcript=self.event.transcript,
             home=self.host.home(),
             turn=before.turn if before else None,
             subagents=before.subagents if before else 0,
             waiter=before.waiter if before else None,
         )
+
+    def go_idle(self, tx: Transaction, presence: Presence, may_wake: bool = True) -> None:
+        tx.presence.save(presence._replace(state="idle", subagents=0))
+        if may_wake and tx.inbox.has_urgent(self.session):  # it came while the session was busy
+            self.sent += tx.inbox.available(self.session)
 
     @contextlib.contextmanager
     def aside(self, what: str) -> Iterator[None]:

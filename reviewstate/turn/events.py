@@ -5,8 +5,9 @@ from collections.abc import Callable
 from reviewstate.core.framing import greeting
 from reviewstate.core.text import MARK, byte_length
 from reviewstate.hosts.base import OUTPUT_BYTES
-from reviewstate.mail.delivery import take_framed
+from reviewstate.mail.delivery import Delivery, take_framed
 from reviewstate.mail.presence import bury, depart, end_run
+from reviewstate.store.presence import Run, is_running
 from reviewstate.turn.call import Call
 from reviewstate.turn.response import Response
 from reviewstate.turn.stop import checkpoint, on_stop
@@ -19,7 +20,10 @@ def on_start(call: Call) -> Response:
         presence = call.arrive(tx)
         tx.presence.save(presence)
         address = greeting(call.session, presence.name)
-        delivery = take_framed(tx, call.session, OUTPUT_BYTES - byte_length(address))
+        # A compaction may follow an interrupt, whose run would then seem to have read the mail.
+        delivery = Delivery("", [])
+        if presence.state == "idle":
+            delivery = take_framed(tx, call.session, OUTPUT_BYTES - byte_length(address) - 2)
     if call.config.gate_is_on:
         from reviewstate.gate.baseline import begin_session
 
@@ -40,11 +44,10 @@ def on_prompt(call: Call) -> Response:
         by_person = event.by_person and not echo
         steering = busy and (not by_person or (event.turn and event.turn == presence.turn))
         if busy and not steering:
-            call.sent += end_run(tx, call.session)
-        if by_person:
-            tx.presence.save_run(
-                call.session, tx.presence.run(call.session)._replace(hops=0, blocks=0)
-            )
+            call.sent += end_run(tx, call.store.path, presence)
+        if not steering:
+            run = Run(run.hops, since=tx.chat.last_sequence(call.session))
+        tx.presence.save_run(call.session, run._replace(hops=0, blocks=0) if by_person else run)
         subagents = presence.subagents if steering else 0
         tx.presence.save(presence._replace(state="busy", turn=event.turn, subagents=subagents))
         delivery = take_framed(tx, call.session, OUTPUT_BYTES)
@@ -97,8 +100,8 @@ def on_broken_run(call: Call) -> Response:
     call.read_transcript()
     with call.store.transaction() as tx:
         presence = call.arrive(tx)
-        call.sent += end_run(tx, call.session, call.event.kind, call.event.error)
-        tx.presence.save(presence._replace(state="idle", subagents=0))
+        call.sent += end_run(tx, call.store.path, presence, call.event.kind, call.event.error)
+        call.go_idle(tx, presence, may_wake=call.event.kind == "failed")
     return Response()
 
 
@@ -107,8 +110,11 @@ def on_end(call: Call) -> Response:
     with call.store.transaction() as tx:
         call.record(tx)
         presence = tx.presence.get(call.session)
+        elsewhere = presence and call.agent.recognised and presence.process != call.agent.process
+        if presence and elsewhere and is_running(presence):  # another process has resumed it
+            return Response()
         if presence and presence.state == "busy":
-            call.sent += end_run(tx, call.session)
+            call.sent += end_run(tx, call.store.path, presence)
         call.sent += depart(tx, call.session, "ended")
     return Response()
 

@@ -10,6 +10,7 @@ from reviewstate.core.text import MARK, one_line
 from reviewstate.gate.trust import UntrustedError, refuse_inside
 from reviewstate.hosts.base import Event, Host
 from reviewstate.mail.delivery import showing
+from reviewstate.mail.presence import MISSED_STOP
 from reviewstate.mail.wake import wake
 from reviewstate.store.database import Store
 from reviewstate.system import failures, paths
@@ -39,17 +40,19 @@ def handle(host: Host, event: Event, database: str, config_path: str, write: Wri
             return
         patience = _PATIENCE_AT_END if event.kind == "end" else _PATIENCE
         with Store(database, timeout=patience, cumulative=True) as store:
-            call = Call(store, config, host, event, root)
+            call = Call(store, _with_gated_project(store, config, event, root), host, event, root)
             response = _respond(call)
             with showing(store, list(response.shown)):
                 written = True
                 write(response)
             wake(store, config, call.sent)
     except Exception as error:
+        response = Response() if written else _after_failure(config, event, root, error)
         if not isinstance(error, UntrustedError) or not paths.is_inside(database, root):
-            failures.record(database, event.name, event.session, error)
+            missed = event.kind == "stop" and not written and not response.block
+            failures.record(database, MISSED_STOP if missed else event.name, event.session, error)
         if not written:
-            write(_after_failure(config, event, root, error))
+            write(response)
 
 
 def wait(host: Host, event: Event, database: str, config_path: str) -> bool:
@@ -58,11 +61,20 @@ def wait(host: Host, event: Event, database: str, config_path: str) -> bool:
 
     directory = event.cwd or paths.cwd() or "/"
     config = load_config(paths.workspace_root(directory), config_path)
-    agent, _ = host.agent_process()
+    agent = host.agent_process().process
     if not (host.wakes_by_waiter(agent) and config["mail.wake"]) or is_excluded(config, directory):
         return False
     with Store(database) as store:
-        return wait_for_mail(store, config, event.session, agent, event.kind == "start")
+        return wait_for_mail(store, config, event.session, agent, event.kind != "stop")
+
+
+def _with_gated_project(store: Store, config: Config, event: Event, root: str) -> Config:
+    """A `cd` out of the gated workspace must not shake off that project's settings."""
+    if not config.gate_is_on:
+        return config
+    with store.read() as tx:
+        gate = tx.gates.get(event.session)
+    return load_config(root, config.path, gate.root) if gate and gate.root != root else config
 
 
 def _respond(call: Call) -> Response:

@@ -30,7 +30,10 @@ def on_stop(call: Call) -> Response:
         if not gated:
             response = _settle_and_deliver(call, tx, run).noting(response.notice)
         _carry_over(call, tx, run, gated, goes_on=response.block is not None)
-        tx.presence.save(presence._replace(state="busy" if response.block else "idle", subagents=0))
+        if response.block:
+            tx.presence.save(presence._replace(state="busy", subagents=0))
+        else:
+            call.go_idle(tx, presence)
         if judgement and (response.block or call.event.background):
             from reviewstate.gate.conclude import mark_unclean
 
@@ -54,8 +57,8 @@ def _ended_in_error(call: Call) -> bool:
         presence = call.arrive(tx)
         if any(entry.event_type == TOOL_RESULT for entry in tx.chat.newest(call.session, 1)):
             return False
-        call.sent += end_run(tx, call.session, "failed", call.event.error)
-        tx.presence.save(presence._replace(state="idle", subagents=0))
+        call.sent += end_run(tx, call.store.path, presence, "failed", call.event.error)
+        call.go_idle(tx, presence)
     return True
 
 
@@ -87,7 +90,8 @@ def _settle_and_deliver(call: Call, tx: Transaction, run: Run) -> Response:
 def _carry_over(call: Call, tx: Transaction, run: Run, gated: bool, goes_on: bool) -> None:
     earlier = _whole_answer(call, tx, run)[:_KEPT_ANSWER] if gated else None
     blocks, said = (run.blocks + 1, len(call.event.answer or "")) if goes_on else (0, 0)
-    tx.presence.save_run(call.session, Run(run.hops, blocks, earlier, said))
+    since = tx.chat.last_sequence(call.session)
+    tx.presence.save_run(call.session, Run(run.hops, blocks, earlier, said, since))
 
 
 def _whole_answer(call: Call, tx: Transaction, run: Run) -> str:
@@ -102,6 +106,7 @@ def _whole_answer(call: Call, tx: Transaction, run: Run) -> str:
 def _answer(call: Call, tx: Transaction, run: Run) -> str:
     event = call.event
     if event.answer is None:
-        return "".join(e.text for e in tx.chat.newest(call.session, 1) if e.kind == "agent")
+        last = tx.chat.newest(call.session, 1)
+        return "".join(e.text for e in last if e.kind == "agent" and e.sequence > run.since)
     repeats = call.host.accumulates_answers and event.continued and len(event.answer) >= run.said
     return event.answer[run.said if repeats else 0 :].strip()

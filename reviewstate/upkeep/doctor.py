@@ -1,5 +1,6 @@
 """Checking the whole installation. Nothing changes unless a fix is asked for."""
 
+import contextlib
 import os
 import shlex
 from collections.abc import Iterator
@@ -78,14 +79,27 @@ def _host(host: Host, database: str, config: Config) -> Diagnosis | None:
             return Diagnosis(check, "fault", "all hooks are switched off", f"Edit {settings.path}.")
     except (Error, OSError) as error:
         return Diagnosis(check, "fault", describe(error), "Then run `reviewstate install`.")
-    if problem := _hook_problem(host, commands, database):
+    others = _databases(commands) - {os.path.realpath(database)}
+    if other := next(filter(os.path.exists, others), None):  # perhaps this one is only a copy
+        remedy = f"To use this one instead, run `reviewstate install --host {host.name}`."
+        return Diagnosis(check, "fault", f"they use another database, {other}", remedy)
+    if problem := "their database is gone" if others else _hook_problem(host, commands):
         return fixable(
             check, problem, lambda: install(database, config.path, [host.name], [], False)
         )
     return ok(check, host.hooks_file())
 
 
-def _hook_problem(host: Host, commands: dict[str, list[str]], database: str) -> str | None:
+def _databases(commands: dict[str, list[str]]) -> set[str]:
+    used = set()
+    for command in (command for found in commands.values() for command in found):
+        with contextlib.suppress(ValueError, IndexError):
+            words = shlex.split(command)
+            used.add(os.path.realpath(words[words.index("--db") + 1]))
+    return used
+
+
+def _hook_problem(host: Host, commands: dict[str, list[str]]) -> str | None:
     events = [hook.event for hook in host.hooks]
     missing = [
         event
@@ -96,12 +110,9 @@ def _hook_problem(host: Host, commands: dict[str, list[str]], database: str) -> 
         return f"missing for {', '.join(missing)}"
     try:
         lines = [shlex.split(command) for found in commands.values() for command in found]
-        used = {os.path.realpath(words[words.index("--db") + 1]) for words in lines}
         programs = {tuple(w[w.index("-E") - 1 : w.index("hook", w.index("-m"))]) for w in lines}
     except (ValueError, IndexError):
         return "a command is not as `install` wrote it"
-    if other := used - {os.path.realpath(database)}:
-        return f"they use another database, {other.pop()}"
     return next(filter(None, map(_why_not_runnable, programs)), None)
 
 

@@ -1,8 +1,10 @@
 """Editing other programs' JSON and TOML settings, and leaving the rest of them as they were."""
 
+import contextlib
 import json
 import os
 import re
+import tomllib
 from typing import Any
 
 import tomlkit
@@ -34,13 +36,21 @@ class Document:
 
     def put(self, table: str, key: str, value: Any) -> None:
         """None removes the key, and the table if that empties it."""
-        found = self.table(table)
-        if value is not None and found.get(key) != value:
-            self.data.setdefault(table, {})[key] = value
-        elif value is None and key in found:
-            del found[key]
-            if not found:
-                self.data.pop(table, None)
+        if self.table(table).get(key) == value:
+            return
+        before = self._render()
+        _put(self.data, table, key, value)
+        if not self._is_toml:
+            return
+        # After dotted keys, tomlkit puts a new table where it swallows the keys that follow.
+        expected = tomllib.loads(before)
+        _put(expected, table, key, value)
+        for text in (self._render(), f"{before}\n{tomlkit.dumps({table: {key: value or {}}})}"):
+            with contextlib.suppress(tomllib.TOMLDecodeError):
+                if _without_empty(tomllib.loads(text)) == _without_empty(expected):
+                    self.data = tomlkit.parse(text)
+                    return
+        raise self.refusal(f"{table}.{key} cannot be changed without changing something else")
 
     def save(self) -> None:
         files.make_private_directory(os.path.dirname(os.path.realpath(self.path)))
@@ -63,9 +73,10 @@ class Document:
     def _parse(self) -> Any:
         try:
             if self._is_toml:
+                tomllib.loads(self._text)
                 return tomlkit.parse(self._text)
             return jsontext.parse_object(self._text, "it") if self._text.strip() else {}
-        except TOMLKitError as error:
+        except (TOMLKitError, tomllib.TOMLDecodeError) as error:
             raise self.refusal(f"it is not valid TOML: {error}") from None
         except InputError as error:
             raise self.refusal(error) from None
@@ -79,3 +90,16 @@ class Document:
                 json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
             )
         return re.sub(r"\r?\n", "\r\n", text) if "\r\n" in self._text else text
+
+
+def _put(data: Any, table: str, key: str, value: Any) -> None:
+    if value is not None:
+        data.setdefault(table, {})[key] = value
+        return
+    del data[table][key]
+    if table in data and not data[table]:
+        del data[table]
+
+
+def _without_empty(data: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in data.items() if value != {}}

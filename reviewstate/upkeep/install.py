@@ -137,10 +137,11 @@ def _merged(groups: list[Any], ours: list[Object]) -> list[Any]:
 
 def _set_server(document: Document, host: Host, argv: list[str] | None) -> None:
     table, entry = host.mcp_entry(argv or [""], ASK_SECONDS + 60)
-    existing = as_object(document.table(table).get(_SERVER))
+    found = document.table(table).get(_SERVER)
+    existing = as_object(found.unwrap() if hasattr(found, "unwrap") else found)
     if argv:  # what the user added to our entry, such as approvals, stays
         document.put(table, _SERVER, {**existing, **entry})
-    elif "reviewstate" in (existing.get("args") or []):
+    elif "reviewstate" in str(existing.get("args")):
         document.put(table, _SERVER, None)
 
 

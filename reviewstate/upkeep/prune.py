@@ -10,6 +10,7 @@ from reviewstate.core.errors import InputError
 from reviewstate.core.jsontext import Object
 from reviewstate.core.records import Session
 from reviewstate.core.times import DAY, parse_duration
+from reviewstate.mail.caller import require_person
 from reviewstate.mail.presence import who
 from reviewstate.store import space
 from reviewstate.store.database import Store
@@ -40,7 +41,10 @@ class Prune:
         if older_than is None and doubts:
             raise InputError(f"{doubts[0]}. Nothing was pruned.")
         self.store, self.now, self.unread = store, clock.now(), unread
-        lengths = {k: parse_duration(older_than or config[f"retention.{k}"]) for k in _RETENTIONS}
+        lengths = {
+            k: parse_duration(config[f"retention.{k}"] if older_than is None else older_than)
+            for k in _RETENTIONS
+        }
         self.cutoffs = {k: -1 if n is None else self.now - n for k, n in lengths.items()}
         self.removed: Counter[str] = Counter()
 
@@ -101,25 +105,25 @@ class Prune:
     def _remove_sessions(self, session_ids: list[str]) -> None:
         going, gone = set(session_ids), []
 
-        def step(tx: Transaction, session_id: str) -> bool:
-            # Asked again in every transaction: the session may have been resumed meanwhile.
-            if not tx.pruning.is_idle_session(session_id, **self._terms("sessions")):
-                return True
-            if entries := tx.pruning.shorten_chat(session_id):
-                self.removed["chat"] += entries
-                return False
-            self.removed["mail"] += tx.debts.write_off(session_id, going)
-            self.removed["findings"] += tx.ledger.clear(session_id)
-            self.removed["sessions"] += 1
-            tx.pruning.remove_session(session_id)
-            gone.append(session_id)
+        def condemn(tx: Transaction, session_id: str) -> bool:
+            # Asked again here: the session may have been resumed since the plan was made.
+            if tx.pruning.is_idle_session(session_id, **self._terms("sessions")):
+                self.removed["mail"] += tx.debts.write_off(session_id, going)
+                chat, findings, _ = tx.pruning.rows_of(session_id)
+                self.removed.update(sessions=1, chat=chat, findings=findings)
+                tx.pruning.condemn(session_id, self.now)
+                gone.append(session_id)
             return True
 
         def remove_workspaces() -> None:
             while gone:
                 remove_workspace(self.store, gone.pop())
 
-        in_batches(self.store, session_ids, step, remove_workspaces)
+        def empty(tx: Transaction, session_id: str) -> bool:
+            return not (tx.pruning.is_condemned(session_id) and tx.pruning.shorten_chat(session_id))
+
+        in_batches(self.store, session_ids, condemn, remove_workspaces)
+        in_batches(self.store, session_ids, empty)
 
     def _give_space_back(self) -> None:
         if self.removed["chat"] or self.removed["mail"]:
@@ -133,6 +137,10 @@ class Prune:
 
 
 def delete_session(store: Store, session: str, purge: bool) -> Session:
+    with store.read() as tx:
+        gated = tx.gates.get(tx.sessions.show(session).id)
+    if gated:  # its hooks would do nothing from then on, and so neither would the gate
+        require_person(store, "delete a gated session", may_name_session=True)
     with store.transaction() as tx:
         deleted = tx.sessions.delete(session, purge=purge)
     remove_workspace(store, deleted.id)

@@ -6,19 +6,19 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from reviewstate.core.drafts import Module, Tree, module_directory
-from reviewstate.core.errors import Error, InputError
+from reviewstate.core.errors import Error, InputError, ToolError
 from reviewstate.core.hashing import digest_json
 from reviewstate.core.patch import FileChange
 from reviewstate.core.records import Session
-from reviewstate.core.snapshot import ABSENT, Files, Snapshot, versions
+from reviewstate.core.snapshot import ABSENT, Files, Snapshot, difference, versions
 from reviewstate.snapshot.contents import Contents
 from reviewstate.snapshot.describe import Pair, describe
 from reviewstate.snapshot.keep import abandon, keep_whole
-from reviewstate.snapshot.take import take_draft
+from reviewstate.snapshot.take import AGENT_DIRECTORIES, take_draft
 from reviewstate.store.database import Store
 from reviewstate.store.sessions import blank_session, edited, new_id
 from reviewstate.system import clock, paths, writing
-from reviewstate.system.tree import Directory
+from reviewstate.system.tree import GENERATED, Directory
 from reviewstate.workspace.attachments import copy_attachments
 from reviewstate.workspace.checkpoints import STARTING_POINT, add_checkpoint
 from reviewstate.workspace.guard import changing
@@ -78,9 +78,11 @@ def add_modules(store: Store, session: str, requests: Sequence[Request]) -> list
 
 def module_changes(store: Store, session_id: str, module: Module) -> list[FileChange]:
     """From the base to the draft, with paths relative to the module."""
+    if not os.path.isdir(path := draft_of(store, session_id, module.directory)):
+        raise ToolError(f"the draft {path} is missing: restore a checkpoint to get it back")
     base, draft = load(store, module.base).files, draft_files(store, session_id, module)
     pairs = [Pair(p, base.get(p, ABSENT), draft.get(p, ABSENT)) for p in sorted({*base, *draft})]
-    contents = Contents(store, draft_of(store, session_id, module.directory), draft)
+    contents = Contents(store, path, draft)
     return describe((p for p in pairs if p.old.version != p.new.version), contents, exact=True)
 
 
@@ -93,6 +95,10 @@ def has_unaccepted_changes(store: Store, session_id: str) -> bool:
     with store.read() as tx:
         modules = tx.workspaces.modules(session_id)
     try:
+        if any(module.accepted is None for module in modules) and _has_loose_files(
+            store, session_id
+        ):
+            return True
         for module in modules:
             if not os.path.lexists(draft_of(store, session_id, module.directory)):
                 continue
@@ -102,6 +108,20 @@ def has_unaccepted_changes(store: Store, session_id: str) -> bool:
     except (Error, OSError):
         return True
     return False
+
+
+def is_taken_out(store: Store, session_id: str, module: Module) -> bool:
+    """Whether every change of the draft is in the directory that it was copied from."""
+    changes = difference(load(store, module.base).files, draft_files(store, session_id, module))
+    source = Directory(module.source or "")
+    return not module.source or all(source.file(p).digest == f.digest for p, f in changes.items())
+
+
+def _has_loose_files(store: Store, session_id: str) -> bool:
+    """Such as notes, which an agent started in the workspace may write beside the drafts."""
+    workspace = workspace_of(store, session_id)
+    names = os.listdir(workspace) if os.path.isdir(workspace) else []
+    return bool(set(names) - {"modules", "attachments", ".venv", *GENERATED, *AGENT_DIRECTORIES})
 
 
 def copy_files(source: str, files: Files, target: str) -> None:

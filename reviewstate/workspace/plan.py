@@ -52,12 +52,21 @@ class Plan:
 
     def carry_out(self) -> None:
         contents = self._contents({}, list(self.writes.values()))  # none from the changing disk
-        for path in sorted(self.removals):
-            writing.delete(self.root, path)
-        # Ignore rules go back last, so that a second attempt still sees the same files.
-        for path in sorted(self.writes, key=lambda name: name.endswith(".gitignore")):
-            file = self.writes[path]
-            writing.place(self.root, path, file.mode, contents.read(path, file))
+        # Ignore rules change last, so that a second attempt still sees the same files.
+        for rules in (False, True):
+            for path in sorted(p for p in self.removals if self._is_late(p) == rules):
+                writing.delete(self.root, path)
+            for path, file in self.writes.items():
+                if self._is_late(path) == rules:
+                    writing.place(self.root, path, file.mode, contents.read(path, file))
+        for path in self.removals:  # only now, or a directory that is refilled would lose its mode
+            writing.delete_empty_parents(self.root, path)
+
+    def _is_late(self, path: str) -> bool:
+        """Not if a file has to take the place of its directory first."""
+        parts = path.split("/")
+        in_the_way = any("/".join(parts[:depth]) in self.writes for depth in range(1, len(parts)))
+        return parts[-1] == ".gitignore" and not in_the_way
 
     def _contents(self, live: Files, files: list[File]) -> Contents:
         contents = Contents(self.store, self.root, live)

@@ -78,6 +78,11 @@ def _work(store: Store, session: Session, sequence: int) -> _Work:
             known = ", ".join(map(str, checkpoints)) or "none"
             raise InputError(f"session {session.id} has no checkpoint {sequence}; it has {known}")
         trees = tx.workspaces.trees(session.id, sequence)
+        # A restore can un-ignore a file, which must not make it fair game for the next one.
+        later = [
+            t for n in checkpoints if n >= sequence for t in tx.workspaces.trees(session.id, n)
+        ]
+        ignored = {path for tree in later for path in tree.ignored}
         modules = {module.id: module for module in tx.workspaces.modules(session.id)}
     present = {m.id: present_draft(store, session.id, m) for m in modules.values()}
     plans = {}
@@ -89,7 +94,7 @@ def _work(store: Store, session: Session, sequence: int) -> _Work:
             present[tree.module] = present_repository(root, also=set(want))
         have = all_files(store, root, present[tree.module].snapshot, module)
         prefix = f"modules/{module.directory}/" if module else ""
-        plans[prefix] = Plan(store, root, have, want, set(tree.ignored))
+        plans[prefix] = Plan(store, root, have, want, set() if module else ignored)
     return _Work(checkpoints[sequence], list(present.values()), plans)
 
 

@@ -9,8 +9,16 @@ from reviewstate.store.tables import chat, transcripts
 _entries = get(chat, "session", columns=Entry._fields)
 _newest_first = chat.c.sequence.desc()
 
-CHAT_ADD = add(chat, "session", "source", "words", *Entry._fields).on_conflict_do_nothing(
-    ["session", "source"], chat.c.source.is_not(None)
+next_id = (
+    select(func.coalesce(func.max(chat.c.id), p("low")) + 1)
+    .where(chat.c.id.between(p("low"), p("high")))
+    .scalar_subquery()
+)
+
+CHAT_ADD = (
+    add(chat, "session", "source", "words", *Entry._fields)
+    .values(id=next_id)
+    .on_conflict_do_nothing(["session", "source"], chat.c.source.is_not(None))
 )
 CHAT_LAST = get(chat, "session", columns=["sequence"]).order_by(_newest_first).limit(1)
 CHAT_AFTER = _entries.where(chat.c.sequence > p("after")).order_by("sequence").limit(p("limit"))

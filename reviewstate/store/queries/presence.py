@@ -21,7 +21,7 @@ PRESENCE_NUDGE = change(presence, ["session"], "nudged").where(presence.c.nudged
 PRESENCE_WAITER = change(presence, ["session"], "waiter")
 PRESENCE_REMOVE = remove(presence, "session")
 
-RUN_GET = get(runs, "session", columns=["hops", "blocks", "earlier_answer", "said"])
+RUN_GET = get(runs, "session", columns=["hops", "blocks", "earlier_answer", "said", "since"])
 RUN_PUT = put(runs)
 RUN_RAISE_HOPS = add(runs, "session", "hops").on_conflict_do_update(
     ["session"], set_={"hops": func.max(runs.c.hops, p("hops"))}

@@ -1,6 +1,6 @@
 """What has expired, and its removal in small steps."""
 
-from sqlalchemy import exists, func, or_, select
+from sqlalchemy import and_, exists, func, or_, select
 
 from reviewstate.core.records import USER
 from reviewstate.store.queries.mail import unanswered
@@ -20,7 +20,6 @@ from reviewstate.store.tables import (
     sessions,
     snapshot_files,
     snapshots,
-    transcripts,
     waits,
 )
 
@@ -49,10 +48,13 @@ _abandoned = (*unowned, or_(snapshots.c.pending_at.is_(None), snapshots.c.pendin
 _unused = [~exists().where(t.c.digest == blobs.c.digest) for t in (snapshot_files, attachments)]
 
 OLD_SESSIONS = select(sessions.c.id).where(
-    sessions.c.updated_at <= _cutoff,
-    func.coalesce(sessions.c.imported_at, 0) <= _cutoff,
-    _not_archived,
-    ~_has_unread | (p("unread") == 1),
+    sessions.c.pruned_at.is_not(None)
+    | and_(
+        sessions.c.updated_at <= _cutoff,
+        func.coalesce(sessions.c.imported_at, 0) <= _cutoff,
+        _not_archived,
+        ~_has_unread | (p("unread") == 1),
+    )
 )
 OLD_SESSION = OLD_SESSIONS.where(sessions.c.id == p("id"))
 OLD_LEDGERS = (
@@ -94,4 +96,3 @@ CHAT_TAIL = (
     .limit(200)
 )
 CHAT_TRUNCATE = remove(chat, "session").where(chat.c.sequence >= p("sequence"))
-CURSORS_REMOVE = remove(transcripts, "session")

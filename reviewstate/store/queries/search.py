@@ -37,22 +37,24 @@ _chat = select(chat.c.session, chat.c.sequence, null(), chat.c.at, chat.c.kind, 
     optional("kind", chat.c.kind == p("kind")),
     chat.c.at.between(p("since"), p("until")),
     _in_scope(chat.c.session),
-    chat.c.text.like(p("like"), escape="!"),
+    chat.c.text.like(p("like"), escape="!") | chat.c.words.like(p("like"), escape="!"),
 )
 _mail = select(
     mail.c.recipient, null(), mail.c.id, mail.c.sent_at, literal("mail"), mail.c.body
 ).where(
     mail.c.sent_at.between(p("since"), p("until")),
     _in_scope(mail.c.recipient) | _in_scope(mail.c.sender),
-    mail.c.body.like(p("like"), escape="!"),
+    mail.c.body.like(p("like"), escape="!") | mail.c.words.like(p("like"), escape="!"),
 )
 
 SEARCH_CHAT = _indexed(_chat, chat, chat.c.id)
 SEARCH_MAIL = _indexed(_mail, mail, mail.c.position)
 SCAN_CHAT = _scanned(_chat, chat.c.id)
 SCAN_MAIL = _scanned(_mail, mail.c.position)
-SEARCH_CHAT_END = select(func.max(chat.c.id))
-SEARCH_MAIL_END = select(func.max(mail.c.position))
+SEARCH_CHAT_END = select(func.max(chat.c.id)).where(chat.c.id.between(p("low"), p("high")))
+SEARCH_MAIL_END = select(func.max(mail.c.position)).where(
+    mail.c.position.between(p("low"), p("high"))
+)
 SEARCH_SESSION_RANGE = select(func.min(chat.c.id), func.max(chat.c.id)).where(
     chat.c.session == p("session")
 )

@@ -7,7 +7,7 @@ from reviewstate.store import tables
 from reviewstate.store.queries.shapes import add, change, get, p, put, remove
 from reviewstate.store.tables import facts, purged, session_values, sessions
 
-_all = get(sessions, columns=Session._fields)
+_all = get(sessions, columns=Session._fields).where(sessions.c.pruned_at.is_(None))
 
 SESSION_GET = _all.where(sessions.c.id == p("id"))
 SESSION_NAMED = _all.where(sessions.c.name == p("name"), sessions.c.state != "deleted").limit(10)
@@ -17,7 +17,10 @@ SESSION_LIST = (
     .order_by(sessions.c.updated_at.desc())
     .limit(p("limit"))
 )
-SESSION_ADD = add(sessions)
+SESSION_ADD = add(sessions, "imported_at", *Session._fields)
+SESSION_CONDEMN = change(sessions, ["id"], "pruned_at").values(state="deleted")
+SESSION_REMOVE_CONDEMNED = remove(sessions, "id").where(sessions.c.pruned_at.is_not(None))
+SESSION_CONDEMNED = get(sessions, "id", columns=["pruned_at"])
 SESSION_SAVE = change(sessions, ["id"], *Session._fields[1:])
 SESSION_TOUCH = change(sessions, ["id"]).values(updated_at=func.max(sessions.c.updated_at, p("at")))
 SESSION_IMPORTED = change(sessions, ["id"], "imported_at")

@@ -18,7 +18,7 @@ unowned = [
 ]
 
 SNAPSHOT_ADD = add(snapshots)
-SNAPSHOT_GET = get(snapshots, "id", columns=["commit_id", "umask"])
+SNAPSHOT_GET = get(snapshots, "id", columns=["commit_id", "umask", "file_count"])
 SNAPSHOT_FINISH = change(snapshots, ["id"]).values(pending_at=None)
 SNAPSHOT_RELEASE = remove(snapshots, "id").where(*unowned)
 SNAPSHOT_FILE_ADD = add(snapshot_files)

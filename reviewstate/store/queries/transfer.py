@@ -5,11 +5,12 @@ from typing import Any
 from sqlalchemy import ColumnElement, Table, false, literal_column, select, tuple_, union
 
 from reviewstate.store import tables as t
+from reviewstate.store.queries.chat import next_id
 from reviewstate.store.queries.shapes import add_new, get, optional, p
 
 # Local to one database: row numbers, claims, and bookkeeping.
 _LEFT_OUT = {
-    t.sessions: ("imported_at",),
+    t.sessions: ("imported_at", "pruned_at"),
     t.chat: ("id", "words"),
     t.mail: ("position", "claimed_by", "claimed_at", "imported_at", "words"),
     t.reviews: ("position",),
@@ -39,7 +40,7 @@ _dismissed_here = t.findings.c.dismissed_at.is_not(None) & t.findings.c.project.
     select(t.sessions.c.project).where(_mine(t.sessions.c.id))
 )
 _SCOPES: dict[Table, ColumnElement[bool] | None] = {
-    t.sessions: _mine(t.sessions.c.id),
+    t.sessions: _mine(t.sessions.c.id) & t.sessions.c.pruned_at.is_(None),
     t.session_values: None,
     t.chat: None,
     t.mail: _mine(t.mail.c.sender) | _mine(t.mail.c.recipient),
@@ -65,4 +66,12 @@ TRANSFER_OUT = {
     .order_by(literal_column("rowid"))
     for table, scope in _SCOPES.items()
 }
+# Each transcript in order, and the sessions by activity, which an import then keeps for search.
+TRANSFER_OUT["chat"] = (
+    select(*TRANSFER_OUT["chat"].selected_columns)
+    .select_from(t.sessions.join(t.chat))
+    .where(_mine(t.sessions.c.id), t.sessions.c.pruned_at.is_(None))
+    .order_by(t.sessions.c.updated_at, literal_column("sessions.rowid"), t.chat.c.sequence)
+)
 TRANSFER_IN = {table.name: add_new(table) for table in _SCOPES}
+TRANSFER_IN["chat"] = TRANSFER_IN["chat"].values(id=next_id)

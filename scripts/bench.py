@@ -22,6 +22,7 @@ TARGETS = [
     ("tool hook, no mail", "sh -c :", 2),
     ("tool hook, no mail", "hcom's tool hook", 1),
     *((name, "floor", 1.8) for name in HOOKS),
+    ("prompt hook, with a config file and a secret to redact", "floor", 1.8),
     ("stop hook, gate on", "floor", 2.8),
     ("turn", "hcom's turn", 1),
     *(
@@ -61,7 +62,7 @@ def fill(ours):
     """10,000 sessions and 1,000,000 entries, with 100 MB in the timed session's own transcript."""
     box, history = ours.box, ours.box.root / "history"
     history.mkdir()
-    write_transcript(ours.agent.transcript, ours.agent.id, 100_000, 2200)
+    write_transcript(ours.agent.transcript, ours.agent.id, 100_000, 3200)
     assert ours.agent.transcript.stat().st_size > 100e6
     for number in range(10_000):
         write_transcript(history / f"{number}.jsonl", f"session-{number:05}", 92)
@@ -76,6 +77,9 @@ def importing(box, path):
 def processes(sandbox, options):
     small = Ours(sandbox())
     cases = small.cases() | {"stop hook, gate on": gated(small.box, "gated")}
+    cases["prompt hook, with a config file and a secret to redact"] = Ours(
+        small.box, "hard"
+    ).hard_prompt
     large, at_scale = Ours(sandbox()), {}
     if not options.quick:
         rate = fill(large)
@@ -149,7 +153,7 @@ def history(large, empty, rate):
             verdict(ms[text] - ms[""], 100),
         )
     huge = empty.root / "huge.jsonl"
-    write_transcript(huge, "huge", 240_000, 15_000)
+    write_transcript(huge, "huge", 220_000, 19_000)
     assert huge.stat().st_size > 1e9
     peak = peak_megabytes(
         Call([*empty.program, "import", "--from", "claude", str(huge)], empty.env)

@@ -185,14 +185,15 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--short", action="store_true", help="fewer kills, and no timed prune")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--prune-only", action="store_true", help="only the timed prune")
     options = parser.parse_args()
     random.seed(options.seed)
     build_app()  # imported once here, and not in every child
     phases = [(kills_under_load, 64, 1000), (kills_during_upgrade, 30), (large_prune, 500)]
     failed = False
-    for phase, *sizes in (
-        [(kills_under_load, 16, 100), (kills_during_upgrade, 4)] if options.short else phases
-    ):
+    if options.short:
+        phases = [(kills_under_load, 16, 100), (kills_during_upgrade, 4)]
+    for phase, *sizes in phases[-1:] if options.prune_only else phases:
         with tempfile.TemporaryDirectory() as scratch, closing(Sandbox(scratch)) as box:
             os.environ.clear()
             os.environ.update(box.env)

@@ -73,6 +73,17 @@ class Ours:
     def prompt(self):
         return self.hook("prompt", prompt="Go on.")
 
+    def hard_prompt(self):
+        """Pays for the TOML parser, and for compiling the secret scanner's largest pattern."""
+        config = self.box.write(self.box.root / "off.toml", '[retention]\nsessions = "1d"\n')
+        self.env["REVIEWSTATE_CONFIG"] = str(config)
+        self.agent.log("user", f"Log in with DB_PASSWORD=a1{uuid.uuid4().hex}")
+        elapsed = self.prompt()
+        assert (
+            self.one("SELECT count(*) FROM chat WHERE session = 'hard' AND text LIKE '%=a1%'") == 0
+        )
+        return elapsed
+
     def stop(self):
         return self.hook("stop", last_assistant_message="Done.")
 

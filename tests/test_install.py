@@ -1,10 +1,11 @@
 import json
+import os
 import shlex
 import stat
 import subprocess
 import tomllib
 
-from harness import context
+from harness import PYTHON, context
 
 THEIRS = {"hooks": [{"type": "command", "command": "say-done"}]}
 
@@ -72,7 +73,12 @@ def test_a_reviewer_is_added_to_the_config_as_it_was_saved(box):
 def test_the_installed_commands_work_from_odd_paths(fresh):
     fresh.db = fresh.root / "it's 100% $odd? #1" / "state.db"
     fresh.env["REVIEWSTATE_DB"] = str(fresh.db)
-    crontab = fresh.json("install", "--host", "gemini")["crontab"]
+    crontab = fresh.json("install", "--host", "gemini", env={"PYTHONDONTWRITEBYTECODE": "1"})[
+        "crontab"
+    ]
+    # Even after an install that skipped byte-compilation, no hook has to compile anything.
+    where = "import importlib.util as u; print(u.find_spec('reviewstate.gate.attempt').cached)"
+    assert os.path.exists(subprocess.check_output([PYTHON, "-Ic", where], text=True).strip())
     fresh.write("json.py", "raise SystemExit('the repository supplied a module')")
     agent = fresh.agent("gemini", "s")
 

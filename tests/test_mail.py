@@ -238,6 +238,12 @@ def test_an_ask_ends_when_its_target(box, pair, how):
     assert asking.returncode == 1
 
 
+def test_an_ask_does_not_outlive_its_session(box, pair):
+    asking = ask(box, *pair)
+    pair[0].kill()
+    assert asking.wait(20) == 1
+
+
 def test_a_three_way_cycle_is_refused(box):
     a, b, c = (box.agent().start() for _ in range(3))
     first = ask(box, a, b)

@@ -1,6 +1,7 @@
 import pytest
 
-from reviewstate.core.secrets import find_secrets, is_secret_path, redact
+from reviewstate.core.secret_paths import is_secret_path
+from reviewstate.core.secrets import find_secrets, redact
 
 # In pieces, so that scanners which read this file find nothing.
 VALUE = "q7Zr" + "9XwP2mKd41LbT8vYc3Hs"

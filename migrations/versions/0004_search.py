@@ -34,6 +34,9 @@ def upgrade() -> None:
             f"CREATE VIRTUAL TABLE {index} USING fts5({column}, words, content={table}, "
             f"content_rowid={key}, columnsize=0, tokenize='unicode61 remove_diacritics 2')"
         )
+        # FTS5 merges a fixed number of pages at a time, in whichever transaction is writing.
+        # Small pages keep that short, also for a hook that writes in the middle of a prune.
+        op.execute(f"INSERT INTO {index} ({index}, rank) VALUES ('pgsz', 1000)")
         add = (
             f"INSERT INTO {index} (rowid, {column}, words) "
             f"VALUES (new.{key}, new.{column}, new.words);"

@@ -10,7 +10,7 @@ from reviewstate.core.text import byte_length, clean, encoding_of
 KEPT_CHECKPOINTS = 24
 _NAME_LENGTH = 128
 _NAME_BYTES = 255
-_MODULE_ID = r"[a-z][a-z0-9]*+(?:[.-][a-z0-9]++)*+"
+_MODULE_ID = r"[a-z][a-z0-9]*+(?:[.-][a-z0-9]++)*"
 _STATUS = r"""(?m)^(status:[ \t]*+)(["']?)([^\s#"']*+)\2(?=[ \t]*+(?:#|\r?$))"""
 _IMAGES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a")
 

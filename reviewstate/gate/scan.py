@@ -7,7 +7,8 @@ from reviewstate.core.config import Config
 from reviewstate.core.findings import Finding, fingerprint
 from reviewstate.core.level import level_of, matches
 from reviewstate.core.patch import FileChange
-from reviewstate.core.secrets import find_secrets, is_secret_path
+from reviewstate.core.secret_paths import is_secret_path
+from reviewstate.core.secrets import find_secrets
 
 
 def level_for(changes: Sequence[FileChange], config: Config) -> str | None:

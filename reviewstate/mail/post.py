@@ -13,7 +13,7 @@ from reviewstate.mail.wake import wake
 from reviewstate.mail.watch import ticks
 from reviewstate.store.database import Store
 from reviewstate.store.transaction import Transaction
-from reviewstate.system import clock
+from reviewstate.system import clock, process
 
 ASK_SECONDS = 600
 
@@ -57,11 +57,16 @@ def ask(
             raise RefusedError(
                 f"refused: this would close a cycle of waits ({path}). Answer first."
             )
+        asker = tx.presence.running(question.sender)
         tx.inbox.begin_wait(question, clock.now() + round(seconds * times.SECOND) + times.MINUTE)
     answer = None
     try:
         wake(store, config, [question])
-        answer = _await(store, config, question, time.monotonic() + seconds, cancelled)
+
+        def given_up() -> bool:  # an ask must not outlive the agent whose shell ran it
+            return cancelled() or (asker is not None and not process.is_alive(asker.process))
+
+        answer = _await(store, config, question, time.monotonic() + seconds, given_up)
     finally:
         if answer is None:
             with contextlib.suppress(Error), store.transaction() as tx:

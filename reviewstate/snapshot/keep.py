@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from reviewstate.core import limits
 from reviewstate.core.errors import Error, InputError, ToolError
-from reviewstate.core.secrets import is_secret_path
+from reviewstate.core.secret_paths import is_secret_path
 from reviewstate.core.snapshot import Files, Snapshot
 from reviewstate.store.database import Store
 from reviewstate.store.sessions import new_id

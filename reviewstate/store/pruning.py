@@ -6,7 +6,7 @@ from reviewstate.core.jsontext import Object
 from reviewstate.store import sql
 from reviewstate.store.transaction import Repository
 
-_TEXT_PER_STEP = 256 * limits.KIB
+_TEXT_PER_STEP = 64 * limits.KIB
 _KINDS = {
     "mail": (sql.OLD_MAIL, sql.EXPIRE_MAIL),
     "cache": (sql.OLD_CACHE, sql.EXPIRE_CACHE),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reviewstate.store.database import Store
 
 SEARCH_INDEXES = ("chat_search", "mail_search")
-_MERGED_PAGES = 64
+_MERGED_PAGES = 32
 _VACUUMED_PAGES = 256
 
 

@@ -21,7 +21,7 @@ from reviewstate.workspace.modules import has_unaccepted_changes
 
 COUNTED = ("sessions", "cache", "findings", "chat", "mail")
 _RETENTIONS = ("sessions", "cache", "mail", "ledger")
-_BATCH_SECONDS = 0.015
+_BATCH_SECONDS = 0.008
 _PAUSE_SECONDS = 0.005
 
 T = TypeVar("T")

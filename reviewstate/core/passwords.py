@@ -1,0 +1,105 @@
+"""Passwords and keys that only their name gives away, told from the ordinary code around them."""
+
+import re
+from collections.abc import Iterator
+
+from reviewstate.core.secret_paths import TEMPLATES
+
+_URL_PASSWORD = r"://([^\s:/@]{0,100}+):([^\s/@]{6,200}+)@"
+_ASSIGNMENT = (
+    r"(?P<name>pass(?:word|wd|phrase)?|pwd|secret|token|credentials?"
+    r"|(?:api|access|auth|private|secret|signing|encryption|master|account|license|_)[_-]?key)"
+    r"(?:_(?:base|prod|production|dev|staging|live|old|new)|_?\d{1,2})?\\?[\"']?\]?"
+    r"(?::[ ]?[\w&\[\]| ]{1,24}(?==)| string|\[\])?"  # a type
+    r"(?:\r?\n[ \t]{1,20}value)?"  # as Kubernetes lists variables
+    r"[ \t]{0,20}+(?::=|=>|=|:)[ \t]{0,20}+"
+    r"(?:(?:\r?\n[ \t]{1,20})?[bru]?\\?(?P<quote>\"\"\"|[\"'`])"
+    r"(?P<quoted>(?>(?:(?!(?P=quote))[^\n]){4,4000}))(?P=quote)|(?P<bare>[^\s\"'`\\]{6,4000}+))"
+)
+_PLACEHOLDERS = (
+    *("changeme", "change_me", "change-me", "placeholder", "redacted", "replace", "dummy"),
+    *("your_", "your-", "your ", "_here", "-here", "xxxx", "****", "....", "${", "{{", "%("),
+)
+_NOT_VALUES = (
+    *("password", "secret", "token", "example", "string", "required", "optional", "inherit"),
+    *("include", "same-origin", "omit", "none", "null", "true", "false", "todo", "test"),
+)
+_DATA_FILES = (".env", ".yml", ".yaml", ".ini", ".cfg", ".conf", ".properties", "rc")
+
+
+def in_urls(text: str) -> Iterator[tuple[int, int]]:
+    for match in re.finditer(_URL_PASSWORD, text):
+        if match[1] != match[2] and not _is_placeholder(match[2]):
+            yield match.span(2)
+
+
+def assigned(text: str, path: str | None) -> Iterator[tuple[int, int]]:
+    for match in re.finditer(_ASSIGNMENT, text, re.IGNORECASE | re.ASCII):
+        if _is_assigned_secret(match, path):
+            value = "quoted" if match["quoted"] else "bare"
+            yield match.start(value), match.start(value) + len(match[value].rstrip("\\"))
+
+
+def _is_placeholder(value: str) -> bool:
+    lower = value.lower().rstrip("\\")
+    return (
+        lower in _NOT_VALUES
+        or lower.startswith(("$", "<", "{", "%", "[", "example", "http://", "https://", "./", "~/"))
+        or any(word in lower for word in _PLACEHOLDERS)
+    )
+
+
+def _is_assigned_secret(match: re.Match[str], path: str | None) -> bool:
+    value, name = (match["quoted"] or match["bare"]).rstrip("\\"), match["name"].lower()
+    is_password = name.startswith(("passw", "passp")) or match["name"] == "PASS"
+    if _is_placeholder(value) or len(value) < (6 if is_password else 8):
+        return False
+    has_digit = any(c.isdigit() for c in value)
+    # `cache_key` and `first_pass` are ordinary, and so are templates, unless the value looks drawn.
+    vague = not is_password and name in ("pass", "pwd", "_key", "__key")
+    if (vague or (path or "").lower().endswith(TEMPLATES)) and not _looks_random(value):
+        return False
+    if not match["quoted"]:
+        return _is_bare_secret(match, path, has_digit)
+    if " " in value:  # a label, a message or code between two strings, unless it is a passphrase
+        return (
+            is_password
+            and "pass" not in value
+            and value.replace(" ", "").isalpha()
+            and value.islower()
+        )
+    if not has_digit and (_names_something(value, match) or value.startswith("/")):
+        return False
+    return is_password or has_digit or len(value) >= 16
+
+
+def _looks_random(value: str) -> bool:
+    runs = re.findall(r"[A-Za-z0-9+/]{14,}+", value)
+    return any(len(re.findall(r"\d++[A-Za-z]", run)) >= 2 for run in runs)
+
+
+def _names_something(value: str, match: re.Match[str]) -> bool:
+    """`API_KEY = "OPENAI_API_KEY"` and `NEW_PASSWORD = "new_password"` hold names, not secrets."""
+    name = match.string[max(0, match.start() - 40) : match.end("name")].lower().replace("-", "_")
+    if re.search(r"""\? *["'][\w]*$""", name):  # `shown ? "password" : "username"`
+        return True
+    return (value.isupper() and "_" in value) or value.lower().replace("-", "_") in name
+
+
+def _is_bare_secret(match: re.Match[str], path: str | None, has_digit: bool) -> bool:
+    """Without quotes a value is a literal in env and YAML files, and an expression in code."""
+    value = match["bare"]
+    if value.isdigit() and "token" in match["name"].lower():
+        return False
+    is_call = re.match(r"[\w.]++[(\[<]", value) is not None
+    name = (path or "").rpartition("/")[2].lower()
+    if name.endswith(_DATA_FILES) or name.startswith(".env"):
+        return not is_call and (_looks_random(value) or not value.startswith(("!", "*", "/")))
+    is_attribute = re.fullmatch(r"[A-Za-z_]\w*+(?:\.[A-Za-z_]\w{0,30}+)+[,;)]*+", value)
+    if is_call or is_attribute or value.endswith((",", ";", ")")):
+        return not is_call and not is_attribute and _looks_random(value)
+    joint = match.string[match.end("name") : match.start("bare")]
+    if match["name"].isupper() and joint.endswith("=") and " " not in joint:  # as in a shell
+        return not (value.isupper() and "_" in value)
+    is_prose = path is None or "." not in name or name.endswith((".md", ".txt", ".sh"))
+    return is_prose and has_digit

@@ -31,6 +31,7 @@ def timed(call):
         stdin.write(call.stdin)
         stdin.seek(0)
         files = [(os.POSIX_SPAWN_DUP2, file.fileno(), n) for n, file in enumerate((stdin, stdout))]
+        files.append((os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0))
         started = time.perf_counter()
         _, status = os.waitpid(
             os.posix_spawn(call.argv[0], call.argv, call.env, file_actions=files), 0

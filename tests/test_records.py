@@ -150,6 +150,11 @@ def test_a_finding_is_rule_file_and_code(box, tx):
     assert [(t.file, t.turns) for t in tallies] == [("src/app.py", 1)] + [("app.py", 1)] * 4
 
 
+def test_line_numbers_as_text_or_with_a_point(tx):
+    given = [finding(str(n), line=line) for n, line in enumerate((3, "3", 3.0, "n/a"))]
+    assert [tally.line for tally in tx.ledger.record("s", given)] == [3, 3, 3, None]
+
+
 def test_turns_budget_and_idle_reset(box):
     def record(*codes, session="s", code=0):
         given = json.dumps([finding(each) for each in codes])

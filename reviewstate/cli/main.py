@@ -59,7 +59,7 @@ def _root(
 def build_app(command: str | None = None) -> typer.Typer:
     app = typer.Typer(
         callback=_root,
-        rich_markup_mode="markdown" if sys.stdout.isatty() else None,
+        rich_markup_mode="rich" if sys.stdout.isatty() else None,
         pretty_exceptions_enable=False,
         add_completion=command is None,
     )

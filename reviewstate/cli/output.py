@@ -16,6 +16,8 @@ from reviewstate.system import clock
 T = TypeVar("T")
 
 _TERMINAL_ROWS = 50
+# Room for an id prefix of 8 and an ellipsis.
+_NARROWEST = 9
 
 
 class PipeClosedError(Exception):
@@ -134,9 +136,10 @@ def _fitted_table(headers: Sequence[str], rows: list[list[str]]) -> None:
 
     console = Console()
     widths = [max(map(cell_len, column)) for column in zip(headers, *rows, strict=True)]
-    # The widest column gives way first, so that short ones such as a state stay whole.
-    while sum(widths) + 2 * (len(widths) - 1) > console.width and max(widths) > 8:
-        widths[widths.index(max(widths))] -= 1
+    # An id gives way first, since its start will do, and then the widest column.
+    while sum(widths) + 2 * (len(widths) - 1) > console.width and max(widths) > _NARROWEST:
+        long_ids = [n for n, name in enumerate(headers) if name == "id" and widths[n] > _NARROWEST]
+        widths[long_ids[0] if long_ids else widths.index(max(widths))] -= 1
     names = (Text(one_line(header)) for header in headers)
     columns = (Column(n, width=w, no_wrap=True) for n, w in zip(names, widths, strict=True))
     grid = Table(*columns, box=None, pad_edge=False, header_style="bold")

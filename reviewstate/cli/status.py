@@ -47,7 +47,12 @@ def who(limit: Limit = None, as_json: Json = False) -> None:
     """List the running sessions."""
     with context.open_store() as store:
         running = presence.who(store)
-    columns = ["name", "state", "id", "pid", "waiting_on", "cwd"]
+    if not as_json:
+        names = {session.id: session.name for session in running}
+        running = [
+            s._replace(waiting_on=names.get(s.waiting_on or "") or s.waiting_on) for s in running
+        ]
+    columns = ["name", "state", "waiting_on", "cwd", "id"]
     listing(
         limited(lambda most: running[:most], limit, as_json),
         as_json,

@@ -97,4 +97,8 @@ def as_text(value: Any) -> str:
 
 
 def as_count(value: Any) -> int | None:
+    """Also from `3.0` and `"3"`, as models and spreadsheets write numbers."""
+    is_digits = isinstance(value, str) and value.isdecimal() and len(value) < 20
+    if is_digits or (isinstance(value, float) and value.is_integer()):
+        value = int(value)
     return value if type(value) is int and 0 <= value < limits.INTEGER else None

@@ -4,8 +4,6 @@ from collections.abc import Collection, Mapping, Sequence
 
 from reviewstate.core.hints import NamedTuple
 
-ENDS = ("done", "stopped", "failed")
-
 _NOTES = {
     "unseen": "This was taken from the mailbox but never shown to the agent. Send it again.",
     "took_over": "The run that read this was stopped, and a later run took over. Its answer:",

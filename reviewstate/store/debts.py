@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from reviewstate.core import limits
 from reviewstate.core.errors import require_choice
 from reviewstate.core.hints import NamedTuple
-from reviewstate.core.records import USER, Envelope
+from reviewstate.core.records import REPLY_STATUSES, USER, Envelope
 from reviewstate.core.text import clean, cut
 from reviewstate.store import sql
 from reviewstate.store.inbox import is_claimed
@@ -32,7 +32,7 @@ class Debts(Repository):
     def settle(
         self, address: str, end: str, answer: str | None, error: str | None
     ) -> list[Envelope]:
-        require_choice("the end of a run", end, ("done", "stopped", "failed"))
+        require_choice("the end of a run", end, REPLY_STATUSES)
         taken = [debt for debt in self._owed(address) if debt.taken]
         if not taken:
             return []

@@ -5,6 +5,7 @@ import re
 import signal
 import sqlite3
 import subprocess
+import time
 from contextlib import closing
 
 import pytest
@@ -316,6 +317,18 @@ def test_one_waiter_per_session_and_none_after_it(box, pair, then, code):
     }[then]()
     assert first.wait(20) == code
     assert "PRIVATE" not in first.stderr.read()
+
+
+def test_a_waiter_does_not_wake_a_session_that_has_just_begun_to_work(box, pair, store):
+    send(*pair[::-1], "taken by the prompt")
+    with store.transaction() as tx:
+        late = waiter(box, pair[0])
+        time.sleep(1)  # long enough to see an idle session with mail
+        tx.presence.save(tx.presence.get(pair[0].id)._replace(state="busy"))
+    wait_until(lambda: late.poll() or box.sql("SELECT 1 FROM presence WHERE waiter NOT NULL"))
+    time.sleep(0.5)
+    pair[0].hook("end")
+    assert late.wait(20) == 0
 
 
 # Kills itself just before its Nth step: a begin, a commit or a write to mail.

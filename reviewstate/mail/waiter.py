@@ -7,6 +7,7 @@ from reviewstate.core.errors import BusyError
 from reviewstate.mail.presence import check_debtors, notice_silent_end
 from reviewstate.mail.watch import ticks
 from reviewstate.store.database import Store
+from reviewstate.store.transaction import Transaction
 from reviewstate.system import process
 
 # The hook that records the session starts at the same moment as this one.
@@ -31,7 +32,7 @@ def wait_for_mail(store: Store, config: Config, session: str, agent: str, starti
 def _look(store: Store, config: Config, session: str, early: bool) -> bool | None:
     with store.read() as tx:
         presence = tx.presence.running(session)
-        has_mail = tx.inbox.has_urgent(session) or tx.debts.awaits_a_run(session)
+        has_mail = _has_work(tx, session)
     if presence is None:
         return None if early else False
     if presence.waiter != process.own_token() and not _enlist(store, session):
@@ -41,10 +42,22 @@ def _look(store: Store, config: Config, session: str, early: bool) -> bool | Non
         notice_silent_end(store, config, presence)
     if not has_mail or presence.state != "idle":
         return None
+    return _claim_wake(store, session) or None
+
+
+def _has_work(tx: Transaction, session: str) -> bool:
+    return tx.inbox.has_urgent(session) or tx.debts.awaits_a_run(session)
+
+
+def _claim_wake(store: Store, session: str) -> bool:
     with store.transaction() as tx:
+        # Asked again under the lock: a prompt hook may have taken the mail in the meantime.
+        presence = tx.presence.get(session)
+        if presence is None or presence.state != "idle" or not _has_work(tx, session):
+            return False
         # One wake until a hook has run: if hooks are failing, waking again would loop.
         if not tx.presence.set_nudged(session, True):
-            return None
+            return False
         tx.presence.set_waiter(session, None)
     return True
 

@@ -74,7 +74,7 @@ class Ours:
         return self.hook("prompt", prompt="Go on.")
 
     def hard_prompt(self):
-        """Pays for the TOML parser, and for compiling the secret scanner's largest pattern."""
+        """Pays for reading a config, and for compiling the secret scanner's largest pattern."""
         config = self.box.write(self.box.root / "off.toml", '[retention]\nsessions = "1d"\n')
         self.env["REVIEWSTATE_CONFIG"] = str(config)
         self.agent.log("user", f"Log in with DB_PASSWORD=a1{uuid.uuid4().hex}")

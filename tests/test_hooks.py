@@ -209,7 +209,10 @@ def imports(box, *args, stdin=""):
     return {line.split("|")[-1].strip().split(".")[0] for line in done.stderr.splitlines()}
 
 
-def test_a_hook_without_config_or_gate_imports_least(box):
+def test_a_hook_with_the_gate_off_imports_least(box):
+    box.config.write_text(
+        '# Mine\n[retention]\nsessions = "1d"  # short\n[hooks]\nexclude = ["/x"]'
+    )
     agent = box.agent()
     agent.log("user", "hi")
     found = imports(box, "hook", "--host", "claude", stdin=agent.payload("prompt"))

@@ -6,6 +6,7 @@ import io
 import json
 import shutil
 import tempfile
+import tomllib
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from support import DATA, SAMPLES, read_jsonl
 import reviewstate
 from reviewstate import InputError
 from reviewstate.capture.transcript import read_batches
+from reviewstate.core import tomltext
 from reviewstate.core.config import Config, Layer
 from reviewstate.core.findings import read_findings
 from reviewstate.core.secrets import find_secrets, redact
@@ -131,6 +133,31 @@ def test_findings(tmp_path, document):
 def test_a_damaged_failing_verdict_never_passes(noise, verdict):
     with contextlib.suppress(InputError):
         assert any(finding.blocks for finding in read_verdict(noise + json.dumps(verdict), "JOB"))
+
+
+toml_names = st.sampled_from(["a", "b", "a.b", "a-_1", "", " a", '"a"', "é", "a b", "#"])
+toml_plain = st.sampled_from(
+    [
+        *("1", "-0", "01", "1_0", "1e3", "true", "null", "NaN", "{}", "'x'", '"é # ="', '""'),
+        *('"\\/"', '"\\n"', '"\x7f"', '"""', '["x", "]"]', '["x",]', "[null]", "[", "2020-01-01"),
+    ]
+)
+toml_ends = st.sampled_from(["\n", "\n", "\r\n", " # c\n", "\t\n\n", "\r", "]\n", "#\0\n", ""])
+toml_lines = st.builds("[{}]{}".format, toml_names, toml_ends) | st.builds(
+    "{} = {}{}".format, toml_names, toml_plain, toml_ends
+)
+
+
+@settings(max_examples=2000)
+@given(st.lists(toml_lines, max_size=4).map("".join))
+def test_toml_reads_as_tomllib_reads_it(text):
+    def outcome(parse):
+        try:
+            return repr(parse(text))
+        except tomllib.TOMLDecodeError as error:
+            return str(error)
+
+    assert outcome(tomltext.parse) == outcome(tomllib.loads)
 
 
 toml_values = st.sampled_from(

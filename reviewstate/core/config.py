@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from reviewstate.core import tomltext
 from reviewstate.core.errors import InputError
 from reviewstate.core.hints import Any
 from reviewstate.core.settings import REVIEWER_KEYS, SETTINGS, SOFT_DEFAULTS
@@ -22,10 +23,8 @@ class Layer:
             self._parse(text)
 
     def _parse(self, text: str) -> None:
-        import tomllib
-
         try:
-            document = tomllib.loads(text)
+            document = tomltext.parse(text)
         except (ValueError, RecursionError) as error:
             self._give_up(f"not valid TOML: {error}")
             return

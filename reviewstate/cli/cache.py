@@ -32,7 +32,12 @@ def key(as_json: Json = False) -> None:
 @app.command()
 def put(
     key: str,
-    ttl: Annotated[str | None, typer.Option(metavar="D", help="Default: retention.cache.")] = None,
+    ttl: Annotated[
+        str | None,
+        typer.Option(
+            metavar="D", help="Default: retention.cache, past which prune removes it anyway."
+        ),
+    ] = None,
     data: Annotated[
         str | None, typer.Option(metavar="JSON", help="Kept with it; - reads stdin.")
     ] = None,

@@ -93,9 +93,8 @@ class Sandbox:
 
     def git(self, *args, cwd=None):
         argv = ["git", *map(str, args)]
-        done = subprocess.run(
-            argv, cwd=cwd or self.repo, env=self.env, capture_output=True, text=True
-        )
+        env = self.env | {"GIT_CONFIG_NOSYSTEM": "1"}
+        done = subprocess.run(argv, cwd=cwd or self.repo, env=env, capture_output=True, text=True)
         assert done.returncode == 0, (args, done.stderr)
         return done.stdout.strip()
 

@@ -309,14 +309,33 @@ def test_a_neighbours_committed_work_excuses_no_later_edit(gated):
     assert "mine" in added(seen(one))
 
 
-@pytest.mark.parametrize("attribute", ["ident", "filter=my.strip"])
-def test_staging_through_a_filter_hides_nothing(gated, attribute):
-    gated.git("config", "filter.my.strip.clean", "sed 's/Id:.*/Id$/'")
-    gated.commit({".gitattributes": f"app.py {attribute}\n", "app.py": "$Id$\n"})
+@pytest.mark.parametrize("place", [".gitattributes", "sub/.gitattributes", ".git/info/attributes"])
+@pytest.mark.parametrize("attribute", ["ident", "filter=my.strip", "filter=lfs"])
+def test_staging_through_a_filter_hides_nothing(gated, attribute, place):
+    for name in ("my.strip", "lfs"):
+        gated.git("config", f"filter.{name}.clean", "sed 's/Id:.*/Id$/'")
+    gated.commit({place: f"id.py {attribute}\n", "sub/id.py": "$Id$\n"})
     agent = working(gated)
-    gated.write("app.py", "$Id: hidden $\n")
-    gated.git("add", "app.py")
+    gated.write("sub/id.py", "$Id: hidden $\n")
+    gated.git("add", "sub/id.py")
     assert added(seen(agent)) == ["$Id: hidden $"]
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="needs git-lfs")
+def test_lfs_hides_no_text(gated):
+    gated.git("lfs", "install", "--local", "--skip-repo")
+    stored = {"big.py": "old\n", "touched.py": "BUG\n"}
+    gated.commit({".gitattributes": "big.py filter=lfs\ntouched.py filter=lfs\n", **stored})
+    agent = working(gated)
+    gated.commit({"big.py": "old\ncommitted\n"})
+    os.utime(gated.repo / "touched.py", (1, 1))
+    assert "git-lfs" in gated.git("show", "HEAD:big.py")
+    assert added(seen(agent)) == ["committed"]
+    gated.write("big.py", "old\ncommitted\nBUG\n")
+    gated.git("add", "big.py")
+    gated.write("big.py", "not staged\n")
+    assert gated.json("check", "--staged", code=1)["findings"]
+    assert added(gated.reviewed()[-1]) == ["BUG"]
 
 
 def test_converting_line_endings_is_itself_a_change(gated):

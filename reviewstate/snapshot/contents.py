@@ -7,6 +7,7 @@ from reviewstate.core.errors import ToolError
 from reviewstate.core.hashing import digest
 from reviewstate.core.snapshot import GITLINK, File, Files
 from reviewstate.store.database import Store
+from reviewstate.system import lfs
 from reviewstate.system.git import Git
 from reviewstate.system.tree import Directory
 
@@ -65,6 +66,13 @@ class Contents:
             return self._directory.read_exactly(*self._live[file.digest])
         with self._store.read() as tx:
             return tx.snapshots.content(file.digest)
+
+    def unpacked(self, path: str, file: File) -> bytes | None:
+        """Like `find`, with the file itself in place of a committed LFS pointer."""
+        data = self.find(file)
+        if data is None or file.digest not in self._in_git:
+            return data
+        return lfs.resolve(self._in_git[file.digest][0], data, f"{self._directory.root}/{path}")
 
     def read(self, path: str, file: File) -> bytes:
         data = self.find(file)

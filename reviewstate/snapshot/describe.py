@@ -59,7 +59,7 @@ def _split_type_changes(pairs: Iterable[Pair]) -> Iterator[Pair]:
 
 def _compare(pair: Pair, contents: Contents, exact: bool) -> tuple[FileChange | None, bytes, bytes]:
     """The change, if there is one, and the two texts to compare."""
-    old, new = (_side(file, contents) for file in (pair.old, pair.new))
+    old, new = (_side(pair.path, file, contents, exact) for file in (pair.old, pair.new))
     if (old and old[:2]) == (new and new[:2]):
         return None, b"", b""
     change = FileChange(pair.path, old and old._replace(data=None), new and new._replace(data=None))
@@ -87,10 +87,12 @@ def _compare(pair: Pair, contents: Contents, exact: bool) -> tuple[FileChange | 
     return change, b"" if is_binary(before) else before, after
 
 
-def _side(file: File, contents: Contents) -> Side | None:
+def _side(path: str, file: File, contents: Contents, exact: bool) -> Side | None:
     if not file.exists:
         return None
-    data = contents.find(file) if contents.size(file) < limits.DIFF - limits.KIB else None
+    data = None
+    if contents.size(file) < limits.DIFF - limits.KIB:
+        data = contents.find(file) if exact else contents.unpacked(path, file)
     known = digest(data) if data is not None and file.object_id is not None else file.digest
     return Side(git_mode(file.mode), known, data)
 

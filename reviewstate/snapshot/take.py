@@ -19,10 +19,10 @@ def take_for_review(root: str, known: Files, filtered: bool = True) -> Snapshot:
     if not paths.is_checkout(root):
         return _plain(root, (*GENERATED, *AGENT_DIRECTORIES), limits.PLAIN_DIRECTORY_FILES, known)
     git, directory = Git(root), Directory(root)
-    status = git.status()
+    status = git.status(filtered)
     untracked = [p for p in status.untracked if not _is_agent_state(p)]
     present = [path for path in status.sparse if directory.lstat(path)]
-    suspects = {*status.changed, *untracked, *present, *(git.filtered_paths() if filtered else ())}
+    suspects = {*status.changed, *untracked, *present}
     _check_count(root, len(suspects))
     files: Files = {}
     for path in sorted(suspects):
@@ -46,7 +46,7 @@ def take_exactly(root: str, known: Files, also: set[str]) -> Snapshot:
     status = git.status()
     committed = git.tree(status.head)
     untracked = [path for path in status.untracked if "node_modules" not in path.split("/")]
-    suspects = {*status.changed, *untracked, *status.sparse, *git.filtered_paths()}
+    suspects = {*status.changed, *untracked, *status.sparse}
     suspects |= also - committed.keys()
     _check_count(root, len(suspects))
     files = {path: directory.file(path, known.get(path, ABSENT)) for path in suspects}

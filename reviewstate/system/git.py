@@ -1,6 +1,5 @@
 """Asking git about a repository, without changing it and without its settings hiding anything."""
 
-import contextlib
 import os
 import re
 import stat
@@ -8,10 +7,9 @@ from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from reviewstate.core import limits
-from reviewstate.core.errors import InputError, ToolError
+from reviewstate.core.errors import ToolError
 from reviewstate.core.hints import NamedTuple
 from reviewstate.core.snapshot import ABSENT, File, Files, in_git
-from reviewstate.system import files
 from reviewstate.system.run import Result, Running, environment, require_program
 
 TIMEOUT = 45
@@ -77,28 +75,21 @@ class Git:
     def merge_base(self, one: str, other: str) -> str | None:
         return self.attempt("merge-base", one, other).stdout.decode().strip() or None
 
-    def status(self) -> Status:
+    def status(self, filtered: bool = True) -> Status:
+        """`filtered` adds each file whose change a clean filter or `ident` could hide."""
         self._distrust_settings()
         options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall")
         with (
             self.start("status", *options, "--ignore-submodules=none") as status,
             self.start("ls-files", "-z", "-v") as listing,
         ):
+            suspects = self._filtered_paths() if filtered else []
             flags = b"\0" + self._output(listing.finish(TIMEOUT, limits.GIT_OUTPUT))
             found = _parse_status(self._output(status.finish(TIMEOUT, limits.GIT_OUTPUT)))
-        sparse = "core.sparsecheckout" in self._keys
+        found.changed.extend(suspects)
+        sparse = "core.sparsecheckout" in self._given
         for flag, path in re.findall(rb"\0([a-zS]) ([^\0]+)", flags):
             (found.sparse if sparse and flag in b"sS" else found.changed).append(os.fsdecode(path))
-        return found
-
-    def filtered_paths(self) -> list[str]:
-        """Files that pass through a clean filter or `ident`, which can hide a change."""
-        found = []
-        if set(self._filters) - {"lfs"}:
-            found += self._listed(":(exclude,attr:!filter)", ":(exclude,attr:filter=lfs)")
-        with contextlib.suppress(OSError, InputError):
-            if b"ident" in files.read_bytes(os.path.join(self.root, ".gitattributes")):
-                found += self._listed(":(attr:ident)")
         return found
 
     def ignored_paths(self) -> list[str]:
@@ -170,17 +161,28 @@ class Git:
             position = start + int(size) + 1
         return found
 
-    def _listed(self, *pathspecs: str) -> list[str]:
-        return split(self.run("ls-files", "-z", "--", *pathspecs))
+    @cached_property
+    def common(self) -> str:
+        """The directory that all worktrees share."""
+        found = os.fsdecode(self.run("rev-parse", "--git-common-dir")).removesuffix("\n")
+        return os.path.join(self.root, found)
+
+    def _filtered_paths(self) -> list[str]:
+        # Real LFS files are many and large, and their pointers change whenever they do.
+        cleaners = (self._given.get(f"filter.lfs.{key}", "") for key in ("clean", "process"))
+        is_real = all(command.startswith("git-lfs ") for command in cleaners if command)
+        harmless = ["!filter !ident", *(["filter=lfs !ident"] if is_real else [])]
+        return split(self.run("ls-files", "-z", *(f":(exclude,attr:{a})" for a in harmless)))
 
     @cached_property
-    def _keys(self) -> list[str]:
+    def _given(self) -> dict[str, str]:
         pattern = r"^filter\.|^core\.sparsecheckout$"
-        return split(self.attempt("config", "-z", "--name-only", "--get-regexp", pattern).stdout)
+        lines = split(self.attempt("config", "-z", "--get-regexp", pattern).stdout)
+        return {key: value for key, _, value in (line.partition("\n") for line in lines)}
 
     @property
     def _filters(self) -> list[str]:
-        keys = (key for key in self._keys if key.startswith("filter."))
+        keys = (key for key in self._given if key.startswith("filter."))
         return sorted({key.removeprefix("filter.").rpartition(".")[0] for key in keys})
 
     def _distrust_settings(self) -> None:

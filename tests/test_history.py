@@ -310,6 +310,9 @@ def test_imported_history_does_not_crowd_out_today(box):
         ("sha a96ecb6f00dd1234", "a96ecb6"),
         ("\x1b[31mFAILED\x1b[0m", "failed"),
         ("it doesn\u2019t", "doesn't"),
+        ("ο δρόμος", "ΔΡΟΜΟΣ"),  # noqa: RUF001
+        ("ΔΡΟΜΟΣ", "δρόμος"),
+        ("ещё раз", "еще"),
         ("テ\u3099ータ.csv", "データ.csv"),
     ],
 )

@@ -7,7 +7,7 @@ from itertools import groupby
 from reviewstate.core.errors import InputError
 from reviewstate.core.hints import NamedTuple
 from reviewstate.core.text import clean
-from reviewstate.core.words import is_unspaced
+from reviewstate.core.words import is_unspaced, unaccented
 
 _LONGEST = 2000
 _SHORTEST_PREFIX = 4
@@ -20,7 +20,8 @@ class _Folding(dict[int, str]):
 
     def __missing__(self, code: int) -> str:
         base = unicodedata.normalize("NFD", chr(code))[0]
-        self[code] = (base if ord(base) < 0x250 else chr(code)).lower()[0].replace("ς", "\u03c3")
+        plain = base if ord(base) < 0x250 else unaccented(chr(code))
+        self[code] = plain.lower()[0].replace("ς", "\u03c3")
         return self[code]
 
 
@@ -58,7 +59,8 @@ class Query:
 
     def match(self, prefixes: bool) -> str:
         """For FTS5; empty if no term has anything that the index holds."""
-        phrases = "".join(" " if is_unspaced(c) else c for c in " ".join(self.terms)).split()
+        text = unaccented(" ".join(self.terms))
+        phrases = "".join(" " if is_unspaced(c) else c for c in text).split()
         return " ".join(
             '"' + phrase.replace('"', '""') + '"' + ("*" if prefixes and _may_go_on(phrase) else "")
             for phrase in phrases

@@ -11,6 +11,14 @@ _UNSPACED = (
     (0xFF66, 0xFFDC),
     (0x1F000, 0x3FFFF),  # emoji, which SQLite takes for letters, and rarer Chinese
 )
+# SQLite drops only Latin accents. These too are left out in capitals, or in everyday writing.
+_ACCENTS = dict(zip("άέήίόύώϊϋΐΰΆΈΉΊΌΎΏΪΫёЁ", "αεηιουωιυιυΑΕΗΙΟΥΩΙΥеЕ", strict=True))
+
+
+def unaccented(text: str) -> str:
+    for accented, plain in _ACCENTS.items():  # many times faster than `translate`
+        text = text.replace(accented, plain)
+    return text
 
 
 def is_unspaced(character: str) -> bool:
@@ -19,15 +27,19 @@ def is_unspaced(character: str) -> bool:
 
 
 def embedded_words(text: str) -> str | None:
-    """Those after a colour code or inside an unspaced script, and decomposed ones, composed."""
+    """Those after a colour code or inside an unspaced script, and plain spellings of others."""
     words = re.findall(r"\x1b\[[\d;]{0,40}m([^\s\x1b]++)", text) if "\x1b" in text else []
     if not text.isascii():
-        import unicodedata
-
         gaps = {ord(character): " " for character in set(text) if is_unspaced(character)}
-        for run in text.split() if gaps or not unicodedata.is_normalized("NFC", text) else ():
+        for run in text.split() if gaps or _plain(text) != text else ():
             if (parted := run.translate(gaps)) != run:
                 words += parted.split()
-            if (composed := unicodedata.normalize("NFC", run)) != run:
-                words.append(composed)
+            if (plain := _plain(run)) != run:
+                words.append(plain)
     return " ".join(words) or None
+
+
+def _plain(text: str) -> str:
+    import unicodedata
+
+    return unaccented(unicodedata.normalize("NFC", text))

@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from markdown_it import MarkdownIt
 from support import SAMPLES, VIEWS, age, spoken, tree
 
 from reviewstate.history.search import search
@@ -313,6 +314,11 @@ def test_imported_history_does_not_crowd_out_today(box):
         ("ο δρόμος", "ΔΡΟΜΟΣ"),  # noqa: RUF001
         ("ΔΡΟΜΟΣ", "δρόμος"),
         ("ещё раз", "еще"),
+        ("Łódź, Søren", "lodz soren"),
+        ("released v3.2.1", "3.2.1"),
+        ("ConnectionTimeoutError", "TimeoutError"),
+        ("an HTTPServerError", "server"),
+        ("\x1b[31merror\x1b[0m[E0308] in \x1b[1msrc/a.rs\x1b[0m:10", "error[E0308] src/a.rs:10"),
         ("テ\u3099ータ.csv", "データ.csv"),
     ],
 )
@@ -321,6 +327,31 @@ def test_search_finds_other_spellings_beside_the_exact_one(store, stored, typed)
         for text in (stored, typed):
             tx.chat.append("s", text)
     assert len(search(store, typed, Scope(), 20)) == 2
+
+
+def test_search_inside_words_in_events_and_at_the_right_place(store):
+    def shown(typed, inside_words=False):
+        hits = search(store, typed, Scope(), 20, inside_words)
+        return [hit.snippet[a - 4 : b] for hit in hits for a, b in hit.highlights]
+
+    with store.transaction() as tx:
+        for text in ("the Überweisung", "for café PAY-1234", f"application {'x ' * 200}the app"):
+            tx.chat.append("s", text)
+        tx.chat.append("s", kind="event", event={"type": "opened", "tickets": ["OPS-991"]})
+        tx.chat.append("s", "Done", kind="agent", handoff={"kind": "review", "reason": "is risky"})
+    assert shown("überweis", True) == ["the Überweis"] and shown("afe", True) == ["or café"]
+    assert shown("PAY-123") == [] and shown("PAY-123", True) == ["afé PAY-123"]
+    assert shown("app") == ["the app"]
+    assert shown("OPS-991") == ["ned OPS-991"] and shown("risky") == [" is risky"]
+
+
+def test_markdown_keeps_code_as_it_is(box):
+    text = "Use `List<T>`, not <b>.\n\n1. step\n   ```py\n   if a < b: pass\n   ```"
+    box.run("chat", "append", "--session", "s", text)
+    page = MarkdownIt().render(box.run("chat", "show", "--session", "s", "--markdown").stdout)
+    assert (
+        "<code>List&lt;T&gt;</code>, not &lt;b&gt;" in page and '"language-py">if a &lt; b' in page
+    )
 
 
 def test_an_incomplete_snapshot_is_never_restored_and_purged_contents_stay_out(box):

@@ -14,11 +14,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from markdown_it import MarkdownIt
 from support import DATA, SAMPLES, read_jsonl
 
 import reviewstate
 from reviewstate import InputError
 from reviewstate.capture.transcript import read_batches
+from reviewstate.cli.markdown import quoted
 from reviewstate.core import tomltext
 from reviewstate.core.config import Config, Layer
 from reviewstate.core.findings import read_findings
@@ -133,6 +135,16 @@ def test_findings(tmp_path, document):
 def test_a_damaged_failing_verdict_never_passes(noise, verdict):
     with contextlib.suppress(InputError):
         assert any(finding.blocks for finding in read_verdict(noise + json.dumps(verdict), "JOB"))
+
+
+MARKUP = ["`", "``", "```", "\n", "\n\n", "    ", "- ", "\\", "|", "|-|-|", "<img>", "![a]", "a"]
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.sampled_from(MARKUP), max_size=12).map("".join))
+def test_markdown_loads_nothing(text):
+    page = MarkdownIt().enable("table").render(quoted(text) + "\n\n[a]: /picture.png")
+    assert "<img" not in page
 
 
 toml_names = st.sampled_from(["a", "b", "a.b", "a-_1", "", " a", '"a"', "é", "a b", "#"])

@@ -23,31 +23,15 @@ def as_text(entry: Entry, unfold: bool) -> str:
 
 
 def as_markdown(entry: Entry, unfold: bool) -> str:
+    from reviewstate.cli.markdown import quoted
+
     if entry.kind == "event":
         text = printable(_event(entry, unfold))
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         return f"{fence}text\n{text}\n{fence}\n\n"
-    # In a quotation, a stray code fence or heading ends with its own entry.
-    lines = printable("\n\n".join([entry.text, *_notes(entry)])).split("\n")
-    body = "\n".join(f"> {line}".rstrip() for line in _inert(lines))
+    body = quoted(printable("\n\n".join([entry.text, *_notes(entry)])))
     speaker = re.sub(r"[\\`*_\[\]<>&!#]", r"\\\g<0>", _speaker(entry))
     return f"**{speaker}** · {_stamp(entry)}\n\n{body}\n\n"
-
-
-def _inert(lines: list[str]) -> list[str]:
-    """Markdown stays Markdown, but HTML and images, which load things, stay text."""
-    found, fence = [], ""
-    for line in lines:
-        opening = re.match(r"(`{3,})[^`]*$|(~{3,})", line)
-        if fence and re.fullmatch(rf" {{0,3}}{fence}{fence[0]}*\s*", line):
-            fence = ""
-        elif not fence and opening:
-            fence = opening[1] or opening[2]
-        elif not fence:
-            line = line.replace("<", "&lt;").replace("![", "!\\[").replace("```", "\\`\\`\\`")
-            line = line.replace("~~~", "\\~\\~\\~")
-        found.append(line)
-    return found
 
 
 def _speaker(entry: Entry) -> str:

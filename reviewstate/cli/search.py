@@ -60,7 +60,8 @@ def search(
     if as_json:
         show(hits, True, None)
     elif not hits:
-        warn("nothing found" + ("" if substring else "; --substring also looks inside words"))
+        hint = "" if substring else "; --substring also looks inside words"
+        warn(f"nothing found for {one_line(' '.join(text), 60)!r}{hint}")
     for hit in [] if as_json else hits:
         place = f"#{hit.sequence} {hit.kind}" if hit.mail is None else f"mail {one_line(hit.mail)}"
         heading = styled(one_line(hit.name or hit.session), "1") + styled(

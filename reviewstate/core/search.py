@@ -7,7 +7,7 @@ from itertools import groupby
 from reviewstate.core.errors import InputError
 from reviewstate.core.hints import NamedTuple
 from reviewstate.core.text import clean
-from reviewstate.core.words import is_unspaced, unaccented
+from reviewstate.core.words import is_unspaced, unaccented, uncoloured
 
 _LONGEST = 2000
 _SHORTEST_PREFIX = 4
@@ -20,7 +20,7 @@ class _Folding(dict[int, str]):
 
     def __missing__(self, code: int) -> str:
         base = unicodedata.normalize("NFD", chr(code))[0]
-        plain = base if ord(base) < 0x250 else unaccented(chr(code))
+        plain = unaccented(base if ord(base) < 0x250 else chr(code))
         self[code] = plain.lower()[0].replace("ς", "\u03c3")
         return self[code]
 
@@ -44,13 +44,11 @@ class Snippet(NamedTuple):
 class Query:
     """Every term must be there, with its punctuation, in any order."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, whole_numbers: bool = True) -> None:
         if not text.strip() or len(text) > _LONGEST:
             raise InputError(f"search for 1 to {_LONGEST:,} characters of text")
         self.terms = list(dict.fromkeys(unicodedata.normalize("NFC", clean(text)).split()))
-        self._patterns = [
-            re.compile("[\u0300-\u036f]*+".join(map(re.escape, _fold(term)))) for term in self.terms
-        ]
+        self._patterns = [_pattern(term, whole_numbers) for term in self.terms]
 
     def without_sentence_marks(self) -> "Query":
         return Query(
@@ -85,14 +83,16 @@ class Query:
     def snippet(self, text: str) -> Snippet | None:
         """None unless every term is in `text`."""
         text = unicodedata.normalize("NFC", text)
+        text = text if any("\x1b" in term for term in self.terms) else uncoloured(text)
         folded = _fold(text)
-        starts = [found.start() for p in self._patterns if (found := p.search(folded))]
-        if len(starts) < len(self._patterns):
+        if not all(pattern.search(folded) for pattern in self._patterns):
             return None
+        patterns = [_as_word(pattern, folded) for pattern in self._patterns]
+        starts = [next(pattern.finditer(folded)).start() for pattern in patterns]
         start, end = max(0, min(starts) - _BEFORE), min(starts) + _AFTER + len(self.longest)
         shown = ("…" if start else "") + " ".join(text[start:end].split())
         shown += "…" if end < len(text) else ""
-        spans = sorted(m.span() for p in self._patterns for m in p.finditer(_fold(shown)))
+        spans = sorted(m.span() for p in patterns for m in p.finditer(_fold(shown)))
         highlights: list[list[int]] = []
         for first, last in spans:
             if highlights and first <= highlights[-1][1]:
@@ -100,6 +100,19 @@ class Query:
             else:
                 highlights.append([first, last])
         return Snippet(shown, highlights)
+
+
+def _pattern(term: str, whole_numbers: bool) -> re.Pattern[str]:
+    pattern = "[\u0300-\u036f]*+".join(map(re.escape, _fold(term)))
+    if whole_numbers and not _may_go_on(term):
+        pattern = r"(?<!\d)" * term[0].isdecimal() + pattern + r"(?!\d)" * term[-1].isdecimal()
+    return re.compile(pattern)
+
+
+def _as_word(pattern: re.Pattern[str], text: str) -> re.Pattern[str]:
+    """Where the term is also a word of its own, that is the place to show."""
+    word = re.compile(rf"(?<![^\W_]){pattern.pattern}(?![^\W_])")
+    return word if word.search(text) else pattern
 
 
 def _may_go_on(term: str) -> bool:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from reviewstate.core.errors import require_choice
 from reviewstate.core.records import ENTRY_KINDS
-from reviewstate.core.search import Query
+from reviewstate.core.search import Query, Snippet
 from reviewstate.store.database import Store
-from reviewstate.store.search import Scope
+from reviewstate.store.search import Lookup, Row, Scope
 from reviewstate.store.transaction import Transaction
 
 # How far back a search that found no word looks for the text inside words.
@@ -31,18 +31,19 @@ def search(
     """Newest first. Whole words come before words that only start with the text."""
     if scope.kind is not None:
         require_choice("the kind", scope.kind, (*ENTRY_KINDS, "mail"))
-    query = Query(text)
+    query = Query(text, whole_numbers=not inside_words)
     with store.read() as tx:
         scope = scope._replace(session=scope.session and tx.sessions.show(scope.session).id)
         finder = _Finder(tx, scope, limit)
         if inside_words:
-            return finder.find(query, "", query.longest)
+            return finder.find(query, Lookup("", query.longest, folding=True))
         hits = finder.words(query)
         plain = query.without_sentence_marks()
         if not hits and plain.terms != query.terms:
             hits = finder.words(plain)
         if not hits and plain.match(False):
-            hits = finder.find(plain, "", plain.longest, _RECENT_ROWS)
+            lookup = Lookup("", plain.longest, not plain.longest.isascii(), _RECENT_ROWS)
+            hits = finder.find(plain, lookup)
     return hits
 
 
@@ -52,20 +53,18 @@ class _Finder:
         self.tables = {None: ["chat", "mail"], "mail": ["mail"]}.get(scope.kind, ["chat"])
 
     def words(self, query: Query) -> list[Hit]:
-        hits = self.find(query, query.match(False), query.unindexed)
+        hits = self.find(query, Lookup(query.match(False), query.unindexed))
         if len(hits) < self.limit and query.match(True) != query.match(False):
             known = {hit[:4] for hit in hits}
-            more = self.find(query, query.match(True), query.unindexed)
+            more = self.find(query, Lookup(query.match(True), query.unindexed))
             hits += [hit for hit in more if hit[:4] not in known]
         return hits[: self.limit]
 
-    def find(
-        self, query: Query, match: str, containing: str, newest: int | None = None
-    ) -> list[Hit]:
+    def find(self, query: Query, lookup: Lookup) -> list[Hit]:
         hits = []
         for table in self.tables:
-            rows = self.tx.search.rows(table, self.scope, match, containing, newest)
-            found = ((row, snippet) for row in rows if (snippet := query.snippet(row.text)))
+            rows = self.tx.search.rows(table, self.scope, lookup)
+            found = ((row, snippet) for row in rows if (snippet := _snippet(query, row)))
             for row, snippet in islice(found, self.limit):
                 session = self.tx.sessions.find(row.session)
                 name = session.name if session else None
@@ -73,3 +72,8 @@ class _Finder:
                     Hit(row.session, name, row.sequence, row.mail, row.at, row.kind, *snippet)
                 )
         return sorted(hits, key=lambda hit: -hit.at)[: self.limit]
+
+
+def _snippet(query: Query, row: Row) -> Snippet | None:
+    found = query.snippet(row.text)
+    return query.snippet(f"{row.text} {row.words}") if row.words and not found else found

@@ -8,7 +8,7 @@ from reviewstate.core.errors import InputError, require_choice
 from reviewstate.core.hints import Any, NamedTuple
 from reviewstate.core.records import ENTRY_KINDS, Entry
 from reviewstate.core.text import clean
-from reviewstate.core.words import embedded_words
+from reviewstate.core.words import extra_words
 from reviewstate.store import sql
 from reviewstate.store.executor import sql_limit
 from reviewstate.store.transaction import Repository
@@ -115,7 +115,7 @@ class Chat(Repository):
     def _insert(
         self, session_id: str, source: str | None, entry: Entry, ids: dict[str, int]
     ) -> int:
-        row = entry._asdict() | {"words": embedded_words(entry.text)}
+        row = entry._asdict() | {"words": extra_words(entry.text, entry.event, entry.handoff)}
         for key in ("event", "handoff", "attachments"):
             row[key] = jsontext.dump_optional(row[key], f"the {key}")
         return self._db.change(sql.CHAT_ADD, session=session_id, source=source, **row, **ids)

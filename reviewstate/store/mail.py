@@ -8,7 +8,7 @@ from reviewstate.core.errors import InputError, RefusedError, require_choice
 from reviewstate.core.hints import Any, NamedTuple
 from reviewstate.core.records import MAIL_KINDS, REPLY_STATUSES, SHORTEST_PREFIX, USER, Envelope
 from reviewstate.core.text import clean, cut, one_line
-from reviewstate.core.words import embedded_words
+from reviewstate.core.words import extra_words
 from reviewstate.store import sql
 from reviewstate.store.executor import prefix_range
 from reviewstate.store.presence import is_running
@@ -130,7 +130,7 @@ class Mail(Repository):
             "sent_at": mail.ts,
             "imported_at": imported_at,
         }
-        row |= {"in_reply_to": json.dumps(mail.in_reply_to), "words": embedded_words(mail.body)}
+        row |= {"in_reply_to": json.dumps(mail.in_reply_to), "words": extra_words(mail.body)}
         self._db.mail_moved = True
         return bool(self._db.change(sql.MAIL_ADD, **row))
 

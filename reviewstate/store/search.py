@@ -25,13 +25,22 @@ class Row(NamedTuple):
     at: int
     kind: str
     text: str
+    words: str | None
+
+
+class Lookup(NamedTuple):
+    """Without `match`, for the index, this is a scan: of all rows, or only the `newest`."""
+
+    match: str
+    containing: str
+    # Whether `containing` may stand there with other accents, or in another case.
+    folding: bool = False
+    newest: int | None = None
 
 
 class Search(Repository):
-    def rows(
-        self, table: str, scope: Scope, match: str, containing: str, newest: int | None = None
-    ) -> Iterator[Row]:
-        """Without `match` this scans: the whole table, or only its `newest` rows."""
+    def rows(self, table: str, scope: Scope, lookup: Lookup) -> Iterator[Row]:
+        match, containing, folding, newest = lookup
         indexed, scan, end = {
             "chat": (sql.SEARCH_CHAT, sql.SCAN_CHAT, sql.SEARCH_CHAT_END),
             "mail": (sql.SEARCH_MAIL, sql.SCAN_MAIL, sql.SEARCH_MAIL_END),
@@ -42,7 +51,7 @@ class Search(Repository):
                 n or 0 for n in self._db.row(sql.SEARCH_SESSION_RANGE, session=scope.session)
             )
         escaped = containing.replace("!", "!!").replace("%", "!%").replace("_", "!_")
-        terms = scope._asdict() | {"match": match, "like": f"%{escaped}%"}
+        terms = scope._asdict() | {"match": match, "like": f"%{escaped}%", "folding": folding}
         terms["scoped"] = scope.session or scope.host or scope.project
         for ids in (LIVE_IDS, IMPORTED_IDS):
             high = self._db.value(end, low=max(first, ids["low"]), high=min(last, ids["high"]))

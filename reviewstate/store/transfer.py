@@ -14,7 +14,7 @@ from reviewstate.core.hashing import digest
 from reviewstate.core.hints import Any
 from reviewstate.core.jsontext import Object
 from reviewstate.core.times import parse_time
-from reviewstate.core.words import embedded_words
+from reviewstate.core.words import extra_words
 from reviewstate.store import sql
 from reviewstate.store.chat import IMPORTED_IDS
 from reviewstate.store.transaction import Repository
@@ -62,9 +62,8 @@ class Transfer(Repository):
             row |= {"imported_at": now, "pending_at": now, "pruned_at": None, **IMPORTED_IDS}
             if kind == "sessions":
                 self._db.change(sql.SESSION_REMOVE_CONDEMNED, id=row["id"])
-            row["words"] = embedded_words(
-                jsontext.as_text(record.get("text") or record.get("body"))
-            )
+            text = jsontext.as_text(record.get("text") or record.get("body"))
+            row["words"] = extra_words(text, record.get("event"), record.get("handoff"))
             if kind == "blobs" and digest(unpack(row["data"])) != row["digest"]:
                 raise InputError("the content does not match its digest")
             self._db.mail_moved |= kind == "mail"

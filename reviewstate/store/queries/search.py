@@ -2,7 +2,19 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, Table, column, func, literal, null, select, table
+from sqlalchemy import (
+    ColumnElement,
+    LargeBinary,
+    Select,
+    Table,
+    cast,
+    column,
+    func,
+    literal,
+    null,
+    select,
+    table,
+)
 
 from reviewstate.store.queries.shapes import optional, p
 from reviewstate.store.tables import chat, mail, sessions
@@ -33,18 +45,31 @@ def _scanned(rows: Select[*tuple[Any, ...]], key: ColumnElement[Any]) -> Select[
     return rows.where(key.between(p("low"), p("high"))).order_by(key.desc())
 
 
-_chat = select(chat.c.session, chat.c.sequence, null(), chat.c.at, chat.c.kind, chat.c.text).where(
-    optional("kind", chat.c.kind == p("kind")),
-    chat.c.at.between(p("since"), p("until")),
-    _in_scope(chat.c.session),
-    chat.c.text.like(p("like"), escape="!") | chat.c.words.like(p("like"), escape="!"),
+def _may_contain(text: ColumnElement[Any], words: ColumnElement[Any]) -> ColumnElement[bool]:
+    """LIKE knows neither accents nor any case but ASCII's, so `folding` lets other text through."""
+    is_ascii = func.length(text) == func.length(cast(text, LargeBinary))
+    found = text.like(p("like"), escape="!") | words.like(p("like"), escape="!")
+    return found | ((p("folding") == 1) & ~is_ascii)
+
+
+_chat = (
+    select(chat.c.session, chat.c.sequence, null(), chat.c.at, chat.c.kind)
+    .add_columns(chat.c.text, chat.c.words)
+    .where(
+        optional("kind", chat.c.kind == p("kind")),
+        chat.c.at.between(p("since"), p("until")),
+        _in_scope(chat.c.session),
+        _may_contain(chat.c.text, chat.c.words),
+    )
 )
-_mail = select(
-    mail.c.recipient, null(), mail.c.id, mail.c.sent_at, literal("mail"), mail.c.body
-).where(
-    mail.c.sent_at.between(p("since"), p("until")),
-    _in_scope(mail.c.recipient) | _in_scope(mail.c.sender),
-    mail.c.body.like(p("like"), escape="!") | mail.c.words.like(p("like"), escape="!"),
+_mail = (
+    select(mail.c.recipient, null(), mail.c.id, mail.c.sent_at, literal("mail"))
+    .add_columns(mail.c.body, mail.c.words)
+    .where(
+        mail.c.sent_at.between(p("since"), p("until")),
+        _in_scope(mail.c.recipient) | _in_scope(mail.c.sender),
+        _may_contain(mail.c.body, mail.c.words),
+    )
 )
 
 SEARCH_CHAT = _indexed(_chat, chat, chat.c.id)

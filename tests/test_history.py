@@ -362,3 +362,47 @@ def test_an_incomplete_snapshot_is_never_restored_and_purged_contents_stay_out(b
     box.run("session", "delete", FLOW, "--purge")
     assert box.json("import", "--from", "export", stdin=exported)["added"] == 0
     assert box.sql("SELECT * FROM blobs") == []
+
+
+@pytest.mark.parametrize("host", ["codex", "gemini"])
+def test_a_damaged_first_line_costs_no_conversation(box, host):
+    whole = ("--db", box.root / "whole.db")
+    (path,) = (p for p in (SAMPLES / host / "basic").rglob("*.jsonl") if p.name != "events.jsonl")
+    first, _, rest = path.read_text().partition("\n")
+    assert bring(box, host, box.write("cut.jsonl", f"{first[:-20]}\n{rest}"))["skipped"] == 1
+    box.run(*whole, "import", "--from", host, path)
+    assert views(box)["v_chat"] == views(box, *whole)["v_chat"] != []
+
+
+def test_a_damaged_flowdular_session_keeps_its_checkpoints_and_files(box):
+    source = Path(shutil.copytree(SAMPLES / "flowdular-sessions" / FLOW, box.root / "flow"))
+    record = json.loads((source / "session.json").read_text())
+    record["checkpoints"] = [{"sequence": n, "label": f"at {n}"} for n in (98, 99)]
+    box.write(source / "session.json", json.dumps(record))
+    for number in (98, 99):
+        shutil.copytree(source / "workspace", source / f"checkpoints/{number}")
+    shutil.rmtree(source / "workspace")
+    assert [bring(box, "flowdular", source)["skipped"] for _ in range(2)] == [1, 0]
+    checkpoints = box.json("checkpoint", "list", "--session", FLOW)
+    assert [checkpoint["label"] for checkpoint in checkpoints] == ["at 98", "at 99"]
+    assert box.run("module", "diff", "--session", FLOW).stdout == ""
+
+
+@pytest.mark.parametrize("how", ["fix", "waive"])
+def test_status_asks_for_the_person_until_the_change_is_settled(gated, how):
+    def needs():
+        found = gated.json("status")
+        return len(found["blocked"]), len(found["findings"])
+
+    agent = gated.agent(session="s").start()
+    agent.edit("app.py", "BUG\n")
+    for _ in range(3):
+        agent.stop()
+    gated.run("session", "update", "s", "--state", "editing")
+    assert needs() == (1, 1)
+    if how == "fix":
+        agent.edit("app.py", "fine\n")
+        agent.stop()
+    else:
+        gated.run("gate", "waive", "--session", "s")
+    assert needs() == (0, 0)

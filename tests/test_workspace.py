@@ -389,3 +389,53 @@ def test_work_is_not_let_go_in_silence(box, draft):
     assert "differs from the draft" in box.run("session", "accept", "s").stderr
     shutil.rmtree(draft)
     assert "missing" in box.run("module", "diff", *S, code=74).stderr
+
+
+@pytest.mark.parametrize("name", ["NOTES.md", "modules/other/x.py", "attachments/mine.txt"])
+def test_prune_keeps_what_is_written_beside_the_drafts_until_it_is_accepted(box, draft, name):
+    box.run("session", "accept", "s")
+    box.write(draft.parents[1] / name, "work")
+    assert box.json("prune", "--older-than", "0s")["sessions"] == 0
+    box.run("session", "accept", "s")
+    assert box.json("prune", "--older-than", "0s")["sessions"] == 1
+
+
+def test_an_agent_in_a_draft_works_for_its_session_and_project(box):
+    box.commit({"m/a.py": "a\n"})
+    box.config.write_text("[checkpoints]\nauto = true")
+    draft = box.json("session", "create", "--id", "s", "--module", "m=m")["modules"][0]["path"]
+    agent = box.agent(cwd=Path(draft)).start()
+    agent.edit("a.py", "narwhal\n")
+    agent.stop("narwhal work")
+    assert [c["label"] for c in box.json("checkpoint", "list", *S)][1:] == ["after a turn"]
+    assert [hit["session"] for hit in box.json("search", "narwhal", "--project", ".")] == [agent.id]
+    assert "draft of session s" in agent.shell("checkpoint", "create").stderr
+
+
+def test_new_work_in_a_directory_that_was_once_ignored_is_rolled_back(repo):
+    repo.run("checkpoint", "create", *S)
+    repo.write(".gitignore", "gen/\n")
+    repo.write("gen/out", "ignored then")
+    repo.run("checkpoint", "restore", 1, *S)
+    repo.write("gen/new.py", "later")
+    repo.run("checkpoint", "restore", 1, *S)
+    assert list(tree(repo.repo / "gen")) == ["out"]
+
+
+def test_a_refused_update_adds_no_module(box, draft):
+    box.run("session", "update", "s", "--module", "z", "--state", "bogus", code=64)
+    assert len(box.json("session", "show", "s")["modules"]) == 1
+
+
+def test_an_export_leaves_out_a_huge_draft_file_and_no_gap_passes_for_a_deletion(box, draft):
+    box.write(draft / "new.py", "x")
+    with box.write(draft / "huge", "").open("wb") as file:
+        file.truncate(33 * 2**20)
+    done, other = box.run("export"), ("--db", box.root / "other/s.db")
+    assert "huge, which is over 32 MiB" in done.stderr
+    assert box.json("export") == [json.loads(line) for line in done.stdout.splitlines()]
+    damaged = done.stdout.replace('"draft_file"', "x", 1)
+    assert "lacks files" in box.run(*other, "import", "--from", "export", stdin=damaged).stderr
+    box.run(*other, "import", "--from", "export", stdin=done.stdout)
+    patch = box.run(*other, "module", "diff", *S).stdout
+    assert "new.py" in patch and "deleted" not in patch

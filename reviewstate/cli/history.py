@@ -106,7 +106,8 @@ def _seekable(path: str) -> Iterator[BinaryIO]:
 @contextlib.contextmanager
 def _destination(store: Store, path: str) -> Iterator[Any]:
     """Output for a pipe is gathered first, so that a slow reader holds nothing of ours open."""
-    if os.path.realpath(path) in (store.path, store.path + "-wal", store.path + "-shm"):
+    ours = (store.path, store.path + "-wal", store.path + "-shm")
+    if path != "-" and os.path.realpath(path) in ours:
         raise InputError(f"{path} is the database: choose another name")
     if path != "-" and (os.path.isfile(path) or not os.path.exists(path)):
         with files.replacing(path) as file:
@@ -127,10 +128,17 @@ def _destination(store: Store, path: str) -> Iterator[Any]:
 def export(
     session: Annotated[str | None, typer.Option(metavar="S", help="Only this session.")] = None,
     output: Annotated[str, typer.Option(metavar="FILE", help="Default: stdout.")] = "-",
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print one array of the records, or the --output path.")
+    ] = False,
 ) -> None:
     """Write everything, or one session, as versioned JSON Lines."""
     with context.open_store() as store, _destination(store, output) as file:
-        write_export(store, session, file)
+        left_out = write_export(store, session, file, as_array=as_json and output == "-")
+    for path in left_out:
+        warn(f"left out {path}, which is over {limits.size_text(limits.SNAPSHOT_FILE)}")
+    if as_json and output != "-":
+        show({"path": paths.absolute(output)}, True, None)
 
 
 @app.command()

@@ -12,6 +12,7 @@ from reviewstate.core.jsontext import Object
 from reviewstate.core.records import STATES, Session
 from reviewstate.core.text import one_line
 from reviewstate.store.database import Store
+from reviewstate.store.sessions import edited
 from reviewstate.system import paths
 from reviewstate.workspace.overview import session_json
 
@@ -162,6 +163,8 @@ def update(
         if modules:
             from reviewstate.workspace.modules import add_modules, parse_request
 
+            with store.read() as tx:  # a bad field must be refused before a module is added
+                edited(tx.sessions.show(id), fields)
             add_modules(store, id, [*map(parse_request, modules)])
             set_up_drafts(store, context.session_id(store, id))
         with store.transaction() as tx:

@@ -100,6 +100,8 @@ def attachment_name(given: str, taken: Collection[str]) -> str:
     stem, dot, extension = name.rpartition(".")
     if not dot or not 0 < len(extension) <= 16:
         stem, dot, extension = name, "", ""
+    if stem.endswith(".tar"):
+        stem, extension = stem.removesuffix(".tar"), f"tar.{extension}"
     stem = stem.strip(".-") or "attachment"
     # Compared without case, as macOS compares the copies.
     used = {other.casefold() for other in taken}

@@ -5,8 +5,8 @@ import json
 from collections.abc import Iterator
 from typing import IO
 
+from reviewstate.core import limits
 from reviewstate.core.jsontext import Object
-from reviewstate.snapshot.keep import check_size
 from reviewstate.snapshot.take import take_draft
 from reviewstate.store.database import Store
 from reviewstate.store.snapshots import pack
@@ -15,16 +15,24 @@ from reviewstate.workspace.layout import draft_of
 
 FORMAT = "reviewstate-export"
 VERSION = 1
+_IN_ARRAY = {"header": "[{},", "end": "{}]"}
 
 
-def export(store: Store, session: str | None, file: IO[bytes]) -> None:
-    """`file` must never block, as a pipe can: it is written inside one read transaction."""
+def export(store: Store, session: str | None, file: IO[bytes], as_array: bool) -> list[str]:
+    """Returns the draft files that were left out for their size.
+
+    `file` must never block, as a pipe can: it is written inside one read transaction.
+    """
 
     def write(record: Object) -> None:
         # The only characters that UTF-8 refuses are a file name's raw bytes, as JSON escapes.
-        file.write(json.dumps(record, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
+        line = json.dumps(record, ensure_ascii=False)
+        if as_array:
+            line = _IN_ARRAY.get(record["type"], "{},").format(line)
+        file.write(line.encode(errors="backslashreplace") + b"\n")
 
     drafts = []
+    left_out: list[str] = []
     with store.read() as tx:
         session_id = None if session is None else tx.sessions.show(session).id
         write({"type": "header", "format": FORMAT, "version": VERSION})
@@ -33,19 +41,22 @@ def export(store: Store, session: str | None, file: IO[bytes]) -> None:
             if record["type"] == "modules":
                 drafts.append((record["session"], record["directory"]))
     for owner, directory in drafts:
-        for record in _draft(store, owner, directory):
+        for record in _draft(store, owner, directory, left_out):
             write(record)
     write({"type": "end"})
+    return left_out
 
 
-def _draft(store: Store, session_id: str, directory: str) -> Iterator[Object]:
+def _draft(store: Store, session_id: str, directory: str, left_out: list[str]) -> Iterator[Object]:
     root, place = (
         draft_of(store, session_id, directory),
         {"session": session_id, "directory": directory},
     )
     files, reader = take_draft(root, {}).files, Directory(root)
-    check_size(root, files)
+    for path in [path for path, file in files.items() if file.size > limits.SNAPSHOT_FILE]:
+        left_out.append(f"{root}/{path}")
+        del files[path]
     for path, file in files.items():
         data = base64.b64encode(pack(reader.read_exactly(path, file))).decode()
         yield {"type": "draft_file", **place, "path": path, "mode": file.mode, "data": data}
-    yield {"type": "draft", **place}
+    yield {"type": "draft", **place, "files": len(files)}

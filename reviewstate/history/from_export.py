@@ -16,6 +16,7 @@ from reviewstate.store.transaction import Transaction
 from reviewstate.store.transfer import is_table, unpack
 from reviewstate.system import writing
 from reviewstate.system.lines import Line, read_lines
+from reviewstate.system.tree import walk
 from reviewstate.workspace.attachments import copy_attachments
 from reviewstate.workspace.layout import draft_of, make_draft
 
@@ -29,7 +30,7 @@ def import_export(store: Store, file: BinaryIO, path: str, with_cache: bool, tal
     header = next((line.record for line in lines), None) or {}
     if header.get("format") != FORMAT:
         raise InputError(f"{path} is not a reviewstate export: its first line is no header")
-    if header.get("version") != VERSION:
+    if as_count(header.get("version")) != VERSION:
         raise InputError(
             f"{path} has export format {header.get('version')}, and this release reads {VERSION}: "
             "upgrade reviewstate"
@@ -149,6 +150,9 @@ class _Import:
             return
         staging = make_draft(self.store, session_id, f".importing-{directory}")
         if record["type"] == "draft":
+            found = len(list(walk(staging, (), limits.SNAPSHOT_FILES)))
+            if found < (as_count(record.get("files")) or 0):
+                raise InputError(f"the draft lacks files, so the rest was left in {staging}")
             os.rename(staging, target)
             copy_attachments(self.store, session_id)
         else:

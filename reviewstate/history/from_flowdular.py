@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from reviewstate.core import jsontext, limits
-from reviewstate.core.drafts import Checkpoint, Module, Tree, module_directory
+from reviewstate.core.drafts import Checkpoint, Module, Tree, attachment_name, module_directory
 from reviewstate.core.errors import InputError, ToolError, describe
 from reviewstate.core.hashing import digest, digest_json
 from reviewstate.core.jsontext import Object, as_count, as_object, as_objects, as_text
@@ -108,6 +108,9 @@ class _Import:
 
     def _module(self, item: Object, directory: str, position: int) -> Module:
         base, draft = (self._tree(part, directory) for part in ("base", "workspace"))
+        if not os.path.isdir(draft) and os.path.isdir(base):  # or it would read as all deleted
+            self.tally.skip(draft, None, "the draft is missing, so it starts again from its base")
+            draft = base
         draft_files = take_draft(draft, {}).files
         module = Module(
             id=as_text(item.get("id")),
@@ -126,10 +129,14 @@ class _Import:
         return module
 
     def _checkpoints(self, modules: list[Module]) -> None:
+        taken = set()
         for item in as_objects(self.record.get("checkpoints")):
             original = as_count(item.get("sequence")) or 0
             folder = f"checkpoints/{original}"
             sequence = self.sequences[max(n for n in self.sequences if n <= original)]
+            if sequence in taken and original not in self.sequences:
+                sequence = self._stand_in_entry(original, item)
+            taken.add(sequence)
             with self.store.read() as tx:
                 if any(c.sequence == sequence for c in tx.workspaces.checkpoints(self.id)):
                     continue
@@ -150,6 +157,17 @@ class _Import:
             with self.store.transaction() as tx:
                 checkpoint = Checkpoint(sequence, at, as_text(item.get("label")), role or None)
                 tx.workspaces.add_checkpoint(self.id, checkpoint, trees)
+
+    def _stand_in_entry(self, original: int, item: Object) -> int:
+        """A checkpoint needs a number of its own, also when the entry that gave it is damaged."""
+        source, text = (
+            f"flowdular:checkpoint:{original}",
+            f"Checkpoint: {as_text(item.get('label'))}",
+        )
+        entry = Entry("system", text, None, parse_time(item.get("at")) or self.session.created_at)
+        with self.store.transaction() as tx:
+            tx.chat.take_in(self.id, [(source, entry)], imported=True)
+            return tx.chat.sequence_of(self.id, source) or 0
 
     def _checkpoint_tree(self, folder: str, module: Module) -> Tree:
         root = self._tree(folder, module.directory)
@@ -214,7 +232,7 @@ def _entry(record: Object, session: Session) -> Entry:
         module=as_text(record.get("module")) or None,
         handoff=as_object(record.get("handoff")) or None,
         decision=as_text(record.get("decision")) or None,
-        attachments=names or None,
+        attachments=[attachment_name(name, ()) for name in names] or None,
         sequence=as_count(record.get("sequence")) or 0,
     )
     check_entry(entry)

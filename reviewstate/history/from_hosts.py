@@ -1,6 +1,7 @@
 """Importing an agent host's own transcripts, with the readers that the hooks use."""
 
 import os
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -10,7 +11,7 @@ from reviewstate.capture.transcript import read_batches, store_batch
 from reviewstate.core.config import Config
 from reviewstate.core.errors import InputError, describe
 from reviewstate.core.records import Session
-from reviewstate.core.text import clean
+from reviewstate.core.text import clean, decode
 from reviewstate.history.tally import Tally
 from reviewstate.hosts.base import Host
 from reviewstate.store.database import Store
@@ -73,8 +74,9 @@ def _import_file(
 
 def _identify(host: Host, file: BinaryIO, path: str) -> Session | None:
     """None for a subagent's file, which hooks do not take in either, and for hook logs."""
-    reader, readable = host.reader({}), False
+    reader, readable, headless = host.reader({}), False, False
     for line in islice(read_records(file, path), _HEADER_LINES):
+        headless = headless or not (readable or line.record)
         readable = readable or line.record is not None
         list(reader.feed(line.record or {}, line.number))
         if reader.session and (reader.cwd or reader.is_subagent):
@@ -83,6 +85,8 @@ def _identify(host: Host, file: BinaryIO, path: str) -> Session | None:
             return None
     if reader.is_subagent or file.tell() == 0:
         return None
+    if headless and readable and not reader.session:
+        reader.session = _salvaged_id(file)
     if not reader.session:
         raise InputError(
             f"not a {host.name} transcript" + ("" if readable else ": no line is JSON")
@@ -92,6 +96,14 @@ def _identify(host: Host, file: BinaryIO, path: str) -> Session | None:
     return edited(
         blank_session(reader.session, 0), fields | {"cwd": cwd if cwd.startswith("/") else None}
     )
+
+
+def _salvaged_id(file: BinaryIO) -> str:
+    """Codex and Gemini name the session only in the first line, and near its start."""
+    file.seek(0)
+    start = decode(file.read(4096)).partition("\n")[0]
+    found = re.search(r'"(?:id|sessionId)": ?"([0-9a-f-]{36})"', start)
+    return found[1] if found else ""
 
 
 def _project_root(path: str) -> str:

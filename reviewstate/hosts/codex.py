@@ -35,6 +35,7 @@ class CodexReader(Reader):
             self.is_subagent = "subagent" in as_object(payload.get("source"))
         elif record.get("type") == "turn_context":
             self.model = as_text(payload.get("model")) or self.model
+            self.cwd = self.cwd or as_text(payload.get("cwd"))
         elif record.get("type") == "response_item":
             entry = _item(payload, at)
         elif record.get("type") == "event_msg":

@@ -48,10 +48,8 @@ def check_size(root: str, files: Files) -> None:
     for path, file in files.items():
         if not file.object_id and file.size > limits.SNAPSHOT_FILE:
             limit = limits.size_text(limits.SNAPSHOT_FILE)
-            raise InputError(
-                f"{root}/{path} is over the limit of {limit} for a snapshot: move it, or "
-                f"have git ignore it"
-            )
+            remedy = "move it, or have git ignore it" if paths.is_checkout(root) else "move it"
+            raise InputError(f"{root}/{path} is over the limit of {limit} for a snapshot: {remedy}")
     if sum(f.size for f in files.values() if not f.object_id) > limits.SNAPSHOT_CONTENT:
         raise limits.too_large(f"what {root} holds outside git", limits.SNAPSHOT_CONTENT)
 

@@ -1,5 +1,6 @@
 """A handler for each kind of event."""
 
+import os
 from collections.abc import Callable
 
 from reviewstate.core.framing import greeting
@@ -30,7 +31,19 @@ def on_start(call: Call) -> Response:
         with call.aside("review baseline"):
             begin_session(call.store, call.config, call.session, call.root)
     checkpoint(call, first_only=True)
+    _join_drafts_project(call)
     return Response(f"{address}\n\n{delivery.text}".strip(), shown=tuple(delivery.mail))
+
+
+def _join_drafts_project(call: Call) -> None:
+    """A draft lies beside the database, but work on it belongs to the project it came from."""
+    if not call.root.startswith(os.path.dirname(call.store.path) + "/workspaces/"):
+        return
+    from reviewstate.workspace.layout import owner_of
+
+    if owner := owner_of(call.store, call.root):
+        with call.store.transaction() as tx:
+            tx.sessions.save(tx.sessions.show(call.session)._replace(project=owner.project))
 
 
 def on_prompt(call: Call) -> Response:

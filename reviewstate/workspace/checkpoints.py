@@ -12,7 +12,7 @@ from reviewstate.store.database import Store
 from reviewstate.store.transaction import Transaction
 from reviewstate.system import clock, paths
 from reviewstate.workspace.guard import changing
-from reviewstate.workspace.layout import open_session
+from reviewstate.workspace.layout import open_session, owner_of
 from reviewstate.workspace.trees import Present, load, present_draft, present_repository
 
 STARTING_POINT = "the starting point"
@@ -25,15 +25,25 @@ def take_checkpoint(store: Store, session: str, label: str, role: str | None) ->
         found = open_session(tx, session)
     with changing(store, found.id):
         present = survey(store, found)
+        if not present and (owner := owner_of(store, found.cwd)):
+            raise InputError(
+                f"{found.cwd} is a draft of session {owner.id}: give that as --session"
+            )
         if not present:
             raise InputError(f"session {found.id} has no modules and does not work in a repository")
         return save_checkpoint(store, found.id, present, label, role)
 
 
 def take_automatically(store: Store, session_id: str, first_only: bool) -> None:
-    """A checkpoint if the session has none, or (unless `first_only`) if anything has changed."""
+    """A checkpoint if the session has none, or (unless `first_only`) if anything has changed.
+
+    An agent that works in another session's drafts takes that session's checkpoints.
+    """
     with store.read() as tx:
         session = tx.sessions.show(session_id)
+    session = owner_of(store, session.cwd) or session
+    session_id = session.id
+    with store.read() as tx:
         earlier = tx.workspaces.checkpoints(session_id)
         trees = tx.workspaces.trees(session_id, earlier[-1].sequence) if earlier else []
     if session.archived_at or (earlier and first_only):

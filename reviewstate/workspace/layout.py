@@ -9,13 +9,24 @@ from reviewstate.core.records import Session
 from reviewstate.core.text import slug
 from reviewstate.store.database import Store
 from reviewstate.store.transaction import Transaction
-from reviewstate.system import files, writing
+from reviewstate.system import files, paths, writing
 
 
 def workspace_of(store: Store, session_id: str) -> str:
     directory, database = os.path.split(store.path)
     name = f"{slug(session_id, 36) or 'session'}-{digest_json([database, session_id])[:10]}"
     return os.path.join(directory, "workspaces", name)
+
+
+def owner_of(store: Store, directory: str | None) -> Session | None:
+    """The session whose workspace holds `directory`."""
+    if not directory or not paths.is_inside(directory, os.path.dirname(workspace_of(store, ""))):
+        return None
+    with store.read() as tx:
+        owners = (
+            s for s in tx.workspaces.owners() if paths.is_inside(directory, workspace_of(store, s))
+        )
+        return next(map(tx.sessions.find, owners), None)
 
 
 def draft_path(store: Store, session_id: str, directory: str) -> str:

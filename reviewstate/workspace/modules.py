@@ -5,12 +5,14 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from reviewstate.core import limits
 from reviewstate.core.drafts import Module, Tree, module_directory
 from reviewstate.core.errors import Error, InputError, ToolError
 from reviewstate.core.hashing import digest_json
 from reviewstate.core.patch import FileChange
 from reviewstate.core.records import Session
 from reviewstate.core.snapshot import ABSENT, Files, Snapshot, difference, versions
+from reviewstate.core.text import clean
 from reviewstate.snapshot.contents import Contents
 from reviewstate.snapshot.describe import Pair, describe
 from reviewstate.snapshot.keep import abandon, keep_whole
@@ -18,7 +20,7 @@ from reviewstate.snapshot.take import AGENT_DIRECTORIES, take_draft
 from reviewstate.store.database import Store
 from reviewstate.store.sessions import blank_session, edited, new_id
 from reviewstate.system import clock, paths, writing
-from reviewstate.system.tree import GENERATED, Directory
+from reviewstate.system.tree import GENERATED, Directory, walk
 from reviewstate.workspace.attachments import copy_attachments
 from reviewstate.workspace.checkpoints import STARTING_POINT, add_checkpoint
 from reviewstate.workspace.guard import changing
@@ -52,7 +54,7 @@ def create_with_modules(
             trees = [Tree(m.id, s) for m, s in zip(modules, stored[len(modules) :], strict=True)]
             with store.transaction() as tx:
                 created = tx.sessions.create(session.id, **fields)
-                created = tx.sessions.save(created._replace(cwd=workspace_of(store, session.id)))
+                created = tx.sessions.save(_in_workspace(store, created, modules[0]))
                 for module in modules:
                     tx.workspaces.save_module(session.id, module)
                 add_checkpoint(tx, session.id, trees, STARTING_POINT, None, starting=True)
@@ -95,9 +97,7 @@ def has_unaccepted_changes(store: Store, session_id: str) -> bool:
     with store.read() as tx:
         modules = tx.workspaces.modules(session_id)
     try:
-        if any(module.accepted is None for module in modules) and _has_loose_files(
-            store, session_id
-        ):
+        if modules and _has_loose_files(store, session_id, modules):
             return True
         for module in modules:
             if not os.path.lexists(draft_of(store, session_id, module.directory)):
@@ -117,11 +117,18 @@ def is_taken_out(store: Store, session_id: str, module: Module) -> bool:
     return not module.source or all(source.file(p).digest == f.digest for p, f in changes.items())
 
 
-def _has_loose_files(store: Store, session_id: str) -> bool:
-    """Such as notes, which an agent started in the workspace may write beside the drafts."""
+def _has_loose_files(store: Store, session_id: str, modules: list[Module]) -> bool:
+    """Such as notes, which an agent may write beside the drafts, unless they were accepted."""
     workspace = workspace_of(store, session_id)
-    names = os.listdir(workspace) if os.path.isdir(workspace) else []
-    return bool(set(names) - {"modules", "attachments", ".venv", *GENERATED, *AGENT_DIRECTORIES})
+    if not os.path.isdir(workspace):
+        return False
+    with store.read() as tx:
+        accepted_at = tx.sessions.show(session_id).accepted_at or 0
+        copies = {f"attachments/{a.name}" for a in tx.workspaces.attachments(session_id)}
+    drafts = tuple(f"modules/{module.directory}/" for module in modules)
+    found = walk(workspace, (*GENERATED, *AGENT_DIRECTORIES), limits.SNAPSHOT_FILES)
+    loose = (path for path in found if path not in copies and not path.startswith(drafts))
+    return any(os.lstat(f"{workspace}/{path}").st_ctime * 1000 > accepted_at for path in loose)
 
 
 def copy_files(source: str, files: Files, target: str) -> None:
@@ -153,6 +160,11 @@ def _drafting(
             writing.delete_tree(path)
         abandon(store, stored)
         raise
+
+
+def _in_workspace(store: Store, session: Session, primary: Module) -> Session:
+    project = clean(paths.project_of(primary.source)) if primary.source else session.project
+    return session._replace(cwd=workspace_of(store, session.id), project=project)
 
 
 def _planned(store: Store, existing: list[Module], requests: Sequence[Request]) -> list[Module]:

@@ -15,17 +15,18 @@ from reviewstate.system import writing
 from reviewstate.system.git import Git
 from reviewstate.system.tree import Directory
 
+# Paths, with a slash after a directory, and the time up to which what was written there is meant.
+Ignored = dict[str, float]
+
 
 class Plan:
-    def __init__(
-        self, store: Store, root: str, have: Files, want: Files, ignored: set[str]
-    ) -> None:
+    def __init__(self, store: Store, root: str, have: Files, want: Files, ignored: Ignored) -> None:
         """`ignored` were outside the checkpoint, so their absence from it means nothing."""
         self.store, self.root, self.have = store, root, have
         self.writes = {
             p: f for p, f in sorted(want.items()) if f.version != have.get(p, ABSENT).version
         }
-        self.removals = {p for p in have if p not in want and not _is_covered(p, ignored)}
+        self.removals = {p for p in have if p not in want and not _is_covered(root, p, ignored)}
 
     def changes(self) -> list[FileChange]:
         names = sorted({*self.writes, *self.removals})
@@ -103,7 +104,8 @@ def _leaves(root: str, path: str) -> list[str]:
     return found
 
 
-def _is_covered(path: str, ignored: set[str]) -> bool:
+def _is_covered(root: str, path: str, ignored: Ignored) -> bool:
     parts = path.split("/")
     directories = ("/".join(parts[:depth]) + "/" for depth in range(1, len(parts)))
-    return path in ignored or not ignored.isdisjoint(directories)
+    until = max(ignored.get(place, 0) for place in (path, *directories))
+    return until > 0 and os.lstat(os.path.join(root, path)).st_ctime_ns // 1_000_000 <= until

@@ -1,5 +1,6 @@
 """Going back to a checkpoint."""
 
+import math
 from typing import NamedTuple
 
 from reviewstate.core.drafts import Checkpoint
@@ -9,11 +10,12 @@ from reviewstate.core.records import Session
 from reviewstate.store.database import Store
 from reviewstate.store.presence import is_running
 from reviewstate.store.sessions import candidates
+from reviewstate.store.transaction import Transaction
 from reviewstate.system import paths
 from reviewstate.workspace.checkpoints import save_checkpoint
 from reviewstate.workspace.guard import changing
 from reviewstate.workspace.layout import make_draft, open_session, workspace_of
-from reviewstate.workspace.plan import Plan
+from reviewstate.workspace.plan import Ignored, Plan
 from reviewstate.workspace.trees import Present, all_files, load, present_draft, present_repository
 
 
@@ -78,11 +80,7 @@ def _work(store: Store, session: Session, sequence: int) -> _Work:
             known = ", ".join(map(str, checkpoints)) or "none"
             raise InputError(f"session {session.id} has no checkpoint {sequence}; it has {known}")
         trees = tx.workspaces.trees(session.id, sequence)
-        # A restore can un-ignore a file, which must not make it fair game for the next one.
-        later = [
-            t for n in checkpoints if n >= sequence for t in tx.workspaces.trees(session.id, n)
-        ]
-        ignored = {path for tree in later for path in tree.ignored}
+        ignored = _ignored_since(tx, session.id, sequence)
         modules = {module.id: module for module in tx.workspaces.modules(session.id)}
     present = {m.id: present_draft(store, session.id, m) for m in modules.values()}
     plans = {}
@@ -94,8 +92,24 @@ def _work(store: Store, session: Session, sequence: int) -> _Work:
             present[tree.module] = present_repository(root, also=set(want))
         have = all_files(store, root, present[tree.module].snapshot, module)
         prefix = f"modules/{module.directory}/" if module else ""
-        plans[prefix] = Plan(store, root, have, want, set() if module else ignored)
+        plans[prefix] = Plan(store, root, have, want, {} if module else ignored)
     return _Work(checkpoints[sequence], list(present.values()), plans)
+
+
+def _ignored_since(tx: Transaction, session_id: str, sequence: int) -> Ignored:
+    """A restore can un-ignore a file, which must not make it fair game for the next one.
+
+    What is written later into a directory that only later checkpoints ignored is ordinary work.
+    """
+    ignored: Ignored = {}
+    for checkpoint in tx.workspaces.checkpoints(session_id):
+        if checkpoint.sequence < sequence:
+            continue
+        for tree in tx.workspaces.trees(session_id, checkpoint.sequence):
+            for path in tree.ignored:
+                for_good = checkpoint.sequence == sequence or not path.endswith("/")
+                ignored[path] = max(ignored.get(path, 0), math.inf if for_good else checkpoint.at)
+    return ignored
 
 
 def _check_nobody_works_in(store: Store, session_id: str, root: str, force: bool) -> None:

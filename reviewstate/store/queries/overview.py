@@ -1,12 +1,28 @@
 """The totals that `status` shows."""
 
-from sqlalchemy import func, select
+from sqlalchemy import exists, func, select
 
 from reviewstate.store.queries.shapes import p
-from reviewstate.store.tables import finding_turns, findings, ledgers, mail, reviews, sessions
+from reviewstate.store.tables import (
+    finding_turns,
+    findings,
+    gates,
+    ledgers,
+    mail,
+    reviews,
+    sessions,
+)
 
 _count = select(func.count()).select_from(reviews).where(reviews.c.reviewer.is_not(None))
 _latest_turn = func.json_extract(finding_turns.c.history, "$[#-1]") == ledgers.c.turn
+_settled_since = exists().where(
+    reviews.c.session == sessions.c.id,
+    reviews.c.at >= ledgers.c.updated_at,
+    reviews.c.reason.in_(
+        ["passed", "self-reviewed", "unchanged", "not-needed", "skipped", "waived"]
+    ),
+)
+_handed_over = exists().where(gates.c.session == sessions.c.id, gates.c.handed_over.is_not(None))
 
 OVERVIEW_UNREAD = (
     select(mail.c.recipient, sessions.c.name, func.count())
@@ -22,7 +38,7 @@ OVERVIEW_REVIEWS = select(
     _count.where(reviews.c.cached == 1).scalar_subquery(),
 )
 OVERVIEW_BLOCKED = select(sessions.c.id, sessions.c.name).where(
-    sessions.c.state == "blocked", sessions.c.archived_at.is_(None)
+    (sessions.c.state == "blocked") | _handed_over, sessions.c.archived_at.is_(None)
 )
 OVERVIEW_OVER_BUDGET = (
     select(sessions.c.id, sessions.c.name, findings.c.fingerprint, findings.c.rule)
@@ -33,5 +49,5 @@ OVERVIEW_OVER_BUDGET = (
         .join(ledgers, ledgers.c.session == sessions.c.id)
     )
     .where(finding_turns.c.over_budget == 1, findings.c.dismissed_at.is_(None), _latest_turn)
-    .where(ledgers.c.updated_at > p("since"))
+    .where(ledgers.c.updated_at > p("since"), ~_settled_since)
 )

@@ -344,3 +344,41 @@ def test_overlapping_backups_of_a_database_with_orphans_can_be_restored(box):
     assert [backup.wait() for backup in backups] == [0] * 3
     box.run("db", "restore", "b.db")
     assert os.listdir(box.repo) == ["b.db"]
+
+
+def test_a_database_that_was_lost_and_made_anew_does_not_replace_its_backup(box):
+    box.run("chat", "append", "--session", "s", "precious")
+    box.run("db", "backup", "backup")
+    box.db.write_bytes(b"")
+    box.run("chat", "append", "--session", "t", "new")
+    assert "lost since" in box.run("db", "backup", "backup", code=64).stderr
+    box.run("db", "restore", "backup")
+    box.run("db", "backup", "backup")
+    assert box.sql("SELECT text FROM v_chat") == [("precious",)]
+
+
+@pytest.mark.parametrize("dropped", ["TABLE cache", "VIEW v_chat", "TRIGGER chat_search_insert"])
+def test_doctor_names_what_the_schema_lacks(box, dropped):
+    box.sql(f"DROP {dropped}")
+    (fault,) = (found for found in box.json("doctor", code=1) if found["status"] == "fault")
+    assert dropped.split()[1] in fault["detail"]
+
+
+def test_doctor_sees_that_the_hooks_config_has_moved(box):
+    old = box.write(box.root / "old.toml", "")
+    box.run("install", "--host", "claude", env={"REVIEWSTATE_CONFIG": str(old)})
+    assert "another config" in box.run("doctor", code=1).stdout
+    old.rename(box.config)
+    assert "their config is gone" in box.run("doctor", code=1).stdout
+    box.run("doctor", "--fix")
+    assert str(old) not in (box.home / ".claude/settings.json").read_text()
+
+
+def test_a_callers_own_sqlite_error_stays_theirs(store):
+    with pytest.raises(sqlite3.OperationalError, match="no such table"), store.transaction():
+        sqlite3.connect(":memory:").execute("SELECT * FROM theirs")
+
+
+def test_a_few_early_nuls_are_not_utf_16(box):
+    entry = box.json("chat", "append", "--session", "s", "-", stdin="a\0b\0 and more text")
+    assert entry["text"] == "a\ufffdb\ufffd and more text"

@@ -237,3 +237,22 @@ def test_hooks_and_everyday_commands_import_nothing_heavy(gated):
     ):
         found = imports(gated, *command.split(), stdin="[]")
         assert "typer" in found and not found & heavy
+
+
+def test_what_was_said_in_an_excluded_directory_is_never_taken_in_later(box):
+    private = box.write(box.root / "private/file", "").parent
+    box.config.write_text(f'[hooks]\nexclude = ["{private}"]')
+    agent = box.agent().start()
+    for agent.cwd in (box.repo, private, box.repo):
+        agent.stop(agent.cwd.name)
+    box.run("import", "--from", "claude", agent.transcript)
+    assert spoken(box, agent.id) == [("agent", "repo")] * 2
+
+
+def test_a_line_past_the_limit_leaves_a_marker_and_a_quoted_interrupt_is_a_prompt(box):
+    agent, quoted = box.agent().start(), "[Request interrupted by user] keeps appearing"
+    agent.log("user", "x" * 17 * 2**20)
+    agent.log("user", quoted)
+    agent.hook("end")
+    agent.hook("prompt")
+    assert spoken(box, agent.id) == [("system", "record.skipped"), ("user", quoted)]

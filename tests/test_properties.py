@@ -84,7 +84,8 @@ def test_transcripts(name):
     )
     def check(records, noise):
         data = "".join(json.dumps(record) + "\n" for record in records).encode() + noise
-        batches = list(read_batches(io.BytesIO(data), "x", load_host(name).reader, Cursor(), True))
+        config, reader = Config(Layer("", 'hooks.exclude = ["/x"]', True)), load_host(name).reader
+        batches = list(read_batches(io.BytesIO(data), "x", reader, Cursor(), config))
         assert batches[-1].last and batches[-1].cursor.position <= len(data)
         for _, entry in batches[-1].entries:
             check_entry(entry)

@@ -121,3 +121,24 @@ def test_a_session_is_never_left_with_half_a_transcript(box, store):
     assert prune(box) == {"sessions": 1, "chat": 100}
     assert box.sql("SELECT text FROM v_chat") == [("new",)]
     box.run("prune", "--older-than", "", code=64)
+
+
+def test_reading_mail_is_activity_and_an_unrelated_config_mistake_stops_nothing(box):
+    for session in ("reader", "idle"):
+        box.run("session", "create", "--id", session)
+    box.run("mail", "send", "--to", "reader", "hello")
+    age(box, 100)
+    box.run("mail", "read", "--session", "reader")
+    box.config.write_text('[review]\nblock_cap = "4"')
+    box.run("prune")
+    assert box.sql("SELECT id FROM v_sessions") == [("reader",)]
+
+
+def test_prune_clears_a_purged_sessions_words_from_the_index(box):
+    box.run("chat", "append", "--session", "other", "hello")
+    box.run("chat", "append", "--session", "s", "zebrapassphrase")
+    box.run("session", "delete", "s", "--purge")
+    box.run("prune")
+    assert not any(
+        b"zebrapass" in block for (block,) in box.sql("SELECT block FROM chat_search_data")
+    )

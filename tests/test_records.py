@@ -289,3 +289,17 @@ def test_settlement_splits_long_replies(tx):
     replies = tx.mail.settle("b", "done", answer="!")
     assert [reply.in_reply_to for reply in replies] == [ids[:50], ids[50:100], ids[100:]]
     assert tx.mail.settle("b", "done", answer="!") == []
+
+
+def test_two_findings_of_one_rule_on_one_line_stay_two(box):
+    box.write("a.py", "x = one + other\n")
+    ruff = ["ruff", "check", "--no-cache", "--select=F821", "--output-format=sarif", "a.py"]
+    sarif = box.spawn(program=ruff).stdout.read()
+    assert len(box.json("ledger", "record", "--session", "s", stdin=sarif)["findings"]) == 2
+
+
+def test_a_dash_is_stdin_for_an_event_and_a_mistyped_flag_is_no_key(box):
+    entry = box.json("chat", "append", "--session", "s", "--event", "-", stdin='{"type": "x"}')
+    assert entry["event"] == {"type": "x"}
+    box.run("session", "set", "s", "--jsno", 5, code=64)
+    assert "too large" in box.run("session", "set", "s", "k", "1e999", code=64).stderr

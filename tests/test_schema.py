@@ -109,7 +109,9 @@ def old_database(box, revision, source):
             if columns := ", ".join(
                 f'"{row[1]}"' for row in old.execute(f"PRAGMA main.table_info({table})")
             ):
-                old.execute(f"INSERT INTO main.{table} SELECT {columns} FROM full.{table}")
+                old.execute(
+                    f"INSERT OR REPLACE INTO main.{table} SELECT {columns} FROM full.{table}"
+                )
         old.execute("CREATE VIEW mine AS SELECT text FROM chat WHERE kind = 'user'")
 
 

@@ -46,6 +46,8 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("pk_facts")),
         sqlite_strict=True,
     )
+    # Copies share it, so a backup can be told from that of a database that was made anew.
+    op.execute("INSERT INTO facts (name, value) VALUES ('lineage', random())")
     op.create_table(
         "sessions",
         sa.Column("id", sa.Text(), nullable=False),

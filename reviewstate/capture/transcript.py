@@ -1,5 +1,6 @@
 """Reading what is new in a host's transcript, for hooks and for import alike."""
 
+import functools
 import json
 import time
 from collections.abc import Iterator
@@ -12,11 +13,12 @@ from reviewstate.core.secrets import redact
 from reviewstate.core.text import cut, one_line
 from reviewstate.hosts import load_host
 from reviewstate.hosts.base import Host
-from reviewstate.hosts.reader import Reader, Sourced
+from reviewstate.hosts.reader import Reader, Sourced, notice
 from reviewstate.store.chat import Cursor
 from reviewstate.store.database import Store
 from reviewstate.store.transaction import Transaction
 from reviewstate.system import clock, files
+from reviewstate.system.config_files import is_excluded
 from reviewstate.system.lines import Line, checksum_before, read_records
 
 _BATCH_ENTRIES = 500
@@ -34,12 +36,14 @@ class Batch(NamedTuple):
 
 
 def read_batches(
-    file: BinaryIO, path: str, reader: type[Reader], cursor: Cursor, redacted: bool
+    file: BinaryIO, path: str, reader: type[Reader], cursor: Cursor, config: Config
 ) -> Iterator[Batch]:
     """Batches small enough for a short transaction. The last one is marked, and may be empty."""
     if checksum_before(file, cursor.position) != cursor.checksum:
         cursor = Cursor()  # a replaced file is read again; known entries are dropped by source
     source = reader(json.loads(cursor.memory))
+    redacted = config["privacy.redact_transcripts"]
+    excluded = functools.cache(lambda place: bool(place) and is_excluded(config, place))
     entries: dict[str, Entry] = {}
     damaged: list[Line] = []
     position, number, size, started = cursor.position, cursor.line, 0, cursor.position
@@ -53,7 +57,8 @@ def read_batches(
     for line in read_records(file, path, position, number):
         if line.record is None:
             damaged.append(line)
-        for key, entry in source.feed(line.record, line.number) if line.record else ():
+        found = list(_entries_of(line, source))
+        for key, entry in () if excluded(source.directory) else found:
             entries[key[:300]] = entry = _tidy(entry, redacted)  # a later copy wins
             size += len(entry.text)
         if line.complete and not source.undecided:
@@ -63,6 +68,13 @@ def read_batches(
             yield batch(last=False)
             entries, damaged, size, started = {}, [], 0, line.end
     yield batch(last=True)
+
+
+def _entries_of(line: Line, source: Reader) -> Iterator[Sourced]:
+    if line.record:
+        yield from source.feed(line.record, line.number)
+    elif line.too_long and line.complete:
+        yield f"@{line.number}:long", notice("record.skipped", f"Left out: {line.problem}.", 0)
 
 
 def _tidy(entry: Entry, redacted: bool) -> Entry:
@@ -110,9 +122,7 @@ def catch_up(
     except OSError:
         return None
     with file:
-        for batch in read_batches(
-            file, path, host.reader, cursor, config["privacy.redact_transcripts"]
-        ):
+        for batch in read_batches(file, path, host.reader, cursor, config):
             if batch.last or time.monotonic() > deadline:
                 return batch
             with store.transaction() as tx:

@@ -16,6 +16,12 @@ from reviewstate.core.records import as_json as to_json
 app = typer.Typer(name="chat", help="Append to and read a session's transcript.")
 
 
+def _object(given: str | None, flag: str) -> jsontext.Object | None:
+    if given is None:
+        return None
+    return jsontext.parse_object(context.text_argument(given, limits.VALUE), flag)
+
+
 @app.command()
 def append(
     text: Annotated[str | None, typer.Argument(help="- reads stdin.")] = None,
@@ -36,8 +42,7 @@ def append(
     if text is None and not (event or handoff or attach):
         raise typer.BadParameter("give the entry's text, or - for stdin.", param_hint="TEXT")
     body = context.text_argument(text or "", limits.ENTRY)
-    data = None if event is None else jsontext.parse_object(event, "--event")
-    turn = None if handoff is None else jsontext.parse_object(handoff, "--handoff")
+    data, turn = _object(event, "--event"), _object(handoff, "--handoff")
     with context.open_store() as store:
         name = context.session(store, session)
         with store.transaction() as tx:

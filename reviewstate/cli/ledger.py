@@ -7,7 +7,7 @@ import typer
 from reviewstate.cli import context
 from reviewstate.cli.context import Json, Limit, SessionOption
 from reviewstate.cli.output import limited, listing, show
-from reviewstate.core import jsontext
+from reviewstate.core import jsontext, limits
 from reviewstate.core.findings import read_findings
 from reviewstate.core.records import as_json as to_json
 from reviewstate.core.text import plural
@@ -87,7 +87,9 @@ def clear(session: SessionOption = None, as_json: Json = False) -> None:
 @app.command()
 def dismiss(
     fingerprint: Annotated[str, typer.Argument(help="Its first 8 characters will do.")],
-    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why it is not a problem.")] = "",
+    reason: Annotated[
+        str, typer.Option(metavar="TEXT", help="Why it is not a problem; - reads stdin.")
+    ] = "",
     undo: Annotated[bool, typer.Option("--undo", help="Count the finding again.")] = False,
     session: Annotated[
         str | None,
@@ -98,6 +100,7 @@ def dismiss(
     """Take a finding out of every count and verdict in its project."""
     from reviewstate.mail.caller import require_person
 
+    reason = context.text_argument(reason, limits.VALUE)
     with context.open_store() as store:
         require_person(store, "dismiss a finding")
         with store.transaction() as tx:

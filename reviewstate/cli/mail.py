@@ -158,7 +158,7 @@ def settle(
     as_json: Json = False,
 ) -> None:
     """Answer what a run has read, as the hooks do when an agent stops."""
-    text = answer and _body(answer)
+    text, error = answer and _body(answer), error and _body(error)
     with context.open_store() as store:
         address = address_for(store, context.session(store, session))
         with store.transaction() as tx:

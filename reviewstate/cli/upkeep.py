@@ -78,6 +78,8 @@ def upgrade(as_json: Json = False) -> None:
 @db.command()
 def backup(file: str, as_json: Json = False) -> None:
     """Write a consistent, verified copy, while hooks go on writing."""
+    if file == "-":
+        raise typer.BadParameter("a backup is verified on disk: name a file.", param_hint="FILE")
     target = paths.absolute(file)
     backups.back_up(context.database(), target)
     show({"path": target, "size": os.path.getsize(target)}, as_json, f"Backed up to {target}")

@@ -25,6 +25,8 @@ def set_value(
     as_json: Json = False,
 ) -> None:
     """Store a JSON value under a key."""
+    if key.startswith("--"):  # unknown options get here, since a value may be a negative number
+        raise typer.BadParameter(f"there is no option {key}.", param_hint="KEY")
     parsed = jsontext.parse(context.text_argument(value, limits.VALUE), "the value")
     with context.open_store() as store, store.transaction() as tx:
         stored = tx.sessions.set(id, key, parsed)

@@ -53,10 +53,12 @@ class Layer:
                 self.broken.add(key)
 
     def _misspelt(self, key: str) -> None:
-        """A near miss counts as the real key with a value that cannot be read."""
+        """A near miss, or a key in the wrong table, counts as the real key with a bad value."""
         from difflib import get_close_matches
 
         meant = get_close_matches(key[:80], SETTINGS, 1, 0.9) if len(self.problems) < 20 else []
+        if not meant and not key.startswith("reviewers."):
+            meant = [known for known in SETTINGS if known.endswith("." + key.rpartition(".")[2])]
         self.broken.update(meant)
         self._report(key, "is not a known key" + (f"; did you mean {meant[0]}?" if meant else ""))
 

@@ -31,10 +31,11 @@ class Finding(NamedTuple):
         return f"{self.file}:{self.line}" if self.line else self.file
 
 
-def fingerprint(finding: Finding) -> str:
+def fingerprint(finding: Finding, with_message: bool = False) -> str:
     """The line number is left out, so that a finding is still itself after the code moves."""
     flagged = finding.code.replace("\r\n", "\n").strip() or finding.message.strip()
-    return digest_json([clean(part) for part in (finding.rule, finding.file, flagged)])
+    parts = [finding.rule, finding.file, flagged, *[finding.message] * with_message]
+    return digest_json([clean(part) for part in parts])
 
 
 def read_findings(document: Any) -> list[Finding]:

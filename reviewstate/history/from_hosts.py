@@ -56,9 +56,7 @@ def _import_file(
         return
     with store.read() as tx:
         cursor = tx.chat.cursor(session.id, path)
-    for batch in read_batches(
-        file, path, host.reader, cursor, config["privacy.redact_transcripts"]
-    ):
+    for batch in read_batches(file, path, host.reader, cursor, config):
         for line in batch.damaged:
             tally.skip(path, line.number, line.problem)
         if not batch.entries:

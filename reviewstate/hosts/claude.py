@@ -14,10 +14,9 @@ from reviewstate.hosts.reader import Reader, Sourced
 from reviewstate.system import process
 
 _EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-_WAKE = "<task-notification>"
 _INJECTED = (
-    *(_WAKE, "<local-command-", "<bash-stdout>", "<bash-stderr>", "Stop hook feedback:"),
-    *("<user-prompt-submit-hook>", "<teammate-message"),
+    *("<task-notification>", "<local-command-", "<bash-stdout>", "<bash-stderr>"),
+    *("Stop hook feedback:", "<user-prompt-submit-hook>", "<teammate-message"),
 )
 _GLUED = ("system-reminder", "ide_opened_file", "ide_selection")
 _WAITER_SECONDS = 7 * 24 * 3600
@@ -29,7 +28,7 @@ class ClaudeReader(Reader):
         if record.get("isSidechain"):
             self.is_subagent = self.is_subagent or not self.cwd
             return
-        self.cwd = self.cwd or as_text(record.get("cwd"))
+        self.enter(record.get("cwd"))
         if record.get("isMeta") or record.get("isCompactSummary"):
             return
         at = reader.time_of(record)
@@ -81,7 +80,7 @@ def _from_user(content: Any, record: Object, at: int) -> Iterator[Entry]:
             parts.append(reader.without_blocks(reader.text_of([block]), *_GLUED))
     text = "\n".join(filter(None, parts))
     origin = as_object(record.get("origin")).get("kind")
-    if text.startswith("[Request interrupted by user"):
+    if text.startswith("[Request interrupted by user") and text.rstrip().endswith("]"):
         yield reader.notice(RUN_STOPPED, "Interrupted.", at)
     elif text.startswith(("<command-name>", "<command-message>")):
         typed = (reader.between(text, tag) for tag in ("command-name", "command-args"))
@@ -123,7 +122,7 @@ class Claude(Host):
     def refine(self, event: Event, payload: Object) -> Event:
         if event.kind == "failed":  # its last message is the error's text
             return event._replace(answer=None, error=event.answer or event.error)
-        return event._replace(by_person=event.by_person and not event.prompt.startswith(_WAKE))
+        return event._replace(by_person=event.by_person and not event.prompt.startswith(_INJECTED))
 
     def agent_process(self) -> Agent:
         pid = os.environ.get("CLAUDE_PID", "")

@@ -31,11 +31,12 @@ class CodexReader(Reader):
         payload, at = as_object(record.get("payload")), reader.time_of(record)
         entry = None
         if record.get("type") == "session_meta" and not self.session:
-            self.session, self.cwd = as_text(payload.get("id")), as_text(payload.get("cwd"))
+            self.session = as_text(payload.get("id"))
+            self.enter(payload.get("cwd"))
             self.is_subagent = "subagent" in as_object(payload.get("source"))
         elif record.get("type") == "turn_context":
             self.model = as_text(payload.get("model")) or self.model
-            self.cwd = self.cwd or as_text(payload.get("cwd"))
+            self.enter(payload.get("cwd"))
         elif record.get("type") == "response_item":
             entry = _item(payload, at)
         elif record.get("type") == "event_msg":

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from reviewstate.core.hints import Any
 from reviewstate.core.jsontext import Object, as_object, as_text
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Entry
+from reviewstate.core.text import clean
 from reviewstate.core.times import parse_time
 
 # An entry, with its identity in the host's file.
@@ -26,6 +27,15 @@ class Reader:
     def undecided(self) -> bool:
         """Whether later records will tell what the last ones were, so they must be read again."""
         return False
+
+    @property
+    def directory(self) -> str:
+        """Where the session was at the last record; `cwd` is where it started."""
+        return as_text(self.memory.get("cwd"))
+
+    def enter(self, directory: Any) -> None:
+        if directory and isinstance(directory, str):
+            self.cwd, self.memory["cwd"] = self.cwd or directory, clean(directory[:4096])
 
     def feed(self, record: Object, position: int) -> Iterator[Sourced]:
         raise NotImplementedError

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 
 from reviewstate.core.errors import InputError, StoreError
+from reviewstate.store import sql
 from reviewstate.store.connection import (
     APPLICATION_ID,
     HEAD,
@@ -50,6 +51,11 @@ def back_up(database: str, target: str) -> None:
         raise InputError(f"the directory {os.path.dirname(target)} does not exist")
     with opened(database) as connection:
         revision_of(connection, database)
+        if _is_of_another_database(target, connection):
+            raise InputError(
+                f"{target} is a backup of another database, or of one that was lost since: "
+                "`reviewstate db restore` it, or choose another name"
+            )
         try:
             copy_to(connection, target)
         except sqlite3.Error as error:
@@ -82,6 +88,17 @@ def _is_backup(path: str) -> bool:
     with open(path, "rb") as file:
         header = file.read(100)
     return not header or (header[68:72] == APPLICATION_ID.to_bytes(4) and header[18] == 1)
+
+
+def _is_of_another_database(backup: str, live: sqlite3.Connection) -> bool:
+    """A missing or unreadable backup is worth nothing, and may be replaced."""
+    lineage = {"name": "lineage"}
+    try:
+        with opened(backup, "ro") as earlier:
+            theirs = earlier.execute(sql.FACT_GET, lineage).fetchone()
+    except StoreError:
+        return False
+    return bool(theirs != live.execute(sql.FACT_GET, lineage).fetchone())
 
 
 def _stage(source: str, staged: str) -> None:

@@ -67,6 +67,8 @@ class Store:
             yield tx
             self._commit(connection, tx)
         except sqlite3.Error as error:
+            if not _arose_here(error):
+                raise
             raise explain(error, self.path) from error
         finally:
             self._in_transaction = tx.db.active = False
@@ -183,6 +185,14 @@ def locked(path: str, timeout: float) -> Iterator[None]:
             os.close(descriptor)
     except (sqlite3.Error, OSError) as error:
         raise explain(error, path) from error
+
+
+def _arose_here(error: BaseException) -> bool:
+    """A caller of the API may use a database of their own inside our transaction."""
+    import traceback
+
+    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
+    return str(frame.f_globals.get("__name__")).startswith("reviewstate.")
 
 
 def _end(connection: sqlite3.Connection, descriptor: int | None) -> None:

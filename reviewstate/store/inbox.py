@@ -47,6 +47,7 @@ class Inbox(Repository):
         for envelope in mail:
             self._db.mail_moved = True
             fresh = self._db.change(sql.MAIL_MARK_READ, id=envelope.id, read_at=clock.now())
+            self._tx.sessions.touch(envelope.to)
             if fresh and steers and envelope.urgent and envelope.to != USER:
                 self._tx.presence.raise_hops(envelope.to, envelope.hops + 1)
 

@@ -27,5 +27,8 @@ class Overview(Repository):
         at: int | None = self._db.value(sql.FACT_GET, name="pruned_at")
         return at
 
+    def has_purged_since_prune(self) -> bool:
+        return (self._db.value(sql.OVERVIEW_LAST_PURGE) or 0) > (self.pruned_at() or 0)
+
     def set_pruned_at(self, at: int) -> None:
         self._db.change(sql.FACT_PUT, name="pruned_at", value=at)

@@ -126,6 +126,8 @@ class Sessions(Repository):
 
     def incr(self, session: str, key: str, by: int = 1) -> int:
         """Add to a whole number that starts at 0. An unknown session is created."""
+        if type(by) is not int:
+            raise InputError(f"a counter goes up by a whole number, not by {by!r}")
         session = self.for_writing(session)
         value = self.get(session, key, 0)
         if type(value) is not int:

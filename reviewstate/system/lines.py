@@ -17,6 +17,7 @@ class Line(NamedTuple):
     complete: bool
     record: jsontext.Object | None
     problem: str = ""
+    too_long: bool = False
 
 
 def checksum_before(file: BinaryIO, offset: int) -> int:
@@ -51,7 +52,7 @@ def read_lines(
             return
         number, end = number + 1, file.tell()
         if data is None:
-            yield Line(number, end, complete, None, str(limits.too_large("the line", limit)))
+            yield Line(number, end, complete, None, str(limits.too_large("the line", limit)), True)
         elif text := data.decode(encoding, "replace").strip():
             try:
                 yield Line(number, end, complete, jsontext.parse_object(text, "the record"))

@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from reviewstate.core.errors import InputError
@@ -39,8 +40,11 @@ def locate(findings: Iterable[Finding], root: str, start: str | None = None) -> 
     root = os.path.realpath(root)
     relative = functools.cache(lambda spelled: relative_path(spelled, root, start or root))
     lines_of = functools.lru_cache(8)(lambda file: _lines(root, file))
-    located = []
+    findings, located = list(findings), []
+    said = Counter(each[:3] for each in {(f.rule, f.file, f.line, f.message) for f in findings})
     for finding in findings:
+        # The line alone would make one finding of two, as for two unknown names in it.
+        crowded = finding.from_file and said[finding.rule, finding.file, finding.line] > 1
         finding = finding._replace(file=relative(finding.file))
         if finding.from_file and finding.line:
             last = min(finding.last_line or finding.line, finding.line + _KEPT_LINES)
@@ -48,7 +52,7 @@ def locate(findings: Iterable[Finding], root: str, start: str | None = None) -> 
             finding = finding._replace(code=code[: 8 * _KEPT_TEXT])
         located.append(
             finding._replace(
-                fingerprint=fingerprint(finding),
+                fingerprint=fingerprint(finding, with_message=crowded),
                 rule=cut(finding.rule, _KEPT_TEXT),
                 code=cut(redact(finding.code.strip()), _KEPT_TEXT),
                 message=cut(redact(finding.message), _KEPT_TEXT),
@@ -59,6 +63,8 @@ def locate(findings: Iterable[Finding], root: str, start: str | None = None) -> 
 
 def _lines(root: str, file: str) -> list[str]:
     if os.path.isabs(file):  # a report may not make us read outside the workspace
+        return []
+    if file.endswith(".ipynb"):  # its line numbers count within a cell
         return []
     try:
         return decode(files.read_bytes(os.path.join(root, file))).replace("\r\n", "\n").split("\n")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from reviewstate.capture.transcript import Batch, catch_up, store_batch
 from reviewstate.core.config import Config
-from reviewstate.core.errors import describe
+from reviewstate.core.errors import ToolError, describe
 from reviewstate.core.records import Envelope, Presence, Session
 from reviewstate.core.text import MARK, one_line, slug
 from reviewstate.hosts.base import Event, Host
@@ -16,7 +16,8 @@ from reviewstate.store.sessions import edited
 from reviewstate.store.transaction import Transaction
 from reviewstate.system import failures
 
-_CATCH_UP_SECONDS = {"end": 0.4}
+# Hosts allow little time at the end, so a stop is the last good chance to take in a long turn.
+_CATCH_UP_SECONDS = {"stop": 4.0, "end": 0.4}
 
 
 class Call:
@@ -40,6 +41,9 @@ class Call:
         seconds, path = _CATCH_UP_SECONDS.get(self.event.kind, 1.0), self.event.transcript
         self._batch = catch_up(self.store, self.config, self.session, self.host, path, seconds)
         self.has_transcript = self._batch is not None and self._batch.last
+        if self._batch and not self._batch.last and self.event.kind == "end":
+            cause = ToolError(f"part of {path} is not stored yet: `reviewstate import` takes it in")
+            failures.record(self.store.path, self.event.name, "", cause)
 
     def record(self, tx: Transaction) -> Session:
         session = self._record_session(tx)

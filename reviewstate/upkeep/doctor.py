@@ -79,23 +79,29 @@ def _host(host: Host, database: str, config: Config) -> Diagnosis | None:
             return Diagnosis(check, "fault", "all hooks are switched off", f"Edit {settings.path}.")
     except (Error, OSError) as error:
         return Diagnosis(check, "fault", describe(error), "Then run `reviewstate install`.")
-    others = _databases(commands) - {os.path.realpath(database)}
-    if other := next(filter(os.path.exists, others), None):  # perhaps this one is only a copy
-        remedy = f"To use this one instead, run `reviewstate install --host {host.name}`."
-        return Diagnosis(check, "fault", f"they use another database, {other}", remedy)
-    if problem := "their database is gone" if others else _hook_problem(host, commands):
+    gone = None
+    for what, flag, path in (
+        ("database", "--db", database),
+        ("config", "--fallback-config", config.path),
+    ):
+        others = _paths_after(flag, commands) - {os.path.realpath(path)}
+        if other := next(filter(os.path.exists, others), None):  # perhaps ours is only a copy
+            remedy = f"To use {path} instead, run `reviewstate install --host {host.name}`."
+            return Diagnosis(check, "fault", f"they use another {what}, {other}", remedy)
+        gone = f"their {what} is gone" if others else gone
+    if problem := gone or _hook_problem(host, commands):
         return fixable(
             check, problem, lambda: install(database, config.path, [host.name], [], False)
         )
     return ok(check, host.hooks_file())
 
 
-def _databases(commands: dict[str, list[str]]) -> set[str]:
+def _paths_after(flag: str, commands: dict[str, list[str]]) -> set[str]:
     used = set()
     for command in (command for found in commands.values() for command in found):
         with contextlib.suppress(ValueError, IndexError):
             words = shlex.split(command)
-            used.add(os.path.realpath(words[words.index("--db") + 1]))
+            used.add(os.path.realpath(words[words.index(flag) + 1]))
     return used
 
 
@@ -146,7 +152,10 @@ def _failures(database: str) -> Diagnosis:
         return ok("hook failures", "none in the last day")
     latest = f"the latest, in {recent[-1].during}: {recent[-1].error}"
     detail = f"{plural(len(recent), 'failure')} in the last day; {latest}"
-    remedy = f"Read {log}; `reviewstate doctor --fix` then sets it aside."
+    remedy = (
+        f"Read {log}. If a session's last hook failed, `reviewstate import --from HOST` takes in "
+        "what it missed. `reviewstate doctor --fix` then sets the log aside."
+    )
     return Diagnosis(
         "hook failures", "fault", detail, remedy, lambda: os.replace(log, log + ".old")
     )

@@ -21,7 +21,8 @@ def check_store(path: str) -> Iterator[Diagnosis]:
     yield _sqlite()
     yield _file_system(path)
     if not os.path.lexists(path):
-        yield Diagnosis("database", "warning", f"none yet at {path}", "Run `reviewstate install`.")
+        remedy = "Run `reviewstate install`; if there was one, `reviewstate db restore FILE`."
+        yield Diagnosis("database", "warning", f"none yet at {path}", remedy)
         return
     yield from _permissions(path)
     yield _wal(path)
@@ -103,6 +104,10 @@ def _contents(path: str, found: health.Health) -> Iterator[Diagnosis]:
         detail = f"{found.revision or 'none'}, and reviewstate {__version__} has {HEAD}"
         yield fixable("schema", detail, _on(path, Store.close))
         return
+    if found.missing:
+        remedy = f"{_RESTORE} Without one, `export` and import that into a new database."
+        yield Diagnosis("schema", "fault", f"it lacks {', '.join(found.missing)}", remedy)
+        return
     yield ok("schema", f"{HEAD}, as in reviewstate {__version__}")
     if found.journal_mode != "wal":
         yield fixable(
@@ -114,11 +119,7 @@ def _contents(path: str, found: health.Health) -> Iterator[Diagnosis]:
         yield Diagnosis("foreign keys", "fault", detail, remedy)
     else:
         yield ok("foreign keys", "all hold")
-    if found.missing_triggers:
-        detail = f"triggers are missing: {', '.join(found.missing_triggers)}"
-        remedy = "Run `reviewstate export`, and import that into a new database."
-        yield Diagnosis("search index", "fault", detail, remedy)
-    elif not found.search_is_sound:
+    if not found.search_is_sound:
         yield fixable("search index", "it does not match the text", _on(path, space.rebuild_search))
     else:
         yield ok("search index", "matches the text")

@@ -37,7 +37,8 @@ class _Plan(NamedTuple):
 class Prune:
     def __init__(self, store: Store, config: Config, older_than: str | None, unread: bool) -> None:
         # A misspelt key may be the "never" that was meant to keep everything.
-        doubts = [p for p in config.problems if "retention" in p or config.broken]
+        hidden = any(key.startswith("retention.") for key in config.broken)
+        doubts = [problem for problem in config.problems if hidden or "retention" in problem]
         if older_than is None and doubts:
             raise InputError(f"{doubts[0]}. Nothing was pruned.")
         self.store, self.now, self.unread = store, clock.now(), unread
@@ -126,7 +127,9 @@ class Prune:
         in_batches(self.store, session_ids, empty)
 
     def _give_space_back(self) -> None:
-        if self.removed["chat"] or self.removed["mail"]:
+        with self.store.read() as tx:
+            purged = tx.overview.has_purged_since_prune()
+        if purged or self.removed["chat"] or self.removed["mail"]:
             for _ in space.compact_search(self.store):
                 time.sleep(_PAUSE_SECONDS)
         with self.store.transaction() as tx:

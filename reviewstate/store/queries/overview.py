@@ -9,6 +9,7 @@ from reviewstate.store.tables import (
     gates,
     ledgers,
     mail,
+    purged,
     reviews,
     sessions,
 )
@@ -37,6 +38,7 @@ OVERVIEW_REVIEWS = select(
     ).scalar_subquery(),
     _count.where(reviews.c.cached == 1).scalar_subquery(),
 )
+OVERVIEW_LAST_PURGE = select(func.max(purged.c.at))
 OVERVIEW_BLOCKED = select(sessions.c.id, sessions.c.name).where(
     (sessions.c.state == "blocked") | _handed_over, sessions.c.archived_at.is_(None)
 )

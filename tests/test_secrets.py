@@ -37,6 +37,10 @@ KINDS = [
         ("a.txt", f"redis://:{VALUE}@host"),
         ("a.py", f"{VALUE}\n{END.format(KINDS[0])}"),
         (".env.example", f"API_KEY={VALUE}"),
+        ("a.js", f'const stripeKey = "{VALUE}"'),
+        ("a.py", f'API_KEY_OPENAI = "{VALUE}"'),
+        ("a.yml", f"password: |\n  {VALUE}"),
+        ("a.py", f'headers = {{"Authorization": "Bearer {VALUE}"}}'),
         ("a.go", f'token := "{VALUE}"'),
         ("a.ini", f"aws_secret_access_key = {VALUE}"),
         ("a.py", f'url = "postgres://app:{VALUE}@db/main"'),
@@ -52,6 +56,15 @@ def test_short_and_wordy_secrets():
     assert redact("id AKIA" + "ABCDEFGH23456789.") == "id [redacted AWS access key]."
     assert find_secrets('password = "hunter2"', "a.py")
     assert find_secrets("password: correcthorse", "a.yaml")
+    for name, value in {
+        "db_pass": "hunter2hunter2",
+        "PASSWORD": "$uperS3cret9",
+        "SECRET_KEY": "django-insecure-x9!k2#m4",
+        "KEY_PASSWORD": "somepass",
+        "JWT_SECRET": "mysupersecret",
+        "password": "Sup3r S3cret!",
+    }.items():
+        assert find_secrets(f'{name} = "{value}"', "a.py")
 
 
 @pytest.mark.parametrize(
@@ -67,6 +80,11 @@ def test_short_and_wordy_secrets():
         '{"password": "Enter your password"}',
         'fetch(url, {credentials: "same-origin"})',
         "max_tokens = 100000000",
+        '{"jsonwebtoken": "^9.0.2-beta"}',
+        '{"password": "Contraseña", "forgotPassword": "Forgot?"}',
+        f'publicKey = "{VALUE}"',
+        f'token_hash = "{VALUE}"',
+        'password_field = "field_2"',
         'isPassword ? "password" : "username"',
         'input("Password: ") + input("User: ")',
         'resetPassword: "/auth/reset"',
@@ -87,7 +105,7 @@ def test_ordinary_code_is_no_secret(text):
 def test_placeholders_are_no_secret():
     text = (
         "API_KEY=your-key-here\nDB_PASSWORD=changeme\nTOKEN=${TOKEN}\nSECRET=<secret>\n"
-        "AUTH_KEY=enter-api-key\nPASSWORD=\n"
+        "AUTH_KEY=enter-api-key\nPASSWORD=\nAWS_ID=AKIA" + "IOSFODNN7EXAMPLE\n"
     )
     assert find_secrets(text, ".env.example") == []
 

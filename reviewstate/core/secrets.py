@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from reviewstate.core import passwords
 from reviewstate.core.hints import NamedTuple
+from reviewstate.core.secret_paths import TEMPLATES
 
 _TOKENS = (
     ("AWS access key", ("akia", "asia"), r"(?<![A-Z0-9])(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Z0-9])"),
@@ -25,6 +26,7 @@ _TOKENS = (
     ),
     ("sk- token", ("sk-", "sk_live_"), r"(?<![\w-])sk(?:-|_live_)[\w-]{20,}+"),
     ("Slack token", ("xox",), r"xox[abprs]-[\w-]{20,}+"),
+    ("bearer token", ("bearer ",), r"(?<=Bearer )(?=[\w.-]{0,40}\d)[\w.~+/-]{24,}+=*"),
 )
 # The body may stand on lines of its own, or inside a string with escaped newlines.
 _KEY_KIND = r"[A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----"
@@ -71,7 +73,7 @@ def _candidates(text: str, path: str | None) -> Iterator[Secret]:
     for kind, hints, pattern in _TOKENS:
         if any(hint in lower for hint in hints):
             for match in re.finditer(pattern, text, re.ASCII):
-                if _is_token(match[0]):
+                if _is_token(match[0], path):
                     yield Secret(kind, *match.span())
     if "@" in text and "://" in text:
         yield from (Secret("password in a URL", *span) for span in passwords.in_urls(text))
@@ -88,7 +90,8 @@ def _key_end(match: re.Match[str]) -> int | None:
     return match.start() + body.end() if body and not is_named else None
 
 
-def _is_token(value: str) -> bool:
+def _is_token(value: str, path: str | None) -> bool:
     is_css_class = value.count("-") >= 3 and value.replace("-", "").isalpha() and value.islower()
-    stand_ins = ("xxxxxxxx", "your-", "your_", "placeholder")
+    stand_ins = ["xxxxxxxx", "your-", "your_", "placeholder"]
+    stand_ins += ["example"] if (path or "").lower().endswith(TEMPLATES) else []
     return not is_css_class and not any(word in value.lower() for word in stand_ins)

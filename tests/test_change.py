@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import time
 
 import pytest
 
@@ -252,15 +253,71 @@ def test_a_baseline_keeps_only_the_hash_of_secret_and_huge_files(gated):
     assert kept == [(b"small.py",)]
 
 
-def test_a_commit_left_on_a_side_branch_counts_when_it_comes_back(gated):
+def on_side(box, files, *switch):
+    box.git("switch", "-q", *switch, "side")
+    box.commit(files)
+    box.git("switch", "-q", "main")
+
+
+@pytest.mark.parametrize("kept", ["here", "on the remote", "nowhere"])
+def test_commits_on_a_branch_that_was_left_count(gated, upstream, kept):
     agent = working(gated)
-    gated.git("switch", "-qc", "side")
-    gated.commit({"side.py": "mine\n"})
-    gated.git("switch", "-q", "main")
-    assert seen(agent) == ""
+    on_side(gated, {"side.py": "BUG\n"}, "-c")
+    if kept == "on the remote":
+        gated.git("push", "-q", "origin", "side")
+    if kept != "here":
+        gated.git("branch", "-qD", "side")
+    if kept == "nowhere":
+        assert agent.stop() == {}
+        return
+    assert "side: switch to it" in agent.stop()["reason"]
+    agent.prompt()
+    on_side(gated, {"side.py": "mine\n"})
+    assert added(seen(agent)) == ["mine"]
     agent.prompt()
     gated.git("merge", "-q", "side")
-    assert added(seen(agent)) == ["mine"]
+    assert (seen(agent), gated.reasons()) == ("", ["findings", "passed", "unchanged"])
+
+
+def test_the_persons_branches_and_work_that_has_passed_are_not_charged_again(gated):
+    gated.commit({"app.py": "BUG on main\n"})
+    on_side(gated, {"earlier.py": "BUG\n"}, "-c")
+    agent = working(gated)
+    gated.git("switch", "-qc", "fix")
+    agent.edit("app.py", "fixed\n")
+    agent.edit("new.py", "new\n")
+    agent.stop()
+    agent.prompt()
+    gated.commit()
+    gated.git("switch", "-q", "main")
+    agent.stop()
+    on_side(gated, {"between.py": "BUG\n"})
+    agent.prompt()
+    agent.stop()
+    assert gated.reasons() == ["passed", "unchanged", "unchanged"]
+
+
+@pytest.mark.parametrize("how", [["add", "-A"], ["commit", "-qam", "x"]])
+def test_what_is_staged_or_committed_counts_when_the_disk_is_as_it_was(gated, how):
+    agent, before = working(gated), (gated.repo / "app.py").read_text()
+    gated.write("app.py", before + "BUG\n")
+    gated.git(*how)
+    gated.write("app.py", before)
+    assert "staged or committed" in agent.stop()["reason"]
+    gated.git("add", "-A")
+    assert agent.stop() == {}
+
+
+def test_a_neighbours_finished_edit_excuses_nothing_in_its_next_turn(gated):
+    one, other = working(gated), working(gated)
+    for name in ("a/init.py", "b.py"):
+        other.edit(name, "theirs\n")
+    other.stop()
+    time.sleep(0.02)  # past the tick of the file system's clock
+    gated.write("b.py", "mine\n")
+    one.use("Bash", {"command": "cat elsewhere/init.py"})
+    other.prompt()
+    assert files(seen(one)) == ["b.py"]
 
 
 def test_a_pull_that_stopped_before_its_commit(gated, upstream):

@@ -61,6 +61,7 @@ def upgrade() -> None:
         sa.Column("baseline", sa.Text(), nullable=True),
         sa.Column("tips", sa.Text(), nullable=False),
         sa.Column("chat_mark", sa.Integer(), nullable=False),
+        sa.Column("reflog_mark", sa.Integer(), nullable=True),
         sa.Column("turn_sequence", sa.Integer(), nullable=False),
         sa.Column("clean_at", sa.Integer(), nullable=True),
         sa.Column("blocks", sa.Integer(), nullable=False),

@@ -13,6 +13,8 @@ class Gate(NamedTuple):
     tips: tuple[str, ...] = ()
     # The newest transcript row of any session at that time.
     chat_mark: int = 0
+    # The length of HEAD's reflog at that time, after which it lists the agent's commits.
+    reflog_mark: int | None = None
     # This session's last entry before the present turn.
     turn_sequence: int = 0
     clean_at: int | None = None

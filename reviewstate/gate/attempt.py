@@ -1,14 +1,17 @@
 """One attempt to stop with a tree that differs from the baseline."""
 
+from contextlib import nullcontext
+
 from reviewstate.core.config import Config
 from reviewstate.core.decisions import Gate
 from reviewstate.core.errors import InputError
-from reviewstate.core.patch import identity
+from reviewstate.core.patch import FileChange, identity
 from reviewstate.core.policy import policy_of
 from reviewstate.core.snapshot import Snapshot
 from reviewstate.core.text import one_line
 from reviewstate.core.verdict import brief, read_verdict
 from reviewstate.gate.change import change_between
+from reviewstate.gate.elsewhere import Elsewhere, exported, on_branch, only_in_git
 from reviewstate.gate.neighbours import edited_by_others
 from reviewstate.gate.outcome import Judgement, Outcome
 from reviewstate.gate.review import Review
@@ -19,6 +22,7 @@ from reviewstate.snapshot.keep import keep_baseline
 from reviewstate.snapshot.take import take_for_review
 from reviewstate.store.database import Store
 from reviewstate.system import paths
+from reviewstate.system.git import Git
 from reviewstate.system.locate import locate
 
 _LISTED_FILES = 20
@@ -26,29 +30,67 @@ _LISTED_FILES = 20
 
 class Attempt:
     def __init__(
-        self, store: Store, config: Config, gate: Gate, present: Snapshot, answer: str
+        self, store: Store, config: Config, gate: Gate, present: Snapshot, answer: str, started: int
     ) -> None:
         self.store, self.config, self.gate = store, config, gate
-        self.present, self.answer = present, answer
+        self.present, self.answer, self.started = present, answer, started
         self.project = paths.project_of(gate.root)
+        self.snapshot: str | None = None
 
-    def judge(self, baseline: Snapshot, started: int) -> Judgement:
-        gate, policy = self.gate, policy_of(self.config)
-        others = edited_by_others(self.store, self.config, gate, self.present)
-        changes = change_between(self.store, gate.root, baseline, self.present, gate.tips, others)
+    def judge(self, baseline: Snapshot, branches: list[str]) -> Judgement:
+        """The tree on disk comes first, and then what the agent did elsewhere."""
+        others = edited_by_others(self.store, self.config, self.gate, self.present)
+        changes, elsewhere = self._changes(baseline, branches, others)
+        outcome, judged = self._outcome(changes, None)
+        for work in elsewhere:
+            own = [change for change in work.changes if change.path not in others]
+            if outcome.owes_nothing and level_for(own, self.config):
+                if outcome.reason == "self-reviewed":  # no cache would remember that pass
+                    self.gate = self.gate._replace(baseline=self.snapshot)
+                outcome, judged = self._outcome(own, work)
+        if branches and outcome.owes_nothing:
+            self._keep_present()
+        steady = self.snapshot is None or self._now().same_as(self.present)
+        judgement = Judgement(self.gate, outcome, self.started, True, judged, self.snapshot, steady)
+        return judgement._replace(branches=tuple(branches))
+
+    def _changes(
+        self, baseline: Snapshot, branches: list[str], others: set[str]
+    ) -> tuple[list[FileChange], list[Elsewhere]]:
+        store, gate, present = self.store, self.gate, self.present
+        left = [on_branch(store, gate, baseline, present, tip) for tip in branches]
+        # Uncommitted files that went into a branch's commits have left the tree with it.
+        gone = {path for _, touched in left for path in touched if path not in present.files}
+        stayed = baseline._replace(files={p: f for p, f in baseline.files.items() if p not in gone})
+        changes = change_between(store, gate.root, stayed, present, gate.tips, others)
+        staged = only_in_git(store, gate, baseline, present, [change.path for change in changes])
+        return changes, [*(work for work, _ in left), staged]
+
+    def _outcome(
+        self, changes: list[FileChange], work: Elsewhere | None
+    ) -> tuple[Outcome, str | None]:
+        """With the identity of the change, if it needs a review."""
         level = level_for(changes, self.config)
         if level is None:
-            return Judgement(gate, Outcome("not-needed" if changes else "unchanged"), started)
-        job = Job(gate.root, self.project, changes, identity(changes), level)
-        skipped = gate.skip and policy.skip_allowed
-        review, still_open = self._review(job), not skipped and job.identity == gate.handed_over
+            return Outcome("not-needed" if changes else "unchanged"), None
+        root = self.gate.root
+        with exported(Git(root), work.commit) if work else nullcontext(root) as directory:
+            job = Job(directory, self.project, changes, identity(changes), level)
+            return self._decide(job)._replace(where=work.where if work else ""), job.identity
+
+    def _decide(self, job: Job) -> Outcome:
+        skipped = self.gate.skip and policy_of(self.config).skip_allowed
+        review, still_open = (
+            self._review(job),
+            not skipped and job.identity == self.gate.handed_over,
+        )
         if still_open and not (self._all_dismissed() or review.has_passed()):
-            return Judgement(gate, Outcome("unreviewed"), started)
-        # Stored before the review, while the files are still the ones it will see.
-        snapshot = keep_baseline(self.store, gate.root, self.present)
-        outcome = Outcome("skipped") if skipped else review.run()
-        steady = self._now().same_as(self.present)
-        return Judgement(self.gate, outcome, started, True, job.identity, snapshot, steady)
+            return Outcome("unreviewed")
+        self._keep_present()  # before the review, while the files are still the ones it will see
+        return Outcome("skipped") if skipped else review.run()
+
+    def _keep_present(self) -> None:
+        self.snapshot = self.snapshot or keep_baseline(self.store, self.gate.root, self.present)
 
     def _review(self, job: Job) -> Review:
         def still_there() -> bool:

@@ -9,7 +9,7 @@ from reviewstate.core.policy import SKIP_REQUEST, policy_of
 from reviewstate.core.records import TOOL_CALL
 from reviewstate.core.snapshot import Snapshot
 from reviewstate.gate.neighbours import catch_up_with_neighbours
-from reviewstate.gate.upstream import KEPT_TIPS, branch_tips
+from reviewstate.gate.upstream import KEPT_TIPS, branch_tips, reflog_length
 from reviewstate.snapshot.keep import keep_baseline
 from reviewstate.snapshot.take import take_for_review
 from reviewstate.store.database import Store
@@ -68,7 +68,9 @@ def settled(tx: Transaction, gate: Gate) -> Gate:
     """`gate` with nothing open; its session is no longer blocked."""
     if gate.handed_over and tx.sessions.show(gate.session).state == "blocked":
         tx.sessions.update(gate.session, state="editing")
-    fresh = Gate(gate.session, gate.root, gate.baseline, gate.tips, gate.chat_mark)
+    fresh = Gate(
+        gate.session, gate.root, gate.baseline, gate.tips, gate.chat_mark, gate.reflog_mark
+    )
     return fresh._replace(turn_sequence=tx.chat.last_sequence(gate.session))
 
 
@@ -119,4 +121,5 @@ def _moved(store: Store, config: Config, gate: Gate, root: str, since: int | Non
         baseline=gate.baseline if unchanged else keep_baseline(store, root, present),
         tips=tuple(known)[:KEPT_TIPS],
         chat_mark=mark,
+        reflog_mark=reflog_length(root),
     )

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import tempfile
 from collections.abc import Callable, Iterator
 
 from reviewstate.core.config import Config
@@ -11,6 +10,7 @@ from reviewstate.core.errors import InputError
 from reviewstate.core.patch import FileChange, identity
 from reviewstate.core.snapshot import Snapshot
 from reviewstate.gate.change import change_between
+from reviewstate.gate.elsewhere import exported
 from reviewstate.gate.outcome import Outcome
 from reviewstate.gate.review import Review
 from reviewstate.gate.reviewers import SELF, reviewer_named
@@ -82,11 +82,9 @@ def _base(git: Git, revision: str | None) -> str | None:
 def _files_to_review(
     git: Git, changes: list[FileChange], on_disk: Snapshot, staged: bool
 ) -> Iterator[tuple[str, Callable[[], bool]]]:
-    """Reviewers read files, so where the index differs from the disk they get a copy of it."""
     if staged and not all(_is_on_disk(change, on_disk) for change in changes):
-        with tempfile.TemporaryDirectory(prefix="reviewstate-") as copy:
-            git.export_index(copy)
-            yield os.path.realpath(copy), lambda: True
+        with exported(git) as copy:
+            yield copy, lambda: True
         return
     names = [change.path for change in changes]
     yield (

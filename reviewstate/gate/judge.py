@@ -10,7 +10,7 @@ from reviewstate.core.text import one_line
 from reviewstate.gate.baseline import is_other_checkout, load_baseline, used_tools
 from reviewstate.gate.neighbours import has_edited_in
 from reviewstate.gate.outcome import Judgement, Outcome
-from reviewstate.gate.upstream import foundations
+from reviewstate.gate.upstream import foundations, left_behind, reflog_length
 from reviewstate.snapshot.keep import abandon, keep_baseline
 from reviewstate.snapshot.take import take_for_review
 from reviewstate.store.database import Store
@@ -48,12 +48,13 @@ def _judge(store: Store, config: Config, gate: Gate, answer: str, started: int) 
     if baseline is None:  # no earlier hook ran: all that is uncommitted may be the agent's
         baseline = Snapshot(present.commit, {}) if paths.is_checkout(gate.root) else present
         gate = gate._replace(baseline=keep_baseline(store, gate.root, baseline))
-    if baseline.same_as(present):
+    branches = left_behind(gate, present.commit)
+    if baseline.same_as(present) and not branches:
         return Judgement(gate, Outcome("unchanged"), started)
     # Most stops have nothing new, and need not load the reviewing machinery.
     from reviewstate.gate.attempt import Attempt
 
-    return Attempt(store, config, gate, present, answer).judge(baseline, started)
+    return Attempt(store, config, gate, present, answer, started).judge(baseline, branches)
 
 
 def _has_moved(store: Store, gate: Gate, root: str) -> bool:
@@ -75,4 +76,5 @@ def _follow(store: Store, left: Judgement, root: str) -> Gate:
     abandon(store, [left.snapshot] if left.snapshot else [])
     if base and old and old.commit and git.commit(old.commit):
         base = next(iter(foundations(git, base, [*gate.tips, old.commit])), None)
-    return gate._replace(root=root, baseline=keep_baseline(store, root, Snapshot(base, {})))
+    baseline = keep_baseline(store, root, Snapshot(base, {}))
+    return gate._replace(root=root, baseline=baseline, reflog_mark=reflog_length(root))

@@ -10,11 +10,13 @@ from reviewstate.core.config import Config
 from reviewstate.core.decisions import Gate
 from reviewstate.core.jsontext import Object, as_text
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Presence
-from reviewstate.core.snapshot import ABSENT, Snapshot
+from reviewstate.core.snapshot import Snapshot
 from reviewstate.store.database import Store
 from reviewstate.store.transaction import Transaction
+from reviewstate.system.tree import Directory
 
 _RECENT_EVENTS = 4000
+_RECENT_REVIEWS = 50
 _SHELLS = ("Bash", "exec_command", "shell", "shell_command", "run_shell_command")
 
 
@@ -42,8 +44,8 @@ def edited_by_others(store: Store, config: Config, gate: Gate, present: Snapshot
     mine = {path for event, _ in calls for path in _edited(event, cwd, gate.root)}
     # A shell command that names a file may have written it.
     commands = "\n".join(text for event, text in calls if event.get("name") in _SHELLS)
-    named = set(re.split(r"""[\s/"'=<>|;&(),]+""", commands))
-    return {path for path in theirs - mine if not named.issuperset(os.path.basename(path).split())}
+    words = {os.path.split(word) for word in re.split(r"""[\s"'=<>|;&(),]+""", commands)}
+    return {path for path in theirs - mine if not _is_named(f"{gate.root}/{path}", words)}
 
 
 def has_edited_in(store: Store, gate: Gate, root: str) -> bool:
@@ -54,18 +56,29 @@ def has_edited_in(store: Store, gate: Gate, root: str) -> bool:
     )
 
 
+def _is_named(path: str, words: set[tuple[str, str]]) -> bool:
+    """In doubt it is, unless the word plainly puts that name in another directory."""
+    directory, name = os.path.split(path)
+    parents = [os.path.basename(parent) for parent, last in words if last in name.split()[-1:]]
+    plain = r"\w[\w.-]*"
+    return any(directory.endswith(parent) or not re.fullmatch(plain, parent) for parent in parents)
+
+
 def _answers_for(tx: Transaction, gate: Gate, other: Presence, present: Snapshot) -> set[str]:
-    calls = _calls(tx, other.id, gate.chat_mark)
-    edited = {path for event, _ in calls for path in _edited(event, other.cwd, gate.root)}
-    theirs = tx.gates.get(other.id)
-    if not (edited and theirs and theirs.clean_at and theirs.baseline):
+    def edited_since(mark: int) -> set[str]:
+        calls = _calls(tx, other.id, mark)
+        return {path for event, _ in calls for path in _edited(event, other.cwd, gate.root)}
+
+    edited, theirs = edited_since(gate.chat_mark), tx.gates.get(other.id)
+    if not (edited and theirs and theirs.baseline):
         return edited
-    # That session has finished with them, so any later edit is not its work.
-    left = tx.snapshots.load(theirs.baseline).files
-    uncommitted = edited.intersection(present.files)
-    return edited - {
-        p for p in uncommitted if left.get(p, ABSENT).digest != present.files[p].digest
-    }
+    # Once that session has finished with a file, any later edit is not its work.
+    finished = edited if theirs.clean_at else edited - edited_since(theirs.chat_mark)
+    reviews = tx.gates.reviews(other.id, _RECENT_REVIEWS)
+    until = next((r.at for r in reviews if r.action == "allow" and r.reason != "unchanged"), 0)
+    on_disk = Directory(gate.root)
+    found = {path: on_disk.lstat(path) for path in finished.intersection(present.files)}
+    return edited - {p for p, now in found.items() if now and now.st_ctime_ns // 10**6 > until}
 
 
 def _calls(tx: Transaction, session_id: str, mark: int) -> Iterator[tuple[Object, str]]:

@@ -25,6 +25,8 @@ class Outcome(NamedTuple):
     warning: str = ""
     # The project's own config caused this error, so no lenient policy may turn it into a way out.
     binding: bool = False
+    # Where the reviewed change is, if not on disk.
+    where: str = ""
 
     @property
     def owes_nothing(self) -> bool:
@@ -62,6 +64,8 @@ class Judgement(NamedTuple):
     steady: bool = True
     # The gate as it was read, to tell whether the person has waived the change meanwhile.
     baseline: str | None = None
+    # The tips of the branches that the agent has left, which are let through with the change.
+    branches: tuple[str, ...] = ()
 
 
 def finding_json(finding: Finding) -> Object:
@@ -91,6 +95,10 @@ def list_findings(findings: Sequence[Finding], fingerprints: bool = False) -> st
 
 
 def to_agent(outcome: Outcome) -> str:
+    return f"{_problem(outcome)}\n{outcome.where}".strip()
+
+
+def _problem(outcome: Outcome) -> str:
     if outcome.failed:
         return (
             f"{MARK} Your change could not be reviewed: {outcome.detail}\n"
@@ -109,8 +117,7 @@ def to_agent(outcome: Outcome) -> str:
 def to_person(outcome: Outcome, session: str, why: str, waived: bool) -> str:
     standing = "It is waived by policy" if waived else "The change is still unreviewed"
     lines = [f"{MARK} The review gate let the agent stop, because {why}. {standing}."]
-    if outcome.failed:
-        lines.append(outcome.detail)
+    lines += filter(None, (outcome.where, outcome.detail if outcome.failed else ""))
     if outcome.blocking:
         lines.append(list_findings(outcome.blocking, fingerprints=True))
         lines.append("To dismiss a finding: reviewstate ledger dismiss FINGERPRINT --reason TEXT")

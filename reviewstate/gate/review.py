@@ -108,10 +108,13 @@ class Review:
         if self.ask_self and self.policy.self_review_counts:
             return self.ask_self(cause)
         if cause.reason == "self-review":
-            return Outcome("reviewer-error", SELF, detail="self-review does not count in strict-ci")
-        return cause._replace(
-            findings=tuple(f._replace(severity="critical") for f in cause.findings)
-        )
+            cause = Outcome(
+                "reviewer-error", SELF, detail="self-review does not count in strict-ci"
+            )
+        findings = tuple(finding._replace(severity="critical") for finding in cause.findings)
+        # The project's mode took away a review that the user would have had.
+        binding = self.config.sources["policy.mode"].endswith(PROJECT_FILE)
+        return cause._replace(findings=findings, binding=binding)
 
     def _judged(self, outcome: Outcome) -> Outcome:
         """Dismissals apply after the cache, so that undoing one takes effect at once."""

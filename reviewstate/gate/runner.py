@@ -15,6 +15,7 @@ from reviewstate.core.patch import FileChange, render
 from reviewstate.core.sarif import read_sarif
 from reviewstate.core.text import decode
 from reviewstate.core.verdict import brief, read_verdict
+from reviewstate.gate.changed_lines import on_changed_lines
 from reviewstate.gate.reviewers import PLACEHOLDER, Reviewer
 from reviewstate.hosts import load_host
 from reviewstate.hosts.base import AGENT_VARIABLES, REVIEWER_VARIABLE
@@ -86,12 +87,7 @@ class _Run:
         for start in range(0, len(names), _FILES_PER_RUN):
             command = self._command(names[start : start + _FILES_PER_RUN])
             findings += _sarif(self._run(command, self.job.directory, b""))
-        removed = {
-            change.old.digest for change in self.job.changes if change.old and not change.new
-        }
-        added = {change.path: _added_lines(change, removed) for change in self.job.changes}
-        located = locate(findings, self.job.directory)
-        return [f for f in located if f.file in added and _counts(f, added[f.file])]
+        return on_changed_lines(locate(findings, self.job.directory), self.job.changes)
 
     def _files(self) -> list[str]:
         names = [
@@ -136,21 +132,3 @@ def _sarif(result: Result) -> list[Finding]:
     if result.code and not findings:
         raise ToolError(f"it found nothing, but failed (exit {result.code})")
     return findings
-
-
-def _added_lines(change: FileChange, removed: set[str]) -> set[int] | None:
-    """None where a linter's line numbers cannot be matched with ours, so that all count."""
-    if change.new and not change.old and change.new.digest in removed:  # only renamed
-        return set()
-    added = {number: text for sign, number, text in change.lines() if sign == b"+"}
-    return None if any(b"\r" in text[:-1] for text in added.values()) else set(added)
-
-
-def _counts(finding: Finding, lines: set[int] | None) -> bool:
-    # A deleted bracket is reported on a line that did not change.
-    if lines is None or not finding.line or finding.rule == "invalid-syntax":
-        return True
-    first, last = finding.line, finding.last_line or finding.line
-    if last - first < len(lines):
-        return not lines.isdisjoint(range(first, last + 1))
-    return any(first <= line <= last for line in lines)

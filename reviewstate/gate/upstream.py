@@ -1,10 +1,14 @@
 """Telling the agent's commits from those that a pull or a branch switch merely brought in."""
 
 import os
+import re
 from collections.abc import Sequence
 
+from reviewstate.core import limits
+from reviewstate.core.decisions import Gate
 from reviewstate.core.hints import NamedTuple
 from reviewstate.core.times import SECOND
+from reviewstate.system import files, paths
 from reviewstate.system.git import Git
 
 KEPT_TIPS = 200
@@ -28,6 +32,32 @@ def branch_tips(git: Git, made_after: int | None) -> list[str]:
     words = git.words("for-each-ref", *options, f"--count={KEPT_TIPS}", "refs/heads", "refs/tags")
     tips = zip(words[::2], map(int, words[1::2]), strict=True)
     return [tip for tip, at in tips if made_after is None or at * SECOND > made_after]
+
+
+def reflog_length(root: str) -> int:
+    path = _reflog_path(root)
+    return os.path.getsize(path) if os.path.isfile(path) else 0
+
+
+def left_behind(gate: Gate, head: str | None) -> list[str]:
+    """The newest commits made here since the baseline that some branch has, and `head` has not."""
+    if gate.reflog_mark is None or reflog_length(gate.root) <= gate.reflog_mark:
+        return []
+    with files.open_regular(_reflog_path(gate.root)) as log:
+        log.seek(gate.reflog_mark)
+        entries = re.findall(r"(?m)^\w+ ([0-9a-f]+) .*\t(.*)", os.fsdecode(log.read(limits.DIFF)))
+    made = {commit for commit, action in entries if _creates(action)}
+    if not made:
+        return []
+    git, walk = Git(gate.root), ("rev-list", "--ignore-missing", "--stdin")
+    known = [f"^{commit}" for commit in (*gate.tips, head) if commit]
+    made.intersection_update(git.words(*walk, stdin=[*made, *known]))
+    made.difference_update(git.words(*walk, "--not", "--branches", "--remotes", stdin=made))
+    return git.words("merge-base", "--independent", *sorted(made)) if made else []
+
+
+def _reflog_path(root: str) -> str:
+    return os.path.join(paths.git_directory(root), "logs", "HEAD")
 
 
 def arrivals(git: Git, old: str | None, new: str | None, tips: Sequence[str]) -> list[Arrival]:

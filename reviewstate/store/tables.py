@@ -256,6 +256,7 @@ gates = _table(
     _snapshot("baseline", nullable=True),
     _required("tips"),
     _required("chat_mark", Integer),
+    _optional("reflog_mark", Integer),
     _required("turn_sequence", Integer),
     _optional("clean_at", Integer),
     _required("blocks", Integer),

@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 from functools import cached_property
 
 from reviewstate.core import limits
@@ -120,7 +120,7 @@ class Git:
         options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
         return split(self.run("diff-tree", *options, old, new))
 
-    def staged(self, base: str | None) -> Files:
+    def staged(self, base: str | None, paths: Container[str] | None = None) -> Files:
         """What the index has that `base` has not."""
         base = base or self.words("hash-object", "-t", "tree", "--stdin")[0]
         options = ("-z", "--no-renames", "--ignore-submodules=none", "--ita-invisible-in-index")
@@ -128,6 +128,8 @@ class Git:
         found = {}
         for facts, path in zip(fields[::2], fields[1::2], strict=True):
             _, mode, _, object_id, change = facts.split()
+            if paths is not None and path not in paths:
+                continue
             if change == "U":
                 raise ToolError(f"{path} has unresolved conflicts: resolve them first")
             found[path] = in_git(int(mode, 8), object_id) if int(mode, 8) else ABSENT

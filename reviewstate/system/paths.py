@@ -78,12 +78,14 @@ def workspace_root(directory: str) -> str:
 def project_of(directory: str) -> str:
     """One name for a repository, its subdirectories and its worktrees: the main checkout's path."""
     root = workspace_root(directory)
+    own = git_directory(root)
+    common = _first_line(os.path.join(own, "commondir"))
+    return os.path.realpath(os.path.join(own, common)).removesuffix("/.git") if common else root
+
+
+def git_directory(root: str) -> str:
     pointer = _first_line(os.path.join(root, ".git")).removeprefix("gitdir:").strip()
-    git_directory = os.path.join(root, pointer)
-    common = pointer and _first_line(os.path.join(git_directory, "commondir"))
-    if not common:
-        return root
-    return os.path.realpath(os.path.join(git_directory, common)).removesuffix("/.git")
+    return os.path.join(root, pointer or ".git")
 
 
 def _first_line(path: str) -> str:

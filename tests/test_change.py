@@ -259,24 +259,42 @@ def on_side(box, files, *switch):
     box.git("switch", "-q", "main")
 
 
-@pytest.mark.parametrize("kept", ["here", "on the remote", "nowhere"])
-def test_commits_on_a_branch_that_was_left_count(gated, upstream, kept):
+@pytest.mark.parametrize("then", ["kept", "pushed", "dropped", "squashed"])
+def test_the_person_is_told_of_commits_on_a_branch_that_was_left(gated, upstream, then):
     agent = working(gated)
-    on_side(gated, {"side.py": "BUG\n"}, "-c")
-    if kept == "on the remote":
+    on_side(gated, {"side.py": "mine\n"}, "-c")
+    if then == "pushed":
         gated.git("push", "-q", "origin", "side")
-    if kept != "here":
+    if then in ("pushed", "dropped"):
         gated.git("branch", "-qD", "side")
-    if kept == "nowhere":
-        assert agent.stop() == {}
-        return
-    assert "side: switch to it" in agent.stop()["reason"]
-    agent.prompt()
-    on_side(gated, {"side.py": "mine\n"})
-    assert added(seen(agent)) == ["mine"]
+    if then == "squashed":
+        gated.git("merge", "-q", "--squash", "side")
+        gated.commit({"side.py": "improved\n"})
+    output = agent.stop()
+    assert list(output) == (["systemMessage"] if then in ("kept", "pushed") else [])
+    assert all("side were not reviewed" in notice for notice in output.values())
+
+
+def test_a_commit_left_on_a_side_branch_counts_when_it_comes_back(gated):
+    agent = working(gated)
+    on_side(gated, {"side.py": "mine\n"}, "-c")
+    assert seen(agent) == ""
     agent.prompt()
     gated.git("merge", "-q", "side")
-    assert (seen(agent), gated.reasons()) == ("", ["findings", "passed", "unchanged"])
+    assert added(seen(agent)) == ["mine"]
+
+
+def test_undoing_a_commit_or_stopping_in_a_conflict_is_no_change(gated):
+    on_side(gated, {"app.py": "\0\1"}, "-c")
+    gated.commit({"app.py": "BUG\n"})
+    gated.commit({"app.py": "fixed\n"})
+    agent = working(gated)
+    with pytest.raises(AssertionError):
+        gated.git("cherry-pick", "side")
+    agent.stop()
+    gated.git("reset", "-q", "HEAD~1")
+    agent.stop()
+    assert gated.reasons() == ["unchanged", "unchanged"]
 
 
 def test_the_persons_branches_and_work_that_has_passed_are_not_charged_again(gated):
@@ -290,10 +308,10 @@ def test_the_persons_branches_and_work_that_has_passed_are_not_charged_again(gat
     agent.prompt()
     gated.commit()
     gated.git("switch", "-q", "main")
-    agent.stop()
+    assert agent.stop() == {}
     on_side(gated, {"between.py": "BUG\n"})
     agent.prompt()
-    agent.stop()
+    assert agent.stop() == {}
     assert gated.reasons() == ["passed", "unchanged", "unchanged"]
 
 
@@ -308,15 +326,17 @@ def test_what_is_staged_or_committed_counts_when_the_disk_is_as_it_was(gated, ho
     assert agent.stop() == {}
 
 
-def test_a_neighbours_finished_edit_excuses_nothing_in_its_next_turn(gated):
+@pytest.mark.parametrize("stops", [False, True])
+def test_a_neighbours_finished_edit_excuses_nothing_in_its_next_turn(gated, stops):
     one, other = working(gated), working(gated)
-    for name in ("a/init.py", "b.py"):
+    for name in ("a.py", "b.py"):
         other.edit(name, "theirs\n")
     other.stop()
     time.sleep(0.02)  # past the tick of the file system's clock
     gated.write("b.py", "mine\n")
-    one.use("Bash", {"command": "cat elsewhere/init.py"})
     other.prompt()
+    if stops:
+        other.stop()
     assert files(seen(one)) == ["b.py"]
 
 

@@ -394,6 +394,16 @@ def test_ruff_on_edited_renames_new_extensions_and_odd_bytes(gated):
     assert found() == [("bad\ufffd.py", "F821")]
 
 
+def test_the_parts_of_a_split_file_are_linted(gated):
+    gated.configure(reviewers='["ruff"]')
+    one, other = "def one():\n    return os.sep\n", "def other():\n    return 2\n"
+    gated.commit({"both.py": f"import os\n{one}{other}"})
+    gated.git("rm", "-q", "both.py")
+    gated.write("one.py", one)
+    gated.write("other.py", other)
+    assert "F821" in gated.run("check", code=1).stdout
+
+
 def test_a_projects_strict_mode_does_not_take_the_review_away(gated, agent):
     gated.configure('[policy]\non_reviewer_error = "allow"', reviewers='["self"]')
     agent.edit(".reviewstate.toml", '[policy]\nmode = "strict-ci"')

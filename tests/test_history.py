@@ -318,6 +318,7 @@ def test_imported_history_does_not_crowd_out_today(box):
         ("released v3.2.1", "3.2.1"),
         ("ConnectionTimeoutError", "TimeoutError"),
         ("an HTTPServerError", "server"),
+        ("getUserId sha256Sum parseHTTPResponse", "id sum http"),
         ("\x1b[31merror\x1b[0m[E0308] in \x1b[1msrc/a.rs\x1b[0m:10", "error[E0308] src/a.rs:10"),
         ("テ\u3099ータ.csv", "データ.csv"),
     ],

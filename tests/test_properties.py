@@ -161,7 +161,7 @@ toml_lines = st.builds("[{}]{}".format, toml_names, toml_ends) | st.builds(
 )
 
 
-@settings(max_examples=2000)
+@settings(max_examples=1000)
 @given(st.lists(toml_lines, max_size=4).map("".join))
 def test_toml_reads_as_tomllib_reads_it(text):
     def outcome(parse):

@@ -18,9 +18,10 @@ def quoted(text: str) -> str:
     plain, with_tables = MarkdownIt("commonmark"), MarkdownIt("commonmark").enable("table")
     blocks = (t.map for t in plain.parse(body) if t.map and t.type in ("fence", "code_block"))
     code = {number for block in blocks for number in range(*block)}
-    spared = "\n".join(line if n in code else _escape_prose(line) for n, line in enumerate(lines))
-    if all(_count_in_code(p, spared) == _count_active(spared) for p in (plain, with_tables)):
-        return spared
+    for escape in (_escape_prose, _escape):
+        spared = "\n".join(line if n in code else escape(line) for n, line in enumerate(lines))
+        if all(_count_in_code(p, spared) == _count_active(spared) for p in (plain, with_tables)):
+            return spared
     return _escape(body)
 
 

@@ -21,7 +21,7 @@ _ACCENTS = dict(
 )
 _COLOUR = r"\x1b\[[\d;]{0,40}[mK]"
 # The rest of a camelCase name from each hump, and the number of a version like v1.2.
-_HUMP = r"([A-Z])(?<=[A-Za-z].)(?=([a-z]{2}[A-Za-z]{0,60}))"
+_HUMP = r"([A-Z])(?:(?<=[a-z].)|(?<=[A-Z\d].)(?=[a-z]))(?=([A-Za-z]{1,60}))"
 _VERSION = r"v(?<!\wv)(\d++\.[\d.]++)"
 
 

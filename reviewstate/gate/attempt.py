@@ -1,7 +1,5 @@
 """One attempt to stop with a tree that differs from the baseline."""
 
-from contextlib import nullcontext
-
 from reviewstate.core.config import Config
 from reviewstate.core.decisions import Gate
 from reviewstate.core.errors import InputError
@@ -11,7 +9,7 @@ from reviewstate.core.snapshot import Snapshot
 from reviewstate.core.text import one_line
 from reviewstate.core.verdict import brief, read_verdict
 from reviewstate.gate.change import change_between
-from reviewstate.gate.elsewhere import Elsewhere, exported, on_branch, only_in_git
+from reviewstate.gate.elsewhere import LeftBranch, exported_index, left_branch, only_in_git
 from reviewstate.gate.neighbours import edited_by_others
 from reviewstate.gate.outcome import Judgement, Outcome
 from reviewstate.gate.review import Review
@@ -26,6 +24,7 @@ from reviewstate.system.git import Git
 from reviewstate.system.locate import locate
 
 _LISTED_FILES = 20
+_STAGED = "This is about what is staged or committed, which differs from the files on disk."
 
 
 class Attempt:
@@ -37,57 +36,59 @@ class Attempt:
         self.project = paths.project_of(gate.root)
         self.snapshot: str | None = None
 
-    def judge(self, baseline: Snapshot, branches: list[str]) -> Judgement:
-        """The tree on disk comes first, and then what the agent did elsewhere."""
-        others = edited_by_others(self.store, self.config, self.gate, self.present)
-        changes, elsewhere = self._changes(baseline, branches, others)
-        outcome, judged = self._outcome(changes, None)
-        for work in elsewhere:
-            own = [change for change in work.changes if change.path not in others]
-            if outcome.owes_nothing and level_for(own, self.config):
-                if outcome.reason == "self-reviewed":  # no cache would remember that pass
-                    self.gate = self.gate._replace(baseline=self.snapshot)
-                outcome, judged = self._outcome(own, work)
-        if branches and outcome.owes_nothing:
-            self._keep_present()
-        steady = self.snapshot is None or self._now().same_as(self.present)
-        judgement = Judgement(self.gate, outcome, self.started, True, judged, self.snapshot, steady)
-        return judgement._replace(branches=tuple(branches))
-
-    def _changes(
-        self, baseline: Snapshot, branches: list[str], others: set[str]
-    ) -> tuple[list[FileChange], list[Elsewhere]]:
+    def judge(self, baseline: Snapshot, branches: dict[str, str]) -> Judgement:
         store, gate, present = self.store, self.gate, self.present
-        left = [on_branch(store, gate, baseline, present, tip) for tip in branches]
+        others = edited_by_others(store, self.config, gate, present)
+        left = [left_branch(store, gate, baseline, present, *tip) for tip in branches.items()]
         # Uncommitted files that went into a branch's commits have left the tree with it.
-        gone = {path for _, touched in left for path in touched if path not in present.files}
+        gone = {path for branch in left for path in branch.touched}
         stayed = baseline._replace(files={p: f for p, f in baseline.files.items() if p not in gone})
         changes = change_between(store, gate.root, stayed, present, gate.tips, others)
-        staged = only_in_git(store, gate, baseline, present, [change.path for change in changes])
-        return changes, [*(work for work, _ in left), staged]
+        outcome, judged = self._outcome(changes, gate.root)
+        # One self-review is remembered at a time, so no second one can follow it.
+        if outcome.owes_nothing and outcome.reason != "self-reviewed":
+            seen = others.union(change.path for change in changes)
+            outcome, judged = self._staged_outcome(baseline, seen, outcome) or (outcome, judged)
+        if left and outcome.owes_nothing:
+            self._keep_present()
+            outcome = outcome.warning_of(self._unreviewed_branches(left, others))
+        steady = self.snapshot is None or self._now().same_as(present)
+        return Judgement(self.gate, outcome, self.started, True, judged, self.snapshot, steady)
 
-    def _outcome(
-        self, changes: list[FileChange], work: Elsewhere | None
-    ) -> tuple[Outcome, str | None]:
+    def _outcome(self, changes: list[FileChange], directory: str) -> tuple[Outcome, str | None]:
         """With the identity of the change, if it needs a review."""
         level = level_for(changes, self.config)
         if level is None:
             return Outcome("not-needed" if changes else "unchanged"), None
-        root = self.gate.root
-        with exported(Git(root), work.commit) if work else nullcontext(root) as directory:
-            job = Job(directory, self.project, changes, identity(changes), level)
-            return self._decide(job)._replace(where=work.where if work else ""), job.identity
-
-    def _decide(self, job: Job) -> Outcome:
+        job = Job(directory, self.project, changes, identity(changes), level)
         skipped = self.gate.skip and policy_of(self.config).skip_allowed
-        review, still_open = (
-            self._review(job),
-            not skipped and job.identity == self.gate.handed_over,
-        )
-        if still_open and not (self._all_dismissed() or review.has_passed()):
-            return Outcome("unreviewed")
+        review, still_open = self._review(job), job.identity == self.gate.handed_over
+        if still_open and not (skipped or self._all_dismissed() or review.has_passed()):
+            return Outcome("unreviewed"), None
         self._keep_present()  # before the review, while the files are still the ones it will see
-        return Outcome("skipped") if skipped else review.run()
+        return Outcome("skipped") if skipped else review.run(), job.identity
+
+    def _staged_outcome(
+        self, baseline: Snapshot, seen: set[str], on_disk: Outcome
+    ) -> tuple[Outcome, str | None] | None:
+        changes = only_in_git(self.store, self.gate, baseline, self.present, seen)
+        if level_for(changes, self.config) is None:
+            return None
+        with exported_index(Git(self.gate.root)) as copy:
+            outcome, judged = self._outcome(changes, copy)
+        return outcome._replace(where=_STAGED).warning_of(on_disk.warning), judged
+
+    def _unreviewed_branches(self, left: list[LeftBranch], others: set[str]) -> str:
+        """Not a block: reviewers need a working tree, and leaving may be what the person asked."""
+        names = ", ".join(
+            one_line(branch.name)
+            for branch in left
+            if level_for([c for c in branch.unseen if c.path not in others], self.config)
+        )
+        return names and (
+            f"The agent's commits on {names} were not reviewed, because it left that branch. "
+            "To review them, run `reviewstate check --base REV` there."
+        )
 
     def _keep_present(self) -> None:
         self.snapshot = self.snapshot or keep_baseline(self.store, self.gate.root, self.present)

@@ -37,7 +37,9 @@ def _written(change: FileChange, removed: list[FileChange], similar: bool) -> se
         if any(gone.old and gone.old.digest == change.new.digest for gone in sources):
             return set()
         for gone in sources if similar else ():
-            if 2 * len(rest := _not_from(gone, added)) < len(added):
+            rest = _not_from(gone, added)
+            # Most of both files, or the parts of a file that was split would all go unlinted.
+            if 3 * (len(added) - len(rest)) > 2 * max(len(added), gone.changed_lines):
                 added = rest
                 break
     return None if any(b"\r" in text[:-1] for text in added.values()) else set(added)

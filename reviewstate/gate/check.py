@@ -10,7 +10,7 @@ from reviewstate.core.errors import InputError
 from reviewstate.core.patch import FileChange, identity
 from reviewstate.core.snapshot import Snapshot
 from reviewstate.gate.change import change_between
-from reviewstate.gate.elsewhere import exported
+from reviewstate.gate.elsewhere import exported_index
 from reviewstate.gate.outcome import Outcome
 from reviewstate.gate.review import Review
 from reviewstate.gate.reviewers import SELF, reviewer_named
@@ -83,7 +83,7 @@ def _files_to_review(
     git: Git, changes: list[FileChange], on_disk: Snapshot, staged: bool
 ) -> Iterator[tuple[str, Callable[[], bool]]]:
     if staged and not all(_is_on_disk(change, on_disk) for change in changes):
-        with exported(git) as copy:
+        with exported_index(git) as copy:
             yield copy, lambda: True
         return
     names = [change.path for change in changes]

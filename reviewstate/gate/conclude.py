@@ -62,7 +62,7 @@ def _decide(
 
 
 def _let_through(tx: Transaction, judgement: Judgement) -> Gate:
-    gate = judgement.gate._replace(tips=(*judgement.branches, *judgement.gate.tips))
+    gate = judgement.gate
     if judgement.snapshot:
         gate = gate._replace(baseline=judgement.snapshot, chat_mark=tx.chat.mark())
     return settled(tx, gate)

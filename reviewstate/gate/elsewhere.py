@@ -9,59 +9,55 @@ from reviewstate.core.decisions import Gate
 from reviewstate.core.hints import NamedTuple
 from reviewstate.core.patch import FileChange
 from reviewstate.core.snapshot import GITLINK, Snapshot
-from reviewstate.core.text import one_line
 from reviewstate.gate.change import change_between
 from reviewstate.gate.upstream import foundations
 from reviewstate.store.database import Store
 from reviewstate.system.git import Git
 
 
-class Elsewhere(NamedTuple):
-    """`commit` is None for the index. `where` says where to look."""
+class LeftBranch(NamedTuple):
+    name: str
+    # The paths that the agent's commits there touch, and those changes that the tree never had.
+    touched: set[str]
+    unseen: list[FileChange]
 
-    commit: str | None
-    where: str
-    changes: list[FileChange]
 
-
-def on_branch(
-    store: Store, gate: Gate, baseline: Snapshot, present: Snapshot, tip: str
-) -> tuple[Elsewhere, list[str]]:
-    """The agent's commits under `tip`, and all the paths that they touch."""
+def left_branch(
+    store: Store, gate: Gate, baseline: Snapshot, present: Snapshot, tip: str, name: str
+) -> LeftBranch:
     git = Git(gate.root)
     known = [*gate.tips, *filter(None, (baseline.commit, present.commit))]
     base = next(iter(foundations(git, tip, known)), None)
-    touched = git.changed_between(base, tip)
+    # After a squash or an amend, the files have moved on in the tree, and are reviewed there.
+    fork = present.commit and git.merge_base(tip, present.commit)
+    superseded = {*git.changed_between(fork, present.commit), *present.files}
+    touched = set(git.changed_between(base, tip)) - superseded
     # What was uncommitted at the baseline is the person's, or has been reviewed.
     old = Snapshot(base, {path: baseline.files[path] for path in baseline.files.keys() & touched})
-    changes = change_between(store, gate.root, old, Snapshot(tip, {}), known)
-    name = one_line(git.words("name-rev", "--name-only", tip)[0])
-    where = f"This is about the commits on the branch {name}: switch to it to fix them."
-    return Elsewhere(tip, where, changes), touched
+    unseen = change_between(store, gate.root, old, Snapshot(tip, {}), known, superseded)
+    return LeftBranch(name, touched, unseen)
 
 
 def only_in_git(
     store: Store, gate: Gate, baseline: Snapshot, present: Snapshot, seen: Collection[str]
-) -> Elsewhere:
+) -> list[FileChange]:
     """Files that are as they were on disk, but were staged or committed with other content."""
     differing = {path for path, file in present.files.items() if file.mode != GITLINK}
     paths = differing.difference(baseline.files, seen)
-    changes = []
-    if paths and baseline.commit:
-        new = Snapshot(present.commit, Git(gate.root).staged(present.commit, paths))
-        found = change_between(store, gate.root, Snapshot(baseline.commit, {}), new, gate.tips)
-        changes = [change for change in found if change.new and change.path in paths]
-    where = "This is about what is staged or committed, which differs from the files on disk."
-    return Elsewhere(None, where, changes)
+    if not (paths and baseline.commit and present.commit):
+        return []
+    git = Git(gate.root)
+    # After a reset, what the older commit holds is not the agent's.
+    went_on = git.merge_base(baseline.commit, present.commit) == baseline.commit
+    old = Snapshot(baseline.commit if went_on else present.commit, {})
+    new = Snapshot(present.commit, git.staged(present.commit, paths))
+    found = change_between(store, gate.root, old, new, gate.tips)
+    return [change for change in found if change.new and change.path in paths]
 
 
 @contextlib.contextmanager
-def exported(git: Git, commit: str | None = None) -> Iterator[str]:
-    """Reviewers read files, so they get a copy of a commit's, or of those in the index."""
-    with tempfile.TemporaryDirectory(prefix="reviewstate-") as scratch:
-        if commit:
-            git = Git(git.root, index=os.path.join(scratch, "index"))
-            git.run("read-tree", commit)
-        os.mkdir(copy := os.path.join(os.path.realpath(scratch), "files"))
+def exported_index(git: Git) -> Iterator[str]:
+    """Reviewers read files, so where the index differs from the disk they get a copy of it."""
+    with tempfile.TemporaryDirectory(prefix="reviewstate-") as copy:
         git.export_index(copy)
-        yield copy
+        yield os.path.realpath(copy)

@@ -10,7 +10,7 @@ from reviewstate.core.config import Config
 from reviewstate.core.decisions import Gate
 from reviewstate.core.jsontext import Object, as_text
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Presence
-from reviewstate.core.snapshot import Snapshot
+from reviewstate.core.snapshot import ABSENT, Snapshot
 from reviewstate.store.database import Store
 from reviewstate.store.transaction import Transaction
 from reviewstate.system.tree import Directory
@@ -44,8 +44,8 @@ def edited_by_others(store: Store, config: Config, gate: Gate, present: Snapshot
     mine = {path for event, _ in calls for path in _edited(event, cwd, gate.root)}
     # A shell command that names a file may have written it.
     commands = "\n".join(text for event, text in calls if event.get("name") in _SHELLS)
-    words = {os.path.split(word) for word in re.split(r"""[\s"'=<>|;&(),]+""", commands)}
-    return {path for path in theirs - mine if not _is_named(f"{gate.root}/{path}", words)}
+    named = set(re.split(r"""[\s/"'=<>|;&(),]+""", commands))
+    return {path for path in theirs - mine if not named.issuperset(os.path.basename(path).split())}
 
 
 def has_edited_in(store: Store, gate: Gate, root: str) -> bool:
@@ -54,14 +54,6 @@ def has_edited_in(store: Store, gate: Gate, root: str) -> bool:
     return any(
         not path.startswith("../") for event in events for path in _edited(event, root, root)
     )
-
-
-def _is_named(path: str, words: set[tuple[str, str]]) -> bool:
-    """In doubt it is, unless the word plainly puts that name in another directory."""
-    directory, name = os.path.split(path)
-    parents = [os.path.basename(parent) for parent, last in words if last in name.split()[-1:]]
-    plain = r"\w[\w.-]*"
-    return any(directory.endswith(parent) or not re.fullmatch(plain, parent) for parent in parents)
 
 
 def _answers_for(tx: Transaction, gate: Gate, other: Presence, present: Snapshot) -> set[str]:
@@ -73,11 +65,17 @@ def _answers_for(tx: Transaction, gate: Gate, other: Presence, present: Snapshot
     if not (edited and theirs and theirs.baseline):
         return edited
     # Once that session has finished with a file, any later edit is not its work.
-    finished = edited if theirs.clean_at else edited - edited_since(theirs.chat_mark)
+    uncommitted = edited.intersection(present.files)
     reviews = tx.gates.reviews(other.id, _RECENT_REVIEWS)
+    if theirs.clean_at and reviews and reviews[0].reason != "unchanged":
+        left = tx.snapshots.load(theirs.baseline).files
+        return edited - {
+            p for p in uncommitted if left.get(p, ABSENT).digest != present.files[p].digest
+        }
+    # A later turn's baseline has taken in everyone's edits, so only times can tell.
     until = next((r.at for r in reviews if r.action == "allow" and r.reason != "unchanged"), 0)
     on_disk = Directory(gate.root)
-    found = {path: on_disk.lstat(path) for path in finished.intersection(present.files)}
+    found = {path: on_disk.lstat(path) for path in uncommitted - edited_since(theirs.chat_mark)}
     return edited - {p for p, now in found.items() if now and now.st_ctime_ns // 10**6 > until}
 
 

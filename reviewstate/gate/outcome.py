@@ -44,11 +44,14 @@ class Outcome(NamedTuple):
     def blocking(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.blocks]
 
+    def warning_of(self, more: str) -> "Outcome":
+        return self._replace(warning=f"{self.warning} {more}".strip())
+
     def as_review(self, session: str | None, action: str, started: int) -> Review:
         findings = [finding_json(finding) for finding in self.findings[:_LOGGED_FINDINGS]]
         now = clock.now()
-        facts = (self.reason, self.reviewer, self.cached, max(0, now - started), self.detail)
-        return Review(session, now, action, *facts, findings)
+        facts = (self.reason, self.reviewer, self.cached, max(0, now - started))
+        return Review(session, now, action, *facts, self.detail or self.warning, findings)
 
 
 class Judgement(NamedTuple):
@@ -64,8 +67,6 @@ class Judgement(NamedTuple):
     steady: bool = True
     # The gate as it was read, to tell whether the person has waived the change meanwhile.
     baseline: str | None = None
-    # The tips of the branches that the agent has left, which are let through with the change.
-    branches: tuple[str, ...] = ()
 
 
 def finding_json(finding: Finding) -> Object:

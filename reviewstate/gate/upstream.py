@@ -39,21 +39,20 @@ def reflog_length(root: str) -> int:
     return os.path.getsize(path) if os.path.isfile(path) else 0
 
 
-def left_behind(gate: Gate, head: str | None) -> list[str]:
-    """The newest commits made here since the baseline that some branch has, and `head` has not."""
+def left_behind(gate: Gate, head: str | None) -> dict[str, str]:
+    """The tips and names of other branches that end in a commit made here since the baseline."""
     if gate.reflog_mark is None or reflog_length(gate.root) <= gate.reflog_mark:
-        return []
+        return {}
     with files.open_regular(_reflog_path(gate.root)) as log:
         log.seek(gate.reflog_mark)
         entries = re.findall(r"(?m)^\w+ ([0-9a-f]+) .*\t(.*)", os.fsdecode(log.read(limits.DIFF)))
-    made = {commit for commit, action in entries if _creates(action)}
+    made = {commit for commit, action in entries if _creates(action)} - {head}
     if not made:
-        return []
-    git, walk = Git(gate.root), ("rev-list", "--ignore-missing", "--stdin")
-    known = [f"^{commit}" for commit in (*gate.tips, head) if commit]
-    made.intersection_update(git.words(*walk, stdin=[*made, *known]))
-    made.difference_update(git.words(*walk, "--not", "--branches", "--remotes", stdin=made))
-    return git.words("merge-base", "--independent", *sorted(made)) if made else []
+        return {}
+    options = ("--format=%(objectname) %(refname:short)", "--sort=-refname")  # local ones last
+    output = Git(gate.root).run("for-each-ref", *options, "refs/heads", "refs/remotes")
+    refs = (line.partition(" ") for line in os.fsdecode(output).split("\n"))
+    return {tip: name for tip, _, name in refs if tip in made}
 
 
 def _reflog_path(root: str) -> str:

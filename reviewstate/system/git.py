@@ -86,10 +86,10 @@ class Git:
             suspects = self._filtered_paths() if filtered else []
             flags = b"\0" + self._output(listing.finish(TIMEOUT, limits.GIT_OUTPUT))
             found = _parse_status(self._output(status.finish(TIMEOUT, limits.GIT_OUTPUT)))
-        found.changed.extend(suspects)
         sparse = "core.sparsecheckout" in self._given
         for flag, path in re.findall(rb"\0([a-zS]) ([^\0]+)", flags):
             (found.sparse if sparse and flag in b"sS" else found.changed).append(os.fsdecode(path))
+        found.changed.extend(set(suspects).difference(found.sparse))
         return found
 
     def ignored_paths(self) -> list[str]:
@@ -121,14 +121,14 @@ class Git:
         return split(self.run("diff-tree", *options, old, new))
 
     def staged(self, base: str | None, paths: Container[str] | None = None) -> Files:
-        """What the index has that `base` has not."""
+        """What the index has that `base` has not; with `paths`, only those that are merged."""
         base = base or self.words("hash-object", "-t", "tree", "--stdin")[0]
         options = ("-z", "--no-renames", "--ignore-submodules=none", "--ita-invisible-in-index")
         fields = split(self.run("diff-index", "--cached", *options, base))
         found = {}
         for facts, path in zip(fields[::2], fields[1::2], strict=True):
             _, mode, _, object_id, change = facts.split()
-            if paths is not None and path not in paths:
+            if paths is not None and (path not in paths or change == "U"):
                 continue
             if change == "U":
                 raise ToolError(f"{path} has unresolved conflicts: resolve them first")

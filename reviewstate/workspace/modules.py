@@ -124,7 +124,8 @@ def _has_loose_files(store: Store, session_id: str, modules: list[Module]) -> bo
         return False
     with store.read() as tx:
         accepted_at = tx.sessions.show(session_id).accepted_at or 0
-        copies = {f"attachments/{a.name}" for a in tx.workspaces.attachments(session_id)}
+        attached = {f"attachments/{a.name}": a for a in tx.workspaces.attachments(session_id)}
+    copies = {p for p, a in attached.items() if Directory(workspace).file(p).digest == a.digest}
     drafts = tuple(f"modules/{module.directory}/" for module in modules)
     found = walk(workspace, (*GENERATED, *AGENT_DIRECTORIES), limits.SNAPSHOT_FILES)
     loose = (path for path in found if path not in copies and not path.startswith(drafts))

@@ -108,4 +108,4 @@ def _is_covered(root: str, path: str, ignored: Ignored) -> bool:
     parts = path.split("/")
     directories = ("/".join(parts[:depth]) + "/" for depth in range(1, len(parts)))
     until = max(ignored.get(place, 0) for place in (path, *directories))
-    return until > 0 and os.lstat(os.path.join(root, path)).st_ctime_ns // 1_000_000 <= until
+    return until > 0 and os.lstat(os.path.join(root, path)).st_mtime_ns // 1_000_000 <= until

@@ -1,5 +1,6 @@
 """The pure rules, against the vectors of the tools that reviewstate replaces."""
 
+import copy
 import json
 
 import pytest
@@ -9,6 +10,7 @@ from reviewstate import InputError
 from reviewstate.core import drafts, text, times
 from reviewstate.core.config import Config, Layer
 from reviewstate.core.hashing import cache_key
+from reviewstate.core.hints import NamedTuple
 from reviewstate.core.level import level_of
 from reviewstate.core.patch import FileChange, Side, whole_file_hunk
 from reviewstate.core.policy import policy_of
@@ -195,3 +197,23 @@ def test_durations():
 def test_text_is_cut_between_characters():
     assert text.cut("é" * 10, 9, "…") == "ééé…"
     assert text.clean("\ud83d\ude00 \ud83d \0") == "😀 \ufffd \ufffd"
+
+
+def test_records_behave_as_named_tuples():
+    class Point(NamedTuple):
+        x: int
+        y: int = 2
+
+    point = Point(x=1)._replace(y=3)
+    assert (point, point.y, Point._make([1]), repr(point)) == ((1, 3), 3, (1, 2), "Point(x=1, y=3)")
+    assert copy.deepcopy(point)._asdict() == {"x": 1, "y": 3}
+    for wrong in (
+        Point,
+        lambda: Point(1, 2, 3),
+        lambda: Point(1, x=1),
+        lambda: point._replace(z=1),
+    ):
+        with pytest.raises(TypeError):
+            wrong()
+    with pytest.raises(AttributeError):
+        point.z = 1

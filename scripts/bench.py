@@ -142,7 +142,7 @@ def history(large, empty, rate):
 
     empty.run("db", "upgrade")
     ms = interleave(
-        {text: searching(large, text) for text in SEARCHES} | {"": searching(empty, "x")}, 7
+        {text: searching(large, text) for text in SEARCHES} | {"": searching(empty, "x")}, 25
     )
     table("Search of 1,000,000 entries", "Hits shown", "ms beyond process start", "Target")
     for text in SEARCHES:

@@ -21,6 +21,7 @@ def _finite(text: str) -> float:
 
 
 _DECODER = json.JSONDecoder(parse_constant=_refuse_constant, parse_float=_finite)
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 
 
 def parse(source: str | bytes, what: str) -> Any:
@@ -48,13 +49,19 @@ def parse_object(source: str | bytes, what: str) -> Object:
 
 def dump(value: Any, what: str = "the value", limit: int = limits.VALUE) -> str:
     try:
-        text = json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+        text = encode(value)
     except (TypeError, ValueError) as error:
         raise InputError(f"{what} cannot be stored as JSON: {error}") from None
     except RecursionError:
         raise _too_deep(what) from None
     limits.check_text(what, text, limit)
     _check_depth(value, text, what)
+    return text
+
+
+def encode(value: Any) -> str:
+    """`dump` without its limits."""
+    text = _ENCODER.encode(value)
     if "\\u0000" in text:
         # Splitting at escaped backslashes first spares the literal text `\u0000`.
         text = "\\\\".join(part.replace("\\u0000", "\ufffd") for part in text.split("\\\\"))

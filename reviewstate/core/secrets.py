@@ -28,6 +28,7 @@ _TOKENS = (
     ("Slack token", ("xox",), r"xox[abprs]-[\w-]{20,}+"),
     ("bearer token", ("bearer ",), r"(?<=Bearer )(?=[\w.-]{0,40}\d)[\w.~+/-]{24,}+=*"),
 )
+_TOKEN_HINTS = [hint for _, hints, _ in _TOKENS for hint in hints]
 # The body may stand on lines of its own, or inside a string with escaped newlines.
 _KEY_KIND = r"[A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)?-----"
 _PRIVATE_KEY = (
@@ -70,8 +71,9 @@ def _candidates(text: str, path: str | None) -> Iterator[Secret]:
             if end := _key_end(match):
                 yield Secret("private key", match.start(), end)
         yield from (Secret("private key", *tail.span()) for tail in re.finditer(_KEY_TAIL, text))
-    for kind, hints, pattern in _TOKENS:
-        if any(hint in lower for hint in hints):
+    hinted = {hint for hint in _TOKEN_HINTS if hint in lower}
+    for kind, hints, pattern in _TOKENS if hinted else ():
+        if hinted.intersection(hints):
             for match in re.finditer(pattern, text, re.ASCII):
                 if _is_token(match[0], path):
                     yield Secret(kind, *match.span())

@@ -43,7 +43,7 @@ def is_unspaced(character: str) -> bool:
 def extra_words(text: str, event: Any = None, handoff: Any = None) -> str | None:
     """What an entry's event and handoff say, and other forms of the words in its text."""
     is_tool_use = as_object(event).get("type") in (TOOL_CALL, TOOL_RESULT)
-    said = _values([None if is_tool_use else event, handoff])
+    said = _values([event, handoff]) if handoff or (event and not is_tool_use) else []
     return " ".join([*said, *dict.fromkeys(_other_forms(" ".join([text, *said])))]) or None
 
 

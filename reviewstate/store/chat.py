@@ -57,7 +57,7 @@ class Chat(Repository):
         entry = entry._replace(
             text=clean(text), attachments=[*attachments] or None, sequence=sequence
         )
-        self._insert(session, None, entry, LIVE_IDS)
+        self._db.change(sql.CHAT_ADD, session=session, **_row(entry), **LIVE_IDS)
         return entry
 
     def show(self, session: str, *, after: int = 0, limit: int | None = None) -> list[Entry]:
@@ -71,11 +71,14 @@ class Chat(Repository):
 
     def take_in(self, session_id: str, entries: Iterable[tuple[str, Entry]], imported: bool) -> int:
         """Append those whose source is new to the session, and count them."""
-        first = last = self.last_sequence(session_id)
-        ids = IMPORTED_IDS if imported else LIVE_IDS
-        for source, entry in entries:
-            last += self._insert(session_id, source, entry._replace(sequence=last + 1), ids)
-        return last - first
+        fresh = {clean(source): entry for source, entry in entries}
+        sources = jsontext.encode(list(fresh))
+        for (known,) in self._db.rows(sql.CHAT_KNOWN_SOURCES, session=session_id, rows=sources):
+            del fresh[known]
+        numbered = enumerate(fresh.items(), self.last_sequence(session_id) + 1)
+        rows = [_row(entry) | {"source": s, "sequence": n} for n, (s, entry) in numbered]
+        text, ids = jsontext.encode(rows), IMPORTED_IDS if imported else LIVE_IDS
+        return self._db.change(sql.CHAT_ADD_MANY, session=session_id, rows=text, **ids)
 
     def last_sequence(self, session_id: str) -> int:
         return self._db.value(sql.CHAT_LAST, session=session_id) or 0
@@ -112,13 +115,12 @@ class Chat(Repository):
     def save_cursor(self, session_id: str, path: str, cursor: Cursor) -> None:
         self._db.change(sql.CURSOR_PUT, session=session_id, path=path, **cursor._asdict())
 
-    def _insert(
-        self, session_id: str, source: str | None, entry: Entry, ids: dict[str, int]
-    ) -> int:
-        row = entry._asdict() | {"words": extra_words(entry.text, entry.event, entry.handoff)}
-        for key in ("event", "handoff", "attachments"):
-            row[key] = jsontext.dump_optional(row[key], f"the {key}")
-        return self._db.change(sql.CHAT_ADD, session=session_id, source=source, **row, **ids)
+
+def _row(entry: Entry) -> jsontext.Object:
+    row = entry._asdict() | {"words": extra_words(entry.text, entry.event, entry.handoff)}
+    for key in ("event", "handoff", "attachments"):
+        row[key] = jsontext.dump_optional(row[key], f"the {key}")
+    return row
 
 
 def check_entry(entry: Entry) -> None:

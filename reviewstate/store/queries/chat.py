@@ -1,6 +1,7 @@
 """Transcripts."""
 
 from sqlalchemy import func, select
+from sqlalchemy.dialects.sqlite import insert
 
 from reviewstate.core.records import Entry
 from reviewstate.store.queries.shapes import add, get, p, put
@@ -15,10 +16,21 @@ next_id = (
     .scalar_subquery()
 )
 
-CHAT_ADD = (
-    add(chat, "session", "source", "words", *Entry._fields)
-    .values(id=next_id)
-    .on_conflict_do_nothing(["session", "source"], chat.c.source.is_not(None))
+_given = func.json_each(p("rows")).table_valued("key", "value")
+_given_columns = ("source", "words", *Entry._fields)
+
+CHAT_ADD = add(chat, "session", "words", *Entry._fields).values(id=next_id)
+# One statement, because the search index writes a new segment at the end of each.
+CHAT_ADD_MANY = insert(chat).from_select(
+    ["id", "session", *_given_columns],
+    select(
+        next_id + _given.c.key,
+        p("session"),
+        *(func.json_extract(_given.c.value, f"$.{name}") for name in _given_columns),
+    ),
+)
+CHAT_KNOWN_SOURCES = get(chat, "session", columns=["source"]).where(
+    chat.c.source.in_(select(_given.c.value))
 )
 CHAT_LAST = get(chat, "session", columns=["sequence"]).order_by(_newest_first).limit(1)
 CHAT_AFTER = _entries.where(chat.c.sequence > p("after")).order_by("sequence").limit(p("limit"))

@@ -53,6 +53,13 @@ def box(fresh, template):
 
 
 @pytest.fixture
+def other(box, template):
+    """The arguments that choose a second, empty database."""
+    (box.root / "other").mkdir()
+    return "--db", shutil.copy(template, box.root / "other/state.db")
+
+
+@pytest.fixture
 def store(box):
     with reviewstate.open(box.db) as opened:
         yield opened

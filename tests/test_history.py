@@ -135,8 +135,8 @@ def views(box, *db):
     return {view: box.json(*db, "sql", f"SELECT * FROM {view} ORDER BY 1, 2") for view in VIEWS}
 
 
-def test_export_then_import_gives_equal_views(full):
-    exported, other = full.run("export").stdout, ("--db", full.root / "other/state.db")
+def test_export_then_import_gives_equal_views(full, other):
+    exported = full.run("export").stdout
     assert full.json(*other, "import", "--from", "export", stdin=exported)["skipped"] == 0
     assert views(full, *other) == views(full) | {"v_cache": []}
     assert (
@@ -161,8 +161,7 @@ def test_the_export_format_is_the_documented_one(full):
     ] == []
 
 
-def test_one_session_merges_into_a_database_with_data(box):
-    other = ("--db", box.root / "other.db")
+def test_one_session_merges_into_a_database_with_data(box, other):
     for db, session, text in (((), "s", "here"), ((), "t", "not exported"), (other, "s", "there")):
         box.run(*db, "chat", "append", "--session", session, text)
     box.run("export", "--session", "s", "--output", "s.jsonl")
@@ -175,10 +174,9 @@ def test_one_session_merges_into_a_database_with_data(box):
     ]
 
 
-def test_a_damaged_or_hostile_export(box):
+def test_a_damaged_or_hostile_export(box, other):
     bring(box, "flowdular")
     lines = box.run("export", "--session", FLOW).stdout.splitlines()
-    other = ("--db", box.root / "other/state.db")
     hostile = "\n".join(lines[:-1]).replace(
         '"spec/module.yaml", "mode"', '"../../../../../escaped", "mode"'
     )
@@ -355,9 +353,9 @@ def test_markdown_keeps_code_as_it_is(box):
     )
 
 
-def test_an_incomplete_snapshot_is_never_restored_and_purged_contents_stay_out(box):
+def test_an_incomplete_snapshot_is_never_restored_and_purged_contents_stay_out(box, other):
     bring(box, "flowdular")
-    exported, other = box.run("export", "--session", FLOW).stdout, ("--db", box.root / "other/s.db")
+    exported = box.run("export", "--session", FLOW).stdout
     box.run(*other, "import", "--from", "export", stdin=exported.replace('"snapshot_files"', "x"))
     assert "lacks" in box.run(*other, "checkpoint", "restore", 0, "--session", FLOW, code=74).stderr
     box.run("session", "delete", FLOW, "--purge")
@@ -366,13 +364,12 @@ def test_an_incomplete_snapshot_is_never_restored_and_purged_contents_stay_out(b
 
 
 @pytest.mark.parametrize("host", ["codex", "gemini"])
-def test_a_damaged_first_line_costs_no_conversation(box, host):
-    whole = ("--db", box.root / "whole.db")
+def test_a_damaged_first_line_costs_no_conversation(box, host, other):
     (path,) = (p for p in (SAMPLES / host / "basic").rglob("*.jsonl") if p.name != "events.jsonl")
     first, _, rest = path.read_text().partition("\n")
     assert bring(box, host, box.write("cut.jsonl", f"{first[:-20]}\n{rest}"))["skipped"] == 1
-    box.run(*whole, "import", "--from", host, path)
-    assert views(box)["v_chat"] == views(box, *whole)["v_chat"] != []
+    box.run(*other, "import", "--from", host, path)
+    assert views(box)["v_chat"] == views(box, *other)["v_chat"] != []
 
 
 def test_a_damaged_flowdular_session_keeps_its_checkpoints_and_files(box):

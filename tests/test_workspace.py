@@ -427,11 +427,11 @@ def test_a_refused_update_adds_no_module(box, draft):
     assert len(box.json("session", "show", "s")["modules"]) == 1
 
 
-def test_an_export_leaves_out_a_huge_draft_file_and_no_gap_passes_for_a_deletion(box, draft):
+def test_an_export_leaves_out_a_huge_draft_file_and_no_gap_passes_for_a_deletion(box, draft, other):
     box.write(draft / "new.py", "x")
     with box.write(draft / "huge", "").open("wb") as file:
         file.truncate(33 * 2**20)
-    done, other = box.run("export"), ("--db", box.root / "other/s.db")
+    done = box.run("export")
     assert "huge, which is over 32 MiB" in done.stderr
     assert box.json("export") == [json.loads(line) for line in done.stdout.splitlines()]
     damaged = done.stdout.replace('"draft_file"', "x", 1)

@@ -131,7 +131,8 @@ def check_entry(entry: Entry) -> None:
             limits.check_text("a role, module or decision", label, limits.IDENTIFIER)
     if not isinstance(entry.event, dict | None) or not isinstance(entry.handoff, dict | None):
         raise InputError("an event or a handoff must be a JSON object")
-    jsontext.dump([entry.event, entry.handoff], "the event and handoff")
+    if entry.event or entry.handoff:
+        jsontext.dump([entry.event, entry.handoff], "the event and handoff")
 
 
 def _check_handoff(kind: str, handoff: Any) -> None:

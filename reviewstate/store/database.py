@@ -100,14 +100,13 @@ class Store:
     def _commit(self, connection: sqlite3.Connection, tx: Transaction) -> None:
         """The doorbell goes up before the commit and down after it, so a crash leaves it up."""
         ringing = bool(tx.presence.ringing(limit=1)) if tx.db.mail_moved else None
-        bell = paths.bell_path(self.path)
         if ringing:
             with contextlib.suppress(OSError):
-                files.create_private(bell)
+                files.create_private(paths.bell_path(self.path))
         connection.execute("COMMIT")
         if ringing is False:
             with contextlib.suppress(OSError):
-                os.unlink(bell)
+                os.unlink(paths.bell_path(self.path))
 
     @contextlib.contextmanager
     def exclusively(self, wait: bool = True) -> Iterator[sqlite3.Connection]:

@@ -6,10 +6,10 @@ import sqlite3
 import tempfile
 
 from reviewstate.core.hints import NamedTuple
+from reviewstate.store import sql
 from reviewstate.store.backup import opened
 from reviewstate.store.connection import HEAD, revision_of
 from reviewstate.store.copies import damage
-from reviewstate.store.migrate import upgrade
 from reviewstate.store.space import SEARCH_INDEXES
 
 SQLITE_VERSION = sqlite3.sqlite_version
@@ -35,7 +35,8 @@ def examine(path: str) -> Health:
         broken = [problem for problem in problems if "fts5" not in problem.lower()]
         if broken or revision != HEAD:
             return Health(revision, mode, broken, [], [], True)
-        if missing := sorted(_expected_names() - _names(connection)):
+        present = {row[0] for row in connection.execute("SELECT name FROM sqlite_master")}
+        if missing := [name for name in sql.SCHEMA_NAMES if name not in present]:
             return Health(revision, mode, [], [], missing, True)
         orphans = sorted({row[0] for row in connection.execute("PRAGMA foreign_key_check")})
         return Health(revision, mode, [], orphans, [], _search_is_sound(connection))
@@ -46,18 +47,6 @@ def has_checkpoint_race() -> bool:
     return not (
         version >= (3, 51, 3) or (3, 50, 7) <= version < (3, 51) or (3, 44, 6) <= version < (3, 45)
     )
-
-
-def _expected_names() -> set[str]:
-    with tempfile.TemporaryDirectory(prefix="reviewstate-") as scratch:
-        path = os.path.join(scratch, "new.db")
-        upgrade(path, 0)
-        with opened(path) as new:
-            return _names(new)
-
-
-def _names(connection: sqlite3.Connection) -> set[str]:
-    return {row[0] for row in connection.execute("SELECT name FROM sqlite_master")}
 
 
 def _search_is_sound(connection: sqlite3.Connection) -> bool:

@@ -22,7 +22,7 @@ def connect(path: str, timeout: float, mode: str = "rw") -> sqlite3.Connection:
     """Never creates the file: SQLite would make it readable by everyone."""
     quoted = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
     uri = f"file://{quoted}?mode={mode}"
-    connection = sqlite3.connect(uri, timeout, isolation_level=None, uri=True)
+    connection = sqlite3.connect(uri, timeout=timeout, isolation_level=None, uri=True)
     try:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = FULL")

@@ -211,7 +211,7 @@ def imports(box, *args, stdin=""):
 
 def test_a_hook_with_the_gate_off_imports_least(box):
     box.config.write_text(
-        '# Mine\n[retention]\nsessions = "1d"  # short\n[hooks]\nexclude = ["/x"]'
+        '# Mine\n[retention]\nsessions = "1d"  # short\n[hooks]\nexclude = [\n"/x",\n]'
     )
     agent = box.agent()
     agent.log("user", "hi")

@@ -155,6 +155,8 @@ toml_plain = st.sampled_from(
         *('"\\/"', '"\\n"', '"\x7f"', '"""', '["x", "]"]', '["x",]', "[null]", "[", "2020-01-01"),
     ]
 )
+toml_lists = st.lists(st.sampled_from(['"x"', '"x",', "1", ",", "\n", " # ]\n", "["]), max_size=4)
+toml_plain |= toml_lists.map(lambda parts: f"[{''.join(parts)}]")
 toml_ends = st.sampled_from(["\n", "\n", "\r\n", " # c\n", "\t\n\n", "\r", "]\n", "#\0\n", ""])
 toml_lines = st.builds("[{}]{}".format, toml_names, toml_ends) | st.builds(
     "{} = {}{}".format, toml_names, toml_plain, toml_ends

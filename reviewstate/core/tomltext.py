@@ -1,10 +1,11 @@
 """Reading TOML. `tomllib` is slow to load for a hook, so plain files are read without it.
 
-Plain means bare names and one-line values on which TOML and JSON agree: a text without escapes, a
-list of those, a whole number or a flag. Everything else, and every mistake, is left to `tomllib`.
+Plain means bare names, and values on which TOML and JSON agree: a text without escapes, a whole
+number, a flag, or a list of those. Everything else, and every mistake, is left to `tomllib`.
 """
 
 import json
+from collections.abc import Iterator
 
 from reviewstate.core.hints import Any
 from reviewstate.core.jsontext import Object
@@ -22,16 +23,19 @@ def parse(text: str) -> Object:
 def _parse_plain(text: str) -> Object:
     document: Object = {}
     table = document
-    for padded in text.replace("\r\n", "\n").split("\n"):
-        line = padded.strip(" \t")
-        _require(line.isprintable() and "\\" not in line)
+    stripped = [line.strip(" \t") for line in text.replace("\r\n", "\n").split("\n")]
+    _require("\\" not in text and all(map(str.isprintable, stripped)))
+    lines = iter(stripped)
+    for line in lines:
         if line.startswith("["):
             header, bracket, rest = line[1:].partition("]")
             _require(bool(bracket) and _is_blank(rest))
             table = _add_table(document, header.split("."))
         elif not _is_blank(line):
-            name, _, value = line.partition("=")
-            _add(table, name.rstrip(), _value(value.lstrip()))
+            name, _, given = map(str.strip, line.partition("="))
+            value, rest = _list(given[1:], lines) if given.startswith("[") else _scalar(given)
+            _require(_is_blank(rest))
+            _add(table, name, value)
     return document
 
 
@@ -49,11 +53,30 @@ def _add(table: Object, name: str, value: Any) -> None:
     table[name] = value
 
 
-def _value(text: str) -> Any:
+def _scalar(text: str) -> tuple[Any, str]:
+    """The value that `text` starts with, and the rest."""
     value, end = json.JSONDecoder().raw_decode(text)
-    is_texts = isinstance(value, list) and all(isinstance(item, str) for item in value)
-    _require((is_texts or isinstance(value, str | int)) and _is_blank(text[end:]))
-    return value
+    _require(isinstance(value, str | int))
+    return value, text[end:]
+
+
+def _list(rest: str, lines: Iterator[str]) -> tuple[list[Any], str]:
+    items = []
+    while not (rest := _next_word(rest, lines)).startswith("]"):
+        item, rest = _scalar(rest)
+        items.append(item)
+        rest = _next_word(rest, lines)
+        _require(rest.startswith((",", "]")))
+        rest = rest.removeprefix(",")
+    return items, rest[1:]
+
+
+def _next_word(rest: str, lines: Iterator[str]) -> str:
+    while _is_blank(rest):
+        following = next(lines, None)
+        _require(following is not None)
+        rest = following or ""
+    return rest.lstrip()
 
 
 def _is_blank(text: str) -> bool:

@@ -142,8 +142,6 @@ def test_sixteen_processes_meet_an_old_schema(gated, revision):
 # These list or sweep on purpose, for a command; no hook runs them.
 NOT_FOR_HOOKS = ("OLD_", "EXPIRE_", "OVERVIEW_", "SEARCH_", "SCAN_", "SESSION_LIST", "CACHE_LIST")
 NOT_FOR_HOOKS += ("FINDING_DISMISSALS", "PRESENCE_LIST")
-# Only for an agent that works in a draft, and over the sessions that have one.
-NOT_FOR_HOOKS += ("MODULE_OWNERS",)
 
 
 def test_no_hook_statement_scans_a_table(template):

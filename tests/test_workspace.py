@@ -410,6 +410,9 @@ def test_an_agent_in_a_draft_works_for_its_session_and_project(box):
     assert [c["label"] for c in box.json("checkpoint", "list", *S)][1:] == ["after a turn"]
     assert [hit["session"] for hit in box.json("search", "narwhal", "--project", ".")] == [agent.id]
     assert "draft of session s" in agent.shell("checkpoint", "create").stderr
+    box.run("session", "create", "--id", "t", "--module", "m")
+    box.write(Path(draft).parents[1] / ".session", "t")
+    assert "has no modules" in agent.shell("checkpoint", "create").stderr
 
 
 def test_new_work_in_a_directory_that_was_once_ignored_is_rolled_back(repo):

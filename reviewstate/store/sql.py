@@ -179,7 +179,6 @@ TRANSFER_IN = {
     'attachments': 'INSERT INTO attachments (session, name, kind, size, added_at, digest) VALUES (:session, :name, :kind, :size, :added_at, :digest) ON CONFLICT DO NOTHING',
 }
 MODULE_LIST = 'SELECT modules.id, modules.directory, modules.position, modules.kind, modules.source, modules.base, modules.approved_at, modules.spec_hash, modules.accepted, modules.manifests FROM modules WHERE modules.session = :session ORDER BY modules.position'
-MODULE_OWNERS = 'SELECT DISTINCT modules.session FROM modules'
 MODULE_PUT = 'INSERT INTO modules (session, id, directory, position, kind, source, base, approved_at, spec_hash, accepted, manifests) VALUES (:session, :id, :directory, :position, :kind, :source, :base, :approved_at, :spec_hash, :accepted, :manifests) ON CONFLICT (session, id) DO UPDATE SET directory = excluded.directory, position = excluded.position, kind = excluded.kind, source = excluded.source, base = excluded.base, approved_at = excluded.approved_at, spec_hash = excluded.spec_hash, accepted = excluded.accepted, manifests = excluded.manifests'
 CHECKPOINT_LIST = 'SELECT checkpoints.sequence, checkpoints.at, checkpoints.label, checkpoints.role FROM checkpoints WHERE checkpoints.session = :session ORDER BY checkpoints.sequence'
 CHECKPOINT_ADD = 'INSERT INTO checkpoints (session, sequence, at, label, role) VALUES (:session, :sequence, :at, :label, :role)'

@@ -15,10 +15,6 @@ class Workspaces(Repository):
         """The primary module first."""
         return [Module(*row) for row in self._db.rows(sql.MODULE_LIST, session=session_id)]
 
-    def owners(self) -> list[str]:
-        """The sessions that have drafts."""
-        return [row[0] for row in self._db.rows(sql.MODULE_OWNERS)]
-
     def module(self, session_id: str, name: str | None) -> Module:
         """The module with this id or directory; without a name, the primary one."""
         modules = self.modules(session_id)

@@ -26,6 +26,10 @@ def database_path(given: str | None = None) -> str:
     return absolute(path or os.path.join(user_directory("state"), "state.db"))
 
 
+def workspaces_path(database: str) -> str:
+    return os.path.join(os.path.dirname(database), "workspaces")
+
+
 def bell_path(database: str) -> str:
     """The doorbell: an empty file that exists while a busy session has unread mail."""
     return os.path.realpath(database) + ".bell"

@@ -1,6 +1,5 @@
 """A handler for each kind of event."""
 
-import os
 from collections.abc import Callable
 
 from reviewstate.core.framing import greeting
@@ -9,6 +8,7 @@ from reviewstate.hosts.base import OUTPUT_BYTES
 from reviewstate.mail.delivery import Delivery, take_framed
 from reviewstate.mail.presence import bury, depart, end_run
 from reviewstate.store.presence import Run, is_running
+from reviewstate.system import paths
 from reviewstate.turn.call import Call
 from reviewstate.turn.response import Response
 from reviewstate.turn.stop import checkpoint, on_stop
@@ -37,7 +37,7 @@ def on_start(call: Call) -> Response:
 
 def _join_drafts_project(call: Call) -> None:
     """A draft lies beside the database, but work on it belongs to the project it came from."""
-    if not call.root.startswith(os.path.dirname(call.store.path) + "/workspaces/"):
+    if not call.root.startswith(paths.workspaces_path(call.store.path) + "/"):
         return
     from reviewstate.workspace.layout import owner_of
 

@@ -2,31 +2,40 @@
 
 import os
 
+from reviewstate.core import limits
 from reviewstate.core.drafts import is_segment
 from reviewstate.core.errors import InputError, ToolError
 from reviewstate.core.hashing import digest_json
 from reviewstate.core.records import Session
-from reviewstate.core.text import slug
+from reviewstate.core.text import decode, slug
 from reviewstate.store.database import Store
 from reviewstate.store.transaction import Transaction
 from reviewstate.system import files, paths, writing
 
+# Names the session, so that a hook in a workspace need not try every session that has one.
+OWNER_FILE = ".session"
+
 
 def workspace_of(store: Store, session_id: str) -> str:
-    directory, database = os.path.split(store.path)
+    database = os.path.basename(store.path)
     name = f"{slug(session_id, 36) or 'session'}-{digest_json([database, session_id])[:10]}"
-    return os.path.join(directory, "workspaces", name)
+    return os.path.join(paths.workspaces_path(store.path), name)
 
 
 def owner_of(store: Store, directory: str | None) -> Session | None:
     """The session whose workspace holds `directory`."""
-    if not directory or not paths.is_inside(directory, os.path.dirname(workspace_of(store, ""))):
+    top = paths.workspaces_path(store.path)
+    if not directory or not paths.is_inside(directory, top):
+        return None
+    name = os.path.relpath(os.path.realpath(directory), os.path.realpath(top)).partition("/")[0]
+    try:
+        claimed = decode(files.read_bytes(os.path.join(top, name, OWNER_FILE), limits.IDENTIFIER))
+    except (OSError, InputError):
+        return None
+    if not paths.is_inside(directory, workspace_of(store, claimed)):  # an agent can edit that file
         return None
     with store.read() as tx:
-        owners = (
-            s for s in tx.workspaces.owners() if paths.is_inside(directory, workspace_of(store, s))
-        )
-        return next(map(tx.sessions.find, owners), None)
+        return tx.sessions.find(claimed)
 
 
 def draft_path(store: Store, session_id: str, directory: str) -> str:
@@ -49,6 +58,8 @@ def make_draft(store: Store, session_id: str, directory: str) -> str:
     for level in (os.path.dirname(workspace), workspace):
         files.make_private_directory(level)
     os.makedirs(path, exist_ok=True)
+    if not os.path.lexists(os.path.join(workspace, OWNER_FILE)):
+        writing.place(workspace, OWNER_FILE, 0o100600, session_id.encode())
     return path
 
 

@@ -24,7 +24,13 @@ from reviewstate.system.tree import GENERATED, Directory, walk
 from reviewstate.workspace.attachments import copy_attachments
 from reviewstate.workspace.checkpoints import STARTING_POINT, add_checkpoint
 from reviewstate.workspace.guard import changing
-from reviewstate.workspace.layout import draft_of, make_draft, open_session, workspace_of
+from reviewstate.workspace.layout import (
+    OWNER_FILE,
+    draft_of,
+    make_draft,
+    open_session,
+    workspace_of,
+)
 from reviewstate.workspace.trees import draft_files, load
 
 # A module's id, and the directory it is copied from unless it is new.
@@ -126,9 +132,10 @@ def _has_loose_files(store: Store, session_id: str, modules: list[Module]) -> bo
         accepted_at = tx.sessions.show(session_id).accepted_at or 0
         attached = {f"attachments/{a.name}": a for a in tx.workspaces.attachments(session_id)}
     copies = {p for p, a in attached.items() if Directory(workspace).file(p).digest == a.digest}
+    ours = {OWNER_FILE, *copies}
     drafts = tuple(f"modules/{module.directory}/" for module in modules)
     found = walk(workspace, (*GENERATED, *AGENT_DIRECTORIES), limits.SNAPSHOT_FILES)
-    loose = (path for path in found if path not in copies and not path.startswith(drafts))
+    loose = (path for path in found if path not in ours and not path.startswith(drafts))
     return any(os.lstat(f"{workspace}/{path}").st_ctime * 1000 > accepted_at for path in loose)
 
 

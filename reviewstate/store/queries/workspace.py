@@ -5,7 +5,6 @@ from reviewstate.store.queries.shapes import add, get, put, remove
 from reviewstate.store.tables import attachments, checkpoint_trees, checkpoints, modules
 
 MODULE_LIST = get(modules, "session", columns=Module._fields).order_by("position")
-MODULE_OWNERS = get(modules, columns=["session"]).distinct()
 MODULE_PUT = put(modules)
 
 CHECKPOINT_LIST = get(checkpoints, "session", columns=Checkpoint._fields).order_by("sequence")

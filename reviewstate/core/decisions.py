@@ -2,6 +2,9 @@
 
 from reviewstate.core.hints import Any, NamedTuple
 
+PASSED = ("passed", "self-reviewed")
+OWING_NOTHING = (*PASSED, "unchanged", "not-needed", "skipped")
+
 
 class Gate(NamedTuple):
     """Where one session stands with the gate."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from reviewstate.core.secret_paths import TEMPLATES
+from reviewstate.core.secret_paths import is_template
 
 _URL_PASSWORD = r"://([^\s:/@]{0,100}+):([^\s/@]{6,200}+)@"
 _ASSIGNMENT = (
@@ -70,7 +70,7 @@ def _is_assigned_secret(match: re.Match[str], path: str | None) -> bool:
         return False
     # `cache_key` and `first_pass` are ordinary, and so are templates, unless the value looks drawn.
     vague = not is_password and name in ("pass", "pwd", "_key", "__key")
-    if (vague or (path or "").lower().endswith(TEMPLATES)) and not _looks_random(value):
+    if (vague or is_template(path)) and not _looks_random(value):
         return False
     if not match["quoted"]:
         return _is_bare_secret(match, path)

@@ -5,13 +5,17 @@ _SECRET_NAMES = (".netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-cr
 _SECRET_STEMS = ("credentials", ".credentials", "secrets", "service-account", "client_secret")
 _SECRET_DATA = ("", "json", "yml", "yaml", "toml", "xml", "ini", "csv")
 _SSH_KEYS = ("id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "ssh_host_")
-TEMPLATES = ("example", "sample", "template", ".dist", ".pub")
+_TEMPLATES = ("example", "sample", "template", ".dist", ".pub")
+
+
+def is_template(path: str | None) -> bool:
+    return (path or "").lower().endswith(_TEMPLATES)
 
 
 def is_secret_path(path: str) -> bool:
-    name = path.rpartition("/")[2].lower()
-    if name.endswith(TEMPLATES):
+    if is_template(path):
         return False
+    name = path.rpartition("/")[2].lower()
     stem, _, extension = name.rpartition(".") if "." in name[1:] else (name, "", "")
     return (
         name.startswith(".env")

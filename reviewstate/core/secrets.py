@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from reviewstate.core import passwords
 from reviewstate.core.hints import NamedTuple
-from reviewstate.core.secret_paths import TEMPLATES
+from reviewstate.core.secret_paths import is_template
 
 _TOKENS = (
     ("AWS access key", ("akia", "asia"), r"(?<![A-Z0-9])(?:AKIA|ASIA)[A-Z0-9]{16}(?![A-Z0-9])"),
@@ -95,5 +95,5 @@ def _key_end(match: re.Match[str]) -> int | None:
 def _is_token(value: str, path: str | None) -> bool:
     is_css_class = value.count("-") >= 3 and value.replace("-", "").isalpha() and value.islower()
     stand_ins = ["xxxxxxxx", "your-", "your_", "placeholder"]
-    stand_ins += ["example"] if (path or "").lower().endswith(TEMPLATES) else []
+    stand_ins += ["example"] if is_template(path) else []
     return not is_css_class and not any(word in value.lower() for word in stand_ins)

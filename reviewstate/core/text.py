@@ -38,8 +38,8 @@ def encoding_of(head: bytes) -> tuple[str, int]:
 def decode(data: bytes) -> str:
     """Read a file as editors and PowerShell save it."""
     encoding, skip = encoding_of(data[:4])
-    if not skip and 4 * data.count(0) < len(data):  # too few NULs for UTF-16 without a mark
-        encoding = "utf-8"
+    if encoding != "utf-8" and not skip and 4 * data.count(0) < len(data):
+        encoding = "utf-8"  # too few NULs for UTF-16 without a mark
     return data[skip:].decode(encoding, "replace")
 
 

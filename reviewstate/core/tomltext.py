@@ -73,9 +73,9 @@ def _list(rest: str, lines: Iterator[str]) -> tuple[list[Any], str]:
 
 def _next_word(rest: str, lines: Iterator[str]) -> str:
     while _is_blank(rest):
-        following = next(lines, None)
-        _require(following is not None)
-        rest = following or ""
+        if (following := next(lines, None)) is None:
+            raise ValueError
+        rest = following
     return rest.lstrip()
 
 

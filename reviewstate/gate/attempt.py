@@ -29,14 +29,14 @@ _STAGED = "This is about what is staged or committed, which differs from the fil
 
 class Attempt:
     def __init__(
-        self, store: Store, config: Config, gate: Gate, present: Snapshot, answer: str, started: int
+        self, store: Store, config: Config, gate: Gate, present: Snapshot, answer: str
     ) -> None:
         self.store, self.config, self.gate = store, config, gate
-        self.present, self.answer, self.started = present, answer, started
+        self.present, self.answer = present, answer
         self.project = paths.project_of(gate.root)
         self.snapshot: str | None = None
 
-    def judge(self, baseline: Snapshot, branches: dict[str, str]) -> Judgement:
+    def judge(self, baseline: Snapshot, branches: dict[str, str], started: int) -> Judgement:
         store, gate, present = self.store, self.gate, self.present
         others = edited_by_others(store, self.config, gate, present)
         left = [left_branch(store, gate, baseline, present, *tip) for tip in branches.items()]
@@ -53,7 +53,7 @@ class Attempt:
             self._keep_present()
             outcome = outcome.warning_of(self._unreviewed_branches(left, others))
         steady = self.snapshot is None or self._now().same_as(present)
-        return Judgement(self.gate, outcome, self.started, True, judged, self.snapshot, steady)
+        return Judgement(self.gate, outcome, started, True, judged, self.snapshot, steady)
 
     def _outcome(self, changes: list[FileChange], directory: str) -> tuple[Outcome, str | None]:
         """With the identity of the change, if it needs a review."""

@@ -54,7 +54,7 @@ def _judge(store: Store, config: Config, gate: Gate, answer: str, started: int) 
     # Most stops have nothing new, and need not load the reviewing machinery.
     from reviewstate.gate.attempt import Attempt
 
-    return Attempt(store, config, gate, present, answer, started).judge(baseline, branches)
+    return Attempt(store, config, gate, present, answer).judge(baseline, branches, started)
 
 
 def _has_moved(store: Store, gate: Gate, root: str) -> bool:

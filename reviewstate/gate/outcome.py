@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from reviewstate.core.decisions import Gate, Review
+from reviewstate.core.decisions import OWING_NOTHING, PASSED, Gate, Review
 from reviewstate.core.findings import Finding
 from reviewstate.core.hints import NamedTuple
 from reviewstate.core.jsontext import Object
@@ -30,11 +30,11 @@ class Outcome(NamedTuple):
 
     @property
     def owes_nothing(self) -> bool:
-        return self.passed or self.reason in ("unchanged", "not-needed", "skipped")
+        return self.reason in OWING_NOTHING
 
     @property
     def passed(self) -> bool:
-        return self.reason in ("passed", "self-reviewed")
+        return self.reason in PASSED
 
     @property
     def failed(self) -> bool:

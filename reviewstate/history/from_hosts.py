@@ -72,9 +72,9 @@ def _import_file(
 
 def _identify(host: Host, file: BinaryIO, path: str) -> Session | None:
     """None for a subagent's file, which hooks do not take in either, and for hook logs."""
-    reader, readable, headless = host.reader({}), False, False
+    reader, readable, starts_damaged = host.reader({}), False, False
     for line in islice(read_records(file, path), _HEADER_LINES):
-        headless = headless or not (readable or line.record)
+        starts_damaged = starts_damaged or not (readable or line.record)
         readable = readable or line.record is not None
         list(reader.feed(line.record or {}, line.number))
         if reader.session and (reader.cwd or reader.is_subagent):
@@ -83,7 +83,7 @@ def _identify(host: Host, file: BinaryIO, path: str) -> Session | None:
             return None
     if reader.is_subagent or file.tell() == 0:
         return None
-    if headless and readable and not reader.session:
+    if starts_damaged and readable and not reader.session:
         reader.session = _salvaged_id(file)
     if not reader.session:
         raise InputError(

@@ -72,7 +72,8 @@ class Contents:
         data = self.find(file)
         if data is None or file.digest not in self._in_git:
             return data
-        return lfs.resolve(self._in_git[file.digest][0], data, f"{self._directory.root}/{path}")
+        git, _ = self._in_git[file.digest]
+        return lfs.resolve(git.root, data, f"{self._directory.root}/{path}")
 
     def read(self, path: str, file: File) -> bytes:
         data = self.find(file)

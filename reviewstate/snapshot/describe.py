@@ -91,7 +91,7 @@ def _side(path: str, file: File, contents: Contents, exact: bool) -> Side | None
     if not file.exists:
         return None
     data = None
-    if contents.size(file) < limits.DIFF - limits.KIB:
+    if contents.size(file) < limits.DIFFED_FILE:
         data = contents.find(file) if exact else contents.unpacked(path, file)
     known = digest(data) if data is not None and file.object_id is not None else file.digest
     return Side(git_mode(file.mode), known, data)

@@ -72,6 +72,8 @@ class Chat(Repository):
     def take_in(self, session_id: str, entries: Iterable[tuple[str, Entry]], imported: bool) -> int:
         """Append those whose source is new to the session, and count them."""
         fresh = {clean(source): entry for source, entry in entries}
+        if not fresh:
+            return 0
         sources = jsontext.encode(list(fresh))
         for (known,) in self._db.rows(sql.CHAT_KNOWN_SOURCES, session=session_id, rows=sources):
             del fresh[known]

@@ -163,12 +163,6 @@ class Git:
             position = start + int(size) + 1
         return found
 
-    @cached_property
-    def common(self) -> str:
-        """The directory that all worktrees share."""
-        found = os.fsdecode(self.run("rev-parse", "--git-common-dir")).removesuffix("\n")
-        return os.path.join(self.root, found)
-
     def _filtered_paths(self) -> list[str]:
         # Real LFS files are many and large, and their pointers change whenever they do.
         cleaners = (self._given.get(f"filter.lfs.{key}", "") for key in ("clean", "process"))

@@ -82,9 +82,15 @@ def workspace_root(directory: str) -> str:
 def project_of(directory: str) -> str:
     """One name for a repository, its subdirectories and its worktrees: the main checkout's path."""
     root = workspace_root(directory)
+    common = common_git_directory(root)
+    return root if common == git_directory(root) else common.removesuffix("/.git")
+
+
+def common_git_directory(root: str) -> str:
+    """The one that all worktrees share."""
     own = git_directory(root)
     common = _first_line(os.path.join(own, "commondir"))
-    return os.path.realpath(os.path.join(own, common)).removesuffix("/.git") if common else root
+    return os.path.realpath(os.path.join(own, common)) if common else own
 
 
 def git_directory(root: str) -> str:

@@ -2,6 +2,7 @@
 
 from sqlalchemy import exists, func, select
 
+from reviewstate.core import decisions
 from reviewstate.store.queries.shapes import p
 from reviewstate.store.tables import (
     finding_turns,
@@ -19,9 +20,7 @@ _latest_turn = func.json_extract(finding_turns.c.history, "$[#-1]") == ledgers.c
 _settled_since = exists().where(
     reviews.c.session == sessions.c.id,
     reviews.c.at >= ledgers.c.updated_at,
-    reviews.c.reason.in_(
-        ["passed", "self-reviewed", "unchanged", "not-needed", "skipped", "waived"]
-    ),
+    reviews.c.reason.in_([*decisions.OWING_NOTHING, "waived"]),
 )
 _handed_over = exists().where(gates.c.session == sessions.c.id, gates.c.handed_over.is_not(None))
 

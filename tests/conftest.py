@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import Sandbox
+from harness import Sandbox, wait_until
 from hypothesis import HealthCheck, settings
 
 import reviewstate
@@ -89,3 +89,22 @@ def gated(box):
     configure()
     box.commit({"app.py": "one = 1\ntwo = 2\n", ".gitignore": "*.log\n"})
     return box
+
+
+@pytest.fixture
+def mac(box):
+    """A sandbox whose repository is on a disk that ignores letter case."""
+    backing, mount = box.root / "backing", box.root / "disk"
+    backing.mkdir()
+    mount.mkdir()
+    server = box.spawn(
+        backing, mount, program=[sys.executable, Path(__file__).with_name("casefs.py")]
+    )
+    wait_until(lambda: mount.is_mount() or server.poll() is not None)
+    if not mount.is_mount():
+        pytest.skip("needs FUSE and libfuse2")
+    box.repo = mount / "Shop"
+    box.repo.mkdir()
+    yield box
+    server.terminate()
+    server.wait()

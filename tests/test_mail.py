@@ -57,9 +57,9 @@ def test_liveness_needs_proof_of_death():
     assert not process.is_alive(f"{pid}|{started}0|{namespace}|{boot}")
     assert process.is_alive(f"{2**22 + 9}|1|pid:[1]|{boot}")
     fields = " ".join(map(str, range(4, 30)))
-    assert process.parse_stat(7, f"7 (a) Z (b) S {fields}") == (7, 4, "22", False)
+    assert process.parse_stat(7, f"7 (a) Z (b) S {fields}") == (7, 4, "22", False, False)
     row = process.parse_ps("  7     1 Z+   Fri Dec  4 09:00:00 2026 node gemini\n")[7]
-    assert row == ((7, 1, "Fri Dec 4 09:00:00 2026", True), ["node", "gemini"])
+    assert row == ((7, 1, "Fri Dec 4 09:00:00 2026", True, False), ["node", "gemini"])
 
 
 def test_a_session_on_a_shared_process_times_out(box, pair):

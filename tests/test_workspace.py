@@ -217,7 +217,7 @@ def test_the_limit_spares_the_first_and_the_one_being_restored_and_content_is_sh
         take_checkpoint(store, "s", str(n), None)
     assert box.sql("PRAGMA page_count")[0][0] < 1.2 * one
     restore(store, "s", 3, force=False)
-    assert [c["sequence"] for c in box.json("checkpoint", "list", *S)] == [0, 3, *range(5, 27)]
+    assert [c["sequence"] for c in box.json("checkpoint", "list", *S)] == [0, *range(3, 27)]
 
 
 def test_a_file_past_the_limit_is_refused_and_leaves_nothing(box):

@@ -135,8 +135,8 @@ def export(
     """Write everything, or one session, as versioned JSON Lines."""
     with context.open_store() as store, _destination(store, output) as file:
         left_out = write_export(store, session, file, as_array=as_json and output == "-")
-    for path in left_out:
-        warn(f"left out {path}, which is over {limits.size_text(limits.SNAPSHOT_FILE)}")
+    for part in left_out:
+        warn(f"left out {part}")
     if as_json and output != "-":
         show({"path": paths.absolute(output)}, True, None)
 

@@ -7,7 +7,7 @@ import typer
 
 from reviewstate.cli import context
 from reviewstate.core.errors import ToolError
-from reviewstate.system import paths
+from reviewstate.system import lock, paths
 
 app = typer.Typer()
 
@@ -37,4 +37,6 @@ def mcp(fallback_config: FallbackConfig = None) -> None:
         raise ToolError("the MCP server needs its extra: install reviewstate with [mcp]")
     from reviewstate.mcp.server import Server
 
-    Server(context.database(), paths.config_path(fallback_config)).run("stdio")
+    # Ctrl-Z on the agent would otherwise reach one thread while another holds the write lock.
+    with lock.unsuspended():
+        Server(context.database(), paths.config_path(fallback_config)).run("stdio")

@@ -229,5 +229,7 @@ def delete(
     from reviewstate.upkeep.prune import delete_session
 
     with context.open_store() as store:
-        session = delete_session(store, id, purge)
+        session, problems = delete_session(store, id, purge)
+        for problem in problems:
+            warn(problem)
         _show(store, session, as_json, f"{'Purged' if purge else 'Deleted'} {session.id}")

@@ -7,7 +7,7 @@ import typer
 
 from reviewstate.cli import context
 from reviewstate.cli.context import Json
-from reviewstate.cli.output import say, show, styled, write
+from reviewstate.cli.output import say, show, styled, warn, write
 from reviewstate.core.text import one_line
 from reviewstate.store import backup as backups
 from reviewstate.store.connection import HEAD
@@ -40,6 +40,8 @@ def prune(
     with context.open_store() as store:
         job = Prune(store, load_config(), older_than, include_unread)
         counts = job.predict() if dry_run else job.run()
+    for problem in job.problems:
+        warn(problem)
     text = ", ".join(f"{name} {count:,}" for name, count in counts.items())
     show(counts, as_json, None if quiet else f"{'Would remove' if dry_run else 'Removed'}: {text}")
 

@@ -1,13 +1,16 @@
 """The records of a workspace, and the rules for its names and its approval line."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Container
 
 from reviewstate.core.errors import InputError
 from reviewstate.core.hints import NamedTuple
 from reviewstate.core.text import byte_length, clean, encoding_of
 
 KEPT_CHECKPOINTS = 24
+# The labels of the checkpoints that nobody asked for.
+AFTER_A_TURN = "after a turn"
+BEFORE_RESTORING = "before restoring "
 _NAME_LENGTH = 128
 _NAME_BYTES = 255
 _MODULE_ID = r"[a-z][a-z0-9]*+(?:[.-][a-z0-9]++)*"
@@ -50,6 +53,23 @@ class Attachment(NamedTuple):
     size: int
     added_at: int
     digest: str
+
+
+def surplus(stored: list[Checkpoint], keep: Container[int]) -> list[Checkpoint]:
+    """The checkpoints that make way for the last one, which is new.
+
+    The first stays, and an automatic one never displaces one that was asked for.
+    """
+    newest = _worth(stored[-1])
+    candidates = [c for c in stored[1:-1] if c.sequence not in keep and _worth(c) <= newest]
+    return sorted(candidates, key=_worth)[: max(0, len(stored) - KEPT_CHECKPOINTS)]
+
+
+def _worth(checkpoint: Checkpoint) -> int:
+    if checkpoint.label == AFTER_A_TURN:
+        return 0
+    # It may be the only copy of what a restore overwrote.
+    return 1 if checkpoint.label.startswith(BEFORE_RESTORING) else 2
 
 
 def module_directory(module_id: str) -> str:

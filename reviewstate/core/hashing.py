@@ -43,7 +43,7 @@ def cache_key(parts: Mapping[str, Any]) -> str:
         if camel in parts and snake in parts and parts[camel] != parts[snake]:
             raise InputError(f"the key parts {camel} and {snake} disagree: give one of them")
         value = parts.get(camel, parts.get(snake))
-        if value in (None, "") and camel != "model":
+        if value is None and camel != "model":
             raise InputError(f"the key part {camel} ({snake}) is missing; only model is optional")
         if not isinstance(value, str | None):
             raise InputError(f"the key part {camel} must be text")

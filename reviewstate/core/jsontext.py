@@ -1,6 +1,7 @@
 """Reading JSON that anyone may have written, and writing JSON that anyone can read."""
 
 import json
+import re
 
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
@@ -8,6 +9,9 @@ from reviewstate.core.hints import Any
 from reviewstate.core.text import clean, decode
 
 Object = dict[str, Any]
+
+# A string, or a mark that a value follows.
+_STRING_OR_MARK = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|([\[{,])'
 
 
 def _refuse_constant(name: str) -> None:
@@ -26,6 +30,7 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(","
 
 def parse(source: str | bytes, what: str) -> Any:
     text = decode(source) if isinstance(source, bytes) else source.removeprefix("\ufeff")
+    _check_count(text, what)
     try:
         value = _DECODER.decode(text)
     except json.JSONDecodeError as error:
@@ -78,6 +83,17 @@ def load_optional(text: str | None) -> Any:
 
 def _too_deep(what: str) -> InputError:
     return InputError(f"{what} is nested deeper than the limit of {limits.JSON_DEPTH} levels")
+
+
+def _check_count(text: str, what: str) -> None:
+    """Before parsing: a tiny value takes thirty times its text's room in memory."""
+    if len(text) <= limits.JSON_VALUES or sum(map(text.count, "[{,")) <= limits.JSON_VALUES:
+        return
+    count = 0
+    for token in re.finditer(_STRING_OR_MARK, text):
+        count += token[1] is not None
+        if count > limits.JSON_VALUES:
+            raise InputError(f"{what} holds more than the limit of {limits.JSON_VALUES:,} values")
 
 
 def _check_depth(value: Any, text: str, what: str) -> None:

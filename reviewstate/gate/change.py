@@ -28,7 +28,7 @@ def change_between(
     if paths.is_checkout(root):
         pairs = _pairs(Git(root), old, new, tips, contents)
     else:
-        names = sorted({*old.files, *new.files})
+        names = sorted({*old.files, *new.files} - _newly_ignored(root, old, new.files))
         pairs = [Pair(p, old.files.get(p, ABSENT), new.files.get(p, ABSENT)) for p in names]
     wanted = (p for p in pairs if p.path not in left_out and not _same(p.old, p.new))
     return describe(wanted, contents)
@@ -43,9 +43,7 @@ def _pairs(
     names.update(git.changed_between(old.commit, new.commit))
     before = git.tree(old.commit, sorted(names)) | old.files
     after = git.tree(new.commit, sorted(names)) | new.files
-    # An untracked file that is still there has only become ignored.
-    on_disk = Directory(git.root)
-    names -= {p for p in old.files if p not in after and on_disk.holds_file(p)}
+    names -= _newly_ignored(git.root, old, after)
     changed = sorted(p for p in names if not _same(before.get(p, ABSENT), after.get(p, ABSENT)))
     expected = dict(before)
     for arrival in arrivals(git, old.commit, new.commit, tips) if tips is not None else ():
@@ -59,6 +57,12 @@ def _pairs(
             parts = [Snapshot(_link(f, path), below(s.files, path)) for f, s in sides]
             pairs += _submodule(git, path, parts[0], parts[1], tips, contents)
     return pairs
+
+
+def _newly_ignored(root: str, old: Snapshot, after: Files) -> set[str]:
+    """An untracked file that is still there has only become ignored."""
+    on_disk = Directory(root)
+    return {path for path in old.files if path not in after and on_disk.holds_file(path)}
 
 
 def _link(files: Files, path: str) -> str | None:

@@ -1,8 +1,6 @@
 """The agent's work that is not on disk: on a branch that it has left, or only in git."""
 
 import contextlib
-import os
-import tempfile
 from collections.abc import Collection, Iterator
 
 from reviewstate.core.decisions import Gate
@@ -13,6 +11,7 @@ from reviewstate.gate.change import change_between
 from reviewstate.gate.upstream import foundations
 from reviewstate.store.database import Store
 from reviewstate.system.git import Git
+from reviewstate.system.scratch import scratch_directory
 
 
 class LeftBranch(NamedTuple):
@@ -58,6 +57,6 @@ def only_in_git(
 @contextlib.contextmanager
 def exported_index(git: Git) -> Iterator[str]:
     """Reviewers read files, so where the index differs from the disk they get a copy of it."""
-    with tempfile.TemporaryDirectory(prefix="reviewstate-") as copy:
+    with scratch_directory() as copy:
         git.export_index(copy)
-        yield os.path.realpath(copy)
+        yield copy

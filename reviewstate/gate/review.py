@@ -19,7 +19,7 @@ from reviewstate.gate.reviewers import SELF, Reviewer, reviewer_named, version_o
 from reviewstate.gate.runner import Job, run_reviewer
 from reviewstate.gate.scan import secrets_in
 from reviewstate.store.database import Store
-from reviewstate.system import lock
+from reviewstate.system import holders, lock
 from reviewstate.system.config_files import PROJECT_FILE
 
 
@@ -129,7 +129,7 @@ class Review:
         key = self._key(reviewer)
         known = self._recall(key)
         if known is None:
-            with self._alone(key):
+            with self._alone(key, reviewer):
                 known = self._recall(key)
                 if known is None:
                     findings = run_reviewer(reviewer, self.job, self.deadline)
@@ -159,11 +159,15 @@ class Review:
                 tx.cache.put(key, ttl=self.config["retention.cache"], data=data)
 
     @contextlib.contextmanager
-    def _alone(self, key: str) -> Iterator[None]:
-        """Of two processes gating one change, the second waits for the first one's result."""
-        with lock.transient(f"{self.store.path}.review-{key[:16]}", self.deadline) as held:
-            if not held:
-                raise ToolError("another process is still reviewing this change")
+    def _alone(self, key: str, reviewer: Reviewer) -> Iterator[None]:
+        """Of two processes gating one change, the second waits for the first one's result.
+
+        If none comes within the reviewer's timeout, it goes on to review for itself.
+        """
+        path = f"{self.store.path}.review-{key[:16]}"
+        holder = holders.of_lock_file(path)
+        patience = 0 if holder and holder.is_suspended else reviewer.seconds
+        with lock.transient(path, min(self.deadline, time.monotonic() + patience)):
             yield
 
     def _key(self, reviewer: Reviewer) -> str:

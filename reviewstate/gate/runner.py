@@ -4,7 +4,6 @@ import json
 import os
 import re
 import stat
-import tempfile
 import time
 
 from reviewstate.core import jsontext
@@ -22,6 +21,7 @@ from reviewstate.hosts.base import AGENT_VARIABLES, REVIEWER_VARIABLE
 from reviewstate.system import files
 from reviewstate.system.locate import locate
 from reviewstate.system.run import Result, environment, run
+from reviewstate.system.scratch import scratch_directory
 
 _FILES_PER_RUN = 500
 
@@ -40,7 +40,7 @@ def new_job_id() -> str:
 
 
 def run_reviewer(reviewer: Reviewer, job: Job, deadline: float) -> list[Finding]:
-    with tempfile.TemporaryDirectory(prefix="reviewstate-") as scratch:
+    with scratch_directory() as scratch:
         review = _Run(reviewer, job, scratch, min(deadline, time.monotonic() + reviewer.seconds))
         return review.lint() if reviewer.format == "sarif" else review.judge()
 

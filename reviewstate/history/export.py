@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from typing import IO
 
 from reviewstate.core import limits
+from reviewstate.core.errors import Error, describe
 from reviewstate.core.jsontext import Object
+from reviewstate.core.snapshot import Files
 from reviewstate.snapshot.take import take_draft
 from reviewstate.store.database import Store
 from reviewstate.store.snapshots import pack
@@ -19,7 +21,7 @@ _IN_ARRAY = {"header": "[{},", "end": "{}]"}
 
 
 def export(store: Store, session: str | None, file: IO[bytes], as_array: bool) -> list[str]:
-    """Returns the draft files that were left out for their size.
+    """Write the export, and return what was left out of it and why.
 
     `file` must never block, as a pipe can: it is written inside one read transaction.
     """
@@ -48,15 +50,22 @@ def export(store: Store, session: str | None, file: IO[bytes], as_array: bool) -
 
 
 def _draft(store: Store, session_id: str, directory: str, left_out: list[str]) -> Iterator[Object]:
-    root, place = (
-        draft_of(store, session_id, directory),
-        {"session": session_id, "directory": directory},
-    )
-    files, reader = take_draft(root, {}).files, Directory(root)
-    for path in [path for path, file in files.items() if file.size > limits.SNAPSHOT_FILE]:
-        left_out.append(f"{root}/{path}")
-        del files[path]
-    for path, file in files.items():
-        data = base64.b64encode(pack(reader.read_exactly(path, file))).decode()
-        yield {"type": "draft_file", **place, "path": path, "mode": file.mode, "data": data}
+    place = {"session": session_id, "directory": directory}
+    files: Files = {}
+    try:
+        root = draft_of(store, session_id, directory)
+        for path, file in take_draft(root, {}).files.items():
+            if file.size > limits.SNAPSHOT_FILE:
+                limit = limits.size_text(limits.SNAPSHOT_FILE)
+                left_out.append(f"{root}/{path}, which is over {limit}")
+            else:
+                files[path] = file
+        reader = Directory(root)
+        for path, file in files.items():
+            data = base64.b64encode(pack(reader.read_exactly(path, file))).decode()
+            yield {"type": "draft_file", **place, "path": path, "mode": file.mode, "data": data}
+    except (Error, OSError) as error:
+        left_out.append(f"the draft {directory} of session {session_id}: {describe(error)}")
+        if not files:  # an empty draft would pass for the deletion of every file
+            return
     yield {"type": "draft", **place, "files": len(files)}

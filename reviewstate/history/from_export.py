@@ -2,6 +2,7 @@
 
 import base64
 import os
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -23,6 +24,8 @@ from reviewstate.workspace.layout import draft_of, make_draft
 _LINE = 2 * limits.SNAPSHOT_FILE
 _BATCH_RECORDS = 500
 _BATCH_BYTES = limits.MIB
+# The source of an entry that had none, and could not keep its number: that number, and its time.
+_RENUMBERED = r"export:(\d{1,15}):"
 
 
 def import_export(store: Store, file: BinaryIO, path: str, with_cache: bool, tally: Tally) -> None:
@@ -111,8 +114,13 @@ class _Import:
         original = as_count(record.get("sequence")) or 0
         source = as_text(record.get("source")) or f"export:{original}:{record.get('at')}"
         sequence = tx.chat.sequence_of(session_id, source)
+        if sequence is None:
+            # An entry that was renumbered on its travels may be coming home.
+            first = re.match(_RENUMBERED, source)
+            places = [original, int(first[1])] if first else [original]
+            sequence = next((n for n in places if self._is_at(tx, session_id, n, record)), None)
         added = False
-        if sequence is None and not self._is_in_place(tx, session_id, original, record):
+        if sequence is None:
             sequence = tx.chat.last_sequence(session_id) + 1
             kept = record.get("source") if sequence == original else source
             added = tx.transfer.add(record | {"sequence": sequence, "source": kept})
@@ -121,7 +129,7 @@ class _Import:
             self.moved[session_id, original] = sequence or 0
         return added
 
-    def _is_in_place(self, tx: Transaction, session_id: str, sequence: int, record: Object) -> bool:
+    def _is_at(self, tx: Transaction, session_id: str, sequence: int, record: Object) -> bool:
         if sequence > tx.chat.last_sequence(session_id):
             return False
         same = (record.get("at"), record.get("kind"), record.get("text"))

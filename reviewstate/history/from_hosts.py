@@ -4,14 +4,14 @@ import os
 import re
 from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 from typing import BinaryIO
 
 from reviewstate.capture.transcript import read_batches, store_batch
 from reviewstate.core.config import Config
 from reviewstate.core.errors import InputError, describe
 from reviewstate.core.records import Session
-from reviewstate.core.text import clean, decode
+from reviewstate.core.text import decode
+from reviewstate.history.gemini_projects import Projects
 from reviewstate.history.tally import Tally
 from reviewstate.hosts.base import Host
 from reviewstate.store.database import Store
@@ -31,11 +31,14 @@ def import_host(store: Store, config: Config, host: Host, source: str | None, ta
     found = [path for place in places for path in _transcripts(host, place)]
     if source and not found:
         raise InputError(f"{source} holds no {host.name} transcript")
+    projects = Projects(config["hooks.exclude"])
     # Oldest first, because search takes what was stored last for the newest.
     for path in sorted(found, key=lambda path: os.lstat(path).st_mtime):
         try:
             with files.open_regular(path) as file:
-                _import_file(store, config, host, file, path, tally)
+                session = _identify(host, file, path, projects)
+                if session and not (session.cwd and is_excluded(config, session.cwd)):
+                    _import_file(store, config, host, session, file, path, tally)
         except (OSError, InputError) as error:
             tally.skip(path, None, describe(error))
 
@@ -49,11 +52,14 @@ def _transcripts(host: Host, place: str) -> Iterator[str]:
 
 
 def _import_file(
-    store: Store, config: Config, host: Host, file: BinaryIO, path: str, tally: Tally
+    store: Store,
+    config: Config,
+    host: Host,
+    session: Session,
+    file: BinaryIO,
+    path: str,
+    tally: Tally,
 ) -> None:
-    session = _identify(host, file, path)
-    if session is None or (session.cwd and is_excluded(config, session.cwd)):
-        return
     with store.read() as tx:
         cursor = tx.chat.cursor(session.id, path)
     for batch in read_batches(file, path, host.reader, cursor, config):
@@ -70,7 +76,7 @@ def _import_file(
         tally.add(added)
 
 
-def _identify(host: Host, file: BinaryIO, path: str) -> Session | None:
+def _identify(host: Host, file: BinaryIO, path: str, projects: Projects) -> Session | None:
     """None for a subagent's file, which hooks do not take in either, and for hook logs."""
     reader, readable, starts_damaged = host.reader({}), False, False
     for line in islice(read_records(file, path), _HEADER_LINES):
@@ -89,7 +95,7 @@ def _identify(host: Host, file: BinaryIO, path: str) -> Session | None:
         raise InputError(
             f"not a {host.name} transcript" + ("" if readable else ": no line is JSON")
         )
-    cwd = reader.cwd or _project_root(path)
+    cwd = reader.cwd or projects.directory_of(path)
     fields = {"host": host.name, "resume_ids": {host.name: reader.session}, "state": "editing"}
     return edited(
         blank_session(reader.session, 0), fields | {"cwd": cwd if cwd.startswith("/") else None}
@@ -102,12 +108,3 @@ def _salvaged_id(file: BinaryIO) -> str:
     start = decode(file.read(4096)).partition("\n")[0]
     found = re.search(r'"(?:id|sessionId)": ?"([0-9a-f-]{36})"', start)
     return found[1] if found else ""
-
-
-def _project_root(path: str) -> str:
-    """Gemini notes the directory beside its `chats` folder, not in the transcript."""
-    try:
-        marker = Path(path).parent.parent / ".project_root"
-        return clean(os.fsdecode(files.read_bytes(str(marker), 4096))).strip()
-    except (OSError, InputError):
-        return ""

@@ -9,7 +9,6 @@ from reviewstate.core.hashing import digest
 from reviewstate.core.hints import NamedTuple
 from reviewstate.core.patch import FileChange, Side, git_mode, is_binary, whole_file_hunk
 from reviewstate.core.snapshot import ABSENT, File
-from reviewstate.core.text import decode, encoding_of
 from reviewstate.snapshot.contents import Contents
 from reviewstate.system import textdiff
 
@@ -75,7 +74,6 @@ def _compare(pair: Pair, contents: Contents, exact: bool) -> tuple[FileChange | 
             if binary
             else (change, before, after)
         )
-    before, after = _readable(before), _readable(after)
     if new and new.data is None and not is_binary(contents.start_of(pair.new) or b"\0"):
         raise _too_large()
     if (new and new.data is None) or is_binary(after if new else before):
@@ -95,8 +93,3 @@ def _side(path: str, file: File, contents: Contents, exact: bool) -> Side | None
         data = contents.find(file) if exact else contents.unpacked(path, file)
     known = digest(data) if data is not None and file.object_id is not None else file.digest
     return Side(git_mode(file.mode), known, data)
-
-
-def _readable(data: bytes) -> bytes:
-    encoding, announced = encoding_of(data[:4])
-    return decode(data).encode() if announced and encoding != "utf-8" else data

@@ -6,6 +6,7 @@ import sqlite3
 
 from reviewstate import __version__
 from reviewstate.core.errors import BusyError, Error, InputError, StoreError
+from reviewstate.system import holders
 
 # A test pins these to `migrations/`, so that opening need not load Alembic.
 REVISIONS = ("0001", "0002", "0003", "0004")
@@ -61,10 +62,14 @@ def stored_revision(connection: sqlite3.Connection) -> str | None:
     return row[0] if row else None
 
 
-def busy(path: str) -> BusyError:
+def busy(path: str, holder: holders.Holder | None = None) -> BusyError:
+    """The error for a held write lock. Without `holder`, it is SQLite's own lock, not ours."""
+    holder = holder or holders.of_database(path)
+    remedy = "Try again, or end the transaction in any open SQL shell."
+    if holder and holder.is_suspended:
+        remedy = f"Resume it with `fg` or `kill -CONT {holder.pid}`."
     return BusyError(
-        f"the database {path} is busy: another process holds its write lock. "
-        "Try again, or end the transaction in any open SQL shell."
+        f"the database {path} is busy: {holder or 'another process'} holds its write lock. {remedy}"
     )
 
 

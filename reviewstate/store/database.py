@@ -19,7 +19,7 @@ from reviewstate.store.connection import (
     stored_revision,
 )
 from reviewstate.store.transaction import Transaction
-from reviewstate.system import files, lock, paths
+from reviewstate.system import files, holders, lock, paths
 
 
 class Store:
@@ -45,7 +45,8 @@ class Store:
     def close(self) -> None:
         """Close the file. A later transaction opens it again."""
         if self._connection is not None:
-            self._connection.close()
+            with lock.unsuspended():  # the last to close locks the file, to empty its log
+                self._connection.close()
             self._connection = None
 
     def transaction(self) -> AbstractContextManager[Transaction]:
@@ -60,19 +61,20 @@ class Store:
     def _transaction(self, writable: bool) -> Iterator[Transaction]:
         if self._in_transaction:
             raise InputError("transactions do not nest: use the one that is already open")
-        descriptor, connection = self._begin(writable)
-        tx = Transaction(connection, writable)
-        self._in_transaction = True
-        try:
-            yield tx
-            self._commit(connection, tx)
-        except sqlite3.Error as error:
-            if not _arose_here(error):
-                raise
-            raise explain(error, self.path) from error
-        finally:
-            self._in_transaction = tx.db.active = False
-            _end(connection, descriptor)
+        with lock.unsuspended() if writable else contextlib.nullcontext():
+            descriptor, connection = self._begin(writable)
+            tx = Transaction(connection, writable)
+            self._in_transaction = True
+            try:
+                yield tx
+                self._commit(connection, tx)
+            except sqlite3.Error as error:
+                if not _arose_here(error):
+                    raise
+                raise explain(error, self.path) from error
+            finally:
+                self._in_transaction = tx.db.active = False
+                _end(connection, descriptor)
 
     def _begin(self, writable: bool) -> tuple[int | None, sqlite3.Connection]:
         # A restore or an upgrade may have changed the file since it was opened.
@@ -128,8 +130,9 @@ class Store:
 
     def _open(self) -> sqlite3.Connection:
         try:
-            if not self._connect():
-                self._prepare()
+            with lock.unsuspended():  # the first to open locks the file, to recover its log
+                if not self._connect():
+                    self._prepare()
         except (sqlite3.Error, OSError) as error:
             raise explain(error, self.path) from error
         assert self._connection
@@ -170,18 +173,20 @@ def _acquire(path: str, timeout: float) -> int:
     """
     descriptor = lock.acquire_in_turn(path + ".lock", timeout)
     if descriptor is None:
-        raise busy(path)
+        raise busy(path, holders.of_lock_file(path + ".lock"))
+    holders.sign(descriptor)
     return descriptor
 
 
 @contextlib.contextmanager
 def locked(path: str, timeout: float) -> Iterator[None]:
     try:
-        descriptor = _acquire(path, timeout)
-        try:
-            yield
-        finally:
-            os.close(descriptor)
+        with lock.unsuspended():
+            descriptor = _acquire(path, timeout)
+            try:
+                yield
+            finally:
+                os.close(descriptor)
     except (sqlite3.Error, OSError) as error:
         raise explain(error, path) from error
 

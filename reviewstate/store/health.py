@@ -3,16 +3,19 @@
 import contextlib
 import os
 import sqlite3
-import tempfile
 
 from reviewstate.core.hints import NamedTuple
 from reviewstate.store import sql
 from reviewstate.store.backup import opened
-from reviewstate.store.connection import HEAD, revision_of
+from reviewstate.store.connection import HEAD, busy, revision_of
 from reviewstate.store.copies import damage
 from reviewstate.store.space import SEARCH_INDEXES
+from reviewstate.system import holders, lock
+from reviewstate.system.scratch import scratch_directory
 
 SQLITE_VERSION = sqlite3.sqlite_version
+# About as long as a hook waits.
+_LOCK_SECONDS = 2
 
 
 class Health(NamedTuple):
@@ -42,6 +45,21 @@ def examine(path: str) -> Health:
         return Health(revision, mode, [], orphans, [], _search_is_sound(connection))
 
 
+def require_free_lock(path: str) -> None:
+    """Raise `BusyError`, naming the holder, if nobody could write now."""
+    lock_file = path + ".lock"
+    if not os.path.exists(lock_file):
+        return
+    with lock.unsuspended():
+        descriptor = lock.acquire_in_turn(lock_file, _LOCK_SECONDS)
+        if descriptor is None:
+            raise busy(path, holders.of_lock_file(lock_file))
+        foreign = holders.of_database(path)
+        os.close(descriptor)
+    if foreign:
+        raise busy(path, foreign)
+
+
 def has_checkpoint_race() -> bool:
     version = sqlite3.sqlite_version_info
     return not (
@@ -52,7 +70,7 @@ def has_checkpoint_race() -> bool:
 def _search_is_sound(connection: sqlite3.Connection) -> bool:
     """FTS5 checks itself only in a write transaction, so a copy is checked and hooks never wait."""
     with (
-        tempfile.TemporaryDirectory(prefix="reviewstate-") as scratch,
+        scratch_directory() as scratch,
         contextlib.closing(sqlite3.connect(os.path.join(scratch, "copy.db"))) as copy,
     ):
         copy.execute("PRAGMA synchronous = OFF")

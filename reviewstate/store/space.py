@@ -38,10 +38,11 @@ def release_pages(store: Store) -> Iterator[None]:
         yield
 
 
-def shrink_wal(store: Store) -> None:
-    """Never waits for readers, since every writer is waiting for us."""
+def shrink_wal(store: Store) -> bool:
+    """Empty the log, unless a reader needs it. We never wait for one, as writers wait for us."""
     with store.exclusively(wait=False) as connection:
-        connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not blocked
 
 
 def rebuild_search(store: Store) -> None:

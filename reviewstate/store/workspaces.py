@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Container, Iterable, Sequence
 
-from reviewstate.core.drafts import KEPT_CHECKPOINTS, Attachment, Checkpoint, Module, Tree
+from reviewstate.core.drafts import Attachment, Checkpoint, Module, Tree, surplus
 from reviewstate.core.errors import InputError
 from reviewstate.store import sql
 from reviewstate.store.transaction import Repository
@@ -52,16 +52,14 @@ class Workspaces(Repository):
         trees: Iterable[Tree],
         keep: Container[int] = (),
     ) -> None:
-        """Past the limit the oldest goes, but never the first, nor one in `keep`."""
+        """Store a checkpoint. Past the limit another goes, but none in `keep`."""
         self._db.change(sql.CHECKPOINT_ADD, session=session_id, **checkpoint._asdict())
         for tree in trees:
             root = tree.root and os.fsencode(tree.root)
             row = tree._asdict() | {"root": root, "ignored": json.dumps(tree.ignored)}
             self._db.change(sql.TREE_ADD, session=session_id, sequence=checkpoint.sequence, **row)
             self._tx.snapshots.release(tree.snapshot)
-        stored = [found.sequence for found in self.checkpoints(session_id)]
-        droppable = [sequence for sequence in stored[1:-1] if sequence not in keep]
-        for sequence in droppable[: max(0, len(stored) - KEPT_CHECKPOINTS)]:
+        for sequence in [c.sequence for c in surplus(self.checkpoints(session_id), keep)]:
             snapshots = [tree.snapshot for tree in self.trees(session_id, sequence)]
             self._db.change(sql.CHECKPOINT_REMOVE, session=session_id, sequence=sequence)
             self._tx.snapshots.release(*snapshots)

@@ -9,6 +9,7 @@ from functools import cached_property
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
 from reviewstate.core.hints import NamedTuple
+from reviewstate.core.jsontext import as_count
 from reviewstate.core.snapshot import ABSENT, File, Files, in_git
 from reviewstate.system.run import Result, Running, environment, require_program
 
@@ -42,12 +43,14 @@ class Git:
         self.root, self.program = root, require_program("git")
         self.env = environment(
             LC_ALL="C",
-            GIT_DIR=os.path.join(root, ".git"),
+            # Git must find the repository itself: given GIT_DIR, it does not check who owns it.
+            GIT_CEILING_DIRECTORIES=os.path.dirname(root),
             GIT_WORK_TREE=root,
             GIT_NO_LAZY_FETCH="1",
             GIT_TERMINAL_PROMPT="0",
             **({"GIT_INDEX_FILE": index} if index else {}),
         )
+        self._inherited_settings = as_count(self.env.get("GIT_CONFIG_COUNT")) or 0
         self._configure(_SETTINGS)
 
     def start(self, *args: str, stdin: bytes = b"") -> Running:
@@ -98,18 +101,24 @@ class Git:
         options = ("--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching")
         return [line[3:] for line in split(self.run("status", *options)) if line.startswith("!! ")]
 
+    def unignored_paths(self) -> list[str]:
+        """The tracked paths, and the untracked ones that no rule ignores."""
+        listed = self.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return [path.rstrip("/") for path in split(listed)]
+
     def tree(self, commit: str | None, paths: Collection[str] | None = None) -> Files:
-        """The files of a commit, or only those at `paths`."""
+        """The files of a commit, or only those at `paths`.
+
+        They have no sizes, for which git would need blobs that a partial clone lacks.
+        """
         if commit is None or paths == []:
             return {}
         chosen = list(paths) if paths is not None and len(paths) <= _PATHS_PER_CALL else []
         found = {}
-        for line in split(
-            self.run("--literal-pathspecs", "ls-tree", "-rlz", commit, "--", *chosen)
-        ):
+        for line in split(self.run("--literal-pathspecs", "ls-tree", "-rz", commit, "--", *chosen)):
             facts, path = line.split("\t", 1)
-            mode, _, object_id, size = facts.split()
-            found[path] = in_git(int(mode, 8), object_id, int(size) if size.isdigit() else 0)
+            mode, _, object_id = facts.split()
+            found[path] = in_git(int(mode, 8), object_id)
         return found
 
     def changed_between(self, old: str | None, new: str | None) -> list[str]:
@@ -163,6 +172,11 @@ class Git:
             position = start + int(size) + 1
         return found
 
+    def converted(self, path: str, file: File) -> bytes:
+        """A committed file with the line endings that a checkout gives it. No filter runs."""
+        self._distrust_settings()
+        return self.run("cat-file", "--filters", f"--path={path}", file.object_id or "")
+
     def _filtered_paths(self) -> list[str]:
         # Real LFS files are many and large, and their pointers change whenever they do.
         cleaners = (self._given.get(f"filter.lfs.{key}", "") for key in ("clean", "process"))
@@ -191,8 +205,8 @@ class Git:
         self._configure(_SETTINGS | settings)
 
     def _configure(self, settings: dict[str, str]) -> None:
-        self.env["GIT_CONFIG_COUNT"] = str(len(settings))
-        for number, (key, value) in enumerate(settings.items()):
+        self.env["GIT_CONFIG_COUNT"] = str(self._inherited_settings + len(settings))
+        for number, (key, value) in enumerate(settings.items(), self._inherited_settings):
             self.env[f"GIT_CONFIG_KEY_{number}"] = key
             self.env[f"GIT_CONFIG_VALUE_{number}"] = value
 

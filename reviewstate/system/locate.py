@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from reviewstate.core.errors import InputError
 from reviewstate.core.findings import Finding, fingerprint
 from reviewstate.core.secrets import redact
-from reviewstate.core.text import clean, cut, decode
+from reviewstate.core.text import clean, cut
 from reviewstate.system import files, paths
 
 _KEPT_TEXT = 2000
@@ -67,6 +67,7 @@ def _lines(root: str, file: str) -> list[str]:
     if file.endswith(".ipynb"):  # its line numbers count within a cell
         return []
     try:
-        return decode(files.read_bytes(os.path.join(root, file))).replace("\r\n", "\n").split("\n")
+        data = files.read_bytes(os.path.join(root, file))
     except (OSError, InputError):
         return []
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n")

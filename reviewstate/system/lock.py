@@ -4,11 +4,25 @@ import _thread
 import contextlib
 import fcntl
 import os
+import signal
 import time
 from collections.abc import Callable, Iterator
 
+from reviewstate.system import holders
+
 # A place in the queue older than this is ignored: its process may have been stopped.
 _QUEUE_MICROSECONDS = 10_000_000
+_SUSPENDING = {signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU}
+
+
+@contextlib.contextmanager
+def unsuspended() -> Iterator[None]:
+    """Put Ctrl-Z off until the block ends, for this thread and those that it starts."""
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, _SUSPENDING)
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def acquire(path: str, timeout: float) -> int | None:
@@ -50,6 +64,7 @@ def transient(path: str, deadline: float) -> Iterator[bool]:
     while (descriptor := acquire(path, deadline - time.monotonic())) is not None:
         try:
             if os.fstat(descriptor).st_nlink:  # else its last holder removed it: start again
+                holders.sign(descriptor)
                 try:
                     yield True
                 finally:

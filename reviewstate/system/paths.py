@@ -4,6 +4,7 @@ import os
 import sys
 
 from reviewstate.core.errors import ToolError
+from reviewstate.core.spelling import folded
 
 _XDG = {"state": ("XDG_STATE_HOME", "~/.local/state"), "config": ("XDG_CONFIG_HOME", "~/.config")}
 
@@ -60,8 +61,18 @@ def require_cwd() -> str:
 
 
 def is_inside(path: str, directory: str) -> bool:
-    real, top = os.path.realpath(path), os.path.realpath(directory)
-    return real == top or real.startswith(top.rstrip("/") + "/")
+    """Whether `path` is `directory` or below it, however links and letter case spell them."""
+    top = os.path.realpath(directory).rstrip("/")
+    parts = os.path.realpath(path).split("/")
+    start = "/".join(parts[: top.count("/") + 1])
+    if start == top:
+        return True
+    if folded(start) != folded(top):
+        return False
+    try:
+        return os.path.samefile(start, top)
+    except OSError:  # where neither is left to ask, they may have been one
+        return not os.path.exists(start) and not os.path.exists(top)
 
 
 def is_checkout(directory: str) -> bool:

@@ -19,6 +19,7 @@ class Process(NamedTuple):
     parent: int
     started: str
     zombie: bool
+    suspended: bool = False
 
     @property
     def token(self) -> str:
@@ -72,14 +73,18 @@ def probe(pid: int, fresh: bool = False) -> Process | None:
 def parse_stat(pid: int, text: str) -> Process | None:
     # The command name, in parentheses, may itself hold spaces and parentheses.
     fields = text.rpartition(")")[2].split()
-    return Process(pid, int(fields[1]), fields[19], fields[0] in "ZX") if len(fields) > 19 else None
+    if len(fields) <= 19:
+        return None
+    return Process(pid, int(fields[1]), fields[19], fields[0] in "ZX", fields[0] in "Tt")
 
 
 def parse_ps(text: str) -> dict[int, tuple[Process, list[str]]]:
     rows = [line.split() for line in text.splitlines()]
     return {
         int(row[0]): (
-            Process(int(row[0]), int(row[1]), " ".join(row[3:8]), row[2][0] == "Z"),
+            Process(
+                int(row[0]), int(row[1]), " ".join(row[3:8]), row[2][0] == "Z", row[2][0] == "T"
+            ),
             row[8:],
         )
         for row in rows

@@ -50,8 +50,16 @@ def require_program(name: str, *also: str) -> str:
 
 
 def environment(**extra: str) -> dict[str, str]:
-    kept = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    """Our environment for another program, without what would point git at another repository."""
+    kept = {name: value for name, value in os.environ.items() if _is_passed_on(name)}
     return {**kept, "PATH": ":".join(search_path()) or os.defpath, **extra}
+
+
+def _is_passed_on(variable: str) -> bool:
+    if variable == "GIT_CONFIG_PARAMETERS":  # it would overrule the settings that we pass
+        return False
+    # The user's ignore rules and safe directories may be in the config that these choose.
+    return variable.startswith("GIT_CONFIG_") or not variable.startswith("GIT_")
 
 
 class Running:
@@ -78,9 +86,12 @@ class Running:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._end_group()
+        self.child.__exit__(None, None, None)
+
+    def _end_group(self) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self.child.pid, signal.SIGKILL)
-        self.child.__exit__(None, None, None)
 
     def finish(self, timeout: float, limit: int) -> Result:
         deadline = time.monotonic() + timeout
@@ -96,13 +107,16 @@ class Running:
                 del err[:-_KEPT_STDERR]
                 if len(out) > limit:
                     raise ToolError(f"{self.name} printed more than {limits.size_text(limit)}")
-                if time.monotonic() > deadline:
+                # It may have finished in time while we were suspended.
+                if time.monotonic() > deadline and self.child.poll() is None:
                     raise ToolError(f"{self.name} timed out after {round(timeout, 1):g} s")
         return Result(self.child.wait(), bytes(out), bytes(err))
 
     def _pump(self, pipes: selectors.BaseSelector) -> bool:
         """Move what is ready. A helper left holding the pipes does not keep us waiting."""
         exited = self.child.poll() is not None
+        if exited:
+            self._end_group()
         ready = pipes.select(0 if exited else 0.05 if pipes.get_map() else 0.0002)
         for key, _ in ready:
             if key.data is None:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,11 +9,12 @@ from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
 from reviewstate.system.git import TIMEOUT
 from reviewstate.system.run import Result, Running, require_program
+from reviewstate.system.scratch import scratch_directory
 
 
 def hunks(pairs: Iterable[tuple[int, bytes, bytes]]) -> dict[int, bytes]:
     """The unified hunks for each numbered pair of old and new content."""
-    with tempfile.TemporaryDirectory(prefix="reviewstate-") as scratch:
+    with scratch_directory() as scratch:
         for side in "ab":
             os.mkdir(os.path.join(scratch, side))
         for number, old, new in pairs:
@@ -35,7 +35,7 @@ def hunks(pairs: Iterable[tuple[int, bytes, bytes]]) -> dict[int, bytes]:
 
 def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes:
     """Conflicts go their way; what cannot be merged at all is theirs."""
-    with tempfile.TemporaryDirectory(prefix="reviewstate-") as scratch:
+    with scratch_directory() as scratch:
         for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
             Path(scratch, name).write_bytes(data)
         result = _git(scratch, "merge-file", "-p", "--theirs", "ours", "base", "theirs")

@@ -9,7 +9,8 @@ from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
 from reviewstate.core.hashing import digest, digest_file
 from reviewstate.core.snapshot import ABSENT, File
-from reviewstate.system import files
+from reviewstate.core.spelling import folded
+from reviewstate.system import files, paths
 
 GENERATED = ("node_modules", ".git", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache")
 # An edit within one tick of the file system's clock can leave the times unchanged.
@@ -18,8 +19,11 @@ _LARGEST_HASHED = 256 * limits.MIB
 _LINK = stat.S_IFLNK
 
 
-def walk(root: str, skip: tuple[str, ...], limit: int) -> Iterator[str]:
-    """Files and symlinks, leaving out virtual environments and directories named in `skip`."""
+def walk(root: str, skip: tuple[str, ...], limit: int, into_git: bool = True) -> Iterator[str]:
+    """Files and symlinks, leaving out virtual environments and directories named in `skip`.
+
+    Without `into_git`, a checkout is listed like a file, and not entered.
+    """
     pending, count = [""], 0
     while pending:
         prefix = pending.pop()
@@ -30,7 +34,8 @@ def walk(root: str, skip: tuple[str, ...], limit: int) -> Iterator[str]:
         for entry in entries:
             if entry.name in skip and (entry.name == ".git" or entry.is_dir()):
                 continue
-            if entry.is_dir(follow_symlinks=False):
+            is_directory = entry.is_dir(follow_symlinks=False)
+            if is_directory and (into_git or not paths.is_checkout(entry.path)):
                 pending.append(f"{prefix}{entry.name}/")
             elif (count := count + 1) > limit:
                 raise ToolError(f"{root} has more than the limit of {limit:,} files")
@@ -42,6 +47,7 @@ class Directory:
     def __init__(self, root: str) -> None:
         self.root = root
         self._real: dict[str, bool] = {"": True}
+        self._listings: dict[str, dict[str, str]] = {}
 
     def lstat(self, path: str) -> os.stat_result | None:
         """None also where a parent has become a symlink, which may lead anywhere."""
@@ -57,6 +63,18 @@ class Directory:
             found = self.lstat(path)
             self._real[path] = found is not None and stat.S_ISDIR(found.st_mode)
         return self._real[path]
+
+    def spelling(self, path: str) -> str:
+        """`path` in the letter case that its directories list, where the disk ignores case."""
+        if not path or self.lstat(path) is None:
+            return path
+        parent, name = os.path.split(path)
+        if parent not in self._listings:
+            names = os.listdir(f"{self.root}/{parent}")
+            self._listings[parent] = {folded(n): n for n in names} | {n: n for n in names}
+        listing = self._listings[parent]
+        listed = listing.get(name) or listing.get(folded(name), name)
+        return os.path.join(self.spelling(parent), listed)
 
     def holds_file(self, path: str) -> bool:
         return self.lstat(path) is not None and not self.is_directory(path)

@@ -8,6 +8,7 @@ import stat
 from reviewstate.core.drafts import is_inner_path
 from reviewstate.core.errors import ToolError
 from reviewstate.system import files
+from reviewstate.system.tree import Directory
 
 
 def place(root: str, path: str, mode: int, data: bytes) -> None:
@@ -41,6 +42,16 @@ def delete_empty_parents(root: str, path: str) -> None:
             os.rmdir(os.path.join(root, path))
 
 
+def respell(root: str, path: str) -> None:
+    """Give the directories on the way to `path` its letter case, where the disk ignores case."""
+    directory = root
+    present = Directory(root).spelling(path)
+    for old, new in zip(present.split("/"), path.split("/"), strict=True):
+        if old != new:
+            os.rename(os.path.join(directory, old), os.path.join(directory, new))
+        directory = os.path.join(directory, new)
+
+
 def delete_tree(path: str) -> None:
     if os.path.islink(path) or os.path.isfile(path):
         os.unlink(path)
@@ -48,8 +59,11 @@ def delete_tree(path: str) -> None:
         for directory, names, _ in os.walk(path):  # package managers leave read-only directories
             for inner in (os.path.join(directory, name) for name in names):
                 if not os.path.islink(inner) and not os.access(inner, os.R_OK | os.W_OK | os.X_OK):
-                    os.chmod(inner, 0o700)
-        shutil.rmtree(path)
+                    with contextlib.suppress(OSError):
+                        os.chmod(inner, 0o700)
+        shutil.rmtree(path, ignore_errors=True)  # as much as can go
+        if os.path.lexists(path):
+            shutil.rmtree(path)
 
 
 def _reach(root: str, path: str, create: bool) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from reviewstate import __version__
 from reviewstate.core import limits
-from reviewstate.core.errors import StoreError
+from reviewstate.core.errors import BusyError, StoreError, describe
 from reviewstate.store import health, space
 from reviewstate.store.connection import HEAD
 from reviewstate.store.database import Store
@@ -26,6 +26,7 @@ def check_store(path: str) -> Iterator[Diagnosis]:
         return
     yield from _permissions(path)
     yield _wal(path)
+    yield _write_lock(path)
     try:
         yield from _contents(path, health.examine(path))
     except StoreError as error:
@@ -79,6 +80,16 @@ def _permissions(path: str) -> Iterator[Diagnosis]:
 def _set_modes(modes: dict[str, int]) -> None:
     for path, mode in modes.items():
         os.chmod(path, mode)
+
+
+def _write_lock(path: str) -> Diagnosis:
+    try:
+        health.require_free_lock(path)
+    except BusyError as error:
+        return Diagnosis("write lock", "fault", str(error), "Until it is free, no hook can write.")
+    except OSError as error:
+        return Diagnosis("write lock", "fault", describe(error), "Check its permissions.")
+    return ok("write lock", "free")
 
 
 def _wal(path: str) -> Diagnosis:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
 from reviewstate.core.config import Config
-from reviewstate.core.errors import InputError
+from reviewstate.core.errors import InputError, describe
 from reviewstate.core.jsontext import Object
 from reviewstate.core.records import Session
 from reviewstate.core.times import DAY, parse_duration
@@ -16,13 +16,15 @@ from reviewstate.store import space
 from reviewstate.store.database import Store
 from reviewstate.store.transaction import Transaction
 from reviewstate.system import clock
-from reviewstate.workspace.layout import remove_workspace
+from reviewstate.workspace.layout import remove_workspace, workspace_of
 from reviewstate.workspace.modules import has_unaccepted_changes
 
 COUNTED = ("sessions", "cache", "findings", "chat", "mail")
 _RETENTIONS = ("sessions", "cache", "mail", "ledger")
 _BATCH_SECONDS = 0.008
 _PAUSE_SECONDS = 0.005
+_LOG_ATTEMPTS = 10
+_LOG_PAUSE_SECONDS = 0.05
 
 T = TypeVar("T")
 
@@ -48,6 +50,8 @@ class Prune:
         }
         self.cutoffs = {k: -1 if n is None else self.now - n for k, n in lengths.items()}
         self.removed: Counter[str] = Counter()
+        # What could not be done, for the person.
+        self.problems: list[str] = []
 
     def predict(self) -> dict[str, int]:
         plan = self._plan()
@@ -118,7 +122,7 @@ class Prune:
 
         def remove_workspaces() -> None:
             while gone:
-                remove_workspace(self.store, gone.pop())
+                self.problems += _try_removing_workspace(self.store, gone.pop())
 
         def empty(tx: Transaction, session_id: str) -> bool:
             return not (tx.pruning.is_condemned(session_id) and tx.pruning.shorten_chat(session_id))
@@ -136,19 +140,39 @@ class Prune:
             tx.overview.set_pruned_at(self.now)
         for _ in space.release_pages(self.store):
             time.sleep(_PAUSE_SECONDS)
-        space.shrink_wal(self.store)
+        self._shrink_log()
+
+    def _shrink_log(self) -> None:
+        for _ in range(_LOG_ATTEMPTS):  # a hook's read is over in a moment
+            if space.shrink_wal(self.store):
+                return
+            time.sleep(_LOG_PAUSE_SECONDS)
+        self.problems.append(
+            f"a reader kept the log {self.store.path}-wal from shrinking: "
+            "end the transaction in any open SQL shell, and prune again"
+        )
 
 
-def delete_session(store: Store, session: str, purge: bool) -> Session:
+def _try_removing_workspace(store: Store, session_id: str) -> list[str]:
+    try:
+        remove_workspace(store, session_id)
+    except OSError as error:
+        workspace = workspace_of(store, session_id)
+        return [f"could not remove {workspace} ({describe(error)}): delete it yourself"]
+    return []
+
+
+def delete_session(store: Store, session: str, purge: bool) -> tuple[Session, list[str]]:
+    """Delete a session with its files, and say which of those would not go."""
     with store.read() as tx:
         gated = tx.gates.get(tx.sessions.show(session).id)
     if gated:  # its hooks would do nothing from then on, and so neither would the gate
         require_person(store, "delete a gated session", may_name_session=True)
     with store.transaction() as tx:
         deleted = tx.sessions.delete(session, purge=purge)
-    remove_workspace(store, deleted.id)
+    problems = _try_removing_workspace(store, deleted.id)
     collect_contents(store)
-    return deleted
+    return deleted, problems
 
 
 def collect_contents(store: Store) -> None:

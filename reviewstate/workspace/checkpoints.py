@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from reviewstate.core import limits
-from reviewstate.core.drafts import Checkpoint, Tree
+from reviewstate.core.drafts import AFTER_A_TURN, Checkpoint, Tree
 from reviewstate.core.errors import InputError
 from reviewstate.core.records import CHECKPOINT, Session
 from reviewstate.core.text import clean
@@ -52,7 +52,7 @@ def take_automatically(store: Store, session_id: str, first_only: bool) -> None:
         present = survey(store, session)
         before = {tree.module: load(store, tree.snapshot) for tree in trees}
         if any(p.module not in before or not p.snapshot.same_as(before[p.module]) for p in present):
-            label = STARTING_POINT if first_only else "after a turn"
+            label = STARTING_POINT if first_only else AFTER_A_TURN
             save_checkpoint(store, session_id, present, label, None, starting=first_only)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from reviewstate.core.errors import BusyError
 from reviewstate.core.hashing import digest_json
 from reviewstate.store.database import Store
-from reviewstate.system import lock
+from reviewstate.system import holders, lock
 
 
 @contextlib.contextmanager
@@ -15,5 +15,6 @@ def changing(store: Store, session_id: str) -> Iterator[None]:
     path = f"{store.path}.workspace-{digest_json(session_id)[:16]}"
     with lock.transient(path, time.monotonic() + 6 * store.timeout) as held:
         if not held:
-            raise BusyError(f"another command is changing the workspace of {session_id}: try again")
+            holder = holders.of_lock_file(path) or "another command"
+            raise BusyError(f"{holder} is changing the workspace of {session_id}: try again")
         yield

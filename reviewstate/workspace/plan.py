@@ -8,8 +8,10 @@ from reviewstate.core.drafts import is_inner_path
 from reviewstate.core.errors import ToolError
 from reviewstate.core.patch import FileChange
 from reviewstate.core.snapshot import ABSENT, File, Files
+from reviewstate.core.spelling import folded
 from reviewstate.snapshot.contents import Contents
 from reviewstate.snapshot.describe import Pair, describe
+from reviewstate.snapshot.exact import checked_out, is_left_to_git
 from reviewstate.store.database import Store
 from reviewstate.system import writing
 from reviewstate.system.git import Git
@@ -32,6 +34,10 @@ class Plan:
         names = sorted({*self.writes, *self.removals})
         pairs = [Pair(p, self.have.get(p, ABSENT), self.writes.get(p, ABSENT)) for p in names]
         contents = self._contents(self.have, [file for pair in pairs for file in pair[1:]])
+        pairs = [
+            Pair(path, self._whole(contents, path, old), self._whole(contents, path, new))
+            for path, old, new in pairs
+        ]
         return describe(pairs, contents, exact=True)
 
     def check(self) -> None:
@@ -40,7 +46,8 @@ class Plan:
             if not is_inner_path(path):
                 raise ToolError(f"the checkpoint names {path!r}, which is outside the workspace")
             self._check_way_to(directory, path)
-        self._contents({}, list(self.writes.values()))
+        contents = self._contents({}, list(self.writes.values()))
+        size = sum(contents.size(self._whole(contents, *write)) for write in self.writes.items())
         with self.store.read() as tx:
             stored = [(path, file) for path, file in self.writes.items() if not file.object_id]
             lost = [path for path, file in stored if not tx.snapshots.has_content(file.digest)]
@@ -48,7 +55,7 @@ class Plan:
             raise ToolError(
                 f"the stored content of {lost[0]} is missing. Run `reviewstate doctor`."
             )
-        if sum(file.size for file in self.writes.values()) > shutil.disk_usage(self.root).free:
+        if size > shutil.disk_usage(self.root).free:
             raise ToolError(f"the disk that holds {self.root} has too little room to restore")
 
     def carry_out(self) -> None:
@@ -59,9 +66,20 @@ class Plan:
                 writing.delete(self.root, path)
             for path, file in self.writes.items():
                 if self._is_late(path) == rules:
-                    writing.place(self.root, path, file.mode, contents.read(path, file))
+                    data = contents.read(path, self._whole(contents, path, file))
+                    writing.place(self.root, path, file.mode, data)
         for path in self.removals:  # only now, or a directory that is refilled would lose its mode
             writing.delete_empty_parents(self.root, path)
+        removed = set(map(folded, self.removals))
+        for path in self.writes:
+            if folded(path) in removed:
+                writing.respell(self.root, path)
+
+    def _whole(self, contents: Contents, path: str, file: File) -> File:
+        """`file`, such that `contents` gives it as it was on disk."""
+        if is_left_to_git(file) and contents.size(file) != file.size:
+            return contents.make(file.mode, checked_out(Git(self.root), path, file))
+        return file
 
     def _is_late(self, path: str) -> bool:
         """Not if a file has to take the place of its directory first."""

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from reviewstate.core.drafts import Checkpoint
+from reviewstate.core.drafts import BEFORE_RESTORING, Checkpoint
 from reviewstate.core.errors import InputError, RefusedError
 from reviewstate.core.patch import FileChange
 from reviewstate.core.records import Session
@@ -58,7 +58,7 @@ def restore(store: Store, session: str, sequence: int, force: bool) -> Restored:
         for plan in plans.values():
             _check_nobody_works_in(store, found.id, plan.root, force)
             plan.check()
-        label = f"before restoring {sequence}"
+        label = f"{BEFORE_RESTORING}{sequence}"
         undo = save_checkpoint(store, found.id, present, label, None, keep=[sequence])
         for plan in plans.values():
             plan.carry_out()
@@ -91,6 +91,10 @@ def _work(store: Store, session: Session, sequence: int) -> _Work:
         if module is None:
             present[tree.module] = present_repository(root, also=set(want))
         have = all_files(store, root, present[tree.module].snapshot, module)
+        for path in present[tree.module].outside:
+            have.pop(path, None)
+            if path in want and want[path].object_id:  # git brings it when it is wanted
+                del want[path]
         prefix = f"modules/{module.directory}/" if module else ""
         plans[prefix] = Plan(store, root, have, want, {} if module else ignored)
     return _Work(checkpoints[sequence], list(present.values()), plans)

@@ -5,8 +5,9 @@ from typing import NamedTuple
 from reviewstate.core.drafts import Module, Tree
 from reviewstate.core.errors import ToolError
 from reviewstate.core.snapshot import GITLINK, Files, Snapshot, difference, overlay
+from reviewstate.snapshot.exact import on_disk, take_exactly
 from reviewstate.snapshot.keep import keep_whole
-from reviewstate.snapshot.take import on_disk, take_draft, take_exactly
+from reviewstate.snapshot.take import take_draft
 from reviewstate.store.database import Store
 from reviewstate.system import paths
 from reviewstate.system.git import Git
@@ -20,6 +21,8 @@ class Present(NamedTuple):
     root: str
     snapshot: Snapshot
     ignored: tuple[str, ...] = ()
+    # What a sparse checkout leaves out.
+    outside: frozenset[str] = frozenset()
 
     def keep(self, store: Store) -> Tree:
         stored = keep_whole(store, self.root, self.snapshot)
@@ -43,7 +46,8 @@ def present_draft(store: Store, session_id: str, module: Module) -> Present:
 
 
 def present_repository(root: str, also: set[str]) -> Present:
-    return Present("", root, take_exactly(root, {}, also), tuple(Git(root).ignored_paths()))
+    snapshot, outside = take_exactly(root, also)
+    return Present("", root, snapshot, tuple(Git(root).ignored_paths()), outside)
 
 
 def all_files(store: Store, root: str, snapshot: Snapshot, module: Module | None) -> Files:

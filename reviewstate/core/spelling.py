@@ -1,0 +1,8 @@
+"""Names as a disk that ignores letter case and the form of accents compares them."""
+
+import unicodedata
+
+
+def folded(path: str) -> str:
+    """The form that all spellings of one name share."""
+    return unicodedata.normalize("NFD", path).casefold()

@@ -1,0 +1,73 @@
+"""Where a Gemini session worked. Its transcript has only the SHA-256 of that directory's path."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from reviewstate.core import jsontext, limits
+from reviewstate.core.errors import InputError
+from reviewstate.core.hashing import digest
+from reviewstate.core.text import clean
+from reviewstate.system import files
+from reviewstate.system.tree import GENERATED, Directory
+
+_HASH = r'"projectHash":\s*"([0-9a-f]{64})"'
+_MENTIONED_PATH = r'(?<![\w/.])/[^"\\\n]{1,400}'
+
+
+class Projects:
+    """Tries the directories that Gemini or the transcript names, and all that are excluded."""
+
+    def __init__(self, excluded: Sequence[str]) -> None:
+        self._excluded = excluded
+
+    def directory_of(self, transcript: str) -> str:
+        """The directory of the session in this file, or "" if it cannot be told."""
+        project = Path(transcript).parent.parent
+        with contextlib.suppress(OSError, InputError):  # newer versions note it here
+            marker = files.read_bytes(str(project / ".project_root"), 4096)
+            return clean(os.fsdecode(marker)).strip()
+        with files.open_regular(transcript) as file:
+            start = file.read(limits.MIB).decode(errors="replace")
+        found = re.search(_HASH, start)
+        wanted = found[1] if found else project.name
+        named = [*_listed_in(project.parent.parent), *re.findall(_MENTIONED_PATH, start)]
+        return _by_hash(_with_parents(named)).get(wanted) or self._excluded_by_hash.get(wanted, "")
+
+    @cached_property
+    def _excluded_by_hash(self) -> dict[str, str]:
+        return _by_hash(found for top in self._excluded for found in _with_subdirectories(top))
+
+
+def _listed_in(home: Path) -> Iterator[str]:
+    for name in ("trustedFolders.json", "projects.json"):
+        with contextlib.suppress(OSError, InputError):
+            listed = jsontext.parse_object(files.read_bytes(str(home / name)), name)
+            yield from jsontext.as_object(listed.get("projects", listed))
+
+
+def _with_parents(named: Iterable[str]) -> set[str]:
+    found = set()
+    for path in named:
+        while path not in found:
+            found.add(path)
+            path = os.path.dirname(path)
+    return found
+
+
+def _with_subdirectories(top: str) -> Iterator[str]:
+    given = os.path.normpath(os.path.expanduser(top))
+    yield given
+    real = os.path.realpath(given)
+    with contextlib.suppress(OSError):
+        real = "/" + Directory("").spelling(real[1:])
+    for directory, names, _ in os.walk(real):
+        names[:] = [name for name in names if name not in GENERATED]
+        yield directory
+
+
+def _by_hash(directories: Iterable[str]) -> dict[str, str]:
+    return {digest(path.encode(errors="replace")): clean(path) for path in directories}

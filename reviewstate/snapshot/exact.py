@@ -1,0 +1,113 @@
+"""A checkout's files to the byte and the permission bit, as a checkpoint needs them."""
+
+import os
+import stat
+from typing import NamedTuple
+
+from reviewstate.core import limits
+from reviewstate.core.errors import ToolError
+from reviewstate.core.hashing import digest, digest_file
+from reviewstate.core.snapshot import ABSENT, GITLINK, File, Files, Snapshot, overlay
+from reviewstate.snapshot.take import check_count
+from reviewstate.system import files, lfs
+from reviewstate.system.git import Git
+from reviewstate.system.tree import Directory
+
+
+class Checkout(NamedTuple):
+    snapshot: Snapshot
+    # What a sparse checkout leaves out. The snapshot has these as they are committed.
+    outside: frozenset[str]
+
+
+def take_exactly(root: str, also: set[str]) -> Checkout:
+    """Snapshot a checkout without its submodules. `also` are paths to cover even if ignored."""
+    git, directory, umask = Git(root), Directory(root), _umask()
+    status = git.status()
+    committed = {p: file for p, file in git.tree(status.head).items() if file.mode != GITLINK}
+    outside = frozenset(path for path in status.sparse if not directory.lstat(path))
+    untracked = [path for path in status.untracked if "node_modules" not in path.split("/")]
+    suspects = {*status.changed, *untracked, *status.sparse, *(also - committed.keys())} - outside
+    check_count(root, len(suspects))
+    found = {path: directory.file(path) for path in suspects}
+    for path in suspects & committed.keys():
+        if _is_large(found[path].size) and _is_as_committed(git, path, committed[path]):
+            found[path] = committed[path]._replace(mode=found[path].mode, size=found[path].size)
+    clean = {p: file for p, file in committed.items() if p not in suspects and p not in outside}
+    found |= _unlike_their_blobs(git, directory, clean, umask)
+    if os.path.lexists(f"{root}/.GIT"):  # the disk ignores letter case
+        based = {path: on_disk(file, umask) for path, file in committed.items()}
+        found |= _respelled(directory, overlay(based, found))
+    return Checkout(Snapshot(status.head, found, umask), outside)
+
+
+def on_disk(committed: File, umask: int) -> File:
+    """A committed file with the permissions that a checkout gives it."""
+    if not stat.S_ISREG(committed.mode):
+        return committed
+    wanted = 0o777 if committed.mode & stat.S_IXUSR else 0o666
+    return committed._replace(mode=stat.S_IFREG | wanted & ~umask)
+
+
+def is_left_to_git(file: File) -> bool:
+    """Whether a file was too large to keep, so that git must check it out again."""
+    return file.object_id is not None and _is_large(file.size)
+
+
+def checked_out(git: Git, path: str, file: File) -> bytes:
+    """The content that a file which was left to git had on disk."""
+    data = git.converted(path, file)
+    if pointer := lfs.pointer_in(data):
+        data = lfs.content(git.root, pointer, f"{git.root}/{path}") or b""
+    if len(data) != file.size:
+        raise ToolError(f"git cannot give back {path} as it was: try `git lfs fetch --all`")
+    return data
+
+
+def _unlike_their_blobs(git: Git, directory: Directory, clean: Files, umask: int) -> Files:
+    """The files that git calls unchanged, but whose permissions or bytes it does not hold."""
+    sizes = git.sizes(clean.values())
+    unlike = {}
+    for path, file in clean.items():
+        found = directory.lstat(path)
+        if found is None:
+            continue
+        converted = found.st_size != sizes[file.digest]  # line endings, or LFS
+        if converted and _is_large(found.st_size):
+            unlike[path] = file._replace(mode=found.st_mode, size=found.st_size)
+        elif converted:
+            unlike[path] = directory.file(path)
+        elif stat.S_ISREG(found.st_mode) and found.st_mode != on_disk(file, umask).mode:
+            unlike[path] = file._replace(mode=found.st_mode)
+    return unlike
+
+
+def _is_large(size: int) -> bool:
+    return size > limits.SNAPSHOT_FILE
+
+
+def _is_as_committed(git: Git, path: str, committed: File) -> bool:
+    try:
+        data = git.converted(path, committed)
+    except ToolError:  # too large to compare
+        return False
+    pointer = lfs.pointer_in(data)
+    with files.open_regular(f"{git.root}/{path}", follow=False) as file:
+        return digest_file(file) == (pointer.digest if pointer else digest(data))
+
+
+def _respelled(directory: Directory, present: Files) -> Files:
+    """A file that was renamed only in its letter case is still found under its old name."""
+    changes = {}
+    for path, file in present.items():
+        spelling = directory.spelling(path)
+        if spelling != path:
+            changes[path] = ABSENT
+            changes[spelling] = present.get(spelling, file)
+    return changes
+
+
+def _umask() -> int:
+    current = os.umask(0o077)
+    os.umask(current)
+    return current

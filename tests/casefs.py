@@ -1,0 +1,67 @@
+"""`casefs.py BACKING MOUNT` shows a folder as a Mac would: letter case is kept, and ignored."""
+
+import os
+import sys
+
+from fuse import FUSE, Operations
+
+FACTS = ("st_mode", "st_nlink", "st_size", "st_uid", "st_gid", "st_ino")
+
+
+def behind(path):
+    real = sys.argv[1]
+    for part in filter(None, path.split("/")):
+        names = os.listdir(real) if os.path.isdir(real) else []
+        real = os.path.join(real, next((n for n in names if n.lower() == part.lower()), part))
+    return real
+
+
+def passed_on(function):
+    return lambda self, path, *more: function(behind(path), *more)
+
+
+class CaseInsensitive(Operations):
+    use_ns = True
+    chmod = passed_on(os.chmod)
+    mkdir = passed_on(os.mkdir)
+    open = passed_on(os.open)
+    readlink = passed_on(os.readlink)
+    rmdir = passed_on(os.rmdir)
+    unlink = passed_on(os.unlink)
+
+    def getattr(self, path, handle=None):
+        found = os.lstat(behind(path))
+        times = {f"st_{x}time": getattr(found, f"st_{x}time_ns") for x in "amc"}
+        return times | {name: getattr(found, name) for name in FACTS}
+
+    def statfs(self, path):
+        found = os.statvfs(sys.argv[1])
+        return {name: getattr(found, name) for name in ("f_bavail", "f_bsize", "f_frsize")}
+
+    def readdir(self, path, handle):
+        return [".", "..", *os.listdir(behind(path))]
+
+    def rename(self, old, new):
+        source, target = behind(old), behind(new)
+        if source == target:
+            target = os.path.join(os.path.dirname(target), os.path.basename(new))
+        os.rename(source, target)
+
+    def create(self, path, mode):
+        return os.open(behind(path), os.O_RDWR | os.O_CREAT, mode)
+
+    def read(self, path, size, offset, handle):
+        return os.pread(handle, size, offset)
+
+    def write(self, path, data, offset, handle):
+        return os.pwrite(handle, data, offset)
+
+    def truncate(self, path, size, handle=None):
+        os.truncate(behind(path), size)
+
+    def release(self, path, handle):
+        os.close(handle)
+
+
+uncached = dict.fromkeys(("entry_timeout", "attr_timeout", "negative_timeout"), 0)
+FUSE(CaseInsensitive(), sys.argv[2], foreground=True, use_ino=True, hard_remove=True, **uncached)

@@ -1,0 +1,106 @@
+"""Checkpoints beside automatic ones, on a Mac's disk, in sparse clones and with large files."""
+
+import os
+import shutil
+
+import pytest
+from support import tree
+
+from reviewstate.workspace.checkpoints import take_automatically, take_checkpoint
+
+LARGE = 33 * 2**20
+SESSION = ("--session", "s")
+
+
+def checkpoint(box):
+    if not box.json("session", "list"):
+        box.run("session", "create", "--id", "s")
+    return box.json("checkpoint", "create", *SESSION)["sequence"]
+
+
+def restore(box, number):
+    return box.json("checkpoint", "restore", number, *SESSION)
+
+
+@pytest.mark.parametrize("asked_for", [1, 24])
+def test_automatic_checkpoints_never_displace_one_that_was_asked_for(box, store, asked_for):
+    box.commit()
+    checkpoint(box)
+    for n in range(asked_for):
+        take_checkpoint(store, "s", f"mine {n}", None)
+    before = box.json("checkpoint", "list", *SESSION)
+    for n in range(26):
+        box.write("app.py", str(n))
+        take_automatically(store, "s", first_only=False)
+    after = box.json("checkpoint", "list", *SESSION)
+    assert after[: len(before)] == before
+    assert len(after) == max(24, len(before) + 1)
+
+
+@pytest.mark.parametrize("committed", [False, True])
+@pytest.mark.parametrize(("old", "new"), [("src/till.py", "src/Till.py"), ("src", "Src")])
+def test_restore_after_a_rename_of_only_the_letter_case(mac, old, new, committed):
+    mac.commit({"src/till.py": "open\n"})
+    before, number = tree(mac.repo), checkpoint(mac)
+    mac.git("mv", old, "between")
+    mac.git("mv", "between", new)
+    if committed:
+        mac.commit()
+    renamed = tree(mac.repo)
+    undo = restore(mac, number)["undo"]
+    assert tree(mac.repo) == before
+    restore(mac, undo)
+    assert tree(mac.repo) == renamed
+
+
+@pytest.fixture(params=["whole", "partial"])
+def sparse(box, request):
+    origin = box.root / "origin"
+    origin.mkdir()
+    names = ("near/a.py", "far/b.py", "far/.gitattributes")
+    box.commit({name: f"# {name}\n" for name in names}, cwd=origin)
+    box.git("config", "uploadpack.allowFilter", "true", cwd=origin)
+    options = ["--filter=blob:none"] if request.param == "partial" else []
+    box.git("clone", "-q", "--sparse", *options, f"file://{origin}", box.repo)
+    box.git("sparse-checkout", "set", "near")
+    return box
+
+
+def test_restore_keeps_what_a_wider_sparse_checkout_brought(sparse):
+    number = checkpoint(sparse)
+    sparse.git("sparse-checkout", "add", "far")
+    before = tree(sparse.repo)
+    sparse.write("near/a.py", "changed\n")
+    restore(sparse, number)
+    assert tree(sparse.repo) == before
+
+
+def test_restore_brings_nothing_from_outside_a_sparse_checkout(sparse):
+    before, number = tree(sparse.repo), checkpoint(sparse)
+    sparse.commit({"far/b.py": "new\n", "near/a.py": "new\n"}, cwd=sparse.root / "origin")
+    sparse.git("pull", "-q")
+    restore(sparse, number)
+    assert tree(sparse.repo) == before
+
+
+@pytest.mark.parametrize("touched", [False, True])
+@pytest.mark.parametrize("attribute", ["filter=lfs -text", "text eol=crlf"])
+def test_a_large_committed_file_is_left_to_git(box, attribute, touched):
+    box.commit({".gitattributes": f"large {attribute}\n"})
+    if "lfs" in attribute:
+        if not shutil.which("git-lfs"):
+            pytest.skip("needs git-lfs")
+        box.git("lfs", "install", "--local", "--skip-repo")
+    content = (b"x" * 1022 + b"\r\n") * (LARGE // 1024)
+    path = box.write("large", content)
+    os.utime(path, (1, 1))  # long settled, so that git trusts its index
+    box.commit()
+    if touched:
+        os.utime(path, (2, 2))
+    number = checkpoint(box)
+    assert box.sql("SELECT count(*) FROM blobs") == [(0,)]
+    path.unlink()
+    restore(box, number)
+    assert path.read_bytes() == content
+    path.write_bytes(content + b"edited")
+    assert "over the limit" in box.run("checkpoint", "create", *SESSION, code=64).stderr

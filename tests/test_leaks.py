@@ -1,0 +1,114 @@
+"""What must not reach a reviewer, the store or the temporary directory."""
+
+import hashlib
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+from harness import wait_until
+
+TOKEN = "ghp_" + "a1B2" * 9
+
+
+def test_a_repository_in_a_plain_folder_keeps_its_ignored_files(gated):
+    folder = gated.root / "projects"
+    for place in ("shop", "shop/nested"):
+        gated.commit(cwd=gated.write(folder / place / ".gitignore", "*.cfg\n").parent)
+    agent = gated.agent(cwd=folder).start()
+    agent.prompt()
+    for name in ("shop/local.cfg", "shop/nested/local.cfg"):
+        agent.edit(name, "CANARY\n")
+    for name in ("loose.py", "shop/new.py", "shop/nested/new.py"):
+        agent.edit(name, "reviewed\n")
+    agent.stop()
+    (diff,) = gated.reviewed()
+    assert "local.cfg" not in diff
+    assert diff.count("+reviewed") == 3
+
+
+@pytest.mark.parametrize("variable", ["GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_COUNT"])
+def test_the_users_ignore_rules_hold_wherever_git_finds_them(gated, variable):
+    rules = gated.write(gated.root / "ignore", "*.cfg\n")
+    env = {variable: str(gated.write(gated.root / "gitconfig", f"[core]\nexcludesFile = {rules}"))}
+    if variable == "GIT_CONFIG_COUNT":
+        env = {variable: "1", "GIT_CONFIG_KEY_0": "core.excludesFile"}
+        env["GIT_CONFIG_VALUE_0"] = str(rules)
+    gated.write("local.cfg", "CANARY\n")
+    assert gated.json("check", env=env)["reason"] == "unchanged"
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="needs to give files away")
+def test_someone_elses_repository_is_read_only_once_it_is_called_safe(gated):
+    gated.write("app.py", "fine\n")
+    subprocess.run(["chown", "-R", "12345", gated.repo], check=True)
+    assert "safe.directory" in gated.run("check", code=74).stderr
+    gated.git("config", "--global", "safe.directory", gated.repo, cwd=gated.home)
+    assert gated.json("check")["reason"] == "passed"
+
+
+@pytest.mark.parametrize("mark", [b"\xff\xfe", b"\xfe\xff"])
+def test_a_byte_order_mark_hides_no_text(gated, mark):
+    gated.write("run.sh", mark + b"\necho BUG\n")
+    assert gated.json("check", code=1)["findings"][0]["code"] == "echo BUG"
+    gated.write("run.sh", mark + f"\nuse {TOKEN}\n".encode())
+    assert gated.json("check", code=1)["reason"] == "secrets"
+
+
+def old_gemini_session(box, directory, text="Hello"):
+    """As versions wrote it that kept only the hash of the directory."""
+    name = hashlib.sha256(str(directory).encode()).hexdigest()
+    message = {"id": "1", "type": "user", "content": text}
+    session = {"sessionId": "old", "projectHash": name, "messages": [message]}
+    box.write(box.home / f".gemini/tmp/{name}/chats/session-1.json", json.dumps(session))
+
+
+def imported_directories(box, excluded):
+    box.config.write_text(f'[hooks]\nexclude = ["{excluded}"]')
+    box.run("import", "--from", "gemini")
+    return [session["cwd"] for session in box.json("session", "list")]
+
+
+@pytest.mark.parametrize("place", ["private", "private/deep/down", "private/removed"])
+def test_an_older_gemini_session_in_an_excluded_directory_stays_out(box, place):
+    (box.home / "private/deep/down").mkdir(parents=True)
+    old_gemini_session(box, box.home / place, f"Read {box.home}/private/removed/menu.txt")
+    assert imported_directories(box, "~/private/") == []
+
+
+def test_an_older_gemini_session_gets_its_directory(box):
+    old_gemini_session(box, "/home/user/bakery")
+    box.write(box.home / ".gemini/trustedFolders.json", '{"/home/user/bakery": "TRUST_FOLDER"}')
+    assert imported_directories(box, "/home/user") == []
+    assert imported_directories(box, "/elsewhere") == ["/home/user/bakery"]
+
+
+def test_an_excluded_directory_in_another_letter_case(mac):
+    spelled = mac.repo.with_name("sHOP")
+    old_gemini_session(mac, mac.repo)
+    assert imported_directories(mac, spelled) == []
+    mac.agent().start()
+    assert mac.json("session", "list") == []
+
+
+def test_letter_case_parts_directories_where_the_disk_does(box):
+    other = box.repo.with_name("REPO")
+    if other.exists():
+        pytest.skip("this disk ignores case")
+    box.config.write_text(f'[hooks]\nexclude = ["{other}"]')
+    box.agent().start()
+    assert len(box.json("session", "list")) == 1
+
+
+def test_a_killed_review_leaves_nothing_in_the_temporary_directory(gated):
+    temporary = gated.root / "tmp"
+    temporary.mkdir()
+    gated.write("app.py", "HANG\n")
+    gated.git("add", "app.py")
+    gated.write("app.py", "not staged\n")
+    check = gated.spawn("check", "--staged", env={"TMPDIR": str(temporary)})
+    wait_until((gated.root / "child").exists)
+    assert list(temporary.glob("*/change.diff"))
+    check.send_signal(signal.SIGKILL)
+    wait_until(lambda: not os.listdir(temporary))

@@ -3,10 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from reviewstate.core.hints import NamedTuple
 from reviewstate.core.secret_paths import is_template
 
-_URL_PASSWORD = r"://([^\s:/@]{0,100}+):([^\s/@]{6,200}+)@"
+NAME_HINTS = ("pass", "pwd", "secret", "token", "key", "credential")
+
+_URL_PASSWORD = r"://([^\s:/@|]{0,100}+):([^\s/@]{6,200}+)@"
 _ASSIGNMENT = (
+    r"(?=[acekmlpst_][aceiknopruw_-])"  # only for speed: the first two letters of the names below
     r"(?P<name>pass(?:word|wd|phrase)?|pwd|secret|token|credentials?"
     r"|(?:api|access|auth|private|secret|signing|encryption|master|account|license|_)[_-]?key|key)"
     r"(?:_(?:base|prod|production|dev|staging|live|old|new|admin|root)|_?\d{1,2}"
@@ -14,13 +18,18 @@ _ASSIGNMENT = (
     r"\\?[\"']?\]?"
     r"(?::[ ]?[\w&'\[\]| ]{1,24}(?==)| string|\[\])?"  # a type
     r"(?:\r?\n[ \t]{1,20}value)?"  # as Kubernetes lists variables
-    r"[ \t]{0,20}+(?::=|=>|=|:)[ \t]{0,20}+(?:[|>]-?\r?\n[ \t]{1,20})?"
+    r"[ \t]{0,20}+(?::=|=>|=|:(?![:?+]))"  # not `token::parse`, nor the shell's `${TOKEN:?unset}`
+    r"[ \t]{0,20}+(?:[|>]-?\r?\n[ \t]{1,20})?"
     r"(?:(?:\r?\n[ \t]{1,20})?[bru]?\\?(?P<quote>\"\"\"|[\"'`])"
     r"(?P<quoted>(?>(?:(?!(?P=quote))[^\n]){4,4000}))(?P=quote)|(?P<bare>[^\s\"'`\\]{6,4000}+))"
 )
-_PLACEHOLDERS = (
+_PLACEHOLDER_PARTS = (
     *("changeme", "change_me", "change-me", "placeholder", "redacted", "replace", "dummy"),
-    *("your_", "your-", "your ", "_here", "-here", "xxxx", "****", "....", "${", "{{", "%("),
+    *("your_", "your-", "your ", "_here", "-here", "xxxx", "****", "...", "${", "{{", "%("),
+)
+_PLACEHOLDER_STARTS = (
+    *("<", "&lt;", "{", "%", "[", "example", "-$", "-}", "\\u"),
+    *("http://", "https://", "urn:", "./", "~/"),
 )
 _NOT_VALUES = (
     *("password", "secret", "token", "example", "string", "required", "optional", "inherit"),
@@ -31,90 +40,204 @@ _PUBLIC = ("public", "pub", "hash", "sha", "digest", "id", "url", "name", "cache
 _DATA_FILES = (".env", ".yml", ".yaml", ".ini", ".cfg", ".conf", ".properties", "rc")
 
 
+class _Assignment(NamedTuple):
+    """In `DB_PASS_EU = "x"`, `DB_` ends `before`, `PASS` is the name and `EU` the suffix."""
+
+    before: str
+    name: str
+    suffix: str
+    joint: str  # all that stands between the name and the value
+    value: str
+    is_quoted: bool
+
+    @property
+    def prefix(self) -> str:
+        return self.before.lower().rstrip("_-")
+
+
 def in_urls(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the span of each password in a URL."""
     for match in re.finditer(_URL_PASSWORD, text):
-        if match[1] != match[2] and not _is_placeholder(match[2]):
+        user, password = match.groups()
+        if user != password and not is_placeholder(password):
             yield match.span(2)
 
 
 def assigned(text: str, path: str | None) -> Iterator[tuple[int, int]]:
+    """Yield the span of each secret that is assigned to a telling name."""
     for match in re.finditer(_ASSIGNMENT, text, re.IGNORECASE | re.ASCII):
-        if _is_assigned_secret(match, path):
-            value = "quoted" if match["quoted"] else "bare"
-            yield match.start(value), match.start(value) + len(match[value].rstrip("\\"))
+        group = "quoted" if match["quoted"] else "bare"
+        start = match.start(group)
+        assignment = _Assignment(
+            before=text[max(0, match.start() - 40) : match.start()],
+            name=match["name"],
+            suffix=match["suffix"] or "",
+            joint=text[match.end("name") : start],
+            value=match[group].rstrip("\\"),
+            is_quoted=group == "quoted",
+        )
+        if _is_secret(assignment, path):
+            yield start, start + len(assignment.value)
 
 
-def _is_placeholder(value: str) -> bool:
+def is_secret_for(name: str, value: str, path: str | None) -> bool:
+    """Tell whether `value` would be a secret if it were assigned to `name`."""
+    return any(assigned(f'{name}="""{value}"""', path))
+
+
+def is_placeholder(value: str) -> bool:
+    """Tell whether `value` stands in for a secret, or says where one is kept."""
     lower = value.lower().rstrip("\\")
-    return (
-        lower in _NOT_VALUES
-        or (lower.startswith("$") and not re.fullmatch(r"\$[a-z]\w*[A-Z]\d+[a-z]\w*!?", value))
-        or lower.startswith(("<", "{", "%", "[", "example", "http://", "https://", "./", "~/"))
-        or re.match(r"[~^]\d++\.", value) is not None  # the version of a package like jsonwebtoken
-        or any(word in lower for word in _PLACEHOLDERS)
-    )
+    if lower in _NOT_VALUES or lower.startswith(_PLACEHOLDER_STARTS):
+        return True
+    if any(part in lower for part in _PLACEHOLDER_PARTS):
+        return True
+    if lower.startswith("$"):  # a variable, unless it is spelt like `$uperS3cret`
+        return not re.fullmatch(r"\$[a-z]\w*[A-Z]\d+[a-z]\w*!?", value)
+    return re.match(r"[~^]\d++\.", value) is not None  # the version of a package like jsonwebtoken
 
 
-def _is_assigned_secret(match: re.Match[str], path: str | None) -> bool:
-    value, name = (match["quoted"] or match["bare"]).rstrip("\\"), match["name"].lower()
-    before = match.string[max(0, match.start() - 12) : match.start()].lower().rstrip("_-")
-    is_password = name.startswith(("passw", "passp")) or match["name"] == "PASS"
-    is_password |= name in ("pass", "pwd") and before.endswith(_LOGINS)
-    if _is_placeholder(value) or len(value) < (6 if is_password else 8):
+def looks_random(value: str) -> bool:
+    """Tell whether `value` has a long run that mixes digits and letters, and is no digest."""
+    if re.search(r"\bsha\d{1,3}[:-]", value):
         return False
-    if name == "key" or match["suffix"]:  # `stripeKey` and `TOKEN_SLACK` can be many things
-        is_public = before.endswith(_PUBLIC) or (match["suffix"] or "").lower() in _PUBLIC
-        is_mixed = value.isalnum() and not value.islower() and not value.isupper()
-        return not is_public and is_mixed and len(value) >= 20 and _looks_random(value)
-    if before.endswith("existing"):  # as Helm charts name a secret that is kept elsewhere
+    runs = re.findall(r"[A-Za-z0-9+/]{14,}+", value)
+    return any(len(re.findall(r"\d[A-Za-z]", run)) >= 2 for run in runs)
+
+
+def _is_secret(assignment: _Assignment, path: str | None) -> bool:
+    value = assignment.value
+    name = assignment.name.lower()
+    is_password = _names_a_password(assignment)
+    shortest = 6 if is_password else 8
+    if len(value) < shortest or is_placeholder(value) or _is_test_result(assignment, path):
+        return False
+    if name == "key" or assignment.suffix:
+        return _is_random_key(assignment)
+    if assignment.prefix.endswith("existing"):  # as Helm charts name a secret kept elsewhere
         return False
     # `cache_key` and `first_pass` are ordinary, and so are templates, unless the value looks drawn.
-    vague = not is_password and name in ("pass", "pwd", "_key", "__key")
-    if (vague or is_template(path)) and not _looks_random(value):
+    is_vague = not is_password and name in ("pass", "pwd", "_key", "__key")
+    if (is_vague or is_template(path)) and not looks_random(value):
         return False
-    if not match["quoted"]:
-        return _is_bare_secret(match, path)
-    return _is_quoted_secret(value, match, is_password)
-
-
-def _is_quoted_secret(value: str, match: re.Match[str], is_password: bool) -> bool:
-    has_digit = any(c.isdigit() for c in value)
-    if " " in value:  # a label, a message or code between two strings, unless it is a passphrase
-        is_phrase = "pass" not in value and value.replace(" ", "").isalpha() and value.islower()
-        return is_password and (is_phrase or bool(re.match(r"[A-Za-z]+\d+[a-z]", value)))
-    is_label = value[0].isupper() and (value.endswith(("?", ":", "…")) or not value.isascii())
-    if not has_digit and (is_label or _names_something(value, match) or value.startswith("/")):
+    if not is_password and _is_code(assignment, path):
         return False
-    return is_password or has_digit or len(value) >= (12 if match["name"] == "SECRET" else 16)
+    if assignment.is_quoted:
+        return _is_quoted_secret(assignment, is_password)
+    return _is_bare_secret(assignment, path)
 
 
-def _looks_random(value: str) -> bool:
-    runs = re.findall(r"[A-Za-z0-9+/]{14,}+", value)
-    return any(len(re.findall(r"\d++[A-Za-z]", run)) >= 2 for run in runs)
-
-
-def _names_something(value: str, match: re.Match[str]) -> bool:
-    """`API_KEY = "OPENAI_API_KEY"` and `NEW_PASSWORD = "new_password"` hold names, not secrets."""
-    name = match.string[max(0, match.start() - 40) : match.end("name")].lower().replace("-", "_")
-    if re.search(r"""\? *["'][\w]*$""", name):  # `shown ? "password" : "username"`
+def _names_a_password(assignment: _Assignment) -> bool:
+    name = assignment.name.lower()
+    if name.startswith(("passw", "passp")) or assignment.name == "PASS":
         return True
-    return (value.isupper() and "_" in value) or value.lower().replace("-", "_") in name
+    return name in ("pass", "pwd") and assignment.prefix.endswith(_LOGINS)
 
 
-def _is_bare_secret(match: re.Match[str], path: str | None) -> bool:
-    """Without quotes a value is a literal in env and YAML files, and an expression in code."""
-    value = match["bare"]
-    if value.isdigit() and "token" in match["name"].lower():
+def _is_test_result(assignment: _Assignment, path: str | None) -> bool:
+    """Test runners print `PASS: name` and `XPASS: name`. In YAML, that may open a line as a key."""
+    if assignment.name != "PASS" or assignment.joint != ": ":
         return False
-    is_call = re.match(r"[\w.]++[(\[<]", value) is not None
-    name = (path or "").rpartition("/")[2].lower()
-    if name.endswith(_DATA_FILES) or name.startswith(".env"):
-        return not is_call and (_looks_random(value) or not value.startswith(("!", "*", "/")))
-    is_attribute = re.fullmatch(r"[A-Za-z_]\w*+(?:\.[A-Za-z_]\w{0,30}+)+[,;)]*+", value)
-    if is_call or is_attribute or value.endswith((",", ";", ")")):
-        return not is_call and not is_attribute and _looks_random(value)
-    joint = match.string[match.end("name") : match.start("bare")]
-    if match["name"].isupper() and joint.endswith("=") and " " not in joint:  # as in a shell
-        return not (value.isupper() and "_" in value)
-    is_prose = path is None or "." not in name or name.endswith((".md", ".txt", ".sh"))
-    return is_prose and any(c.isdigit() for c in value)
+    line = assignment.before.rpartition("\n")[2]
+    if line.endswith("_") or line.lower().endswith(_LOGINS):
+        return False
+    if _is_data_file(path) and not line.strip():
+        return False
+    value = assignment.value
+    if value.lower().startswith(("test", "fuzz", "benchmark")):
+        return True
+    return not (value.isalnum() and looks_random(value))
+
+
+def _is_random_key(assignment: _Assignment) -> bool:
+    """`stripeKey` and `TOKEN_SLACK` can be many things, so the value has to be convincing."""
+    value = assignment.value
+    if assignment.prefix.endswith(_PUBLIC) or assignment.suffix.lower() in _PUBLIC:
+        return False
+    if value.islower() or value.isupper():
+        return False
+    return len(value) >= 20 and value.isalnum() and looks_random(value)
+
+
+def _is_code(assignment: _Assignment, path: str | None) -> bool:
+    """A person may choose anything as a password, but no token is a dotted name or a statement."""
+    value = assignment.value
+    if assignment.is_quoted:
+        return re.fullmatch(r"[a-z]++(?:\.[a-z][A-Za-z]*+)+", value) is not None
+    if _is_data_file(path) or _is_prose(path) or looks_random(value):
+        return False
+    return "," in value or ";" in value  # minified
+
+
+def _is_quoted_secret(assignment: _Assignment, is_password: bool) -> bool:
+    value = assignment.value
+    if " " in value:  # a label, a message or code between two strings, unless it is a passphrase
+        return is_password and _is_passphrase(value)
+    if _has_digit(value):
+        return True
+    if value.startswith("/") or _is_label(value) or _holds_a_name(assignment):
+        return False
+    if is_password:
+        return True
+    shortest = 12 if assignment.name == "SECRET" else 16
+    return len(value) >= shortest
+
+
+def _is_passphrase(value: str) -> bool:
+    if re.match(r"[A-Za-z]+\d+[a-z]", value):
+        return True
+    return value.replace(" ", "").isalpha() and value.islower() and "pass" not in value
+
+
+def _is_label(value: str) -> bool:
+    if not value[0].isupper():
+        return False
+    return value.endswith(("?", ":")) or not value.isascii()
+
+
+def _holds_a_name(assignment: _Assignment) -> bool:
+    """`API_KEY = "OPENAI_API_KEY"` and `NEW_PASSWORD = "new_password"` hold names, not secrets."""
+    left = (assignment.before + assignment.name).lower().replace("-", "_")
+    if re.search(r"""\? *["']\w*$""", left):  # `shown ? "password" : "username"`
+        return True
+    return _is_constant(assignment.value) or assignment.value.lower().replace("-", "_") in left
+
+
+def _is_bare_secret(assignment: _Assignment, path: str | None) -> bool:
+    """Without quotes a value is a literal in env and YAML files, and an expression in code."""
+    value = assignment.value
+    if value.isdigit() and assignment.name.lower() == "token":
+        return False
+    if re.match(r"[\w.]++[(\[<]", value):  # a call, an index or a generic type
+        return False
+    if _is_data_file(path):
+        return looks_random(value) or not value.startswith(("!", "*", "/"))
+    if re.fullmatch(r"[A-Za-z_]\w*+(?:\.[A-Za-z_]\w{0,30}+)+[,;)]*+", value):  # an attribute
+        return False
+    if value.endswith((",", ";", ")")):
+        return looks_random(value)
+    if assignment.name.isupper() and re.fullmatch(r"[^ ]*=", assignment.joint):  # as in a shell
+        return not _is_constant(value)
+    return _is_prose(path) and _has_digit(value)
+
+
+def _is_data_file(path: str | None) -> bool:
+    name = _file_name(path)
+    return name.endswith(_DATA_FILES) or name.startswith(".env")
+
+
+def _is_prose(path: str | None) -> bool:
+    name = _file_name(path)
+    return "." not in name or name.endswith((".md", ".txt", ".sh"))
+
+
+def _file_name(path: str | None) -> str:
+    return (path or "").rpartition("/")[2].lower()
+
+
+def _is_constant(value: str) -> bool:
+    return value.isupper() and "_" in value
+
+
+def _has_digit(value: str) -> bool:
+    return any(character.isdigit() for character in value)

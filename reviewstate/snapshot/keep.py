@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from reviewstate.core import limits
 from reviewstate.core.errors import Error, InputError, ToolError
-from reviewstate.core.secret_paths import is_secret_path
+from reviewstate.core.secret_paths import may_hold_secrets
 from reviewstate.core.snapshot import Files, Snapshot
 from reviewstate.store.database import Store
 from reviewstate.store.sessions import new_id
@@ -93,7 +93,7 @@ def _missing(store: Store, files: Files) -> Files:
 def _baseline_contents(directory: Directory, files: Files) -> Iterator[tuple[str, bytes]]:
     room = limits.BASELINE_CONTENT
     for path, file in files.items():
-        if file.size <= min(room, limits.BASELINE_FILE) and not is_secret_path(path):
+        if file.size <= min(room, limits.BASELINE_FILE) and not may_hold_secrets(path):
             room -= file.size
             with contextlib.suppress(ToolError, OSError):  # changed meanwhile: the hash will do
                 yield file.digest, directory.read_exactly(path, file)

@@ -17,8 +17,8 @@ from reviewstate.core.verdict import brief, read_verdict
 from reviewstate.gate.changed_lines import on_changed_lines
 from reviewstate.gate.reviewers import PLACEHOLDER, Reviewer
 from reviewstate.hosts import load_host
-from reviewstate.hosts.base import AGENT_VARIABLES, REVIEWER_VARIABLE
-from reviewstate.system import files
+from reviewstate.hosts.base import AGENT_VARIABLES, REVIEWER_VARIABLE, Assignment
+from reviewstate.system import files, paths
 from reviewstate.system.locate import locate
 from reviewstate.system.run import Result, environment, run
 from reviewstate.system.scratch import scratch_directory
@@ -33,6 +33,8 @@ class Job(NamedTuple):
     changes: list[FileChange]
     identity: str
     level: str
+    # The store to keep reviewers out of, if it is not in the usual place.
+    database: str | None = None
 
 
 def new_job_id() -> str:
@@ -62,15 +64,23 @@ class _Run:
 
     def judge(self) -> list[Finding]:
         # Hosts refuse a prompt that is not UTF-8.
-        prompt = f"{self.brief}\n\nThe change:\n\n{self.diff.decode(errors='replace')}"
-        stdin = prompt.encode(errors="replace")
+        diff = self.diff.decode(errors="replace")
+        assignment = Assignment(
+            root=self.job.directory,
+            project=self.job.project,
+            database=paths.database_path(self.job.database),
+            scratch=self.scratch,
+            brief=brief(self.job.level, self.id),
+            diff=diff,
+        )
         if self.reviewer.format == "host":
             host = load_host(self.reviewer.name)
-            argv, cwd, env = host.reviewer(self.job.directory, self.scratch)
+            argv, cwd, env, prompt = host.reviewer(assignment)
             argv += ["--model", self.reviewer.model] if self.reviewer.model else []
-            result = self._run(argv, cwd, stdin, **env)
+            result = self._run(argv, cwd, prompt.encode(errors="replace"), **env)
             answer = host.reviewer_answer(decode(result.stdout))
         else:
+            stdin = assignment.prompt(self.job.directory).encode(errors="replace")
             result = self._run(self._command(self._files()), self.job.directory, stdin)
             answer = decode(result.stdout)
         try:

@@ -62,10 +62,29 @@ class Installed(NamedTuple):
     matcher: str | None = None
 
 
+class Assignment(NamedTuple):
+    """What a host is to review."""
+
+    # Where the reviewed files are: the checkout, or a copy of its index.
+    root: str
+    project: str
+    database: str
+    # A private directory, which is removed after the review.
+    scratch: str
+    brief: str
+    diff: str
+
+    def prompt(self, location: str) -> str:
+        """Return the whole request, for a reviewer that finds the files in `location`."""
+        # The diff never comes first, where a host would take `/name` or `!name` for a command.
+        return f"{self.brief}\n\nThe files are in {location}.\n\nThe change:\n\n{self.diff}"
+
+
 class Invocation(NamedTuple):
     argv: list[str]
     cwd: str
     env: Mapping[str, str]
+    stdin: str
 
 
 class Host:
@@ -142,8 +161,8 @@ class Host:
         """The table that lists MCP servers, and our entry in it."""
         return "mcpServers", {"command": argv[0], "args": argv[1:], "timeout": seconds * 1000}
 
-    def reviewer(self, root: str, scratch: str) -> Invocation:
-        """A read-only run with hooks off, which reads its prompt from stdin."""
+    def reviewer(self, assignment: Assignment) -> Invocation:
+        """Prepare a read-only run, confined as docs/model-reviewers.md describes."""
         raise NotImplementedError
 
     def reviewer_answer(self, output: str) -> str:

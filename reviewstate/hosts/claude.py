@@ -9,7 +9,7 @@ from reviewstate.core.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.core.policy import STOP_HOOK_SECONDS
 from reviewstate.core.records import COMMAND, RUN_FAILED, RUN_STOPPED, Entry
 from reviewstate.hosts import reader
-from reviewstate.hosts.base import Agent, Event, Host, Installed, Invocation
+from reviewstate.hosts.base import Agent, Assignment, Event, Host, Installed, Invocation
 from reviewstate.hosts.reader import Reader, Sourced
 from reviewstate.system import process
 
@@ -141,10 +141,11 @@ class Claude(Host):
         directory = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~")
         return os.path.join(directory, ".claude.json")
 
-    def reviewer(self, root: str, scratch: str) -> Invocation:
-        argv = ["claude", "-p", "--safe-mode", "--tools", "Read,Grep,Glob"]
-        argv += ["--permission-mode", "dontAsk", "--strict-mcp-config", "--no-session-persistence"]
-        return Invocation([*argv, "--output-format", "json"], root, {})
+    def reviewer(self, assignment: Assignment) -> Invocation:
+        """Prepare a review. The import is here so that hooks do not pay for it."""
+        from reviewstate.hosts import claude_reviewer
+
+        return claude_reviewer.invocation(assignment, self.home())
 
 
 HOST = Claude()

@@ -13,7 +13,7 @@ from reviewstate.core.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.core.policy import STOP_HOOK_SECONDS
 from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, Entry
 from reviewstate.hosts import reader
-from reviewstate.hosts.base import Event, Host, Installed, Invocation
+from reviewstate.hosts.base import Assignment, Event, Host, Installed, Invocation
 from reviewstate.hosts.reader import Reader, Sourced
 
 # For files from versions that do not say which parts the person typed.
@@ -150,11 +150,11 @@ class Codex(Host):
     def mcp_entry(self, argv: list[str], seconds: int) -> tuple[str, dict[str, Any]]:
         return "mcp_servers", {"command": argv[0], "args": argv[1:], "tool_timeout_sec": seconds}
 
-    def reviewer(self, root: str, scratch: str) -> Invocation:
-        argv = ["codex", "exec", "--disable", "hooks", "-s", "read-only", "--ephemeral"]
-        # The repository's AGENTS.md must not instruct its own reviewer.
-        argv += ["--skip-git-repo-check", "-c", "project_doc_max_bytes=0"]
-        return Invocation([*argv, "-c", 'web_search="disabled"', "-"], root, {})
+    def reviewer(self, assignment: Assignment) -> Invocation:
+        """Prepare a review. The import is here so that hooks do not pay for it."""
+        from reviewstate.hosts import codex_reviewer
+
+        return codex_reviewer.invocation(assignment, self.home())
 
 
 HOST = Codex()

@@ -10,7 +10,7 @@ from reviewstate.core.policy import STOP_HOOK_SECONDS
 from reviewstate.core.records import RUN_FAILED, RUN_STOPPED
 from reviewstate.core.text import MARK
 from reviewstate.hosts import reader
-from reviewstate.hosts.base import Event, Host, Installed, Invocation
+from reviewstate.hosts.base import Assignment, Event, Host, Installed, Invocation
 from reviewstate.hosts.reader import Reader, Sourced
 
 _EDITORS = ("write_file", "replace")
@@ -25,17 +25,6 @@ _ACKNOWLEDGEMENTS = (
     "Got it. Thanks for the context!",
 )
 _MOST_HELD = 5000
-_READ_ONLY_POLICY = """\
-[[rule]]
-toolName = ["read_file", "list_directory", "grep_search", "glob"]
-decision = "allow"
-priority = 999
-
-[[rule]]
-toolName = "*"
-decision = "deny"
-priority = 998
-"""
 
 
 class GeminiReader(Reader):
@@ -189,17 +178,11 @@ class Gemini(Host):
         is_document = file_name.startswith("session-") and file_name.endswith(".json")
         return is_document or super().is_transcript(file_name)
 
-    def reviewer(self, root: str, scratch: str) -> Invocation:
-        # Plan mode is not read-only when headless, and only a settings file turns hooks off.
-        os.mkdir(os.path.join(scratch, ".gemini"))
-        policy = os.path.join(scratch, "readonly.toml")
-        with open(os.path.join(scratch, ".gemini", "settings.json"), "w") as file:
-            file.write('{"hooksConfig": {"enabled": false}}')
-        with open(policy, "w") as file:
-            file.write(_READ_ONLY_POLICY)
-        argv = ["gemini", "--approval-mode", "default", "-e", "none", "-o", "json"]
-        argv += ["--include-directories", root, "--policy", policy, "-p", "Review as asked above."]
-        return Invocation(argv, scratch, {"GEMINI_CLI_TRUST_WORKSPACE": "true"})
+    def reviewer(self, assignment: Assignment) -> Invocation:
+        """Prepare a review. The import is here so that hooks do not pay for it."""
+        from reviewstate.hosts import gemini_reviewer
+
+        return gemini_reviewer.invocation(assignment, self.home())
 
 
 HOST = Gemini()

@@ -115,6 +115,7 @@ class Handler(BaseHTTPRequestHandler):
         if dialect is None:
             return self.reply(404, {})
         n, step = self.server.take(path, body)
+        self.server.headers.append(str(self.headers))
         time.sleep(step.get("delay", 0))
         if "status" in step:
             return self.reply(
@@ -165,6 +166,7 @@ class MockModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.script, self.log = [], log
+        self.headers = []
         self.count, self.lock = itertools.count(1), threading.Lock()
         threading.Thread(target=self.serve_forever, daemon=True).start()
 

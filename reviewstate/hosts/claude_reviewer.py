@@ -1,0 +1,55 @@
+"""Claude Code as a reviewer."""
+
+import json
+import os
+
+from reviewstate.core.jsontext import Object, as_object
+from reviewstate.core.secret_paths import denied_globs
+from reviewstate.hosts import reviewing
+from reviewstate.hosts.base import Assignment, Invocation
+
+_LOGIN_SETTINGS = (
+    "apiKeyHelper",
+    "awsAuthRefresh",
+    "awsCredentialExport",
+    "gcpAuthRefresh",
+    "forceLoginMethod",
+    "forceLoginOrgUUID",
+    "model",
+    "modelOverrides",
+    "effortLevel",
+)
+_ENVIRONMENT = {
+    # Otherwise `@word` in the diff attaches the file of that name.
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
+    # Otherwise the system prompt quotes the repository's status and commit messages.
+    "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS": "1",
+}
+
+
+def invocation(assignment: Assignment, home: str) -> Invocation:
+    """Prepare a run that can only read, and only in the directory under review."""
+    settings = os.path.join(assignment.scratch, "claude-settings.json")
+    reviewing.write_text(settings, json.dumps(_settings(assignment, home)))
+    # Safe mode still obeys settings files, the repository's too. Restricted mode reads none.
+    argv = ["claude", "-p", "--safe-mode", "--restricted", "--settings", settings]
+    argv += ["--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"]
+    argv += ["--strict-mcp-config", "--disable-slash-commands"]
+    argv += ["--no-session-persistence", "--output-format", "json"]
+    return Invocation(argv, assignment.root, _ENVIRONMENT, assignment.prompt(assignment.root))
+
+
+def _settings(assignment: Assignment, home: str) -> Object:
+    users = reviewing.read_settings(os.path.join(home, "settings.json"))
+    denied = [f"Read(**/{glob})" for glob in denied_globs()]
+    for path in reviewing.store_paths(assignment):
+        # A rule's absolute path starts with two slashes.
+        denied += [f"Read(/{path})", f"Read(/{path}/**)"]
+    denied_by_user = as_object(users.get("permissions")).get("deny")
+    if isinstance(denied_by_user, list):
+        denied += denied_by_user
+    settings = reviewing.only(users, _LOGIN_SETTINGS)
+    settings["env"] = as_object(users.get("env")) | _ENVIRONMENT
+    settings["permissions"] = {"deny": denied}
+    settings["disableAllHooks"] = True
+    return settings

@@ -1,0 +1,188 @@
+"""Gemini CLI as a reviewer.
+
+No setting keeps its search out of a file, or stops it obeying a GEMINI.md near a file it reads,
+so it works in a copy of the repository that lacks both. It always saves its session, so it also
+gets a home of its own, with only the user's login in it.
+"""
+
+import contextlib
+import json
+import os
+import re
+import stat
+from pathlib import Path
+
+from reviewstate.core import limits
+from reviewstate.core.jsontext import Object, as_object
+from reviewstate.core.secret_paths import may_hold_secrets
+from reviewstate.hosts import reviewing
+from reviewstate.hosts.base import Assignment, Invocation
+from reviewstate.system import files, paths, tree
+from reviewstate.system.git import Git, split
+
+_LARGEST_COPIED = 2 * limits.MIB
+_ROOM_FOR_COPIES = 256 * limits.MIB
+_MOST_WALKED = 200_000
+_INSTRUCTIONS = {"gemini.md", ".gemini", ".agents", ".geminiignore"}
+_LOGIN_FILES = (
+    "oauth_creds.json",
+    "gemini-credentials.json",
+    "google_accounts.json",
+    "installation_id",
+)
+_LOGIN_SETTINGS = ("model", "modelConfigs", "privacy", "billing")
+_SETTINGS: Object = {
+    "hooksConfig": {"enabled": False},
+    "skills": {"enabled": False},
+    # Without markers, it looks for no GEMINI.md above its own directory.
+    "context": {"includeDirectoryTree": False, "memoryBoundaryMarkers": []},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+}
+_ENVIRONMENT = {
+    "GEMINI_CLI_TRUST_WORKSPACE": "true",
+    "GEMINI_SYSTEM_MD": "false",
+    "GEMINI_WRITE_SYSTEM_MD": "false",
+    "GEMINI_SANDBOX": "false",
+}
+# Not GOOGLE_CLOUD_LOCATION, for one: it becomes part of the endpoint's host name.
+_PROJECT_VARIABLES = r"GEMINI_API_KEY|GOOGLE_API_KEY"
+_HOME_VARIABLES = r"GEMINI_\w+|GOOGLE_\w+|(?i:https?_proxy|no_proxy)"
+_ASSIGNMENT = r"""(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:(["'`])(.*?)\2|([^#\n]*))"""
+# Plan mode is not read-only when headless.
+_READ_ONLY_POLICY = """\
+[[rule]]
+toolName = ["read_file", "list_directory", "grep_search", "glob"]
+decision = "allow"
+priority = 999
+
+[[rule]]
+toolName = "*"
+decision = "deny"
+priority = 998
+"""
+# What follows a custom command is appended to its prompt as it is, if that has no placeholder.
+# A plain prompt and a context file expand `@word`, and a system prompt file expands `${name}`.
+_COMMAND = "reviewstate-review"
+_COMMAND_FILE = 'prompt = "Do the review that follows."\n'
+
+
+def invocation(assignment: Assignment, home: str) -> Invocation:
+    """Prepare a run that sees only a copy of the repository's ordinary files."""
+    scratch = os.path.realpath(assignment.scratch)
+    copy = os.path.join(scratch, "files")
+    _copy_files(assignment, copy)
+    # It loads the nearest such file, which must not be one above the scratch directory.
+    reviewing.write_text(os.path.join(copy, ".gemini", ".env"), "")
+    own_home = os.path.join(scratch, "home")
+    _make_home(os.path.join(own_home, ".gemini"), home)
+    policy = os.path.join(scratch, "readonly.toml")
+    reviewing.write_text(policy, _READ_ONLY_POLICY)
+
+    argv = ["gemini", "--approval-mode", "default", "--policy", policy, "-e", "none"]
+    argv += ["--allowed-mcp-server-names", "reviewstate-allows-none", "-o", "json"]
+    # This comes after the diff, and so keeps its last white space from being trimmed.
+    argv += ["-p", "Review as asked above."]
+    env = _login_variables(assignment, home) | _ENVIRONMENT | {"GEMINI_CLI_HOME": own_home}
+    prompt = assignment.prompt("your working directory; name them by relative paths")
+    return Invocation(argv, copy, env, f"/{_COMMAND} {prompt}")
+
+
+def _make_home(own: str, users: str) -> None:
+    given = reviewing.read_settings(os.path.join(users, "settings.json"))
+    settings = reviewing.only(given, _LOGIN_SETTINGS) | _SETTINGS
+    settings["security"] = reviewing.only(as_object(given.get("security")), ("auth",))
+    reviewing.write_text(os.path.join(own, "settings.json"), json.dumps(settings))
+    reviewing.write_text(os.path.join(own, "commands", f"{_COMMAND}.toml"), _COMMAND_FILE)
+    for name in _LOGIN_FILES:
+        path = os.path.abspath(os.path.join(users, name))
+        if os.path.exists(path):
+            # A link leaves no copy of a token, and lets a refreshed one reach the user's file.
+            os.symlink(path, os.path.join(own, name))
+
+
+def _login_variables(assignment: Assignment, home: str) -> dict[str, str]:
+    """Read the .env files that Gemini would. The environment wins, and then the nearest file."""
+    directories = [assignment.root, assignment.project]
+    directories += map(str, Path(assignment.project).parents)
+    sources = [(directory, _PROJECT_VARIABLES) for directory in directories]
+    sources.append((os.path.dirname(home), _HOME_VARIABLES))
+    found: dict[str, str] = {}
+    for directory, allowed in sources:
+        for file in (".gemini/.env", ".env"):
+            for name, value in _variables(os.path.join(directory, file)).items():
+                if re.fullmatch(allowed, name) and name not in os.environ:
+                    found.setdefault(name, value)
+    return found
+
+
+def _variables(path: str) -> dict[str, str]:
+    found = {}
+    if os.access(path, os.R_OK):
+        for name, _, quoted, bare in re.findall(_ASSIGNMENT, reviewing.read_text(path)):
+            value = quoted or bare.strip()
+            if value and value.isprintable():
+                found[name] = value
+    return found
+
+
+def _copy_files(assignment: Assignment, copy: str) -> None:
+    root = os.path.realpath(assignment.root)
+    source = tree.Directory(root)
+    store = tuple(reviewing.store_paths(assignment))
+    room = _ROOM_FOR_COPIES
+    for name in _listing(root):
+        if may_hold_secrets(name) or _INSTRUCTIONS.intersection(name.lower().split("/")):
+            continue
+        path = os.path.join(root, name)
+        if files.is_ours(path) or path.startswith(store):
+            continue
+        # The review goes on without a file that is unreadable or has just gone.
+        with contextlib.suppress(OSError):
+            found = source.lstat(name)
+            if found is None or not stat.S_ISREG(found.st_mode):
+                continue
+            if found.st_size <= min(room, _LARGEST_COPIED):
+                room -= found.st_size
+                _copy_file(path, Path(copy, name))
+
+
+def _copy_file(path: str, target: Path) -> None:
+    with files.open_regular(path, follow=False) as file:
+        content = file.read(_LARGEST_COPIED)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(content)
+
+
+def _listing(root: str) -> list[str]:
+    """List the files that are not ignored, in `root` and in the repositories inside it."""
+    if paths.is_checkout(root):
+        listed = Git(root).run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        names = [name.rstrip("/") for name in split(listed)]
+    else:
+        names = _outside_repositories(root)
+    found = []
+    source = tree.Directory(root)
+    for name in dict.fromkeys(names):
+        path = os.path.join(root, name)
+        if paths.is_checkout(path) and source.is_directory(name):
+            found += [f"{name}/{inner}" for inner in _listing(path)]
+        else:
+            found.append(name)
+    return found
+
+
+def _outside_repositories(root: str) -> list[str]:
+    """List a plain folder's files, with each repository in it as one name, as git would."""
+    names = []
+    for directory, below, here in os.walk(root):
+        if paths.is_checkout(directory):
+            names.append(os.path.relpath(directory, root))
+            below.clear()
+        elif "pyvenv.cfg" in here and directory != root:
+            below.clear()
+        else:
+            names += [os.path.relpath(os.path.join(directory, name), root) for name in here]
+            below[:] = [name for name in below if name not in tree.GENERATED]
+        if len(names) > _MOST_WALKED:
+            break
+    return names

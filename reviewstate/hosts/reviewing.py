@@ -1,0 +1,56 @@
+"""What the hosts' reviewer presets share."""
+
+import os
+import re
+
+from reviewstate.core import jsontext
+from reviewstate.core.errors import InputError, ToolError
+from reviewstate.core.jsontext import Object
+from reviewstate.hosts.base import Assignment
+from reviewstate.system import files, paths
+
+_STRING_OR_COMMENT = r'(?s)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/'
+
+
+def read_text(path: str) -> str:
+    """Read one of the user's settings files. A missing one is empty."""
+    if not os.path.isfile(path):
+        return ""
+    try:
+        return files.read_bytes(path).decode("utf-8-sig", errors="replace")
+    except OSError as error:
+        raise ToolError(f"cannot read {path}: {error.strerror}") from None
+
+
+def read_settings(path: str) -> Object:
+    """Read a JSON settings file, which may have comments."""
+    text = re.sub(_STRING_OR_COMMENT, r"\1", read_text(path))
+    if not text.strip():
+        return {}
+    try:
+        return jsontext.parse_object(text, path)
+    except InputError as error:
+        raise ToolError(str(error)) from None
+
+
+def only(settings: Object, keys: tuple[str, ...]) -> Object:
+    """Return the settings that have one of these keys."""
+    return {key: settings[key] for key in keys if key in settings}
+
+
+def write_text(path: str, text: str) -> None:
+    """Write a new file that only its owner can read, and the directories above it."""
+    files.make_private_directory(os.path.dirname(path))
+    files.create_private(path)
+    with open(path, "w", encoding="utf-8") as file:
+        file.write(text)
+
+
+def store_paths(assignment: Assignment) -> list[str]:
+    """List the store's directory, or only its files if the reviewer has to work in there."""
+    database = os.path.realpath(assignment.database)
+    directory = os.path.dirname(database)
+    needed = (assignment.root, assignment.scratch)
+    if any(paths.is_inside(each, directory) for each in needed):
+        return [database + ending for ending in ("", "-wal", "-shm")]
+    return [directory]

@@ -60,7 +60,7 @@ class Attempt:
         level = level_for(changes, self.config)
         if level is None:
             return Outcome("not-needed" if changes else "unchanged"), None
-        job = Job(directory, self.project, changes, identity(changes), level)
+        job = Job(directory, self.project, changes, identity(changes), level, self.store.path)
         skipped = self.gate.skip and policy_of(self.config).skip_allowed
         review, still_open = self._review(job), job.identity == self.gate.handed_over
         if still_open and not (skipped or self._all_dismissed() or review.has_passed()):

@@ -42,7 +42,8 @@ def check(
         outcome = Outcome("not-needed" if changes else "unchanged")
         if level := level_for(changes, config):
             with _files_to_review(git, changes, on_disk, staged) as (directory, still_there):
-                job = Job(directory, paths.project_of(root), changes, identity(changes), level)
+                project = paths.project_of(root)
+                job = Job(directory, project, changes, identity(changes), level, database)
                 outcome = Review(store, config, job, still_there).run()
         refused = outcome.failed or bool(outcome.blocking)
         record = outcome.as_review(None, "block" if refused else "allow", started)

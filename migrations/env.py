@@ -5,9 +5,9 @@ import os
 from alembic import context
 from sqlalchemy import Connection
 
-from reviewstate.store.database import locked
-from reviewstate.store.migrate import is_modelled, migrating
-from reviewstate.store.tables import metadata
+from reviewstate.store.db.database import locked
+from reviewstate.store.db.migrate import is_modelled, migrating
+from reviewstate.store.db.tables import metadata
 from reviewstate.system import files, paths
 
 TIMEOUT = 30

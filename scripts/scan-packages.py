@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from reviewstate.core.secrets import find_secrets
+from reviewstate.core.secrets.scan import find_secrets
 
 
 def text_files(directory: Path) -> Iterator[tuple[Path, str]]:

@@ -18,8 +18,8 @@ from harness import Sandbox
 
 import reviewstate
 from reviewstate.cli.main import build_app, run_command
-from reviewstate.store import migrate
-from reviewstate.store.connection import REVISIONS
+from reviewstate.store.db import migrate
+from reviewstate.store.db.connection import REVISIONS
 
 # Forked, so that a new victim is at work within milliseconds. No connection is open across a fork.
 FORK = multiprocessing.get_context("fork")

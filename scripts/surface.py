@@ -11,7 +11,7 @@ import typer
 
 import reviewstate
 from reviewstate.cli.main import build_app
-from reviewstate.store.migrate import script_directory
+from reviewstate.store.db.migrate import script_directory
 
 METHODS = {
     "sessions": "create update show list archive reject restore delete set get incr",

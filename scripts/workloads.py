@@ -13,7 +13,7 @@ TOOL_CALLS = 30
 # Times one durable transaction through the API, and the very statements it ran on bare sqlite3.
 API = """
 import sqlite3, statistics, sys, time, reviewstate
-from reviewstate.store import sql
+from reviewstate.store.db import sql
 store, bare = reviewstate.open(sys.argv[1]), sqlite3.connect(sys.argv[1], isolation_level=None)
 bare.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")
 row = dict.fromkeys("role event module handoff decision attachments source words".split())

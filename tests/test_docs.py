@@ -12,8 +12,9 @@ from harness import PYTHON
 from support import CHECKOUT, VIEWS
 
 from reviewstate.cli.main import build_app
-from reviewstate.core.config import Config, Layer
-from reviewstate.core.settings import SETTINGS
+from reviewstate.core.config.layer import Layer
+from reviewstate.core.config.merged import Config
+from reviewstate.core.config.settings import RULES
 
 PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
 
@@ -82,9 +83,9 @@ def test_the_views_and_their_queries(gated):
 def test_the_config_keys_and_defaults():
     defaults = Config(Layer("", "", True))
     documented = dict(re.findall(r"(?m)^\| `(\w+\.\w+)` \| (.*?) \|", page("config")))
-    assert list(documented) == list(SETTINGS)
+    assert list(documented) == list(RULES)
     for key, value in documented.items():
-        assert value in (f"`{json.dumps(defaults[key])}`", "see `config show`")
+        assert value in (f"`{json.dumps(defaults.values[key])}`", "see `config show`")
     assert [Layer("", text, True).problems for text in blocks(page("gate"), "toml")] == [[]]
 
 

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from support import SAMPLES, VIEWS, age, spoken, tree
 
 from reviewstate.history.search import search
-from reviewstate.store.search import Scope
+from reviewstate.store.repositories.search import Scope
 
 SOURCES = {host: host for host in ("claude", "codex", "gemini")}
 SOURCES |= {"pi-mail": "pi-session-mail", "flowdular": "flowdular-sessions"}

@@ -12,7 +12,7 @@ import pytest
 from harness import PYTHON, context, wait_until
 from support import age
 
-from reviewstate.core.framing import NUDGE
+from reviewstate.core.mail.framing import NUDGE
 from reviewstate.system import process
 
 

@@ -12,8 +12,8 @@ import pytest
 from support import vectors
 
 from reviewstate import InputError
-from reviewstate.core import jsontext
 from reviewstate.core.hashing import cache_key
+from reviewstate.core.text import jsontext
 
 
 @pytest.fixture

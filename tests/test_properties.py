@@ -6,7 +6,6 @@ import io
 import json
 import shutil
 import tempfile
-import tomllib
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -21,18 +20,18 @@ import reviewstate
 from reviewstate import InputError
 from reviewstate.capture.transcript import read_batches
 from reviewstate.cli.markdown import quoted
-from reviewstate.core import tomltext
-from reviewstate.core.config import Config, Layer
-from reviewstate.core.findings import read_findings
-from reviewstate.core.secrets import find_secrets, redact
-from reviewstate.core.settings import SETTINGS
-from reviewstate.core.text import clean
-from reviewstate.core.verdict import read_verdict
+from reviewstate.core.config.layer import Layer
+from reviewstate.core.config.merged import Config
+from reviewstate.core.config.settings import RULES
+from reviewstate.core.review.findings import read_findings
+from reviewstate.core.review.verdict import read_verdict
+from reviewstate.core.secrets.scan import find_secrets, redact
+from reviewstate.core.text.strings import clean
 from reviewstate.history.search import search
 from reviewstate.hosts import NAMES, load_host
-from reviewstate.store.chat import Cursor, check_entry
-from reviewstate.store.search import Scope
-from reviewstate.system.locate import locate
+from reviewstate.store.repositories.chat import Cursor, check_entry
+from reviewstate.store.repositories.search import Scope
+from reviewstate.system.fingerprints import locate
 
 texts = st.text(st.characters() | st.sampled_from('\0\ud83d\x1b"\\/*-'), max_size=12)
 values = st.recursive(
@@ -148,33 +147,6 @@ def test_markdown_loads_nothing(text):
     assert "<img" not in page
 
 
-toml_names = st.sampled_from(["a", "b", "a.b", "a-_1", "", " a", '"a"', "é", "a b", "#"])
-toml_plain = st.sampled_from(
-    [
-        *("1", "-0", "01", "1_0", "1e3", "true", "null", "NaN", "{}", "'x'", '"é # ="', '""'),
-        *('"\\/"', '"\\n"', '"\x7f"', '"""', '["x", "]"]', '["x",]', "[null]", "[", "2020-01-01"),
-    ]
-)
-toml_lists = st.lists(st.sampled_from(['"x"', '"x",', "1", ",", "\n", " # ]\n", "["]), max_size=4)
-toml_plain |= toml_lists.map(lambda parts: f"[{''.join(parts)}]")
-toml_ends = st.sampled_from(["\n", "\n", "\r\n", " # c\n", "\t\n\n", "\r", "]\n", "#\0\n", ""])
-toml_lines = st.builds("[{}]{}".format, toml_names, toml_ends) | st.builds(
-    "{} = {}{}".format, toml_names, toml_plain, toml_ends
-)
-
-
-@settings(max_examples=1000)
-@given(st.lists(toml_lines, max_size=4).map("".join))
-def test_toml_reads_as_tomllib_reads_it(text):
-    def outcome(parse):
-        try:
-            return repr(parse(text))
-        except tomllib.TOMLDecodeError as error:
-            return str(error)
-
-    assert outcome(tomltext.parse) == outcome(tomllib.loads)
-
-
 toml_values = st.sampled_from(
     [
         "1",
@@ -200,7 +172,7 @@ toml_values = st.sampled_from(
 @settings(max_examples=300)
 @given(
     st.dictionaries(
-        st.sampled_from([*SETTINGS, "reviewers.x.command", "policy", "x"]), toml_values, max_size=4
+        st.sampled_from([*RULES, "reviewers.x.command", "policy", "x"]), toml_values, max_size=4
     )
 )
 def test_no_project_file_loosens_anything(lines):
@@ -208,11 +180,13 @@ def test_no_project_file_loosens_anything(lines):
     user = Layer("user", "", trusted=True)
     alone, with_project = Config(user), Config(user, Layer("project", text, trusted=False))
     assert with_project.values.keys() == alone.values.keys()
-    for key, setting in SETTINGS.items():
+    for key, setting in RULES.items():
         tightest = (
-            setting.stricter(alone[key], with_project[key]) if setting.stricter else alone[key]
+            setting.stricter(alone.values[key], with_project.values[key])
+            if setting.stricter
+            else alone.values[key]
         )
-        assert with_project[key] == tightest
+        assert with_project.values[key] == tightest
     Config(Layer("user", text, trusted=True))
 
 

@@ -1,21 +1,22 @@
 """The pure rules, against the vectors of the tools that reviewstate replaces."""
 
-import copy
 import json
 
 import pytest
 from support import vectors
 
 from reviewstate import InputError
-from reviewstate.core import drafts, text, times
-from reviewstate.core.config import Config, Layer
+from reviewstate.core import times
+from reviewstate.core.config.layer import Layer
+from reviewstate.core.config.merged import Config
+from reviewstate.core.files.patch import FileChange, Side, whole_file_hunk
 from reviewstate.core.hashing import cache_key
-from reviewstate.core.hints import NamedTuple
-from reviewstate.core.level import level_of
-from reviewstate.core.patch import FileChange, Side, whole_file_hunk
-from reviewstate.core.policy import policy_of
-from reviewstate.core.settlement import settle
-from reviewstate.core.verdict import brief, read_verdict
+from reviewstate.core.mail.settlement import settle
+from reviewstate.core.review.level import level_of
+from reviewstate.core.review.policy import policy_of
+from reviewstate.core.review.verdict import brief, read_verdict
+from reviewstate.core.text import strings as text
+from reviewstate.core.workspace import drafts
 
 
 def config(user="", project="", floor=""):
@@ -69,16 +70,16 @@ def test_project_and_floor_only_tighten():
         "review.deep_lines": (9, "project"),
         "privacy.secret_scan": ("block-external", "default"),
     }
-    assert {key: (found[key], found.sources[key]) for key in expected} == expected
+    assert {key: (found.values[key], found.sources[key]) for key in expected} == expected
 
 
 def test_a_broken_file_loosens_nothing():
     found = config('[policy]\nmode = "soft"', floor='[privacy]\nexternal_review = "deny\n')
-    assert found["privacy.external_review"] == "deny"
+    assert found.privacy.external_review == "deny"
     assert "floor" in found.problems[0] and "line 2" in found.problems[0]
     assert config('[review]\nreviewers = ["ruff"').gate_is_on
     assert config('[review]\nreviewers = "ruff"').gate_is_on
-    assert config('[privacy]\nexternal_reveiw = "deny"')["privacy.external_review"] == "deny"
+    assert config('[privacy]\nexternal_reveiw = "deny"').privacy.external_review == "deny"
     assert config("\n[review]\nreviewrs = []").problems == [
         "user, line 3: review.reviewrs is not a known key; did you mean review.reviewers?"
     ]
@@ -197,23 +198,3 @@ def test_durations():
 def test_text_is_cut_between_characters():
     assert text.cut("é" * 10, 9, "…") == "ééé…"
     assert text.clean("\ud83d\ude00 \ud83d \0") == "😀 \ufffd \ufffd"
-
-
-def test_records_behave_as_named_tuples():
-    class Point(NamedTuple):
-        x: int
-        y: int = 2
-
-    point = Point(x=1)._replace(y=3)
-    assert (point, point.y, Point._make([1]), repr(point)) == ((1, 3), 3, (1, 2), "Point(x=1, y=3)")
-    assert copy.deepcopy(point)._asdict() == {"x": 1, "y": 3}
-    for wrong in (
-        Point,
-        lambda: Point(1, 2, 3),
-        lambda: Point(1, x=1),
-        lambda: point._replace(z=1),
-    ):
-        with pytest.raises(TypeError):
-            wrong()
-    with pytest.raises(AttributeError):
-        point.z = 1

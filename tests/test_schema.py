@@ -14,8 +14,8 @@ from sqlalchemy import create_engine
 from support import CHECKOUT, VIEWS
 
 import reviewstate
-from reviewstate.store import compiler, migrate, sql, tables
-from reviewstate.store.connection import HEAD, REVISIONS
+from reviewstate.store.db import compiler, migrate, sql, tables
+from reviewstate.store.db.connection import HEAD, REVISIONS
 from reviewstate.system import paths
 
 

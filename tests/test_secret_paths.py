@@ -2,7 +2,7 @@ from fnmatch import fnmatchcase
 
 import pytest
 
-from reviewstate.core.secret_paths import denied_globs, is_secret_path, may_hold_secrets
+from reviewstate.core.secrets.paths import denied_globs, is_secret_path, may_hold_secrets
 
 REFUSED = [
     ".env",

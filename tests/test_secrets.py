@@ -4,10 +4,10 @@ import string
 
 import pytest
 
-from reviewstate.core.contexts import CONTEXTS
-from reviewstate.core.secret_paths import is_secret_path
-from reviewstate.core.secrets import find_secrets, redact
-from reviewstate.core.tokens import FORMATS
+from reviewstate.core.secrets.contexts import CONTEXTS
+from reviewstate.core.secrets.paths import is_secret_path
+from reviewstate.core.secrets.scan import find_secrets, redact
+from reviewstate.core.secrets.tokens import FORMATS
 
 # In pieces, so that scanners which read this file find nothing.
 VALUE = "q7Zr" + "9XwP2mKd41LbT8vYc3Hs"

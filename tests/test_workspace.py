@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import tree
 
-from reviewstate.core.patch import render
+from reviewstate.core.files.patch import render
 from reviewstate.workspace.checkpoints import take_checkpoint
 from reviewstate.workspace.modules import create_with_modules, module_changes
 from reviewstate.workspace.restore import restore

@@ -4,19 +4,19 @@ import functools
 import json
 import time
 from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
 
 from reviewstate.core import limits
-from reviewstate.core.config import Config
-from reviewstate.core.hints import BinaryIO, NamedTuple
+from reviewstate.core.config.merged import Config
 from reviewstate.core.records import Entry, Presence
-from reviewstate.core.secrets import redact
-from reviewstate.core.text import cut, one_line
+from reviewstate.core.secrets.scan import redact
+from reviewstate.core.text.strings import cut, one_line
 from reviewstate.hosts import load_host
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.reader import Reader, Sourced, notice
-from reviewstate.store.chat import Cursor
-from reviewstate.store.database import Store
-from reviewstate.store.transaction import Transaction
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
+from reviewstate.store.repositories.chat import Cursor
 from reviewstate.system import clock, files
 from reviewstate.system.config_files import is_excluded
 from reviewstate.system.lines import Line, checksum_before, read_records
@@ -42,7 +42,7 @@ def read_batches(
     if checksum_before(file, cursor.position) != cursor.checksum:
         cursor = Cursor()  # a replaced file is read again; known entries are dropped by source
     source = reader(json.loads(cursor.memory))
-    redacted = config["privacy.redact_transcripts"]
+    redacted = config.privacy.redact_transcripts
     excluded = functools.cache(lambda place: bool(place) and is_excluded(config, place))
     entries: dict[str, Entry] = {}
     damaged: list[Line] = []
@@ -112,7 +112,7 @@ def catch_up(
     None if there is no file to read. What time did not allow is left for the next hook.
     """
     # If the list of excluded directories cannot be read, this may be one of them.
-    if path is None or "hooks.exclude" in config.broken:
+    if path is None or config.is_broken("hooks.exclude"):
         return None
     with store.read() as tx:
         cursor = tx.chat.cursor(session_id, path)

@@ -9,10 +9,10 @@ from reviewstate.cli import context
 from reviewstate.cli.context import Json, Limit, SessionOption
 from reviewstate.cli.output import limited, listing, show, write_data
 from reviewstate.core import limits
-from reviewstate.core.drafts import Attachment
-from reviewstate.core.jsontext import Object
 from reviewstate.core.records import as_json as to_json
-from reviewstate.store.database import Store
+from reviewstate.core.text.jsontext import Object
+from reviewstate.core.workspace.drafts import Attachment
+from reviewstate.store.db.database import Store
 from reviewstate.workspace import attachments
 
 app = typer.Typer(name="attachment", help="Files and images handed to a session.")

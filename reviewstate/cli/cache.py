@@ -7,9 +7,10 @@ import typer
 from reviewstate.cli import context
 from reviewstate.cli.context import Json, Limit
 from reviewstate.cli.output import limited, listing, show
-from reviewstate.core import jsontext, limits
+from reviewstate.core import limits
+from reviewstate.core.text import jsontext
 from reviewstate.core.times import iso
-from reviewstate.store.cache import CacheEntry
+from reviewstate.store.repositories.cache import CacheEntry
 
 app = typer.Typer(name="cache", help="The review-pass cache, shared by all sessions.")
 
@@ -49,7 +50,11 @@ def put(
         if data is None
         else jsontext.parse(context.text_argument(data, limits.VALUE), "--data")
     )
-    length = context.setting("retention.cache") if ttl is None else ttl
+    length = ttl
+    if length is None:
+        config = context.config()
+        config.require("retention.cache")
+        length = config.retention.cache
     with context.open_store() as store, store.transaction() as tx:
         entry = tx.cache.put(key, ttl=length, data=value)
     show(entry, as_json, _describe(entry))

@@ -9,9 +9,10 @@ import typer
 from reviewstate.cli import context
 from reviewstate.cli.context import Json, Limit, SessionOption
 from reviewstate.cli.output import escape_controls, say_cut, show, write
-from reviewstate.core import jsontext, limits
+from reviewstate.core import limits
 from reviewstate.core.records import Entry
 from reviewstate.core.records import as_json as to_json
+from reviewstate.core.text import jsontext
 
 app = typer.Typer(name="chat", help="Append to and read a session's transcript.")
 

@@ -8,7 +8,7 @@ from reviewstate.cli import context
 from reviewstate.cli.context import Json, Limit, SessionOption
 from reviewstate.cli.output import limited, listing, show
 from reviewstate.cli.patches import show_patch
-from reviewstate.core.text import plural
+from reviewstate.core.text.strings import plural
 from reviewstate.workspace import restore as restoring
 from reviewstate.workspace.checkpoints import take_checkpoint
 

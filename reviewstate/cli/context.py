@@ -4,16 +4,16 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterator
-from typing import Annotated, Any, BinaryIO
+from typing import Annotated, BinaryIO
 
 import typer
 
 from reviewstate.cli.output import warn
 from reviewstate.core import limits
-from reviewstate.core.config import Config
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import InputError
-from reviewstate.core.text import decode
-from reviewstate.store.database import Store
+from reviewstate.core.text.strings import decode
+from reviewstate.store.db.database import Store
 from reviewstate.system import files, paths
 from reviewstate.system.config_files import load_config
 
@@ -98,10 +98,3 @@ def text_argument(given: str, limit: int) -> str:
     if given != "-":
         return given
     return decode(read_input("-", 2 * limit + 2)).removesuffix("\n").removesuffix("\r")
-
-
-def setting(key: str) -> Any:
-    """One setting, which is refused if the user wrote something for it that cannot be read."""
-    loaded = config()
-    loaded.require(key)
-    return loaded[key]

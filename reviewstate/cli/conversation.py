@@ -4,9 +4,9 @@ import re
 import textwrap
 
 from reviewstate.cli.output import styled
-from reviewstate.core import jsontext
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Entry
-from reviewstate.core.text import one_line, plural, printable
+from reviewstate.core.text import jsontext
+from reviewstate.core.text.strings import one_line, plural, printable
 from reviewstate.core.times import iso
 
 _COLOURS = {"user": "1;34", "agent": "1;32", "system": "1;33"}

@@ -9,7 +9,7 @@ from reviewstate.cli import context
 from reviewstate.cli.context import Json, SessionOption
 from reviewstate.cli.output import show, table, warn
 from reviewstate.core.errors import ToolError
-from reviewstate.core.text import plural
+from reviewstate.core.text.strings import plural
 from reviewstate.gate import baseline
 from reviewstate.gate.outcome import Outcome, finding_json, list_findings
 from reviewstate.mail.caller import require_person
@@ -38,7 +38,7 @@ def check(
     from reviewstate.gate.check import check as review
 
     root, settings = paths.workspace_root(paths.require_cwd()), context.config()
-    for problem in [] if "review.reviewers" in settings.broken else settings.problems:
+    for problem in [] if settings.is_broken("review.reviewers") else settings.problems:
         warn(problem)
     record, outcome = review(context.database(), settings, root, base, staged)
     if outcome.warning:

@@ -15,7 +15,7 @@ from reviewstate.cli.context import Json, SessionOption
 from reviewstate.cli.output import show, warn, write_data
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError, require_choice
-from reviewstate.core.text import plural
+from reviewstate.core.text.strings import plural
 from reviewstate.history.export import export as write_export
 from reviewstate.history.from_export import import_export
 from reviewstate.history.from_flowdular import import_flowdular
@@ -23,7 +23,7 @@ from reviewstate.history.from_hosts import import_host
 from reviewstate.history.from_pi_mail import import_pi_mail
 from reviewstate.history.tally import Tally
 from reviewstate.hosts import NAMES, load_host
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.system import files, paths
 from reviewstate.upkeep.prune import collect_contents
 

@@ -7,12 +7,13 @@ import typer
 from reviewstate.cli import context
 from reviewstate.cli.context import Json, Limit, SessionOption
 from reviewstate.cli.output import limited, listing, show
-from reviewstate.core import jsontext, limits
-from reviewstate.core.findings import read_findings
+from reviewstate.core import limits
 from reviewstate.core.records import as_json as to_json
-from reviewstate.core.text import plural
+from reviewstate.core.review.findings import read_findings
+from reviewstate.core.text import jsontext
+from reviewstate.core.text.strings import plural
 from reviewstate.system import paths
-from reviewstate.system.locate import locate
+from reviewstate.system.fingerprints import locate
 
 app = typer.Typer(name="ledger", help="How many turns each finding has come back.")
 
@@ -36,7 +37,7 @@ def record(
         jsontext.parse(context.read_input(file), "the input" if file == "-" else file)
     )
     config = context.config()
-    budget = escalate_after or config["review.escalate_after_turns"]
+    budget = escalate_after or config.review.escalate_after_turns
     with context.open_store() as store:
         name = context.session(store, session)
         with store.read() as tx:
@@ -44,7 +45,7 @@ def record(
         located, project = locate(findings, root, start), paths.project_of(root)
         with store.transaction() as tx:
             tallies = tx.ledger.count_turn(
-                name, project, located, budget, idle or config["retention.ledger"]
+                name, project, located, budget, idle or config.retention.ledger
             )
     if as_json or not tallies:
         show({"findings": to_json(tallies)}, as_json, "No findings in this turn.")
@@ -63,7 +64,7 @@ def show_findings(
     as_json: Json = False,
 ) -> None:
     """List a session's findings, most turns first."""
-    idle = context.config()["retention.ledger"]
+    idle = context.config().retention.ledger
     with context.open_store() as store:
         name = None if dismissed else context.session(store, session)
         with store.read() as tx:

@@ -11,13 +11,13 @@ from reviewstate.cli.output import say_cut, show, warn
 from reviewstate.core import limits
 from reviewstate.core.errors import require_choice
 from reviewstate.core.records import USER, Envelope
-from reviewstate.core.text import one_line
+from reviewstate.core.text.strings import one_line
 from reviewstate.core.times import iso, parse_seconds
 from reviewstate.mail import delivery, post
 from reviewstate.mail.caller import address_for
 from reviewstate.mail.presence import check_debtors
 from reviewstate.mail.wake import wake
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 
 app = typer.Typer(name="mail", help="Mail between sessions, and to and from you as `user`.")
 

@@ -31,7 +31,7 @@ MODULES = {
     "history": ("import", "export", "report"),
     "sql": ("sql",),
     "upkeep": ("prune", "doctor", "db"),
-    "hosts": ("hook", "mcp"),
+    "entry_points": ("hook", "mcp"),
 }
 
 

@@ -8,9 +8,9 @@ from reviewstate.cli import context
 from reviewstate.cli.context import Json, SessionOption
 from reviewstate.cli.output import show, warn
 from reviewstate.cli.patches import show_patch
-from reviewstate.core.drafts import Module
+from reviewstate.core.workspace.drafts import Module
 from reviewstate.mail.caller import require_person
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.workspace import approval, modules
 from reviewstate.workspace.overview import module_json
 

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from reviewstate.core.errors import ToolError
 from reviewstate.core.records import as_json
-from reviewstate.core.text import clean, one_line, printable
+from reviewstate.core.text.strings import clean, one_line, printable
 from reviewstate.core.times import ago, iso, parse_time
 from reviewstate.system import clock
 

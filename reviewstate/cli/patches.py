@@ -1,7 +1,7 @@
 """Printing changes as a patch."""
 
 from reviewstate.cli.output import show, write_data
-from reviewstate.core.patch import FileChange, render
+from reviewstate.core.files.patch import FileChange, render
 
 
 def show_patch(changes: list[FileChange], as_json: bool) -> None:

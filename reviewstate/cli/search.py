@@ -9,10 +9,10 @@ from reviewstate.cli import context
 from reviewstate.cli.context import Json
 from reviewstate.cli.output import limited, show, styled, warn, when, write
 from reviewstate.core import limits
-from reviewstate.core.text import one_line, printable
+from reviewstate.core.text.strings import one_line, printable
 from reviewstate.core.times import parse_moment
 from reviewstate.history import search as history
-from reviewstate.store.search import Scope
+from reviewstate.store.repositories.search import Scope
 from reviewstate.system import clock, paths
 
 app = typer.Typer()

@@ -7,12 +7,13 @@ import typer
 from reviewstate.cli import context, values
 from reviewstate.cli.context import Id, Json, Limit, set_up_drafts
 from reviewstate.cli.output import limited, listing, show, warn
-from reviewstate.core import jsontext, limits
-from reviewstate.core.jsontext import Object
+from reviewstate.core import limits
 from reviewstate.core.records import STATES, Session
-from reviewstate.core.text import one_line
-from reviewstate.store.database import Store
-from reviewstate.store.sessions import edited
+from reviewstate.core.text import jsontext
+from reviewstate.core.text.jsontext import Object
+from reviewstate.core.text.strings import one_line
+from reviewstate.store.db.database import Store
+from reviewstate.store.repositories.sessions import edited
 from reviewstate.system import paths
 from reviewstate.workspace.overview import session_json
 

@@ -11,8 +11,8 @@ from reviewstate.cli.context import Json, Limit
 from reviewstate.cli.output import say_cut, show, table, write
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
-from reviewstate.core.text import printable, spreadsheet_safe
-from reviewstate.store import adhoc
+from reviewstate.core.text.strings import printable, spreadsheet_safe
+from reviewstate.store.maintenance import adhoc
 
 app = typer.Typer()
 

@@ -10,9 +10,9 @@ import typer
 from reviewstate.cli import context
 from reviewstate.cli.context import Json, Limit
 from reviewstate.cli.output import limited, listing, show, styled, when, write
-from reviewstate.core.jsontext import Object
 from reviewstate.core.limits import size_text
-from reviewstate.core.text import plural, printable
+from reviewstate.core.text.jsontext import Object
+from reviewstate.core.text.strings import plural, printable
 from reviewstate.history.status import status as gather
 from reviewstate.mail import presence
 

@@ -8,9 +8,9 @@ import typer
 from reviewstate.cli import context
 from reviewstate.cli.context import Json
 from reviewstate.cli.output import say, show, styled, warn, write
-from reviewstate.core.text import one_line
-from reviewstate.store import backup as backups
-from reviewstate.store.connection import HEAD
+from reviewstate.core.text.strings import one_line
+from reviewstate.store.db.connection import HEAD
+from reviewstate.store.maintenance import backup as backups
 from reviewstate.system import paths
 
 app = typer.Typer()

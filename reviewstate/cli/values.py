@@ -8,7 +8,8 @@ import typer
 from reviewstate.cli import context
 from reviewstate.cli.context import Id, Json
 from reviewstate.cli.output import escape_controls, show, write
-from reviewstate.core import jsontext, limits
+from reviewstate.core import limits
+from reviewstate.core.text import jsontext
 
 app = typer.Typer()
 

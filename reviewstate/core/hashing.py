@@ -3,9 +3,9 @@
 import json
 from collections.abc import Mapping
 from io import BufferedReader
+from typing import Any
 
 from reviewstate.core.errors import InputError
-from reviewstate.core.hints import Any
 
 _PARTS = {
     "diffHash": "diff_hash",

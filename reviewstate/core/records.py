@@ -1,6 +1,7 @@
 """The records of sessions, transcripts and mail."""
 
-from reviewstate.core.hints import Any, NamedTuple
+from typing import Any, NamedTuple
+
 from reviewstate.core.times import iso
 
 USER = "user"

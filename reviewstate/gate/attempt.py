@@ -1,13 +1,13 @@
 """One attempt to stop with a tree that differs from the baseline."""
 
-from reviewstate.core.config import Config
-from reviewstate.core.decisions import Gate
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import InputError
-from reviewstate.core.patch import FileChange, identity
-from reviewstate.core.policy import policy_of
-from reviewstate.core.snapshot import Snapshot
-from reviewstate.core.text import one_line
-from reviewstate.core.verdict import brief, read_verdict
+from reviewstate.core.files.patch import FileChange, identity
+from reviewstate.core.files.snapshot import Snapshot
+from reviewstate.core.review.policy import policy_of
+from reviewstate.core.review.state import Gate
+from reviewstate.core.review.verdict import brief, read_verdict
+from reviewstate.core.text.strings import one_line
 from reviewstate.gate.change import change_between
 from reviewstate.gate.elsewhere import LeftBranch, exported_index, left_branch, only_in_git
 from reviewstate.gate.neighbours import edited_by_others
@@ -18,10 +18,10 @@ from reviewstate.gate.runner import Job, new_job_id
 from reviewstate.gate.scan import level_for
 from reviewstate.snapshot.keep import keep_baseline
 from reviewstate.snapshot.take import take_for_review
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.system import paths
+from reviewstate.system.fingerprints import locate
 from reviewstate.system.git import Git
-from reviewstate.system.locate import locate
 
 _LISTED_FILES = 20
 _STAGED = "This is about what is staged or committed, which differs from the files on disk."

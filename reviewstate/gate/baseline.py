@@ -2,18 +2,18 @@
 
 import os
 
-from reviewstate.core.config import Config
-from reviewstate.core.decisions import Gate, Review
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import InputError, ToolError
-from reviewstate.core.policy import SKIP_REQUEST, policy_of
+from reviewstate.core.files.snapshot import Snapshot
 from reviewstate.core.records import TOOL_CALL
-from reviewstate.core.snapshot import Snapshot
+from reviewstate.core.review.policy import SKIP_REQUEST, policy_of
+from reviewstate.core.review.state import Gate, Review
 from reviewstate.gate.neighbours import catch_up_with_neighbours
 from reviewstate.gate.upstream import KEPT_TIPS, branch_tips, reflog_length
 from reviewstate.snapshot.keep import keep_baseline
 from reviewstate.snapshot.take import take_for_review
-from reviewstate.store.database import Store
-from reviewstate.store.transaction import Transaction
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import clock, failures, paths
 from reviewstate.system.git import Git
 

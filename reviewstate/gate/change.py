@@ -3,13 +3,13 @@
 import os
 from collections.abc import Container, Sequence
 
-from reviewstate.core.patch import FileChange, git_mode
-from reviewstate.core.snapshot import ABSENT, GITLINK, File, Files, Snapshot
+from reviewstate.core.files.patch import FileChange, git_mode
+from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files, Snapshot
 from reviewstate.gate.upstream import Arrival, arrivals
 from reviewstate.snapshot.contents import Contents
 from reviewstate.snapshot.describe import Pair, describe
 from reviewstate.snapshot.take import below
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.system import paths, textdiff
 from reviewstate.system.git import Git
 from reviewstate.system.tree import Directory

@@ -4,9 +4,9 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 
-from reviewstate.core.findings import Finding
-from reviewstate.core.patch import FileChange
-from reviewstate.core.text import clean
+from reviewstate.core.files.patch import FileChange
+from reviewstate.core.review.findings import Finding
+from reviewstate.core.text.strings import clean
 
 # A deleted bracket, or a byte that makes the file unreadable, is reported on some other line.
 _OF_THE_WHOLE_FILE = ("invalid-syntax", "E902")

@@ -4,11 +4,11 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator
 
-from reviewstate.core.config import Config
-from reviewstate.core.decisions import Review as Record
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import InputError
-from reviewstate.core.patch import FileChange, identity
-from reviewstate.core.snapshot import Snapshot
+from reviewstate.core.files.patch import FileChange, identity
+from reviewstate.core.files.snapshot import Snapshot
+from reviewstate.core.review.state import Review as Record
 from reviewstate.gate.change import change_between
 from reviewstate.gate.elsewhere import exported_index
 from reviewstate.gate.outcome import Outcome
@@ -18,7 +18,7 @@ from reviewstate.gate.runner import Job
 from reviewstate.gate.scan import level_for
 from reviewstate.gate.trust import refuse_inside
 from reviewstate.snapshot.take import take_for_review
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.system import clock, paths
 from reviewstate.system.git import Git
 
@@ -55,7 +55,7 @@ def check(
 
 def _require_reviewers(config: Config) -> None:
     config.require("review.reviewers")
-    names = [name for name in config["review.reviewers"] if name != SELF]
+    names = [name for name in config.review.reviewers if name != SELF]
     if not names:
         raise InputError(
             "no reviewer is set that can run without an agent: "

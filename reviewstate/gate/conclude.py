@@ -1,13 +1,14 @@
 """The quick half of a stop: from a judgement to a decision that no loop can outlast."""
 
-from reviewstate.core.config import Config
-from reviewstate.core.decisions import Gate
-from reviewstate.core.hints import NamedTuple
-from reviewstate.core.policy import policy_of
-from reviewstate.core.text import MARK, one_line, plural
+from typing import NamedTuple
+
+from reviewstate.core.config.merged import Config
+from reviewstate.core.review.policy import policy_of
+from reviewstate.core.review.state import Gate
+from reviewstate.core.text.strings import MARK, one_line, plural
 from reviewstate.gate.baseline import settled
 from reviewstate.gate.outcome import Judgement, Outcome, to_agent, to_person, waive_command
-from reviewstate.store.transaction import Transaction
+from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import clock, paths
 
 _ERRORS_IN_A_ROW = 2
@@ -80,8 +81,8 @@ def _why_give_up(
 ) -> str | None:
     """Counts the ledger turn, and says why blocking again would be of no use."""
     if outcome.blocking:
-        project, budget = paths.project_of(gate.root), config["review.escalate_after_turns"]
-        idle = config["retention.ledger"]
+        project, budget = paths.project_of(gate.root), config.review.escalate_after_turns
+        idle = config.retention.ledger
         tallies = tx.ledger.count_turn(gate.session, project, outcome.findings, budget, idle)
         over = {tally.fingerprint for tally in tallies if tally.over_budget}
         if all(finding.fingerprint in over for finding in outcome.blocking):
@@ -89,7 +90,7 @@ def _why_give_up(
     if gate.errors >= _ERRORS_IN_A_ROW:
         return "the review failed twice in a row"
     # Being asked for a verdict is no failure, so it gets one block beyond the cap.
-    cap = config["review.block_cap"] + (outcome.reason == "self-review")
+    cap = config.review.block_cap + (outcome.reason == "self-review")
     if gate.blocks >= cap or not may_block:
         return "it was sent back as often in a row as is allowed"
     return None

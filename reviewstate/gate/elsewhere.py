@@ -2,14 +2,14 @@
 
 import contextlib
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
-from reviewstate.core.decisions import Gate
-from reviewstate.core.hints import NamedTuple
-from reviewstate.core.patch import FileChange
-from reviewstate.core.snapshot import GITLINK, Snapshot
+from reviewstate.core.files.patch import FileChange
+from reviewstate.core.files.snapshot import GITLINK, Snapshot
+from reviewstate.core.review.state import Gate
 from reviewstate.gate.change import change_between
 from reviewstate.gate.upstream import foundations
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.system.git import Git
 from reviewstate.system.scratch import scratch_directory
 

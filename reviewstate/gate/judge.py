@@ -2,18 +2,18 @@
 
 import os
 
-from reviewstate.core.config import Config
-from reviewstate.core.decisions import Gate
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import StoreError, describe
-from reviewstate.core.snapshot import Snapshot
-from reviewstate.core.text import one_line
+from reviewstate.core.files.snapshot import Snapshot
+from reviewstate.core.review.state import Gate
+from reviewstate.core.text.strings import one_line
 from reviewstate.gate.baseline import is_other_checkout, load_baseline, used_tools
 from reviewstate.gate.neighbours import has_edited_in
 from reviewstate.gate.outcome import Judgement, Outcome
 from reviewstate.gate.upstream import foundations, left_behind, reflog_length
 from reviewstate.snapshot.keep import abandon, keep_baseline
 from reviewstate.snapshot.take import take_for_review
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.system import clock, failures, paths
 from reviewstate.system.git import Git
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from itertools import islice
 
 from reviewstate.capture.transcript import look_in_on
-from reviewstate.core.config import Config
-from reviewstate.core.decisions import Gate
-from reviewstate.core.jsontext import Object, as_text
+from reviewstate.core.config.merged import Config
+from reviewstate.core.files.snapshot import ABSENT, Snapshot
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Presence
-from reviewstate.core.snapshot import ABSENT, Snapshot
-from reviewstate.store.database import Store
-from reviewstate.store.transaction import Transaction
+from reviewstate.core.review.state import Gate
+from reviewstate.core.text.jsontext import Object, as_text
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
 from reviewstate.system.tree import Directory
 
 _RECENT_EVENTS = 4000

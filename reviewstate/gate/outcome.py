@@ -2,12 +2,12 @@
 
 import shlex
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from reviewstate.core.decisions import OWING_NOTHING, PASSED, Gate, Review
-from reviewstate.core.findings import Finding
-from reviewstate.core.hints import NamedTuple
-from reviewstate.core.jsontext import Object
-from reviewstate.core.text import MARK, byte_length, one_line, plural
+from reviewstate.core.review.findings import Finding
+from reviewstate.core.review.state import OWING_NOTHING, PASSED, Gate, Review
+from reviewstate.core.text.jsontext import Object
+from reviewstate.core.text.strings import MARK, byte_length, one_line, plural
 from reviewstate.system import clock
 
 _ROOM = 6000

@@ -6,19 +6,19 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from reviewstate import __version__
-from reviewstate.core.config import Config
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import InputError, ToolError, describe
-from reviewstate.core.findings import Finding
 from reviewstate.core.hashing import cache_key, digest_json
-from reviewstate.core.policy import REVIEW_SECONDS, policy_of
-from reviewstate.core.secrets import redact
-from reviewstate.core.text import one_line
-from reviewstate.core.verdict import brief
+from reviewstate.core.review.findings import Finding
+from reviewstate.core.review.policy import REVIEW_SECONDS, policy_of
+from reviewstate.core.review.verdict import brief
+from reviewstate.core.secrets.scan import redact
+from reviewstate.core.text.strings import one_line
 from reviewstate.gate.outcome import Outcome, secrets_note
 from reviewstate.gate.reviewers import SELF, Reviewer, reviewer_named, version_of
 from reviewstate.gate.runner import Job, run_reviewer
 from reviewstate.gate.scan import secrets_in
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.system import holders, lock
 from reviewstate.system.config_files import PROJECT_FILE
 
@@ -46,12 +46,10 @@ class Review:
     def run(self) -> Outcome:
         """Reviewers run in order, up to the first that does not let the change through."""
         self.config.require("review.reviewers")
-        if self.config["privacy.secret_scan"] == "block-all" and any(
-            f.blocks for f in self._secrets
-        ):
+        if self.config.privacy.secret_scan == "block-all" and any(f.blocks for f in self._secrets):
             return Outcome("secrets", findings=tuple(self._secrets))
         outcomes = []
-        for name in dict.fromkeys(self.config["review.reviewers"]):
+        for name in dict.fromkeys(self.config.review.reviewers):
             if name == SELF and self.ask_self is None:
                 continue
             outcomes.append(self._judged(self._ask(name)))
@@ -64,9 +62,7 @@ class Review:
     def has_passed(self) -> bool:
         """Whether the cache holds a pass from every reviewer."""
         try:
-            keys = [
-                self._key(reviewer_named(self.config, n)) for n in self.config["review.reviewers"]
-            ]
+            keys = [self._key(reviewer_named(self.config, n)) for n in self.config.review.reviewers]
         except (InputError, ToolError, OSError):
             return False
         return bool(keys) and all(self._recall(key) == [] for key in keys)
@@ -89,8 +85,8 @@ class Review:
 
     def _withheld(self, name: str) -> Outcome | None:
         """Why the diff may not go to an external reviewer."""
-        if self.config["privacy.external_review"] == "deny":
-            source = self.config.sources["privacy.external_review"]
+        if self.config.privacy.external_review == "deny":
+            source = self.config.source_of("privacy.external_review")
             detail = f"reviewer {name} is external, and {source} denies external review"
             return Outcome(
                 "reviewer-error", name, detail=detail, binding=source.endswith(PROJECT_FILE)
@@ -98,7 +94,7 @@ class Review:
         if not self._secrets:
             return None
         note = secrets_note(self._secrets)
-        if self.config["privacy.secret_scan"] == "warn":
+        if self.config.privacy.secret_scan == "warn":
             self.warning = f"{note} The change went to {name} all the same."
             return None
         detail = f"{note} The change was not sent to {name}."
@@ -113,7 +109,7 @@ class Review:
             )
         findings = tuple(finding._replace(severity="critical") for finding in cause.findings)
         # The project's mode took away a review that the user would have had.
-        binding = self.config.sources["policy.mode"].endswith(PROJECT_FILE)
+        binding = self.config.source_of("policy.mode").endswith(PROJECT_FILE)
         return cause._replace(findings=findings, binding=binding)
 
     def _judged(self, outcome: Outcome) -> Outcome:
@@ -141,7 +137,7 @@ class Review:
         with self.store.read() as tx:
             if tx.cache.get(key):
                 return []
-            stored = tx.cache.failure(key, self.config["retention.cache"])
+            stored = tx.cache.failure(key, self.config.retention.cache)
         return None if stored is None else [Finding(**finding) for finding in stored]
 
     def _remember(self, key: str, reviewer: Reviewer, findings: list[Finding]) -> None:
@@ -156,7 +152,7 @@ class Review:
                     "project": self.job.project,
                     "level": self.job.level,
                 }
-                tx.cache.put(key, ttl=self.config["retention.cache"], data=data)
+                tx.cache.put(key, ttl=self.config.retention.cache, data=data)
 
     @contextlib.contextmanager
     def _alone(self, key: str, reviewer: Reviewer) -> Iterator[None]:
@@ -176,9 +172,9 @@ class Review:
             reviewer.command,
             reviewer.format,
             reviewer.external,
-            self.config["policy.mode"],
+            self.config.policy.mode,
         ]
-        privacy = [self.config[f"privacy.{key}"] for key in ("external_review", "secret_scan")]
+        privacy = [self.config.privacy.external_review, self.config.privacy.secret_scan]
         return cache_key(
             {
                 "diffHash": digest_json([self.job.project, self.job.identity]),
@@ -195,7 +191,7 @@ class Review:
 
     @cached_property
     def _secrets(self) -> list[Finding]:
-        return self._open(secrets_in(self.job.changes, self.config["privacy.allow_paths"]))
+        return self._open(secrets_in(self.job.changes, self.config.privacy.allow_paths))
 
     def _open(self, findings: list[Finding]) -> list[Finding]:
         with self.store.read() as tx:

@@ -5,11 +5,11 @@ import re
 import sys
 from itertools import product
 from pathlib import PurePath
+from typing import NamedTuple
 
-from reviewstate.core.config import Config
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import InputError, ToolError
 from reviewstate.core.hashing import digest
-from reviewstate.core.hints import NamedTuple
 from reviewstate.core.times import parse_seconds
 from reviewstate.hosts import NAMES
 from reviewstate.system import files
@@ -42,13 +42,11 @@ class Reviewer(NamedTuple):
 
 
 def reviewer_named(config: Config, name: str) -> Reviewer:
-    prefix = f"reviewers.{name}."
-    if any(key.startswith(prefix) for key in config.broken):
-        raise InputError(config.problems[0])
-    given = {k.removeprefix(prefix): v for k, v in config.values.items() if k.startswith(prefix)}
+    given = config.reviewer(name)
+    kind: str
     suffixes: tuple[str, ...] = ()
-    if given.get("command"):
-        command, kind = given["command"], given.get("format", "verdict")
+    if given.command:
+        command, kind = list(given.command), given.format
         _check_placeholders(name, command)
     elif name == "ruff":
         command, kind = [*_RUFF, "--force-exclude", "--", "{files}"], "sarif"
@@ -61,10 +59,10 @@ def reviewer_named(config: Config, name: str) -> Reviewer:
             f"or give it a command under [reviewers.{name}] in {config.path}"
         )
     seconds, external = (
-        parse_seconds(given.get("timeout", "5m")),
-        given.get("external", kind != "sarif"),
+        parse_seconds(given.timeout),
+        kind != "sarif" if given.external is None else given.external,
     )
-    model, version = given.get("model", ""), given.get("version", "")
+    model, version = given.model, given.version
     return Reviewer(name, command, kind, seconds, external, model, version, suffixes)
 
 

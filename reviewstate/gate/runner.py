@@ -5,21 +5,21 @@ import os
 import re
 import stat
 import time
+from typing import NamedTuple
 
-from reviewstate.core import jsontext
 from reviewstate.core.errors import InputError, ToolError
-from reviewstate.core.findings import Finding
-from reviewstate.core.hints import NamedTuple
-from reviewstate.core.patch import FileChange, render
-from reviewstate.core.sarif import read_sarif
-from reviewstate.core.text import decode
-from reviewstate.core.verdict import brief, read_verdict
+from reviewstate.core.files.patch import FileChange, render
+from reviewstate.core.review.findings import Finding
+from reviewstate.core.review.sarif import read_sarif
+from reviewstate.core.review.verdict import brief, read_verdict
+from reviewstate.core.text import jsontext
+from reviewstate.core.text.strings import decode
 from reviewstate.gate.changed_lines import on_changed_lines
 from reviewstate.gate.reviewers import PLACEHOLDER, Reviewer
 from reviewstate.hosts import load_host
 from reviewstate.hosts.base import AGENT_VARIABLES, REVIEWER_VARIABLE, Assignment
 from reviewstate.system import files, paths
-from reviewstate.system.locate import locate
+from reviewstate.system.fingerprints import locate
 from reviewstate.system.run import Result, environment, run
 from reviewstate.system.scratch import scratch_directory
 

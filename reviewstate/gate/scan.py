@@ -3,19 +3,19 @@
 from collections.abc import Iterator, Sequence
 
 from reviewstate.core import limits
-from reviewstate.core.config import Config
-from reviewstate.core.findings import Finding, fingerprint
-from reviewstate.core.level import level_of, matches
-from reviewstate.core.patch import FileChange
-from reviewstate.core.secret_paths import is_secret_path
-from reviewstate.core.secrets import find_secrets
+from reviewstate.core.config.merged import Config
+from reviewstate.core.files.patch import FileChange
+from reviewstate.core.review.findings import Finding, fingerprint
+from reviewstate.core.review.level import level_of, matches
+from reviewstate.core.secrets.paths import is_secret_path
+from reviewstate.core.secrets.scan import find_secrets
 
 
 def level_for(changes: Sequence[FileChange], config: Config) -> str | None:
     """With `block-all`, a secret stops even a change that would need no review."""
     level = level_of(changes, config)
-    if level is None and config["privacy.secret_scan"] == "block-all":
-        blocked = any(found.blocks for found in secrets_in(changes, config["privacy.allow_paths"]))
+    if level is None and config.privacy.secret_scan == "block-all":
+        blocked = any(found.blocks for found in secrets_in(changes, config.privacy.allow_paths))
         return "single" if blocked else None
     return level
 

@@ -3,10 +3,10 @@
 import os
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from reviewstate.core import limits
-from reviewstate.core.decisions import Gate
-from reviewstate.core.hints import NamedTuple
+from reviewstate.core.review.state import Gate
 from reviewstate.core.times import SECOND
 from reviewstate.system import files, paths
 from reviewstate.system.git import Git

@@ -7,11 +7,11 @@ from typing import IO
 
 from reviewstate.core import limits
 from reviewstate.core.errors import Error, describe
-from reviewstate.core.jsontext import Object
-from reviewstate.core.snapshot import Files
+from reviewstate.core.files.snapshot import Files
+from reviewstate.core.text.jsontext import Object
 from reviewstate.snapshot.take import take_draft
-from reviewstate.store.database import Store
-from reviewstate.store.snapshots import pack
+from reviewstate.store.db.database import Store
+from reviewstate.store.repositories.snapshots import pack
 from reviewstate.system.tree import Directory
 from reviewstate.workspace.layout import draft_of
 

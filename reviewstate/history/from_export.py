@@ -8,13 +8,13 @@ from typing import BinaryIO
 
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError, ToolError, describe
-from reviewstate.core.jsontext import Object, as_count, as_text
+from reviewstate.core.text.jsontext import Object, as_count, as_text
 from reviewstate.history.export import FORMAT, VERSION
 from reviewstate.history.tally import Tally
 from reviewstate.snapshot.keep import abandon
-from reviewstate.store.database import Store
-from reviewstate.store.transaction import Transaction
-from reviewstate.store.transfer import is_table, unpack
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
+from reviewstate.store.repositories.transfer import is_table, unpack
 from reviewstate.system import writing
 from reviewstate.system.lines import Line, read_lines
 from reviewstate.system.tree import walk

@@ -6,20 +6,27 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
-from reviewstate.core import jsontext, limits
-from reviewstate.core.drafts import Checkpoint, Module, Tree, attachment_name, module_directory
+from reviewstate.core import limits
 from reviewstate.core.errors import InputError, ToolError, describe
+from reviewstate.core.files.snapshot import Snapshot, difference
 from reviewstate.core.hashing import digest, digest_json
-from reviewstate.core.jsontext import Object, as_count, as_object, as_objects, as_text
 from reviewstate.core.records import STATES, Entry, Session
-from reviewstate.core.snapshot import Snapshot, difference
+from reviewstate.core.text import jsontext
+from reviewstate.core.text.jsontext import Object, as_count, as_object, as_objects, as_text
 from reviewstate.core.times import parse_time
+from reviewstate.core.workspace.drafts import (
+    Checkpoint,
+    Module,
+    Tree,
+    attachment_name,
+    module_directory,
+)
 from reviewstate.history.tally import Tally
 from reviewstate.snapshot.keep import keep_whole
 from reviewstate.snapshot.take import take_draft
-from reviewstate.store.chat import check_entry
-from reviewstate.store.database import Store
-from reviewstate.store.sessions import blank_session, edited
+from reviewstate.store.db.database import Store
+from reviewstate.store.repositories.chat import check_entry
+from reviewstate.store.repositories.sessions import blank_session, edited
 from reviewstate.system import clock, files, paths
 from reviewstate.system.lines import read_lines
 from reviewstate.workspace.attachments import copy_attachments, keep_attachment

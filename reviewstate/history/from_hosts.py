@@ -7,15 +7,15 @@ from itertools import islice
 from typing import BinaryIO
 
 from reviewstate.capture.transcript import read_batches, store_batch
-from reviewstate.core.config import Config
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import InputError, describe
 from reviewstate.core.records import Session
-from reviewstate.core.text import decode
+from reviewstate.core.text.strings import decode
 from reviewstate.history.gemini_projects import Projects
 from reviewstate.history.tally import Tally
 from reviewstate.hosts.base import Host
-from reviewstate.store.database import Store
-from reviewstate.store.sessions import blank_session, edited
+from reviewstate.store.db.database import Store
+from reviewstate.store.repositories.sessions import blank_session, edited
 from reviewstate.system import files
 from reviewstate.system.config_files import is_excluded
 from reviewstate.system.lines import read_records
@@ -31,7 +31,7 @@ def import_host(store: Store, config: Config, host: Host, source: str | None, ta
     found = [path for place in places for path in _transcripts(host, place)]
     if source and not found:
         raise InputError(f"{source} holds no {host.name} transcript")
-    projects = Projects(config["hooks.exclude"])
+    projects = Projects(config.hooks.exclude)
     # Oldest first, because search takes what was stored last for the newest.
     for path in sorted(found, key=lambda path: os.lstat(path).st_mtime):
         try:

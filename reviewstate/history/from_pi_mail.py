@@ -2,16 +2,17 @@
 
 from pathlib import Path
 
-from reviewstate.core import jsontext, limits
+from reviewstate.core import limits
 from reviewstate.core.errors import InputError, describe
-from reviewstate.core.jsontext import as_count, as_text
 from reviewstate.core.records import MAIL_KINDS, REPLY_STATUSES, USER, Envelope
+from reviewstate.core.text import jsontext
+from reviewstate.core.text.jsontext import as_count, as_text
 from reviewstate.core.times import parse_time
 from reviewstate.history.tally import Tally
-from reviewstate.store.database import Store
-from reviewstate.store.mail import quote_of
-from reviewstate.store.sessions import blank_session
-from reviewstate.store.transaction import Transaction
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
+from reviewstate.store.repositories.mail import quote_of
+from reviewstate.store.repositories.sessions import blank_session
 from reviewstate.system import clock, files
 
 _BATCH = 50

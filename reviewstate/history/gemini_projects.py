@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
-from reviewstate.core import jsontext, limits
+from reviewstate.core import limits
 from reviewstate.core.errors import InputError
 from reviewstate.core.hashing import digest
-from reviewstate.core.text import clean
+from reviewstate.core.text import jsontext
+from reviewstate.core.text.strings import clean
 from reviewstate.system import files
 from reviewstate.system.tree import GENERATED, Directory
 

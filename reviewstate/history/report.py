@@ -6,13 +6,13 @@ from typing import Any, BinaryIO, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from reviewstate.core.decisions import Review
-from reviewstate.core.jsontext import as_text
-from reviewstate.core.text import one_line, printable
+from reviewstate.core.review.state import Review
+from reviewstate.core.text.jsontext import as_text
+from reviewstate.core.text.strings import one_line, printable
 from reviewstate.core.times import iso
 from reviewstate.history.transcript import entries
-from reviewstate.store.database import Store
-from reviewstate.store.ledger import Tally
+from reviewstate.store.db.database import Store
+from reviewstate.store.repositories.ledger import Tally
 
 _CHARTED_TURNS = 30
 _CHARTED_FINDINGS = 100

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from reviewstate.core.errors import require_choice
 from reviewstate.core.records import ENTRY_KINDS
-from reviewstate.core.search import Query, Snippet
-from reviewstate.store.database import Store
-from reviewstate.store.search import Lookup, Row, Scope
-from reviewstate.store.transaction import Transaction
+from reviewstate.core.text.search import Query, Snippet
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
+from reviewstate.store.repositories.search import Lookup, Row, Scope
 
 # How far back a search that found no word looks for the text inside words.
 _RECENT_ROWS = 10_000

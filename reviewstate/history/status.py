@@ -3,12 +3,12 @@
 import os
 
 from reviewstate.core import times
-from reviewstate.core.config import Config
-from reviewstate.core.jsontext import Object
+from reviewstate.core.config.merged import Config
 from reviewstate.core.records import as_json
+from reviewstate.core.text.jsontext import Object
 from reviewstate.mail.presence import who
-from reviewstate.store.database import Store
-from reviewstate.store.transaction import Transaction
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import clock, failures, paths
 
 _FINDING = ("session", "name", "fingerprint", "rule", "file", "message")
@@ -17,7 +17,7 @@ _RECENT_REVIEWS = 50
 
 def status(store: Store, config: Config) -> Object:
     running = who(store)
-    idle = times.parse_duration(config["retention.ledger"])
+    idle = times.parse_duration(config.retention.ledger)
     with store.read() as tx:
         unread = tx.overview.unread()
         run, saved = tx.overview.reviews()
@@ -32,7 +32,7 @@ def status(store: Store, config: Config) -> Object:
         "unread": [{"address": to, "name": name, "count": count} for to, name, count in unread],
         "blocked": [{"session": session_id, "name": name} for session_id, name in blocked],
         "findings": list(findings.values()),
-        "reviews": {"run": run, "cached": saved, "reviewers": config["review.reviewers"]},
+        "reviews": {"run": run, "cached": saved, "reviewers": config.review.reviewers},
         "database": {"path": store.path, "size": size},
         "last_prune": pruned_at and times.iso(pruned_at),
         "hook_failures": len(failures.since(store.path, clock.now() - times.DAY)),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from reviewstate.core.records import Session
-from reviewstate.store.transaction import Transaction
+from reviewstate.store.db.transaction import Transaction
 
 
 class Tally:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from reviewstate.core.records import Entry
 from reviewstate.mail.watch import ticks
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 
 _PAGE = 200
 

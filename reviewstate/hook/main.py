@@ -4,8 +4,7 @@ import contextlib
 import json
 import os
 import sys
-
-from reviewstate.core.hints import TYPE_CHECKING
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from reviewstate.turn.response import Response
@@ -35,7 +34,7 @@ def _run(options: dict[str, str]) -> int:
 
 
 def _dispatch(options: dict[str, str], database: str, config: str) -> int:
-    from reviewstate.core.framing import NUDGE
+    from reviewstate.core.mail.framing import NUDGE
     from reviewstate.hook.payload import read_payload
     from reviewstate.hosts import load_host
 
@@ -66,7 +65,7 @@ def _options(args: list[str]) -> dict[str, str]:
 
 def _write(event: str, response: "Response") -> None:
     """Only these keys: Codex drops a block that comes with one it does not know."""
-    from reviewstate.core.text import clean, cut
+    from reviewstate.core.text.strings import clean, cut
     from reviewstate.hosts.base import OUTPUT_BYTES
 
     output: dict[str, object] = {}

@@ -4,8 +4,9 @@ import os
 import select
 import time
 
-from reviewstate.core import jsontext, limits
+from reviewstate.core import limits
 from reviewstate.core.errors import InputError
+from reviewstate.core.text import jsontext
 
 _SECONDS = 1.0
 _PAUSE = 0.02

@@ -2,12 +2,12 @@
 
 import os
 from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple
 
 from reviewstate.core.errors import InputError
-from reviewstate.core.framing import NUDGE
-from reviewstate.core.hints import Any, ClassVar, NamedTuple
-from reviewstate.core.jsontext import Object, as_text, parse_object
-from reviewstate.core.text import clean
+from reviewstate.core.mail.framing import NUDGE
+from reviewstate.core.text.jsontext import Object, as_text, parse_object
+from reviewstate.core.text.strings import clean
 from reviewstate.hosts.reader import Reader
 from reviewstate.system import process
 

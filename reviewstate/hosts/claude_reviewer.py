@@ -3,8 +3,8 @@
 import json
 import os
 
-from reviewstate.core.jsontext import Object, as_object
-from reviewstate.core.secret_paths import denied_globs
+from reviewstate.core.secrets.paths import denied_globs
+from reviewstate.core.text.jsontext import Object, as_object
 from reviewstate.hosts import reviewing
 from reviewstate.hosts.base import Assignment, Invocation
 

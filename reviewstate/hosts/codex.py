@@ -4,14 +4,14 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
+from typing import Any, ClassVar
 
-from reviewstate.core import jsontext
 from reviewstate.core.errors import InputError
-from reviewstate.core.framing import NUDGE
-from reviewstate.core.hints import Any, ClassVar
-from reviewstate.core.jsontext import Object, as_object, as_objects, as_text
-from reviewstate.core.policy import STOP_HOOK_SECONDS
+from reviewstate.core.mail.framing import NUDGE
 from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, Entry
+from reviewstate.core.review.policy import STOP_HOOK_SECONDS
+from reviewstate.core.text import jsontext
+from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.hosts import reader
 from reviewstate.hosts.base import Assignment, Event, Host, Installed, Invocation
 from reviewstate.hosts.reader import Reader, Sourced

@@ -9,8 +9,8 @@ import os
 import tomllib
 
 from reviewstate.core.errors import ToolError
-from reviewstate.core.jsontext import Object, as_object
-from reviewstate.core.secret_paths import denied_globs, may_hold_secrets
+from reviewstate.core.secrets.paths import denied_globs, may_hold_secrets
+from reviewstate.core.text.jsontext import Object, as_object
 from reviewstate.hosts import reviewing
 from reviewstate.hosts.base import Assignment, Invocation
 from reviewstate.system import files

@@ -3,12 +3,12 @@
 import os
 import zlib
 from collections.abc import Iterator
+from typing import Any, ClassVar
 
-from reviewstate.core.hints import Any, ClassVar
-from reviewstate.core.jsontext import Object, as_object, as_objects, as_text
-from reviewstate.core.policy import STOP_HOOK_SECONDS
 from reviewstate.core.records import RUN_FAILED, RUN_STOPPED
-from reviewstate.core.text import MARK
+from reviewstate.core.review.policy import STOP_HOOK_SECONDS
+from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
+from reviewstate.core.text.strings import MARK
 from reviewstate.hosts import reader
 from reviewstate.hosts.base import Assignment, Event, Host, Installed, Invocation
 from reviewstate.hosts.reader import Reader, Sourced

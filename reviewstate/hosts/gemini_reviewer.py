@@ -13,8 +13,8 @@ import stat
 from pathlib import Path
 
 from reviewstate.core import limits
-from reviewstate.core.jsontext import Object, as_object
-from reviewstate.core.secret_paths import may_hold_secrets
+from reviewstate.core.secrets.paths import may_hold_secrets
+from reviewstate.core.text.jsontext import Object, as_object
 from reviewstate.hosts import reviewing
 from reviewstate.hosts.base import Assignment, Invocation
 from reviewstate.system import files, paths, tree

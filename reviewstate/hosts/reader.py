@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from typing import Any
 
-from reviewstate.core.hints import Any
-from reviewstate.core.jsontext import Object, as_object, as_text
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Entry
-from reviewstate.core.text import clean
+from reviewstate.core.text.jsontext import Object, as_object, as_text
+from reviewstate.core.text.strings import clean
 from reviewstate.core.times import parse_time
 
 # An entry, with its identity in the host's file.

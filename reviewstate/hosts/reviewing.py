@@ -3,9 +3,9 @@
 import os
 import re
 
-from reviewstate.core import jsontext
 from reviewstate.core.errors import InputError, ToolError
-from reviewstate.core.jsontext import Object
+from reviewstate.core.text import jsontext
+from reviewstate.core.text.jsontext import Object
 from reviewstate.hosts.base import Assignment
 from reviewstate.system import files, paths
 

@@ -1,12 +1,12 @@
 """Who is calling: a session, an agent whose session cannot be told, or the person."""
 
 import os
+from typing import NamedTuple
 
 from reviewstate.core.errors import InputError, RefusedError
-from reviewstate.core.hints import NamedTuple
 from reviewstate.core.records import USER
 from reviewstate.hosts.base import AGENT_VARIABLES, REVIEWER_VARIABLE, SESSION_VARIABLES
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.system import process
 
 

@@ -3,14 +3,14 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from reviewstate.core.errors import Error
-from reviewstate.core.framing import pack
-from reviewstate.core.hints import NamedTuple
+from reviewstate.core.mail.framing import pack
 from reviewstate.core.records import Envelope
 from reviewstate.mail.presence import bury
-from reviewstate.store.database import Store
-from reviewstate.store.transaction import Transaction
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
 
 # More than could fit in any host's limit.
 _CANDIDATES = 60

@@ -5,14 +5,14 @@ import time
 from collections.abc import Callable, Sequence
 
 from reviewstate.core import times
-from reviewstate.core.config import Config
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import BusyError, Error, RefusedError
 from reviewstate.core.records import Envelope
 from reviewstate.mail.presence import bury, notice_silent_end
 from reviewstate.mail.wake import wake
 from reviewstate.mail.watch import ticks
-from reviewstate.store.database import Store
-from reviewstate.store.transaction import Transaction
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import clock, process
 
 ASK_SECONDS = 600
@@ -20,7 +20,7 @@ ASK_SECONDS = 600
 
 def send(store: Store, config: Config, sender: str, to: str, body: str, kind: str) -> Envelope:
     with store.transaction() as tx:
-        mail = tx.mail.send(to, body, sender=sender, kind=kind, hop_limit=config["mail.hop_limit"])
+        mail = tx.mail.send(to, body, sender=sender, kind=kind, hop_limit=config.mail.hop_limit)
     wake(store, config, [mail])
     return mail
 
@@ -46,7 +46,7 @@ def ask(
     """Wait for the answer, and return it claimed. One that comes too late arrives as mail."""
     with store.transaction() as tx:
         question = tx.mail.send(
-            to, body, sender=sender, kind="ask", hop_limit=config["mail.hop_limit"]
+            to, body, sender=sender, kind="ask", hop_limit=config.mail.hop_limit
         )
         if not tx.presence.running(question.to):
             raise RefusedError(

@@ -2,16 +2,16 @@
 
 import contextlib
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from reviewstate.capture.transcript import look_in_on
-from reviewstate.core.config import Config
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import StoreError
-from reviewstate.core.hints import NamedTuple
 from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, Envelope, Presence
 from reviewstate.mail.wake import wake
-from reviewstate.store.database import Store
-from reviewstate.store.presence import Run, is_running
-from reviewstate.store.transaction import Transaction
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
+from reviewstate.store.repositories.presence import Run, is_running
 from reviewstate.system import failures
 from reviewstate.system.config_files import load_config
 from reviewstate.system.process import pid_of

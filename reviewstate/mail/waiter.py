@@ -2,12 +2,12 @@
 
 import time
 
-from reviewstate.core.config import Config
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import BusyError
 from reviewstate.mail.presence import check_debtors, notice_silent_end
 from reviewstate.mail.watch import ticks
-from reviewstate.store.database import Store
-from reviewstate.store.transaction import Transaction
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import process
 
 # The hook that records the session starts at the same moment as this one.

@@ -3,11 +3,11 @@
 import contextlib
 from collections.abc import Iterable
 
-from reviewstate.core.config import Config
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import Error, ToolError
-from reviewstate.core.framing import NUDGE
+from reviewstate.core.mail.framing import NUDGE
 from reviewstate.core.records import Envelope, Presence
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.system import failures, process
 
 _SECONDS = 5
@@ -15,7 +15,7 @@ _SECONDS = 5
 
 def wake(store: Store, config: Config, mail: Iterable[Envelope]) -> None:
     """The mail is committed already, so a failure here is logged and only delays it."""
-    for address in {envelope.to for envelope in mail if envelope.urgent and config["mail.wake"]}:
+    for address in {envelope.to for envelope in mail if envelope.urgent and config.mail.wake}:
         try:
             _wake(store, address)
         except (Error, OSError) as error:

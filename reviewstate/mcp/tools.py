@@ -12,8 +12,8 @@ from reviewstate.mail.caller import find_caller
 from reviewstate.mail.delivery import framed, take_framed
 from reviewstate.mail.presence import who
 from reviewstate.mcp.wire import Wire
-from reviewstate.store.database import Store
-from reviewstate.store.search import Scope
+from reviewstate.store.db.database import Store
+from reviewstate.store.repositories.search import Scope
 from reviewstate.system import paths
 from reviewstate.system.config_files import load_config
 

@@ -6,7 +6,7 @@ import io
 from reviewstate.core.errors import Error
 from reviewstate.core.records import Envelope
 from reviewstate.mail.delivery import confirm
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 
 
 class Wire(io.StringIO):

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
+from reviewstate.core.files.snapshot import GITLINK, File, Files
 from reviewstate.core.hashing import digest
-from reviewstate.core.snapshot import GITLINK, File, Files
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.system import lfs
 from reviewstate.system.git import Git
 from reviewstate.system.tree import Directory

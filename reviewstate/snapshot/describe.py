@@ -2,13 +2,13 @@
 
 import stat
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
+from reviewstate.core.files.patch import FileChange, Side, git_mode, is_binary, whole_file_hunk
+from reviewstate.core.files.snapshot import ABSENT, File
 from reviewstate.core.hashing import digest
-from reviewstate.core.hints import NamedTuple
-from reviewstate.core.patch import FileChange, Side, git_mode, is_binary, whole_file_hunk
-from reviewstate.core.snapshot import ABSENT, File
 from reviewstate.snapshot.contents import Contents
 from reviewstate.system import textdiff
 

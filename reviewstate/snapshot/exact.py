@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
+from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files, Snapshot, overlay
 from reviewstate.core.hashing import digest, digest_file
-from reviewstate.core.snapshot import ABSENT, GITLINK, File, Files, Snapshot, overlay
 from reviewstate.snapshot.take import check_count
 from reviewstate.system import files, lfs
 from reviewstate.system.git import Git

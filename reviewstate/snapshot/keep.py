@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from reviewstate.core import limits
 from reviewstate.core.errors import Error, InputError, ToolError
-from reviewstate.core.secret_paths import may_hold_secrets
-from reviewstate.core.snapshot import Files, Snapshot
-from reviewstate.store.database import Store
-from reviewstate.store.sessions import new_id
-from reviewstate.store.snapshots import pack
+from reviewstate.core.files.snapshot import Files, Snapshot
+from reviewstate.core.secrets.paths import may_hold_secrets
+from reviewstate.store.db.database import Store
+from reviewstate.store.repositories.sessions import new_id
+from reviewstate.store.repositories.snapshots import pack
 from reviewstate.system import paths
 from reviewstate.system.tree import Directory
 

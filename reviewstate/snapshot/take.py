@@ -6,7 +6,7 @@ from itertools import islice
 
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
-from reviewstate.core.snapshot import ABSENT, GITLINK, Files, Snapshot, in_git
+from reviewstate.core.files.snapshot import ABSENT, GITLINK, Files, Snapshot, in_git
 from reviewstate.system import paths
 from reviewstate.system.git import Git
 from reviewstate.system.tree import GENERATED, Directory, walk

@@ -3,9 +3,10 @@
 import os
 
 from reviewstate.core import limits
-from reviewstate.core.config import Config, Layer
+from reviewstate.core.config.layer import Layer
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import InputError
-from reviewstate.core.text import decode
+from reviewstate.core.text.strings import decode
 from reviewstate.system import files, paths
 
 PROJECT_FILE = ".reviewstate.toml"
@@ -20,7 +21,7 @@ def load_config(root: str | None = None, path: str | None = None, *more_roots: s
 
 
 def is_excluded(config: Config, directory: str) -> bool:
-    return any(paths.is_inside(directory, os.path.expanduser(d)) for d in config["hooks.exclude"])
+    return any(paths.is_inside(directory, os.path.expanduser(d)) for d in config.hooks.exclude)
 
 
 def _read(path: str, trusted: bool = False) -> Layer:

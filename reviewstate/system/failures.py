@@ -3,10 +3,11 @@
 import contextlib
 import json
 import os
+from typing import NamedTuple
 
-from reviewstate.core import jsontext, limits, times
+from reviewstate.core import limits, times
 from reviewstate.core.errors import Error, InputError, describe
-from reviewstate.core.hints import NamedTuple
+from reviewstate.core.text import jsontext
 from reviewstate.system import clock, files
 
 _KEPT = 256 * limits.KIB

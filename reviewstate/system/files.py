@@ -6,9 +6,9 @@ import os
 import stat
 from collections.abc import Iterator
 from io import BufferedReader
+from typing import BinaryIO
 
 from reviewstate.core import limits
-from reviewstate.core.hints import BinaryIO
 
 _databases: set[str] = set()
 

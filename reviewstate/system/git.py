@@ -5,12 +5,12 @@ import re
 import stat
 from collections.abc import Collection, Container, Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
-from reviewstate.core.hints import NamedTuple
-from reviewstate.core.jsontext import as_count
-from reviewstate.core.snapshot import ABSENT, File, Files, in_git
+from reviewstate.core.files.snapshot import ABSENT, File, Files, in_git
+from reviewstate.core.text.jsontext import as_count
 from reviewstate.system.run import Result, Running, environment, require_program
 
 TIMEOUT = 45

@@ -5,9 +5,9 @@ import os
 import re
 import sys
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from reviewstate.core.hints import NamedTuple
-from reviewstate.core.text import one_line
+from reviewstate.core.text.strings import one_line
 from reviewstate.system import process
 
 _NOTE_BYTES = 80

@@ -3,11 +3,12 @@
 import contextlib
 import zlib
 from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
 
-from reviewstate.core import jsontext, limits
+from reviewstate.core import limits
 from reviewstate.core.errors import InputError
-from reviewstate.core.hints import BinaryIO, NamedTuple
-from reviewstate.core.text import encoding_of
+from reviewstate.core.text import jsontext
+from reviewstate.core.text.strings import encoding_of
 from reviewstate.system import files
 
 

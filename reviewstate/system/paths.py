@@ -4,7 +4,7 @@ import os
 import sys
 
 from reviewstate.core.errors import ToolError
-from reviewstate.core.spelling import folded
+from reviewstate.core.text.spelling import folded
 
 _XDG = {"state": ("XDG_STATE_HOME", "~/.local/state"), "config": ("XDG_CONFIG_HOME", "~/.config")}
 

@@ -7,8 +7,7 @@ never taken for the process that had it before.
 import functools
 import os
 from collections.abc import Iterator
-
-from reviewstate.core.hints import NamedTuple
+from typing import NamedTuple
 
 _HAS_PROC = os.path.exists("/proc/self/stat")
 _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "ash", "fish")

@@ -7,10 +7,10 @@ import signal
 import subprocess
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
-from reviewstate.core.hints import NamedTuple
 
 _KEPT_STDERR = 16 * limits.KIB
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
+from reviewstate.core.files.snapshot import ABSENT, File
 from reviewstate.core.hashing import digest, digest_file
-from reviewstate.core.snapshot import ABSENT, File
-from reviewstate.core.spelling import folded
+from reviewstate.core.text.spelling import folded
 from reviewstate.system import files, paths
 
 GENERATED = ("node_modules", ".git", "__pycache__", ".mypy_cache", ".pytest_cache", ".ruff_cache")

@@ -5,8 +5,8 @@ import os
 import shutil
 import stat
 
-from reviewstate.core.drafts import is_inner_path
 from reviewstate.core.errors import ToolError
+from reviewstate.core.workspace.drafts import is_inner_path
 from reviewstate.system import files
 from reviewstate.system.tree import Directory
 

@@ -5,15 +5,15 @@ import os
 from collections.abc import Iterator
 
 from reviewstate.capture.transcript import Batch, catch_up, store_batch
-from reviewstate.core.config import Config
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import ToolError, describe
 from reviewstate.core.records import Envelope, Presence, Session
-from reviewstate.core.text import MARK, one_line, slug
+from reviewstate.core.text.strings import MARK, one_line, slug
 from reviewstate.hosts.base import Event, Host
 from reviewstate.mail.presence import end_run
-from reviewstate.store.database import Store
-from reviewstate.store.sessions import edited
-from reviewstate.store.transaction import Transaction
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
+from reviewstate.store.repositories.sessions import edited
 from reviewstate.system import failures
 
 # Hosts allow little time at the end, so a stop is the last good chance to take in a long turn.

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 
-from reviewstate.core.framing import greeting
-from reviewstate.core.text import MARK, byte_length
+from reviewstate.core.mail.framing import greeting
+from reviewstate.core.text.strings import MARK, byte_length
 from reviewstate.hosts.base import OUTPUT_BYTES
 from reviewstate.mail.delivery import Delivery, take_framed
 from reviewstate.mail.presence import bury, depart, end_run
-from reviewstate.store.presence import Run, is_running
+from reviewstate.store.repositories.presence import Run, is_running
 from reviewstate.system import paths
 from reviewstate.turn.call import Call
 from reviewstate.turn.response import Response

@@ -3,16 +3,16 @@
 import os
 from collections.abc import Callable
 
-from reviewstate.core.config import Config
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import Error, describe
-from reviewstate.core.policy import policy_of
-from reviewstate.core.text import MARK, one_line
+from reviewstate.core.review.policy import policy_of
+from reviewstate.core.text.strings import MARK, one_line
 from reviewstate.gate.trust import UntrustedError, refuse_inside
 from reviewstate.hosts.base import Event, Host
 from reviewstate.mail.delivery import showing
 from reviewstate.mail.presence import MISSED_STOP
 from reviewstate.mail.wake import wake
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.system import failures, paths
 from reviewstate.system.config_files import is_excluded, load_config
 from reviewstate.turn.call import Call
@@ -62,7 +62,7 @@ def wait(host: Host, event: Event, database: str, config_path: str) -> bool:
     directory = event.cwd or paths.cwd() or "/"
     config = load_config(paths.workspace_root(directory), config_path)
     agent = host.agent_process().process
-    if not (host.wakes_by_waiter(agent) and config["mail.wake"]) or is_excluded(config, directory):
+    if not (host.wakes_by_waiter(agent) and config.mail.wake) or is_excluded(config, directory):
         return False
     with Store(database) as store:
         return wait_for_mail(store, config, event.session, agent, event.kind != "stop")

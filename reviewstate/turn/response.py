@@ -1,6 +1,7 @@
 """What a hook has to say."""
 
-from reviewstate.core.hints import NamedTuple
+from typing import NamedTuple
+
 from reviewstate.core.records import Envelope
 
 

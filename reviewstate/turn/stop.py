@@ -1,14 +1,15 @@
 """A stop: the gate; then, if it lets the stop through, settlement; then new mail."""
 
-from reviewstate.core.hints import TYPE_CHECKING
-from reviewstate.core.policy import BLOCKS_IN_A_ROW
+from typing import TYPE_CHECKING
+
 from reviewstate.core.records import TOOL_RESULT
-from reviewstate.core.secrets import redact
+from reviewstate.core.review.policy import BLOCKS_IN_A_ROW
+from reviewstate.core.secrets.scan import redact
 from reviewstate.hosts.base import OUTPUT_BYTES
 from reviewstate.mail.delivery import take_framed
 from reviewstate.mail.presence import end_run
-from reviewstate.store.presence import Run
-from reviewstate.store.transaction import Transaction
+from reviewstate.store.db.transaction import Transaction
+from reviewstate.store.repositories.presence import Run
 from reviewstate.turn.call import Call
 from reviewstate.turn.response import Response
 
@@ -44,7 +45,7 @@ def on_stop(call: Call) -> Response:
 
 
 def checkpoint(call: Call, first_only: bool = False) -> None:
-    if call.config["checkpoints.auto"]:
+    if call.config.checkpoints.auto:
         from reviewstate.workspace.checkpoints import take_automatically
 
         with call.aside("automatic checkpoint"):
@@ -97,7 +98,7 @@ def _carry_over(call: Call, tx: Transaction, run: Run, gated: bool, goes_on: boo
 def _whole_answer(call: Call, tx: Transaction, run: Run) -> str:
     """After a block the agent tends to say only "fixed", so its earlier answer goes too."""
     answer = _answer(call, tx, run)
-    if call.config["privacy.redact_transcripts"]:
+    if call.config.privacy.redact_transcripts:
         answer = redact(answer)
     earlier = run.earlier_answer or ""
     return earlier if earlier.endswith(answer) else f"{earlier}\n\n{answer}".strip()

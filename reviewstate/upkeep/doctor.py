@@ -5,9 +5,9 @@ import os
 import shlex
 from collections.abc import Iterator
 
-from reviewstate.core.config import Config
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import Error, InputError, ToolError, describe
-from reviewstate.core.text import plural
+from reviewstate.core.text.strings import plural
 from reviewstate.core.times import DAY
 from reviewstate.gate.reviewers import why_unusable
 from reviewstate.hosts import NAMES, load_host
@@ -131,9 +131,9 @@ def _why_not_runnable(program: tuple[str, ...]) -> str | None:
 
 
 def _reviewers(config: Config) -> Iterator[Diagnosis]:
-    if not config["review.reviewers"]:
+    if not config.review.reviewers:
         yield ok("reviewers", "none, so the gate is off")
-    for name in config["review.reviewers"]:
+    for name in config.review.reviewers:
         try:
             problem = why_unusable(config, name)
         except InputError as error:

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from reviewstate import __version__
 from reviewstate.core import limits
 from reviewstate.core.errors import BusyError, StoreError, describe
-from reviewstate.store import health, space
-from reviewstate.store.connection import HEAD
-from reviewstate.store.database import Store
+from reviewstate.store.db.connection import HEAD
+from reviewstate.store.db.database import Store
+from reviewstate.store.maintenance import health, space
 from reviewstate.system import mounts
 from reviewstate.upkeep.diagnosis import Diagnosis, fixable, ok
 

@@ -10,9 +10,10 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from reviewstate.core import jsontext, limits
+from reviewstate.core import limits
 from reviewstate.core.errors import InputError
-from reviewstate.core.text import encoding_of
+from reviewstate.core.text import jsontext
+from reviewstate.core.text.strings import encoding_of
 from reviewstate.system import files
 
 

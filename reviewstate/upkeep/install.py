@@ -5,15 +5,15 @@ import os
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from reviewstate.core.jsontext import Object, as_object, as_objects, as_text
+from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.gate.reviewers import why_unusable
 from reviewstate.hosts import NAMES, load_host
 from reviewstate.hosts.base import Host
 from reviewstate.mail.post import ASK_SECONDS
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.system.config_files import load_config
 from reviewstate.system.run import find_program
-from reviewstate.upkeep.commands import SIGNATURE, Commands, compile_package
+from reviewstate.upkeep.command_lines import SIGNATURE, Commands, compile_package
 from reviewstate.upkeep.documents import Document
 
 _SERVER = "reviewstate"

@@ -5,22 +5,21 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
-from reviewstate.core.config import Config
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import InputError, describe
-from reviewstate.core.jsontext import Object
 from reviewstate.core.records import Session
+from reviewstate.core.text.jsontext import Object
 from reviewstate.core.times import DAY, parse_duration
 from reviewstate.mail.caller import require_person
 from reviewstate.mail.presence import who
-from reviewstate.store import space
-from reviewstate.store.database import Store
-from reviewstate.store.transaction import Transaction
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
+from reviewstate.store.maintenance import space
 from reviewstate.system import clock
 from reviewstate.workspace.layout import remove_workspace, workspace_of
 from reviewstate.workspace.modules import has_unaccepted_changes
 
 COUNTED = ("sessions", "cache", "findings", "chat", "mail")
-_RETENTIONS = ("sessions", "cache", "mail", "ledger")
 _BATCH_SECONDS = 0.008
 _PAUSE_SECONDS = 0.005
 _LOG_ATTEMPTS = 10
@@ -39,14 +38,14 @@ class _Plan(NamedTuple):
 class Prune:
     def __init__(self, store: Store, config: Config, older_than: str | None, unread: bool) -> None:
         # A misspelt key may be the "never" that was meant to keep everything.
-        hidden = any(key.startswith("retention.") for key in config.broken)
-        doubts = [problem for problem in config.problems if hidden or "retention" in problem]
+        doubts = [p for key, p in config.broken.items() if key.startswith("retention.")]
+        doubts += [problem for problem in config.problems if "retention" in problem]
         if older_than is None and doubts:
             raise InputError(f"{doubts[0]}. Nothing was pruned.")
         self.store, self.now, self.unread = store, clock.now(), unread
         lengths = {
-            k: parse_duration(config[f"retention.{k}"] if older_than is None else older_than)
-            for k in _RETENTIONS
+            k: parse_duration(given if older_than is None else older_than)
+            for k, given in config.retention._asdict().items()
         }
         self.cutoffs = {k: -1 if n is None else self.now - n for k, n in lengths.items()}
         self.removed: Counter[str] = Counter()

@@ -3,13 +3,13 @@
 import os
 
 from reviewstate.core import limits
-from reviewstate.core.config import Config
-from reviewstate.core.drafts import Module, approve_spec
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import Error, InputError
 from reviewstate.core.hashing import digest
 from reviewstate.core.records import USER, Session
-from reviewstate.store.database import Store
-from reviewstate.store.transaction import Transaction
+from reviewstate.core.workspace.drafts import Module, approve_spec
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import clock, files, paths, writing
 from reviewstate.workspace.guard import changing
 from reviewstate.workspace.layout import draft_of, open_session
@@ -78,7 +78,7 @@ def _decide(
 def _spec_path(store: Store, config: Config, session_id: str, module: Module) -> str:
     config.require("modules.spec_path")
     draft = draft_of(store, session_id, module.directory)
-    path = os.path.join(draft, config["modules.spec_path"])
+    path = os.path.join(draft, config.modules.spec_path)
     if not paths.is_inside(path, draft):
         raise InputError(f"{path} leads out of the module through a symlink")
     if not os.path.isfile(path):

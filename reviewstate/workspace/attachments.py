@@ -3,11 +3,11 @@
 import os
 
 from reviewstate.core import limits
-from reviewstate.core.drafts import Attachment, attachment_kind, attachment_name
 from reviewstate.core.errors import InputError
 from reviewstate.core.hashing import digest
-from reviewstate.store.database import Store
-from reviewstate.store.snapshots import pack
+from reviewstate.core.workspace.drafts import Attachment, attachment_kind, attachment_name
+from reviewstate.store.db.database import Store
+from reviewstate.store.repositories.snapshots import pack
 from reviewstate.system import clock, writing
 from reviewstate.system.tree import Directory
 from reviewstate.workspace.layout import open_session, workspace_of

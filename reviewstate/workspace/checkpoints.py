@@ -3,13 +3,13 @@
 from collections.abc import Container
 
 from reviewstate.core import limits
-from reviewstate.core.drafts import AFTER_A_TURN, Checkpoint, Tree
 from reviewstate.core.errors import InputError
 from reviewstate.core.records import CHECKPOINT, Session
-from reviewstate.core.text import clean
+from reviewstate.core.text.strings import clean
+from reviewstate.core.workspace.drafts import AFTER_A_TURN, Checkpoint, Tree
 from reviewstate.snapshot.keep import abandon
-from reviewstate.store.database import Store
-from reviewstate.store.transaction import Transaction
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import clock, paths
 from reviewstate.workspace.guard import changing
 from reviewstate.workspace.layout import open_session, owner_of

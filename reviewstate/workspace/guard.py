@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from reviewstate.core.errors import BusyError
 from reviewstate.core.hashing import digest_json
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.system import holders, lock
 
 

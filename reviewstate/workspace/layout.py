@@ -3,13 +3,13 @@
 import os
 
 from reviewstate.core import limits
-from reviewstate.core.drafts import is_segment
 from reviewstate.core.errors import InputError, ToolError
 from reviewstate.core.hashing import digest_json
 from reviewstate.core.records import Session
-from reviewstate.core.text import decode, slug
-from reviewstate.store.database import Store
-from reviewstate.store.transaction import Transaction
+from reviewstate.core.text.strings import decode, slug
+from reviewstate.core.workspace.drafts import is_segment
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import files, paths, writing
 
 # Names the session, so that a hook in a workspace need not try every session that has one.

@@ -6,19 +6,19 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from reviewstate.core import limits
-from reviewstate.core.drafts import Module, Tree, module_directory
 from reviewstate.core.errors import Error, InputError, ToolError
+from reviewstate.core.files.patch import FileChange
+from reviewstate.core.files.snapshot import ABSENT, Files, Snapshot, difference, versions
 from reviewstate.core.hashing import digest_json
-from reviewstate.core.patch import FileChange
 from reviewstate.core.records import Session
-from reviewstate.core.snapshot import ABSENT, Files, Snapshot, difference, versions
-from reviewstate.core.text import clean
+from reviewstate.core.text.strings import clean
+from reviewstate.core.workspace.drafts import Module, Tree, module_directory
 from reviewstate.snapshot.contents import Contents
 from reviewstate.snapshot.describe import Pair, describe
 from reviewstate.snapshot.keep import abandon, keep_whole
 from reviewstate.snapshot.take import AGENT_DIRECTORIES, take_draft
-from reviewstate.store.database import Store
-from reviewstate.store.sessions import blank_session, edited, new_id
+from reviewstate.store.db.database import Store
+from reviewstate.store.repositories.sessions import blank_session, edited, new_id
 from reviewstate.system import clock, paths, writing
 from reviewstate.system.tree import GENERATED, Directory, walk
 from reviewstate.workspace.attachments import copy_attachments

@@ -1,12 +1,12 @@
 """A session together with its workspace, as commands show it."""
 
-from reviewstate.core.config import Config
-from reviewstate.core.drafts import Module
-from reviewstate.core.handoff import next_turn
-from reviewstate.core.jsontext import Object
+from reviewstate.core.config.merged import Config
 from reviewstate.core.records import Session, as_json
+from reviewstate.core.text.jsontext import Object
 from reviewstate.core.times import iso
-from reviewstate.store.database import Store
+from reviewstate.core.workspace.drafts import Module
+from reviewstate.core.workspace.handoff import next_turn
+from reviewstate.store.db.database import Store
 from reviewstate.workspace.layout import draft_path, workspace_of
 
 

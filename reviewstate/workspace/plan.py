@@ -4,15 +4,15 @@ import os
 import shutil
 import stat
 
-from reviewstate.core.drafts import is_inner_path
 from reviewstate.core.errors import ToolError
-from reviewstate.core.patch import FileChange
-from reviewstate.core.snapshot import ABSENT, File, Files
-from reviewstate.core.spelling import folded
+from reviewstate.core.files.patch import FileChange
+from reviewstate.core.files.snapshot import ABSENT, File, Files
+from reviewstate.core.text.spelling import folded
+from reviewstate.core.workspace.drafts import is_inner_path
 from reviewstate.snapshot.contents import Contents
 from reviewstate.snapshot.describe import Pair, describe
 from reviewstate.snapshot.exact import checked_out, is_left_to_git
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.system import writing
 from reviewstate.system.git import Git
 from reviewstate.system.tree import Directory

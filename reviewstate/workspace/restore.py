@@ -3,14 +3,14 @@
 import math
 from typing import NamedTuple
 
-from reviewstate.core.drafts import BEFORE_RESTORING, Checkpoint
 from reviewstate.core.errors import InputError, RefusedError
-from reviewstate.core.patch import FileChange
+from reviewstate.core.files.patch import FileChange
 from reviewstate.core.records import Session
-from reviewstate.store.database import Store
-from reviewstate.store.presence import is_running
-from reviewstate.store.sessions import candidates
-from reviewstate.store.transaction import Transaction
+from reviewstate.core.workspace.drafts import BEFORE_RESTORING, Checkpoint
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
+from reviewstate.store.repositories.presence import is_running
+from reviewstate.store.repositories.sessions import candidates
 from reviewstate.system import paths
 from reviewstate.workspace.checkpoints import save_checkpoint
 from reviewstate.workspace.guard import changing

@@ -1,12 +1,12 @@
 """Running the user's set-up command when a draft's dependency manifests have changed."""
 
-from reviewstate.core.config import Config
-from reviewstate.core.drafts import Module
+from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import ToolError
-from reviewstate.core.level import matches
-from reviewstate.core.secrets import redact
+from reviewstate.core.review.level import matches
+from reviewstate.core.secrets.scan import redact
 from reviewstate.core.times import parse_seconds
-from reviewstate.store.database import Store
+from reviewstate.core.workspace.drafts import Module
+from reviewstate.store.db.database import Store
 from reviewstate.system.run import environment, require_program, run
 from reviewstate.workspace.layout import workspace_of
 from reviewstate.workspace.modules import content_digest
@@ -21,14 +21,14 @@ _MANIFESTS = (
 
 def set_up(store: Store, config: Config, session_id: str) -> str | None:
     """Returns what went wrong, which is also in the transcript. A failure is tried again later."""
-    command = config["modules.setup"]
+    command = config.modules.setup
     with store.read() as tx:
         modules = tx.workspaces.modules(session_id)
     if not command or all(_manifests(store, session_id, m) == m.manifests for m in modules):
         return None
     try:
         argv = [require_program(command[0]), *command[1:]]
-        seconds = parse_seconds(config["modules.setup_timeout"])
+        seconds = parse_seconds(config.modules.setup_timeout)
         result = run(argv, workspace_of(store, session_id), environment(), seconds)
         if result.code:
             raise ToolError(result.complaint)

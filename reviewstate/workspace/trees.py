@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
-from reviewstate.core.drafts import Module, Tree
 from reviewstate.core.errors import ToolError
-from reviewstate.core.snapshot import GITLINK, Files, Snapshot, difference, overlay
+from reviewstate.core.files.snapshot import GITLINK, Files, Snapshot, difference, overlay
+from reviewstate.core.workspace.drafts import Module, Tree
 from reviewstate.snapshot.exact import on_disk, take_exactly
 from reviewstate.snapshot.keep import keep_whole
 from reviewstate.snapshot.take import take_draft
-from reviewstate.store.database import Store
+from reviewstate.store.db.database import Store
 from reviewstate.system import paths
 from reviewstate.system.git import Git
 from reviewstate.workspace.layout import draft_of

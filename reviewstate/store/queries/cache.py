@@ -1,7 +1,7 @@
 """Review passes and failures."""
 
+from reviewstate.store.db.tables import cache, failed_reviews
 from reviewstate.store.queries.shapes import get, p, put, remove
-from reviewstate.store.tables import cache, failed_reviews
 
 _fresh = cache.c.expires_at.is_(None) | (cache.c.expires_at > p("now"))
 

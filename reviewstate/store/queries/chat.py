@@ -4,8 +4,8 @@ from sqlalchemy import func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from reviewstate.core.records import Entry
+from reviewstate.store.db.tables import chat, transcripts
 from reviewstate.store.queries.shapes import add, get, p, put
-from reviewstate.store.tables import chat, transcripts
 
 _entries = get(chat, "session", columns=Entry._fields)
 _newest_first = chat.c.sequence.desc()

@@ -1,8 +1,8 @@
 """Each session's standing with the gate, and the log of decisions."""
 
-from reviewstate.core.decisions import Gate, Review
+from reviewstate.core.review.state import Gate, Review
+from reviewstate.store.db.tables import gates, presence, reviews
 from reviewstate.store.queries.shapes import add, get, p, put
-from reviewstate.store.tables import gates, presence, reviews
 
 GATE_GET = get(gates, "session", columns=Gate._fields)
 GATE_PUT = put(gates)

@@ -2,9 +2,8 @@
 
 from sqlalchemy import exists, func, select
 
-from reviewstate.core import decisions
-from reviewstate.store.queries.shapes import p
-from reviewstate.store.tables import (
+from reviewstate.core.review import state as decisions
+from reviewstate.store.db.tables import (
     finding_turns,
     findings,
     gates,
@@ -14,6 +13,7 @@ from reviewstate.store.tables import (
     reviews,
     sessions,
 )
+from reviewstate.store.queries.shapes import p
 
 _count = select(func.count()).select_from(reviews).where(reviews.c.reviewer.is_not(None))
 _latest_turn = func.json_extract(finding_turns.c.history, "$[#-1]") == ledgers.c.turn

@@ -3,8 +3,8 @@
 from sqlalchemy import exists, func, select
 
 from reviewstate.core.records import Presence
+from reviewstate.store.db.tables import mail, presence, runs, sessions
 from reviewstate.store.queries.shapes import add, change, get, p, put, remove
-from reviewstate.store.tables import mail, presence, runs, sessions
 
 _columns = [(presence if name in presence.c else sessions).c[name] for name in Presence._fields]
 _unread = exists().where(mail.c.recipient == presence.c.session, mail.c.read_at.is_(None))

@@ -3,10 +3,7 @@
 from sqlalchemy import and_, exists, func, or_, select
 
 from reviewstate.core.records import USER
-from reviewstate.store.queries.mail import unanswered
-from reviewstate.store.queries.shapes import get, p, remove
-from reviewstate.store.queries.snapshots import unowned
-from reviewstate.store.tables import (
+from reviewstate.store.db.tables import (
     attachments,
     blobs,
     cache,
@@ -22,6 +19,9 @@ from reviewstate.store.tables import (
     snapshots,
     waits,
 )
+from reviewstate.store.queries.mail import unanswered
+from reviewstate.store.queries.shapes import get, p, remove
+from reviewstate.store.queries.snapshots import unowned
 
 _cutoff = p("cutoff")
 _not_archived = sessions.c.archived_at.is_(None) | (sessions.c.state == "deleted")

@@ -3,9 +3,9 @@
 from sqlalchemy import func
 
 from reviewstate.core.records import Session
-from reviewstate.store import tables
+from reviewstate.store.db import tables
+from reviewstate.store.db.tables import facts, purged, session_values, sessions
 from reviewstate.store.queries.shapes import add, change, get, p, put, remove
-from reviewstate.store.tables import facts, purged, session_values, sessions
 
 _all = get(sessions, columns=Session._fields).where(sessions.c.pruned_at.is_(None))
 

@@ -2,8 +2,7 @@
 
 from sqlalchemy import exists
 
-from reviewstate.store.queries.shapes import add, add_new, change, get, p, remove
-from reviewstate.store.tables import (
+from reviewstate.store.db.tables import (
     blobs,
     checkpoint_trees,
     gates,
@@ -11,6 +10,7 @@ from reviewstate.store.tables import (
     snapshot_files,
     snapshots,
 )
+from reviewstate.store.queries.shapes import add, add_new, change, get, p, remove
 
 unowned = [
     ~exists().where(owner == snapshots.c.id)

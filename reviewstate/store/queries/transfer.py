@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Table, false, literal_column, select, tuple_, union
 
-from reviewstate.store import tables as t
+from reviewstate.store.db import tables as t
 from reviewstate.store.queries.chat import next_id
 from reviewstate.store.queries.shapes import add_new, get, optional, p
 

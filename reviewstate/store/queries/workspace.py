@@ -1,8 +1,8 @@
 """Modules, checkpoints and attachments."""
 
-from reviewstate.core.drafts import Attachment, Checkpoint, Module, Tree
+from reviewstate.core.workspace.drafts import Attachment, Checkpoint, Module, Tree
+from reviewstate.store.db.tables import attachments, checkpoint_trees, checkpoints, modules
 from reviewstate.store.queries.shapes import add, get, put, remove
-from reviewstate.store.tables import attachments, checkpoint_trees, checkpoints, modules
 
 MODULE_LIST = get(modules, "session", columns=Module._fields).order_by("position")
 MODULE_PUT = put(modules)

@@ -1,0 +1,1 @@
+"""The settings: typed sections, and the files that they are merged from."""

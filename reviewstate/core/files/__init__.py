@@ -1,0 +1,1 @@
+"""Snapshots of directories, and patches between them."""

@@ -1,0 +1,1 @@
+"""Findings, review levels, policy, and the gate's records."""

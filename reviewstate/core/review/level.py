@@ -1,0 +1,50 @@
+"""How much review a change needs: none, `single` or `deep`."""
+
+import re
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from reviewstate.core.config.merged import Config
+from reviewstate.core.files.patch import FileChange
+from reviewstate.core.review.policy import policy_of
+
+
+def matches(path: str, patterns: Sequence[str]) -> bool:
+    """Globs match the whole path or any tail of it, in any letter case; `*` crosses `/`."""
+    lower = path.lower()
+    return any(
+        fnmatchcase(lower, pattern) or fnmatchcase(lower, f"*/{pattern}")
+        for pattern in map(str.lower, patterns)
+    )
+
+
+def is_sensitive(path: str, patterns: Sequence[str]) -> bool:
+    """A plain word matches a word of the path: `auth` finds `AuthService.ts`, not `author.py`."""
+    words = re.findall(r"[a-z0-9]+", f"{path} {re.sub(r'(?=[A-Z][a-z])', ' ', path)}".lower())
+    return not {p.lower() for p in patterns}.isdisjoint(words) or matches(path, patterns)
+
+
+def is_documentation(change: FileChange, config: Config) -> bool:
+    return (
+        change.is_plain_text
+        and matches(change.path, config.review.doc_paths)
+        and not matches(change.path, config.review.code_paths)
+    )
+
+
+def level_of(changes: Sequence[FileChange], config: Config) -> str | None:
+    code = [change for change in changes if not is_documentation(change, config)]
+    if not code:
+        return None
+    lines = sum(change.changed_lines for change in code)
+
+    review = config.review
+    if lines >= review.deep_lines or len(code) >= review.deep_files:
+        return "deep"
+    if any(is_sensitive(change.path, review.sensitive_paths) for change in code):
+        return "deep"
+    if lines >= review.significant_lines or len(code) >= review.significant_files:
+        return "single"
+    if policy_of(config).reviews_all_code:
+        return "single"
+    return None

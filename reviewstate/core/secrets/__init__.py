@@ -1,0 +1,1 @@
+"""Recognising secrets in text and in file names."""

@@ -1,0 +1,78 @@
+"""Words that the search index would miss in a record's text as it stands."""
+
+import re
+from typing import Any
+
+from reviewstate.core.records import TOOL_CALL, TOOL_RESULT
+from reviewstate.core.text.jsontext import as_object
+
+_UNSPACED = (
+    (0x0E00, 0x109F),  # Thai, Lao, Tibetan, Myanmar
+    (0x1780, 0x17FF),  # Khmer
+    (0x2E80, 0x9FFF),  # Chinese, Japanese
+    (0xAC00, 0xD7FF),  # Korean, whose particles join the word before them
+    (0xF900, 0xFAFF),
+    (0xFF66, 0xFFDC),
+    (0x1F000, 0x3FFFF),  # emoji, which SQLite takes for letters, and rarer Chinese
+)
+# SQLite drops only the accents that a Latin letter can be parted from. People leave these out too.
+_ACCENTS = dict(
+    zip("łŁøØđĐıάέήίόύώϊϋΐΰΆΈΉΊΌΎΏΪΫёЁ", "lLoOdDiαεηιουωιυιυΑΕΗΙΟΥΩΙΥеЕ", strict=True)  # noqa: RUF001
+)
+_COLOUR = r"\x1b\[[\d;]{0,40}[mK]"
+# The rest of a camelCase name from each hump, and the number of a version like v1.2.
+_HUMP = r"([A-Z])(?:(?<=[a-z].)|(?<=[A-Z\d].)(?=[a-z]))(?=([A-Za-z]{1,60}))"
+_VERSION = r"v(?<!\wv)(\d++\.[\d.]++)"
+
+
+def unaccented(text: str) -> str:
+    for accented, plain in _ACCENTS.items():  # many times faster than `translate`
+        text = text.replace(accented, plain)
+    return text
+
+
+def uncoloured(text: str) -> str:
+    return re.sub(_COLOUR, "", text) if "\x1b" in text else text
+
+
+def is_unspaced(character: str) -> bool:
+    code = ord(character)
+    return code >= _UNSPACED[0][0] and any(low <= code <= high for low, high in _UNSPACED)
+
+
+def extra_words(text: str, event: Any = None, handoff: Any = None) -> str | None:
+    """What an entry's event and handoff say, and other forms of the words in its text."""
+    is_tool_use = as_object(event).get("type") in (TOOL_CALL, TOOL_RESULT)
+    said = _values([event, handoff]) if handoff or (event and not is_tool_use) else []
+    return " ".join([*said, *dict.fromkeys(_other_forms(" ".join([text, *said])))]) or None
+
+
+def _values(value: Any) -> list[str]:
+    if isinstance(value, dict | list | tuple):
+        items = value.values() if isinstance(value, dict) else value
+        return [text for item in items for text in _values(item)]
+    return [] if value is None or isinstance(value, bool) else [str(value)]
+
+
+def _other_forms(text: str) -> list[str]:
+    words = []
+    if "\x1b" in text:
+        for run in (run for run in text.split() if "\x1b" in run):
+            words += [uncoloured(run), *re.split(_COLOUR, run)]
+        text = uncoloured(text)
+    words += map("".join, re.findall(_HUMP, text))
+    words += re.findall(_VERSION, text)
+    if not text.isascii():
+        gaps = {ord(character): " " for character in set(text) if is_unspaced(character)}
+        for run in text.split() if gaps or _plain(text) != text else ():
+            if (parted := run.translate(gaps)) != run:
+                words.append(" ".join(parted.split()))
+            if (plain := _plain(run)) != run:
+                words.append(plain)
+    return [word for word in words if word]
+
+
+def _plain(text: str) -> str:
+    import unicodedata
+
+    return unaccented(unicodedata.normalize("NFC", text))

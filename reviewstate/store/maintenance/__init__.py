@@ -1,0 +1,1 @@
+"""Work on the database as a whole: backup, health, space and ad-hoc SQL."""

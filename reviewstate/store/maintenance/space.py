@@ -1,0 +1,56 @@
+"""Giving disk space back, in steps that hold the write lock only briefly."""
+
+from collections.abc import Iterator
+
+from reviewstate.store.db.database import Store
+
+SEARCH_INDEXES = ("chat_search", "mail_search")
+_MERGED_PAGES = 32
+_VACUUMED_PAGES = 256
+
+
+def compact_search(store: Store) -> Iterator[None]:
+    """A deletion only adds to the index; merging its segments is what drops the words."""
+    for index in SEARCH_INDEXES:
+        pages = -_MERGED_PAGES  # a negative count starts a merge of everything
+        while True:
+            with store.transaction() as tx:
+                connection = tx.db.connection
+                before = connection.total_changes
+                connection.execute(
+                    f"INSERT INTO {index} ({index}, rank) VALUES ('merge', ?)", [pages]
+                )
+                if connection.total_changes - before < 2:
+                    break
+            pages = _MERGED_PAGES
+            yield
+
+
+def release_pages(store: Store) -> Iterator[None]:
+    free = None
+    while True:
+        with store.exclusively() as connection:
+            before, free = free, connection.execute("PRAGMA freelist_count").fetchone()[0]
+            if free in (0, before):
+                return
+            # Through `execute`, this pragma frees a single page.
+            connection.executescript(f"PRAGMA incremental_vacuum({_VACUUMED_PAGES})")
+        yield
+
+
+def shrink_wal(store: Store) -> bool:
+    """Empty the log, unless a reader needs it. We never wait for one, as writers wait for us."""
+    with store.exclusively(wait=False) as connection:
+        blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not blocked
+
+
+def rebuild_search(store: Store) -> None:
+    with store.transaction() as tx:
+        for index in SEARCH_INDEXES:
+            tx.db.connection.execute(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
+
+
+def use_wal(store: Store) -> None:
+    with store.exclusively() as connection:
+        connection.execute("PRAGMA journal_mode = WAL").fetchall()

@@ -1,0 +1,71 @@
+"""The review-pass cache, shared by all sessions."""
+
+import builtins
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from reviewstate.core import limits
+from reviewstate.core.text import jsontext
+from reviewstate.core.text.strings import clean
+from reviewstate.core.times import Duration, parse_duration
+from reviewstate.store.db import sql
+from reviewstate.store.db.executor import sql_limit
+from reviewstate.store.db.transaction import Repository
+from reviewstate.system import clock
+
+
+class CacheEntry(NamedTuple):
+    key: str
+    data: Any
+    created_at: int
+    expires_at: int | None
+
+
+class Cache(Repository):
+    def key(self, parts: Mapping[str, Any]) -> str:
+        """The key for the nine parts, named in camelCase or snake_case."""
+        from reviewstate.core.hashing import cache_key
+
+        return cache_key(parts)
+
+    def put(self, key: str, *, ttl: Duration = "14d", data: Any = None) -> CacheEntry:
+        """Record a pass, replacing any earlier one."""
+        limits.check_identifier("a cache key", key)
+        now, length = clock.now(), parse_duration(ttl)
+        entry = CacheEntry(clean(key), data, now, None if length is None else now + length)
+        row = entry._replace(data=jsontext.dump_optional(data, "the data"))
+        self._db.change(sql.CACHE_PUT, **row._asdict())
+        return entry
+
+    def get(self, key: str) -> CacheEntry | None:
+        """The entry, unless it is missing or has expired."""
+        row = self._db.row(sql.CACHE_GET, key=key, now=clock.now())
+        return _entry(row) if row else None
+
+    def list(self, *, limit: int | None = None) -> builtins.list[CacheEntry]:
+        """The entries that have not expired, newest first."""
+        rows = self._db.rows(sql.CACHE_LIST, now=clock.now(), limit=sql_limit(limit))
+        return [_entry(row) for row in rows]
+
+    def drop(self, key: str) -> bool:
+        """Forget a review, and say whether there was one."""
+        return (
+            sum(self._db.change(drop, key=key) for drop in (sql.CACHE_DROP, sql.FAILURE_DROP)) > 0
+        )
+
+    # The rest serves reviewstate itself.
+
+    def failure(self, key: str, ttl: Duration) -> Any:
+        length = parse_duration(ttl)
+        since = 0 if length is None else clock.now() - length
+        return jsontext.load_optional(self._db.value(sql.FAILURE_GET, key=key, since=since))
+
+    def put_failure(self, key: str, findings: Any) -> None:
+        text = jsontext.dump(findings, "the findings", limits.DIFF)
+        self._db.change(sql.FAILURE_PUT, key=key, findings=text, created_at=clock.now())
+
+
+def _entry(row: Any) -> CacheEntry:
+    key, data, created_at, expires_at = row
+    return CacheEntry(key, None if data is None else json.loads(data), created_at, expires_at)

@@ -1,0 +1,243 @@
+"""Sessions and their key/value state."""
+
+import builtins
+import json
+import os
+from typing import Any
+
+from reviewstate.core import limits
+from reviewstate.core.errors import InputError, require_choice
+from reviewstate.core.records import SHORTEST_PREFIX, STATES, USER, Session
+from reviewstate.core.text import jsontext
+from reviewstate.core.text.strings import clean, one_line
+from reviewstate.store.db import sql
+from reviewstate.store.db.executor import prefix_range, sql_limit
+from reviewstate.store.db.transaction import Repository
+from reviewstate.system import clock, paths
+
+_TEXTS = ("name", "title", "brief", "blueprint", "host", "model", "role", "cwd")
+_EDITABLE = (*_TEXTS, "owner", "resume_ids", "state", "auto_continue")
+
+
+def new_id() -> str:
+    """A version 4 UUID, without the cost of importing `uuid`."""
+    h = os.urandom(16).hex()
+    return f"{h[:8]}-{h[8:12]}-4{h[13:16]}-a{h[17:20]}-{h[20:]}"
+
+
+def blank_session(session_id: str, at: int) -> Session:
+    limits.check_identifier("a session id", session_id)
+    if session_id == USER:
+        raise InputError(f"{USER!r} is the person's mail address, and cannot be a session")
+    nothing = dict.fromkeys(Session._fields)
+    fields: dict[str, Any] = {**nothing, "id": clean(session_id), "title": "", "brief": ""}
+    fields |= {"resume_ids": {}, "state": "draft", "auto_continue": True}
+    return Session(**fields)._replace(created_at=at, updated_at=at)
+
+
+def edited(session: Session, fields: dict[str, Any]) -> Session:
+    fields = {"host" if key == "driver" else key: value for key, value in fields.items()}
+    for key, value in fields.items():
+        require_choice("a session's field", key, _EDITABLE)
+        if key in _TEXTS and (value is not None or key in ("title", "brief")):
+            limits.check_text(key, value, limits.IDENTIFIER if key == "name" else limits.VALUE)
+            fields[key] = clean(value)
+    if fields.get("name") == USER:
+        raise InputError(f"{USER!r} is the person's mail address, and cannot name a session")
+    if "state" in fields:
+        require_choice("the state", fields["state"], STATES[:-1])
+    if not isinstance(fields.get("resume_ids", {}), dict):
+        raise InputError("resume_ids must map each driver to its id")
+    if fields.get("cwd") and fields["cwd"] != session.cwd:
+        fields["project"] = clean(paths.project_of(fields["cwd"]))
+    return session._replace(**fields)
+
+
+def candidates(sessions: list[Any]) -> str:
+    return ", ".join(one_line(f"{s.name} ({s.id})" if s.name else s.id) for s in sessions[:10])
+
+
+class Sessions(Repository):
+    """Wherever a method takes `session`, it is an id, a name, or an id prefix of 8 or more."""
+
+    def create(self, id: str | None = None, **fields: Any) -> Session:
+        """Create a session. `fields` are those of `update`."""
+        session = edited(blank_session(new_id() if id is None else id, clock.now()), fields)
+        if self.find(session.id):
+            raise InputError(f"session {session.id} already exists: use `session update`")
+        self.add(session)
+        return session
+
+    def show(self, session: str) -> Session:
+        """The session, also when it is archived or deleted."""
+        found = self.match(session)
+        if found is None:
+            raise InputError(
+                f"unknown session {one_line(session)!r}: see `reviewstate session list`"
+            )
+        return found
+
+    def list(self, *, all: bool = False, limit: int | None = None) -> builtins.list[Session]:
+        """Sessions by latest activity; `all` includes the archived ones."""
+        return self._select(sql.SESSION_LIST, all=all, limit=sql_limit(limit))
+
+    def update(self, session: str, **fields: Any) -> Session:
+        """Set any of name, title, brief, blueprint, host, model, role, cwd, owner, resume_ids,
+        state and auto_continue."""
+        return self.save(edited(self.living(session), fields))
+
+    def archive(self, session: str) -> Session:
+        """Hide the session from listings, and keep it from prune."""
+        found = self.living(session)
+        return self.save(found._replace(archived_at=found.archived_at or clock.now()))
+
+    def reject(self, session: str) -> Session:
+        """Mark the session's work as turned down, and archive it."""
+        return self.save(self.archive(session)._replace(rejected_at=clock.now()))
+
+    def restore(self, session: str) -> Session:
+        """Undo `archive` and `reject`."""
+        return self.save(self.living(session)._replace(archived_at=None, rejected_at=None))
+
+    def delete(self, session: str, *, purge: bool = False) -> Session:
+        """Keep only an unlisted record and the transcript; with `purge`, not those either."""
+        found = self.show(session)._replace(state="deleted")
+        self._tx.debts.write_off(found.id)
+        if purge:
+            self._db.change(sql.SESSION_REMOVE, id=found.id)
+            self._db.change(sql.PURGED_PUT, id=found.id, at=clock.now())
+            return found
+        self.strip(found.id)
+        return self.save(found)
+
+    def set(self, session: str, key: str, value: Any) -> Any:
+        """Store a JSON value under `key`. An unknown session is created."""
+        limits.check_identifier("a key", key)
+        text = jsontext.dump(value)
+        self._db.change(sql.VALUE_PUT, session=self.for_writing(session), key=key, value=text)
+        return json.loads(text)
+
+    def get(self, session: str, key: str | None = None, default: Any = None) -> Any:
+        """The value under `key`, or `default`; without `key`, a dict of them all."""
+        session = self.show(session).id
+        if key is None:
+            return {k: json.loads(v) for k, v in self._db.rows(sql.VALUE_LIST, session=session)}
+        text = self._db.value(sql.VALUE_GET, session=session, key=key)
+        return default if text is None else json.loads(text)
+
+    def incr(self, session: str, key: str, by: int = 1) -> int:
+        """Add to a whole number that starts at 0. An unknown session is created."""
+        if type(by) is not int:
+            raise InputError(f"a counter goes up by a whole number, not by {by!r}")
+        session = self.for_writing(session)
+        value = self.get(session, key, 0)
+        if type(value) is not int:
+            raise InputError(f"{key} holds {one_line(json.dumps(value), 40)}, not a whole number")
+        self.set(session, key, value + by)
+        return value + by
+
+    # The rest serves reviewstate itself.
+
+    def find(self, session_id: str) -> Session | None:
+        row = self._db.row(sql.SESSION_GET, id=session_id)
+        return _session(row) if row else None
+
+    def named(self, name: str) -> builtins.list[Session]:
+        return self._select(sql.SESSION_NAMED, name=name)
+
+    def prefixed(self, prefix: str) -> builtins.list[Session]:
+        if len(prefix) < SHORTEST_PREFIX:
+            return []
+        return self._select(sql.SESSION_PREFIXED, **prefix_range(prefix))
+
+    def living(self, session: str) -> Session:
+        return _not_deleted(self.show(session))
+
+    def for_writing(self, session: str, cwd: str | None = None) -> str:
+        """The id to write under, marked as active. Hook scripts are handed ids by their host."""
+        found = self.match(session, creating=True)
+        if found is None:
+            return self.create(session, cwd=cwd or paths.cwd()).id
+        self.touch(_not_deleted(found).id)
+        return found.id
+
+    def add(self, session: Session, imported_at: int | None = None) -> None:
+        self._db.change(sql.SESSION_REMOVE_CONDEMNED, id=session.id)  # if prune is not done with it
+        self._db.change(sql.SESSION_ADD, **_row(session), imported_at=imported_at)
+
+    def save(self, session: Session, at: int | None = None) -> Session:
+        session = session._replace(updated_at=max(session.updated_at, at or clock.now()))
+        self._db.change(sql.SESSION_SAVE, **_row(session))
+        return session
+
+    def strip(self, session_id: str) -> None:
+        """Remove everything but the record and the transcript."""
+        for statement in sql.SESSION_STRIP:
+            self._db.change(statement, session=session_id)
+
+    def touch(self, session_id: str, at: int | None = None) -> None:
+        self._db.change(sql.SESSION_TOUCH, id=session_id, at=at or clock.now())
+
+    def mark_imported(self, session_id: str) -> None:
+        self._db.change(sql.SESSION_IMPORTED, id=session_id, imported_at=clock.now())
+
+    def purged_at(self, session_id: str) -> int | None:
+        at: int | None = self._db.value(sql.PURGED_GET, id=session_id)
+        return at
+
+    def unique_name(self, stem: str) -> str:
+        number = self._db.value(sql.FACT_GET, name=f"names {stem}") or 0
+        while self.named(f"{stem}-{(number := number + 1)}"):
+            pass
+        self._db.change(sql.FACT_PUT, name=f"names {stem}", value=number)
+        return f"{stem}-{number}"
+
+    def match(self, session: str, creating: bool = False) -> Session | None:
+        limits.check_identifier("a session", session)
+        if exact := self.find(session):
+            return exact
+        matches = self.named(session)
+        if len(matches) > 1 and len(running := self._tx.presence.running_named(session)) == 1:
+            return self.find(running[0].id)
+        matches = matches or self.prefixed(session)
+        if creating:
+            matches = [m for m in matches if m.name == session or _is_short_for(session, m)]
+        if len(matches) > 1:
+            raise InputError(f"{session!r} could be any of these sessions: {candidates(matches)}")
+        return matches[0] if matches else None
+
+    def _select(self, statement: str, **parameters: Any) -> builtins.list[Session]:
+        return [_session(row) for row in self._db.rows(statement, **parameters)]
+
+
+def _is_short_for(prefix: str, session: Session) -> bool:
+    """For a write, `worker-01` and `ci-run-1` are new, not `worker-012` and `ci-run-1-retry`."""
+    rest = session.id[len(prefix) :]
+    is_uuid = len(session.id) == 36 and session.id.count("-") == 4
+    numbered = prefix[-1].isdigit() and rest.isdigit() and len(rest) <= 4
+    suffixed = not prefix.isalnum() and not rest[:1].isalnum()
+    return session.state != "deleted" and (is_uuid or not (numbered or suffixed))
+
+
+def _not_deleted(session: Session) -> Session:
+    if session.state == "deleted":
+        raise InputError(f"session {session.id} is deleted, and takes no more changes")
+    return session
+
+
+def _session(row: Any) -> Session:
+    stored: Any = Session(*row)
+    session: Session = stored._replace(
+        owner=jsontext.load_optional(stored.owner),
+        resume_ids=json.loads(stored.resume_ids),
+        auto_continue=bool(stored.auto_continue),
+    )
+    return session
+
+
+def _row(session: Session) -> dict[str, Any]:
+    return session._asdict() | {
+        "owner": jsontext.dump_optional(session.owner, "the owner"),
+        "resume_ids": jsontext.dump(session.resume_ids, "resume_ids"),
+        "auto_continue": bool(session.auto_continue),
+    }

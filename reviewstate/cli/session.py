@@ -211,7 +211,7 @@ def accept(id: Id, as_json: Json = False) -> None:
         session = approval.accept(store, id)
         with store.read() as tx:
             drafts = tx.workspaces.modules(session.id)
-        for module in (m for m in drafts if not modules.is_taken_out(store, session.id, m)):
+        for module in (m for m in drafts if not modules.is_applied_to_source(store, session.id, m)):
             warn(
                 f"{module.source} differs from the draft of {module.id}, which prune may now remove"
             )

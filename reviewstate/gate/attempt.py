@@ -16,7 +16,7 @@ from reviewstate.gate.review import Review
 from reviewstate.gate.reviewers import SELF
 from reviewstate.gate.runner import Job, new_job_id
 from reviewstate.gate.scan import level_for
-from reviewstate.snapshot.keep import keep_baseline
+from reviewstate.snapshot.save import save_baseline
 from reviewstate.snapshot.take import take_for_review
 from reviewstate.store.db.database import Store
 from reviewstate.system import paths
@@ -91,7 +91,7 @@ class Attempt:
         )
 
     def _keep_present(self) -> None:
-        self.snapshot = self.snapshot or keep_baseline(self.store, self.gate.root, self.present)
+        self.snapshot = self.snapshot or save_baseline(self.store, self.gate.root, self.present)
 
     def _review(self, job: Job) -> Review:
         def still_there() -> bool:

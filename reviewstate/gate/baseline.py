@@ -10,7 +10,7 @@ from reviewstate.core.review.policy import SKIP_REQUEST, policy_of
 from reviewstate.core.review.state import Gate, Review
 from reviewstate.gate.neighbours import catch_up_with_neighbours
 from reviewstate.gate.upstream import KEPT_TIPS, branch_tips, reflog_length
-from reviewstate.snapshot.keep import keep_baseline
+from reviewstate.snapshot.save import save_baseline
 from reviewstate.snapshot.take import take_for_review
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
@@ -118,7 +118,7 @@ def _moved(store: Store, config: Config, gate: Gate, root: str, since: int | Non
     known = dict.fromkeys([*filter(None, [old and old.commit]), *tips, *gate.tips])
     return gate._replace(
         root=root,
-        baseline=gate.baseline if unchanged else keep_baseline(store, root, present),
+        baseline=gate.baseline if unchanged else save_baseline(store, root, present),
         tips=tuple(known)[:KEPT_TIPS],
         chat_mark=mark,
         reflog_mark=reflog_length(root),

@@ -8,7 +8,7 @@ from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files, Snapsh
 from reviewstate.gate.upstream import Arrival, arrivals
 from reviewstate.snapshot.contents import Contents
 from reviewstate.snapshot.describe import Pair, describe
-from reviewstate.snapshot.take import below
+from reviewstate.snapshot.take import subtree
 from reviewstate.store.db.database import Store
 from reviewstate.system import paths, textdiff
 from reviewstate.system.git import Git
@@ -50,11 +50,11 @@ def _pairs(
         expected |= _bring_in(git, arrival, {p: expected.get(p, ABSENT) for p in changed}, contents)
     pairs = [Pair(path, expected.get(path, ABSENT), after.get(path, ABSENT)) for path in changed]
     pairs = [pair for pair in pairs if not _same(pair.old, pair.new)]
-    contents.expect(git, (file for pair in pairs for file in (pair.old, pair.new)))
+    contents.prefetch(git, (file for pair in pairs for file in (pair.old, pair.new)))
     for path in sorted(links.union(p for p in changed if after.get(p, ABSENT).mode == GITLINK)):
         if not path.startswith(inner):
             sides = ((expected, old), (after, new))
-            parts = [Snapshot(_link(f, path), below(s.files, path)) for f, s in sides]
+            parts = [Snapshot(_link(f, path), subtree(s.files, path)) for f, s in sides]
             pairs += _submodule(git, path, parts[0], parts[1], tips, contents)
     return pairs
 
@@ -101,10 +101,10 @@ def _bring_in(git: Git, arrival: Arrival, ours: Files, contents: Contents) -> Fi
         result[path] = their
         versions = (base, mine, their)
         if not _same(base, mine) and all(f.exists and f.mode != GITLINK for f in versions):
-            contents.expect(git, versions)
+            contents.prefetch(git, versions)
             texts = [data for file in versions if (data := contents.find(file)) is not None]
             if len(texts) == len(versions):
-                result[path] = contents.make(their.mode, textdiff.merge(*texts))
+                result[path] = contents.add(their.mode, textdiff.merge(*texts))
     return result
 
 

@@ -11,7 +11,7 @@ from reviewstate.gate.baseline import is_other_checkout, load_baseline, used_too
 from reviewstate.gate.neighbours import has_edited_in
 from reviewstate.gate.outcome import Judgement, Outcome
 from reviewstate.gate.upstream import foundations, left_behind, reflog_length
-from reviewstate.snapshot.keep import abandon, keep_baseline
+from reviewstate.snapshot.save import discard_snapshots, save_baseline
 from reviewstate.snapshot.take import take_for_review
 from reviewstate.store.db.database import Store
 from reviewstate.system import clock, failures, paths
@@ -47,7 +47,7 @@ def _judge(store: Store, config: Config, gate: Gate, answer: str, started: int) 
     present = take_for_review(gate.root, baseline.files if baseline else {}, baseline is not None)
     if baseline is None:  # no earlier hook ran: all that is uncommitted may be the agent's
         baseline = Snapshot(present.commit, {}) if paths.is_checkout(gate.root) else present
-        gate = gate._replace(baseline=keep_baseline(store, gate.root, baseline))
+        gate = gate._replace(baseline=save_baseline(store, gate.root, baseline))
     branches = left_behind(gate, present.commit)
     if baseline.same_as(present) and not branches:
         return Judgement(gate, Outcome("unchanged"), started)
@@ -73,8 +73,8 @@ def _follow(store: Store, left: Judgement, root: str) -> Gate:
         with store.transaction() as tx:
             tx.gates.log(left.outcome.as_review(gate.session, "allow", left.started))
     old, base = load_baseline(store, gate), git.commit("HEAD")
-    abandon(store, [left.snapshot] if left.snapshot else [])
+    discard_snapshots(store, [left.snapshot] if left.snapshot else [])
     if base and old and old.commit and git.commit(old.commit):
         base = next(iter(foundations(git, base, [*gate.tips, old.commit])), None)
-    baseline = keep_baseline(store, root, Snapshot(base, {}))
+    baseline = save_baseline(store, root, Snapshot(base, {}))
     return gate._replace(root=root, baseline=baseline, reflog_mark=reflog_length(root))

@@ -11,7 +11,7 @@ from reviewstate.core.errors import InputError, ToolError, describe
 from reviewstate.core.text.jsontext import Object, as_count, as_text
 from reviewstate.history.export import FORMAT, VERSION
 from reviewstate.history.tally import Tally
-from reviewstate.snapshot.keep import abandon
+from reviewstate.snapshot.save import discard_snapshots
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.transfer import is_table, unpack
@@ -70,7 +70,7 @@ class _Import:
                 if isinstance(problem, str):
                     self.tally.skip(self.path, line.number, problem)
             self.tally.add(sum(result is True for _, result in results))
-        abandon(self.store, self.snapshots)
+        discard_snapshots(self.store, self.snapshots)
         if not self.ended:
             self.tally.skip(self.path, None, "the export is cut off before its end record")
 

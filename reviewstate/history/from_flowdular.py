@@ -22,14 +22,14 @@ from reviewstate.core.workspace.drafts import (
     module_directory,
 )
 from reviewstate.history.tally import Tally
-from reviewstate.snapshot.keep import keep_whole
+from reviewstate.snapshot.save import save_snapshot
 from reviewstate.snapshot.take import take_draft
 from reviewstate.store.db.database import Store
 from reviewstate.store.repositories.chat import check_entry
 from reviewstate.store.repositories.sessions import blank_session, edited
 from reviewstate.system import clock, files, paths
 from reviewstate.system.lines import read_lines
-from reviewstate.workspace.attachments import copy_attachments, keep_attachment
+from reviewstate.workspace.attachments import copy_attachments, save_attachment
 from reviewstate.workspace.layout import draft_path, make_draft, workspace_of
 from reviewstate.workspace.modules import content_digest, copy_files
 from reviewstate.workspace.trees import load
@@ -125,7 +125,7 @@ class _Import:
             position=position,
             kind="edit" if item.get("kind") == "edit" else "new",
             source=None,
-            base=keep_whole(self.store, base, take_draft(base, {})),
+            base=save_snapshot(self.store, base, take_draft(base, {})),
             approved_at=parse_time(item.get("specApprovedAt")),
             spec_hash=as_text(item.get("specHash")) or None,
             accepted=content_digest(draft_files) if self.session.accepted_at else None,
@@ -179,7 +179,7 @@ class _Import:
     def _checkpoint_tree(self, folder: str, module: Module) -> Tree:
         root = self._tree(folder, module.directory)
         changes = difference(load(self.store, module.base).files, take_draft(root, {}).files)
-        return Tree(module.id, keep_whole(self.store, root, Snapshot(None, changes)))
+        return Tree(module.id, save_snapshot(self.store, root, Snapshot(None, changes)))
 
     def _attachments(self) -> None:
         copies: Counter[str] = Counter()
@@ -193,7 +193,7 @@ class _Import:
                 at = parse_time(item.get("addedAt") or item.get("at")) or self.session.created_at
                 copies[digest(data)] += 1
                 if known.count(digest(data)) < copies[digest(data)]:
-                    keep_attachment(self.store, self.id, name, data, at)
+                    save_attachment(self.store, self.id, name, data, at)
             except _DAMAGE as error:
                 self.tally.skip(path, None, describe(error))
         copy_attachments(self.store, self.id)

@@ -134,7 +134,7 @@ def _copy_files(assignment: Assignment, copy: str) -> None:
         if may_hold_secrets(name) or _INSTRUCTIONS.intersection(name.lower().split("/")):
             continue
         path = os.path.join(root, name)
-        if files.is_ours(path) or path.startswith(store):
+        if files.is_database_file(path) or path.startswith(store):
             continue
         # The review goes on without a file that is unreadable or has just gone.
         with contextlib.suppress(OSError):

@@ -27,7 +27,7 @@ class Contents:
         self._fetched: dict[str, bytes] = {}
         self._sizes: dict[str, int] = {}
 
-    def expect(self, git: Git, files: Iterable[File]) -> None:
+    def prefetch(self, git: Git, files: Iterable[File]) -> None:
         """Name the committed files that will be read, in order, so that few calls fetch them."""
         wanted = [file for file in files if file.object_id and file.mode != GITLINK]
         self._sizes |= git.sizes(wanted) if wanted else {}
@@ -40,7 +40,7 @@ class Contents:
             size += self.size(file)
             self._in_git[file.digest] = git, group
 
-    def make(self, mode: int, data: bytes) -> File:
+    def add(self, mode: int, data: bytes) -> File:
         self._made[digest(data)] = data
         return File(mode, digest(data), len(data))
 

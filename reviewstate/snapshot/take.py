@@ -30,7 +30,7 @@ def take_for_review(root: str, known: Files, filtered: bool = True) -> Snapshot:
         if directory.is_directory(path) and paths.is_checkout(f"{root}/{path}"):
             if paths.project_of(f"{root}/{path}") == paths.project_of(root):
                 continue  # another worktree, which is a workspace of its own
-            inner = take_for_review(f"{root}/{path}", below(known, path), filtered)
+            inner = take_for_review(f"{root}/{path}", subtree(known, path), filtered)
             files[path] = in_git(GITLINK, inner.commit or "")
             files |= {f"{path}/{name}": file for name, file in inner.files.items()}
         else:
@@ -44,7 +44,7 @@ def take_draft(root: str, known: Files) -> Snapshot:
     return _of_paths(root, list(walk(root, _NOT_DRAFT, limits.SNAPSHOT_FILES)), known)
 
 
-def below(files: Files, directory: str) -> Files:
+def subtree(files: Files, directory: str) -> Files:
     prefix = directory + "/"
     return {path[len(prefix) :]: file for path, file in files.items() if path.startswith(prefix)}
 

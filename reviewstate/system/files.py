@@ -13,12 +13,12 @@ from reviewstate.core import limits
 _databases: set[str] = set()
 
 
-def keep_out(database: str) -> None:
+def register_database(database: str) -> None:
     """Snapshots must never open a live database: closing it again would drop SQLite's locks."""
     _databases.add(database)
 
 
-def is_ours(path: str) -> bool:
+def is_database_file(path: str) -> bool:
     """Whether this is an open database, or one of the files named after it."""
     return path.startswith(tuple(_databases))
 

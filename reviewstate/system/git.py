@@ -11,7 +11,7 @@ from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
 from reviewstate.core.files.snapshot import ABSENT, File, Files, in_git
 from reviewstate.core.text.jsontext import as_count
-from reviewstate.system.run import Result, Running, environment, require_program
+from reviewstate.system.run import ProcessGroup, Result, environment, require_program
 
 TIMEOUT = 45
 _OPTIONS = ("--no-pager", "--no-optional-locks", "--no-replace-objects")
@@ -53,12 +53,12 @@ class Git:
         self._inherited_settings = as_count(self.env.get("GIT_CONFIG_COUNT")) or 0
         self._configure(_SETTINGS)
 
-    def start(self, *args: str, stdin: bytes = b"") -> Running:
-        return Running([self.program, *_OPTIONS, *args], self.root, self.env, stdin)
+    def start(self, *args: str, stdin: bytes = b"") -> ProcessGroup:
+        return ProcessGroup([self.program, *_OPTIONS, *args], self.root, self.env, stdin)
 
     def attempt(self, *args: str, stdin: bytes = b"") -> Result:
-        with self.start(*args, stdin=stdin) as running:
-            return running.finish(TIMEOUT, limits.GIT_OUTPUT)
+        with self.start(*args, stdin=stdin) as group:
+            return group.finish(TIMEOUT, limits.GIT_OUTPUT)
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
         return self._output(self.attempt(*args, stdin=stdin))

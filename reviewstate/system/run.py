@@ -62,7 +62,7 @@ def _is_passed_on(variable: str) -> bool:
     return variable.startswith("GIT_CONFIG_") or not variable.startswith("GIT_")
 
 
-class Running:
+class ProcessGroup:
     """A started program in a process group of its own, which ends with the `with` block."""
 
     def __init__(
@@ -82,7 +82,7 @@ class Running:
         except OSError as error:
             raise ToolError(f"cannot run {self.name} in {cwd}: {error.strerror}") from None
 
-    def __enter__(self) -> "Running":
+    def __enter__(self) -> "ProcessGroup":
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -146,8 +146,8 @@ def run(
     stdin: bytes = b"",
 ) -> Result:
     """Run a program that may take long. It ends even if we are killed outright."""
-    with Running(argv, cwd, env, stdin) as running, _watchdog(running.child.pid):
-        return running.finish(timeout, limits.DOCUMENT)
+    with ProcessGroup(argv, cwd, env, stdin) as group, _watchdog(group.child.pid):
+        return group.finish(timeout, limits.DOCUMENT)
 
 
 @contextlib.contextmanager

@@ -8,7 +8,7 @@ from pathlib import Path
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
 from reviewstate.system.git import TIMEOUT
-from reviewstate.system.run import Result, Running, require_program
+from reviewstate.system.run import ProcessGroup, Result, require_program
 from reviewstate.system.scratch import scratch_directory
 
 
@@ -45,5 +45,5 @@ def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes:
 def _git(scratch: str, *args: str) -> Result:
     env = {"GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1", "HOME": scratch, "LC_ALL": "C"}
     env["GIT_CEILING_DIRECTORIES"] = os.path.dirname(os.path.realpath(scratch))
-    with Running([require_program("git"), *args], scratch, env) as running:
-        return running.finish(TIMEOUT, limits.DIFF)
+    with ProcessGroup([require_program("git"), *args], scratch, env) as group:
+        return group.finish(TIMEOUT, limits.DIFF)

@@ -81,7 +81,7 @@ class Directory:
 
     def file(self, path: str, known: File = ABSENT) -> File:
         """What is at `path` now. `known` spares reading a file that has not been touched."""
-        found = None if files.is_ours(f"{self.root}/{path}") else self.lstat(path)
+        found = None if files.is_database_file(f"{self.root}/{path}") else self.lstat(path)
         if found is None or not (stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode)):
             return ABSENT
         if stat.S_ISLNK(found.st_mode):

@@ -11,8 +11,8 @@ from reviewstate.core.workspace.drafts import Module, approve_spec
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import clock, files, paths, writing
-from reviewstate.workspace.guard import changing
 from reviewstate.workspace.layout import draft_of, open_session
+from reviewstate.workspace.locking import workspace_lock
 from reviewstate.workspace.modules import content_digest
 from reviewstate.workspace.trees import draft_files
 
@@ -21,7 +21,7 @@ def approve(store: Store, config: Config, session: str, name: str | None) -> Mod
     with store.read() as tx:
         session_id = open_session(tx, session).id
         module = tx.workspaces.module(session_id, name)
-    with changing(store, session_id):
+    with workspace_lock(store, session_id):
         path = _spec_path(store, config, session_id, module)
         spec = approve_spec(files.read_bytes(path, limits.VALUE), path)
         writing.place(*os.path.split(path), os.stat(path).st_mode, spec)

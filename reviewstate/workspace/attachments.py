@@ -16,12 +16,12 @@ from reviewstate.workspace.layout import open_session, workspace_of
 def attach(store: Store, session: str, name: str, data: bytes) -> Attachment:
     with store.read() as tx:
         session_id = open_session(tx, session).id
-    attachment = keep_attachment(store, session_id, name, data, clock.now())
+    attachment = save_attachment(store, session_id, name, data, clock.now())
     copy_attachments(store, session_id)
     return attachment
 
 
-def keep_attachment(store: Store, session_id: str, name: str, data: bytes, at: int) -> Attachment:
+def save_attachment(store: Store, session_id: str, name: str, data: bytes, at: int) -> Attachment:
     if not data:
         raise InputError(f"{name} is empty, so there is nothing to attach")
     packed, content = pack(data), digest(data)

@@ -7,12 +7,12 @@ from reviewstate.core.errors import InputError
 from reviewstate.core.records import CHECKPOINT, Session
 from reviewstate.core.text.strings import clean
 from reviewstate.core.workspace.drafts import AFTER_A_TURN, Checkpoint, Tree
-from reviewstate.snapshot.keep import abandon
+from reviewstate.snapshot.save import discard_snapshots
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import clock, paths
-from reviewstate.workspace.guard import changing
 from reviewstate.workspace.layout import open_session, owner_of
+from reviewstate.workspace.locking import workspace_lock
 from reviewstate.workspace.trees import Present, load, present_draft, present_repository
 
 STARTING_POINT = "the starting point"
@@ -23,7 +23,7 @@ def take_checkpoint(store: Store, session: str, label: str, role: str | None) ->
         limits.check_text("a label or role", text, limits.IDENTIFIER)
     with store.read() as tx:
         found = open_session(tx, session)
-    with changing(store, found.id):
+    with workspace_lock(store, found.id):
         present = survey(store, found)
         if not present and (owner := owner_of(store, found.cwd)):
             raise InputError(
@@ -48,7 +48,7 @@ def take_automatically(store: Store, session_id: str, first_only: bool) -> None:
         trees = tx.workspaces.trees(session_id, earlier[-1].sequence) if earlier else []
     if session.archived_at or (earlier and first_only):
         return
-    with changing(store, session_id):
+    with workspace_lock(store, session_id):
         present = survey(store, session)
         before = {tree.module: load(store, tree.snapshot) for tree in trees}
         if any(p.module not in before or not p.snapshot.same_as(before[p.module]) for p in present):
@@ -81,7 +81,7 @@ def save_checkpoint(
         with store.transaction() as tx:
             return add_checkpoint(tx, session_id, trees, label, role, keep, starting)
     except BaseException:
-        abandon(store, [tree.snapshot for tree in trees])
+        discard_snapshots(store, [tree.snapshot for tree in trees])
         raise
 
 

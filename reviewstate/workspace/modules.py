@@ -15,7 +15,7 @@ from reviewstate.core.text.strings import clean
 from reviewstate.core.workspace.drafts import Module, Tree, module_directory
 from reviewstate.snapshot.contents import Contents
 from reviewstate.snapshot.describe import Pair, describe
-from reviewstate.snapshot.keep import abandon, keep_whole
+from reviewstate.snapshot.save import discard_snapshots, save_snapshot
 from reviewstate.snapshot.take import AGENT_DIRECTORIES, take_draft
 from reviewstate.store.db.database import Store
 from reviewstate.store.repositories.sessions import blank_session, edited, new_id
@@ -23,7 +23,6 @@ from reviewstate.system import clock, paths, writing
 from reviewstate.system.tree import GENERATED, Directory, walk
 from reviewstate.workspace.attachments import copy_attachments
 from reviewstate.workspace.checkpoints import STARTING_POINT, add_checkpoint
-from reviewstate.workspace.guard import changing
 from reviewstate.workspace.layout import (
     OWNER_FILE,
     draft_of,
@@ -31,6 +30,7 @@ from reviewstate.workspace.layout import (
     open_session,
     workspace_of,
 )
+from reviewstate.workspace.locking import workspace_lock
 from reviewstate.workspace.trees import draft_files, load
 
 # A module's id, and the directory it is copied from unless it is new.
@@ -51,12 +51,12 @@ def create_with_modules(
     session = edited(
         blank_session(new_id() if session_id is None else session_id, clock.now()), fields
     )
-    with changing(store, session.id):
+    with workspace_lock(store, session.id):
         with store.read() as tx:
             if tx.sessions.find(session.id):
                 raise InputError(f"session {session.id} already exists: use `module add`")
         with _drafting(store, session.id, [], requests) as (modules, stored):
-            stored += [keep_whole(store, "", Snapshot(None, {})) for _ in modules]
+            stored += [save_snapshot(store, "", Snapshot(None, {})) for _ in modules]
             trees = [Tree(m.id, s) for m, s in zip(modules, stored[len(modules) :], strict=True)]
             with store.transaction() as tx:
                 created = tx.sessions.create(session.id, **fields)
@@ -70,7 +70,7 @@ def create_with_modules(
 def add_modules(store: Store, session: str, requests: Sequence[Request]) -> list[Module]:
     with store.read() as tx:
         session_id = open_session(tx, session).id
-    with changing(store, session_id):
+    with workspace_lock(store, session_id):
         with store.read() as tx:
             existing = tx.workspaces.modules(session_id)
         with (
@@ -116,7 +116,7 @@ def has_unaccepted_changes(store: Store, session_id: str) -> bool:
     return False
 
 
-def is_taken_out(store: Store, session_id: str, module: Module) -> bool:
+def is_applied_to_source(store: Store, session_id: str, module: Module) -> bool:
     """Whether every change of the draft is in the directory that it was copied from."""
     changes = difference(load(store, module.base).files, draft_files(store, session_id, module))
     source = Directory(module.source or "")
@@ -157,7 +157,7 @@ def _drafting(
     try:
         for index, module in enumerate(modules):
             base = take_draft(module.source, {}) if module.source else Snapshot(None, {})
-            stored.append(keep_whole(store, module.source or "", base))
+            stored.append(save_snapshot(store, module.source or "", base))
             modules[index] = module._replace(base=stored[-1])
             _set_aside(draft_of(store, session_id, module.directory))
             made.append(make_draft(store, session_id, module.directory))
@@ -166,7 +166,7 @@ def _drafting(
     except BaseException:
         for path in made:
             writing.delete_tree(path)
-        abandon(store, stored)
+        discard_snapshots(store, stored)
         raise
 
 

@@ -78,7 +78,7 @@ class Plan:
     def _whole(self, contents: Contents, path: str, file: File) -> File:
         """`file`, such that `contents` gives it as it was on disk."""
         if is_left_to_git(file) and contents.size(file) != file.size:
-            return contents.make(file.mode, checked_out(Git(self.root), path, file))
+            return contents.add(file.mode, checked_out(Git(self.root), path, file))
         return file
 
     def _is_late(self, path: str) -> bool:
@@ -90,7 +90,7 @@ class Plan:
     def _contents(self, live: Files, files: list[File]) -> Contents:
         contents = Contents(self.store, self.root, live)
         if any(file.object_id for file in files):
-            contents.expect(Git(self.root), files)
+            contents.prefetch(Git(self.root), files)
         return contents
 
     def _check_way_to(self, directory: Directory, path: str) -> None:

@@ -13,8 +13,8 @@ from reviewstate.store.repositories.presence import is_running
 from reviewstate.store.repositories.sessions import candidates
 from reviewstate.system import paths
 from reviewstate.workspace.checkpoints import save_checkpoint
-from reviewstate.workspace.guard import changing
 from reviewstate.workspace.layout import make_draft, open_session, workspace_of
+from reviewstate.workspace.locking import workspace_lock
 from reviewstate.workspace.plan import Ignored, Plan
 from reviewstate.workspace.trees import Present, all_files, load, present_draft, present_repository
 
@@ -51,7 +51,7 @@ def restore(store: Store, session: str, sequence: int, force: bool) -> Restored:
     with store.read() as tx:
         found = open_session(tx, session)
         modules = tx.workspaces.modules(found.id)
-    with changing(store, found.id):
+    with workspace_lock(store, found.id):
         checkpoint, present, plans = _work(store, found, sequence)
         for module in modules:
             make_draft(store, found.id, module.directory)

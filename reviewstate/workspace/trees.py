@@ -6,7 +6,7 @@ from reviewstate.core.errors import ToolError
 from reviewstate.core.files.snapshot import GITLINK, Files, Snapshot, difference, overlay
 from reviewstate.core.workspace.drafts import Module, Tree
 from reviewstate.snapshot.exact import on_disk, take_exactly
-from reviewstate.snapshot.keep import keep_whole
+from reviewstate.snapshot.save import save_snapshot
 from reviewstate.snapshot.take import take_draft
 from reviewstate.store.db.database import Store
 from reviewstate.system import paths
@@ -25,7 +25,7 @@ class Present(NamedTuple):
     outside: frozenset[str] = frozenset()
 
     def keep(self, store: Store) -> Tree:
-        stored = keep_whole(store, self.root, self.snapshot)
+        stored = save_snapshot(store, self.root, self.snapshot)
         return Tree(self.module, stored, None if self.module else self.root, self.ignored)
 
 

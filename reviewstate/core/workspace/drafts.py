@@ -55,7 +55,7 @@ class Attachment(NamedTuple):
     digest: str
 
 
-def surplus(stored: list[Checkpoint], keep: Container[int]) -> list[Checkpoint]:
+def checkpoints_to_evict(stored: list[Checkpoint], keep: Container[int]) -> list[Checkpoint]:
     """The checkpoints that make way for the last one, which is new.
 
     The first stays, and an automatic one never displaces one that was asked for.

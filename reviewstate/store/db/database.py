@@ -33,7 +33,7 @@ class Store:
         self._identity: tuple[int, int] | None = None
         self._busy_ms = 0
         self._in_transaction = False
-        files.keep_out(self.path)
+        files.register_database(self.path)
         self._open()
 
     def __enter__(self) -> "Store":

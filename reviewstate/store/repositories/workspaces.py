@@ -5,7 +5,13 @@ import os
 from collections.abc import Container, Iterable, Sequence
 
 from reviewstate.core.errors import InputError
-from reviewstate.core.workspace.drafts import Attachment, Checkpoint, Module, Tree, surplus
+from reviewstate.core.workspace.drafts import (
+    Attachment,
+    Checkpoint,
+    Module,
+    Tree,
+    checkpoints_to_evict,
+)
 from reviewstate.store.db import sql
 from reviewstate.store.db.transaction import Repository
 
@@ -59,7 +65,9 @@ class Workspaces(Repository):
             row = tree._asdict() | {"root": root, "ignored": json.dumps(tree.ignored)}
             self._db.change(sql.TREE_ADD, session=session_id, sequence=checkpoint.sequence, **row)
             self._tx.snapshots.release(tree.snapshot)
-        for sequence in [c.sequence for c in surplus(self.checkpoints(session_id), keep)]:
+        for sequence in [
+            c.sequence for c in checkpoints_to_evict(self.checkpoints(session_id), keep)
+        ]:
             snapshots = [tree.snapshot for tree in self.trees(session_id, sequence)]
             self._db.change(sql.CHECKPOINT_REMOVE, session=session_id, sequence=sequence)
             self._tx.snapshots.release(*snapshots)

@@ -17,28 +17,28 @@ _ROWS_PER_BATCH = 2000
 _BYTES_PER_BATCH = 2 * limits.MIB
 
 
-def keep_baseline(store: Store, root: str, snapshot: Snapshot) -> str:
+def save_baseline(store: Store, root: str, snapshot: Snapshot) -> str:
     """Keeps only the hash of a file that is huge, has a secret-bearing name, or is outside git."""
     snapshot_id = _keep_rows(store, snapshot)
     if paths.is_checkout(root):
-        keep_contents(store, _baseline_contents(Directory(root), _missing(store, snapshot.files)))
+        save_contents(store, _baseline_contents(Directory(root), _missing(store, snapshot.files)))
     return snapshot_id
 
 
-def keep_whole(store: Store, root: str, snapshot: Snapshot) -> str:
+def save_snapshot(store: Store, root: str, snapshot: Snapshot) -> str:
     """Keeps every file's content, or refuses."""
     check_size(root, snapshot.files)
     snapshot_id, directory = _keep_rows(store, snapshot), Directory(root)
     try:
         missing = _missing(store, snapshot.files).items()
-        keep_contents(store, ((f.digest, directory.read_exactly(p, f)) for p, f in missing))
+        save_contents(store, ((f.digest, directory.read_exactly(p, f)) for p, f in missing))
     except BaseException:
-        abandon(store, [snapshot_id])
+        discard_snapshots(store, [snapshot_id])
         raise
     return snapshot_id
 
 
-def abandon(store: Store, snapshot_ids: list[str]) -> None:
+def discard_snapshots(store: Store, snapshot_ids: list[str]) -> None:
     """Drop snapshots that found no owner. If even that fails, prune gets them."""
     with contextlib.suppress(Error), store.transaction() as tx:
         tx.snapshots.release(*snapshot_ids)
@@ -54,7 +54,7 @@ def check_size(root: str, files: Files) -> None:
         raise limits.too_large(f"what {root} holds outside git", limits.SNAPSHOT_CONTENT)
 
 
-def keep_contents(store: Store, contents: Iterable[tuple[str, bytes]]) -> None:
+def save_contents(store: Store, contents: Iterable[tuple[str, bytes]]) -> None:
     batch: list[tuple[str, bytes]] = []
     size = 0
     for digest, data in contents:

@@ -11,7 +11,7 @@ from reviewstate.system import holders, lock
 
 
 @contextlib.contextmanager
-def changing(store: Store, session_id: str) -> Iterator[None]:
+def workspace_lock(store: Store, session_id: str) -> Iterator[None]:
     path = f"{store.path}.workspace-{digest_json(session_id)[:16]}"
     with lock.transient(path, time.monotonic() + 6 * store.timeout) as held:
         if not held:

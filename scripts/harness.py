@@ -1,19 +1,36 @@
-"""A scratch home with a repository, and stand-in agents: for the tests, demo, stress and bench."""
+"""A scratch home with a repository, and stand-in agents: for the tests, demo, stress and bench.
 
+Starting a process costs far more than most commands do. So in a sandbox made with `in_process`,
+as the tests' are, `run` and `json` run the commands of `IN_PROCESS` inside this process, with the
+sandbox's environment, directory and streams. Pass `process=True` where a real process is the point.
+`spawn` and agents always start one, and so does everything when TESTED_PYTHON is set.
+"""
+
+import contextlib
+import io
 import json
 import os
 import shutil
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 import uuid
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
+from unittest import mock
 
 # The interpreter whose installation of reviewstate is under test.
 PYTHON = os.environ.get("TESTED_PYTHON", sys.executable)
+PROGRAM = str(Path(PYTHON).with_name("reviewstate"))
+# The rest depend on their own process: its program's path, its signals, or claims that end with it.
+IN_PROCESS = (
+    *("attachment", "cache", "chat", "checkpoint", "config", "export", "gate", "import", "ledger"),
+    *("module", "prune", "report", "search", "session", "sql", "status", "who"),
+    *("mail send", "mail show", "mail counts", "mail reply", "mail settle"),
+)
 EVENTS = {
     "start": ("SessionStart", "SessionStart"),
     "prompt": ("UserPromptSubmit", "BeforeAgent"),
@@ -31,15 +48,39 @@ for line in sys.stdin:
 """
 
 
+def run_in_process(args, stdin, cwd, env, text=True):
+    """Run a command inside this process, and return what `subprocess.run` would."""
+    from reviewstate.cli.main import run_command
+
+    given = stdin.encode() if isinstance(stdin, str) else stdin
+    streams = {
+        "stdin": io.TextIOWrapper(io.BytesIO(given), "utf-8"),
+        "stdout": io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True),
+        "stderr": io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True),
+    }
+    variables = {name: os.fsdecode(value) for name, value in env.items()}
+    with (
+        mock.patch.dict(os.environ, variables, clear=True),
+        mock.patch.multiple(sys, **streams),
+        contextlib.chdir(cwd),
+    ):
+        code = run_command(args)
+    outputs = [streams[name].buffer.getvalue() for name in ("stdout", "stderr")]
+    if text:
+        outputs = [io.TextIOWrapper(io.BytesIO(data), "utf-8").read() for data in outputs]
+    return subprocess.CompletedProcess(args, code, *outputs)
+
+
 class Sandbox:
-    def __init__(self, root):
+    def __init__(self, root, in_process=False):
+        self.in_process = in_process and "TESTED_PYTHON" not in os.environ
         self.root = Path(root).resolve()
         self.home, self.repo, self.bin = (self.root / name for name in ("home", "repo", "bin"))
         self.db = self.home / ".local/state/reviewstate/state.db"
         self.config = self.home / ".config/reviewstate/config.toml"
         for directory in (self.home, self.repo, self.bin, self.config.parent):
             directory.mkdir(parents=True, exist_ok=True)
-        self.program = [str(Path(PYTHON).with_name("reviewstate"))]
+        self.program = [PROGRAM]
         tools = [self.bin, Path(sys.executable).parent, Path(shutil.which("git")).parent]
         self.env = {
             "HOME": str(self.home),
@@ -58,16 +99,22 @@ class Sandbox:
             with child:
                 child.kill()
 
-    def run(self, *args, stdin="", code=0, cwd=None, env=None, text=True):
-        done = subprocess.run(
-            [*self.program, *map(str, args)],
-            input=stdin if text or stdin else b"",
-            cwd=cwd or self.repo,
-            env=self.env | (env or {}),
-            capture_output=True,
-            text=text,
-            timeout=600,
-        )
+    def run(self, *args, stdin="", code=0, cwd=None, env=None, text=True, process=False):
+        """Run a command, and check its exit code unless `code` is None."""
+        args = [str(arg) for arg in args]
+        cwd, env = cwd or self.repo, self.env | (env or {})
+        if not process and self._can_run_here(args):
+            done = run_in_process(args, stdin, cwd, env, text)
+        else:
+            done = subprocess.run(
+                [*self.program, *args],
+                input=stdin if text or stdin else b"",
+                cwd=cwd,
+                env=env,
+                capture_output=True,
+                text=text,
+                timeout=600,
+            )
         assert code is None or done.returncode == code, (
             args,
             done.returncode,
@@ -75,6 +122,15 @@ class Sandbox:
             done.stderr,
         )
         return done
+
+    def _can_run_here(self, args):
+        if not self.in_process or self.program != [PROGRAM]:
+            return False
+        # The environment, the directory and the streams belong to all threads.
+        if threading.active_count() > 1:
+            return False
+        words = args[2:] if args[:1] == ["--db"] else args
+        return " ".join(words[:1]) in IN_PROCESS or " ".join(words[:2]) in IN_PROCESS
 
     def json(self, *args, **options):
         return json.loads(self.run(*args, "--json", **options).stdout)

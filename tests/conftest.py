@@ -40,7 +40,7 @@ def template(tmp_path_factory):
 @pytest.fixture
 def fresh(tmp_path):
     """A sandbox with no database yet."""
-    sandbox = Sandbox(tmp_path)
+    sandbox = Sandbox(tmp_path, in_process=True)
     yield sandbox
     sandbox.close()
 

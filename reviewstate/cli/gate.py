@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli import context
-from reviewstate.cli.context import Json, SessionOption
+from reviewstate.cli.options import Invocation, Json, SessionOption
 from reviewstate.cli.output import show, table, warn
 from reviewstate.core.errors import ToolError
 from reviewstate.core.text.strings import plural
@@ -26,6 +25,7 @@ _NO_REVIEW = {"unchanged": "Nothing has changed.", "not-needed": "This change ne
 
 @app.command()
 def check(
+    ctx: Invocation,
     base: Annotated[
         str | None, typer.Option(metavar="REV", help="Review all since this, not since HEAD.")
     ] = None,
@@ -37,10 +37,10 @@ def check(
     """Review the current change, for pre-commit and CI. Exits 1 if it is refused."""
     from reviewstate.gate.check import check as review
 
-    root, settings = paths.workspace_root(paths.require_cwd()), context.config()
+    root, settings = paths.workspace_root(paths.require_cwd()), ctx.obj.config()
     for problem in [] if settings.is_broken("review.reviewers") else settings.problems:
         warn(problem)
-    record, outcome = review(context.database(), settings, root, base, staged)
+    record, outcome = review(ctx.obj.database(), settings, root, base, staged)
     if outcome.warning:
         warn(outcome.warning)
     result = {"action": record.action, "reason": record.reason, "cached": record.cached}
@@ -66,18 +66,18 @@ def _summary(outcome: Outcome) -> str:
 
 
 @gate.command()
-def waive(session: SessionOption = None, as_json: Json = False) -> None:
+def waive(ctx: Invocation, session: SessionOption = None, as_json: Json = False) -> None:
     """Accept a session's change as it is, without a review."""
-    with context.open_store() as store:
+    with ctx.obj.open_store() as store:
         require_person(store, "waive a review")
-        review = baseline.waive(store, context.config(), context.session(store, session))
+        review = baseline.waive(store, ctx.obj.config(), ctx.obj.session(store, session))
     show(review, as_json, f"Waived the change of session {review.session}")
 
 
 @config.command("show")
-def show_config(as_json: Json = False) -> None:
+def show_config(ctx: Invocation, as_json: Json = False) -> None:
     """Show each setting and where it came from. Exits 64 if a file has a problem."""
-    settings = context.config()
+    settings = ctx.obj.config()
     found = {
         key: {"value": value, "source": settings.sources[key]}
         for key, value in settings.values.items()

@@ -10,7 +10,9 @@ import typer
 
 from reviewstate import __version__
 from reviewstate.cli import context
+from reviewstate.cli.options import Invocation
 from reviewstate.cli.output import PipeClosedError, warn
+from reviewstate.commands.context import Context
 from reviewstate.core.errors import Error, describe
 from reviewstate.system import failures
 
@@ -42,6 +44,7 @@ def _version(shown: bool) -> None:
 
 
 def _root(
+    ctx: Invocation,
     db: Annotated[
         str | None,
         typer.Option(
@@ -54,6 +57,7 @@ def _root(
 ) -> None:
     """Shared memory for coding agents' hooks: a review gate, mail and checkpoints."""
     context.choose_database(db)
+    ctx.obj = Context(chosen_database=db, warn=warn)
 
 
 def build_app(command: str | None = None) -> typer.Typer:

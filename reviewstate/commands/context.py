@@ -1,0 +1,54 @@
+"""What an entry point hands to every command."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from reviewstate.core.config.merged import Config
+from reviewstate.store.db.database import Store
+from reviewstate.system import paths
+from reviewstate.system.config_files import load_config
+
+
+def _ignore(warning: str) -> None:
+    pass
+
+
+class Context(NamedTuple):
+    """The database, config and caller of one command. Nothing is read until it is asked for."""
+
+    # Each of these three is found from the environment when it is None.
+    chosen_database: str | None = None
+    chosen_config: str | None = None
+    caller: str | None = None
+    # Told of a problem that does not stop the command, as soon as it is met.
+    warn: Callable[[str], None] = _ignore
+
+    def database(self) -> str:
+        """Return the absolute path of the database, which need not exist."""
+        return paths.database_path(self.chosen_database)
+
+    def open_store(self) -> Store:
+        """Open the database, creating or upgrading it if need be."""
+        return Store(self.database())
+
+    def config(self) -> Config:
+        """Read the config that is in force in the working directory."""
+        root = paths.workspace_root(paths.cwd() or "/")
+        return load_config(root, self.chosen_config)
+
+    def session(self, store: Store, given: str | None) -> str:
+        """Return the session that was named, else the caller's. It need not exist."""
+        if given is not None:
+            return given
+        if self.caller is not None:
+            return self.caller
+        # Finding the caller loads the hosts, which a command that names its session can skip.
+        from reviewstate.mail.caller import session_for
+
+        return session_for(store, None)
+
+    def session_id(self, store: Store, given: str | None) -> str:
+        """Return the full id of the session that was named, else of the caller's."""
+        name = self.session(store, given)
+        with store.read() as tx:
+            return tx.sessions.show(name).id

@@ -21,7 +21,7 @@ from reviewstate.history.from_export import import_export
 from reviewstate.history.from_flowdular import import_flowdular
 from reviewstate.history.from_hosts import import_host
 from reviewstate.history.from_pi_mail import import_pi_mail
-from reviewstate.history.tally import Tally
+from reviewstate.history.import_progress import ImportProgress
 from reviewstate.hosts import NAMES, load_host
 from reviewstate.store.db.database import Store
 from reviewstate.system import files, paths
@@ -48,7 +48,7 @@ def import_history(
     require_choice("--from", source, _SOURCES)
     if path not in (None, "-") and not os.path.exists(str(path)):
         raise InputError(f"{path} does not exist")
-    tally = Tally(_name_problem, _show_progress)
+    tally = ImportProgress(_name_problem, _show_progress)
     try:
         with context.open_store() as store:
             _import(store, source, path, include_cache, tally)
@@ -59,7 +59,9 @@ def import_history(
     show(counts, as_json, f"Added {added}; skipped {tally.skipped:,} as damaged.")
 
 
-def _import(store: Store, source: str, path: str | None, include_cache: bool, tally: Tally) -> None:
+def _import(
+    store: Store, source: str, path: str | None, include_cache: bool, tally: ImportProgress
+) -> None:
     if source in NAMES:
         import_host(
             store, context.config(), load_host(source), path and paths.absolute(path), tally
@@ -81,7 +83,7 @@ def _status_line(text: str) -> None:
         print(_CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
 
 
-def _show_progress(tally: Tally) -> None:
+def _show_progress(tally: ImportProgress) -> None:
     _status_line(
         f"{plural(tally.added, 'record')} in {plural(tally.sessions, 'new session')} so far"
     )

@@ -1,4 +1,8 @@
-"""The records of sessions, transcripts and mail."""
+"""The records of sessions, transcripts and mail.
+
+A record that commands print names its JSON keys in `to_json`, so a new field is private until it
+is added there.
+"""
 
 from typing import Any, NamedTuple
 
@@ -33,6 +37,8 @@ CHECKPOINT = "checkpoint"
 
 
 class Session(NamedTuple):
+    """One agent's conversation, or a unit of work that a script named."""
+
     id: str
     name: str | None
     title: str
@@ -53,8 +59,35 @@ class Session(NamedTuple):
     rejected_at: int | None
     accepted_at: int | None
 
+    def to_json(self) -> dict[str, Any]:
+        """Return the session as commands print it."""
+        return {
+            "id": self.id,
+            "name": self.name,
+            "title": self.title,
+            "brief": self.brief,
+            "blueprint": self.blueprint,
+            "host": self.host,
+            "model": self.model,
+            "role": self.role,
+            "cwd": self.cwd,
+            "project": self.project,
+            "owner": self.owner,
+            "resume_ids": self.resume_ids,
+            "state": self.state,
+            "auto_continue": self.auto_continue,
+            "created_at": iso(self.created_at),
+            "updated_at": iso(self.updated_at),
+            "archived_at": optional_iso(self.archived_at),
+            "rejected_at": optional_iso(self.rejected_at),
+            "accepted_at": optional_iso(self.accepted_at),
+            "driver": self.host,
+        }
+
 
 class Entry(NamedTuple):
+    """One item of a session's transcript."""
+
     kind: str
     text: str
     role: str | None = None
@@ -68,11 +101,31 @@ class Entry(NamedTuple):
 
     @property
     def event_type(self) -> str | None:
-        kind = self.event.get("type") if self.event else None
+        """The `type` of the entry's event, if it has one that is text."""
+        if not self.event:
+            return None
+        kind = self.event.get("type")
         return kind if isinstance(kind, str) else None
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the entry as commands print it."""
+        return {
+            "sequence": self.sequence,
+            "kind": self.kind,
+            "text": self.text,
+            "role": self.role,
+            "at": iso(self.at),
+            "event": self.event,
+            "module": self.module,
+            "handoff": self.handoff,
+            "decision": self.decision,
+            "attachments": self.attachments or [],
+        }
 
 
 class Envelope(NamedTuple):
+    """One piece of mail."""
+
     id: str
     sender: str
     to: str
@@ -85,6 +138,21 @@ class Envelope(NamedTuple):
     quote: str = ""
     urgent: bool = False
     read_at: int | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the envelope as commands print it."""
+        return {
+            "id": self.id,
+            "from": self.sender,
+            "to": self.to,
+            "kind": self.kind,
+            "hops": self.hops,
+            "in_reply_to": self.in_reply_to,
+            "status": self.status,
+            "ts": iso(self.ts),
+            "body": self.body,
+            "read_at": optional_iso(self.read_at),
+        }
 
 
 class Presence(NamedTuple):
@@ -105,25 +173,26 @@ class Presence(NamedTuple):
     waiter: str | None
 
 
+def optional_iso(at: int | None) -> str | None:
+    """Return a time as ISO text, and None for none."""
+    return None if at is None else iso(at)
+
+
 def as_json(value: Any) -> Any:
-    """A record as the command line prints it, with ISO times."""
+    """Return a record, or a list of them, as commands print it.
+
+    A stored record has `to_json`. A command's own result is its fields, with ISO times.
+    """
     if isinstance(value, list):
         return [as_json(item) for item in value]
-    if not hasattr(value, "_asdict"):
-        return value
-    data = {
-        key: iso(item) if _is_time(key) and item is not None else as_json(item)
-        for key, item in value._asdict().items()
-    }
-    if isinstance(value, Envelope):
-        del data["quote"], data["urgent"]
-        return {"from" if key == "sender" else key: item for key, item in data.items()}
-    if isinstance(value, Session):
-        data["driver"] = value.host
-    if isinstance(value, Entry):
-        return {"sequence": value.sequence, **data, "attachments": value.attachments or []}
-    return data
+    if hasattr(value, "to_json"):
+        return value.to_json()
+    if hasattr(value, "_asdict"):
+        return {key: _field_as_json(key, item) for key, item in value._asdict().items()}
+    return value
 
 
-def _is_time(key: str) -> bool:
-    return key in ("at", "ts") or key.endswith("_at")
+def _field_as_json(key: str, value: Any) -> Any:
+    if key in ("at", "ts") or key.endswith("_at"):
+        return optional_iso(value)
+    return as_json(value)

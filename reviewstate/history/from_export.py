@@ -10,7 +10,7 @@ from reviewstate.core import limits
 from reviewstate.core.errors import InputError, ToolError, describe
 from reviewstate.core.text.jsontext import Object, as_count, as_text
 from reviewstate.history.export import FORMAT, VERSION
-from reviewstate.history.tally import Tally
+from reviewstate.history.import_progress import ImportProgress
 from reviewstate.snapshot.save import discard_snapshots
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
@@ -28,7 +28,9 @@ _BATCH_BYTES = limits.MIB
 _RENUMBERED = r"export:(\d{1,15}):"
 
 
-def import_export(store: Store, file: BinaryIO, path: str, with_cache: bool, tally: Tally) -> None:
+def import_export(
+    store: Store, file: BinaryIO, path: str, with_cache: bool, progress: ImportProgress
+) -> None:
     lines = read_lines(file, limit=_LINE)
     header = next((line.record for line in lines), None) or {}
     if header.get("format") != FORMAT:
@@ -38,7 +40,7 @@ def import_export(store: Store, file: BinaryIO, path: str, with_cache: bool, tal
             f"{path} has export format {header.get('version')}, and this release reads {VERSION}: "
             "upgrade reviewstate"
         )
-    _Import(store, path, with_cache, tally).run(lines)
+    _Import(store, path, with_cache, progress).run(lines)
 
 
 def _batches(lines: Iterator[Line]) -> Iterator[list[Line]]:
@@ -53,8 +55,8 @@ def _batches(lines: Iterator[Line]) -> Iterator[list[Line]]:
 
 
 class _Import:
-    def __init__(self, store: Store, path: str, with_cache: bool, tally: Tally) -> None:
-        self.store, self.path, self.with_cache, self.tally = store, path, with_cache, tally
+    def __init__(self, store: Store, path: str, with_cache: bool, progress: ImportProgress) -> None:
+        self.store, self.path, self.with_cache, self.progress = store, path, with_cache, progress
         self.ended = False
         self.snapshots: list[str] = []
         self.refused: dict[str, bool] = {}
@@ -68,11 +70,11 @@ class _Import:
             for line, result in results:
                 problem = self._try_other(line) if result is None else result
                 if isinstance(problem, str):
-                    self.tally.skip(self.path, line.number, problem)
-            self.tally.add(sum(result is True for _, result in results))
+                    self.progress.skip(self.path, line.number, problem)
+            self.progress.add(sum(result is True for _, result in results))
         discard_snapshots(self.store, self.snapshots)
         if not self.ended:
-            self.tally.skip(self.path, None, "the export is cut off before its end record")
+            self.progress.skip(self.path, None, "the export is cut off before its end record")
 
     def _try_row(self, tx: Transaction, line: Line) -> bool | str | None:
         """Whether a row was added; what is wrong with it; or None if it is no row."""
@@ -89,7 +91,7 @@ class _Import:
         if (kind == "cache" and not self.with_cache) or self._is_refused(tx, owner, record):
             return False
         if kind == "sessions":
-            self.tally.sessions += tx.transfer.add(record)
+            self.progress.sessions += tx.transfer.add(record)
             return False
         if kind == "chat":
             return self._entry(tx, owner, record)

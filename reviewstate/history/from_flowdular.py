@@ -21,7 +21,7 @@ from reviewstate.core.workspace.drafts import (
     attachment_name,
     module_directory,
 )
-from reviewstate.history.tally import Tally
+from reviewstate.history.import_progress import ImportProgress
 from reviewstate.snapshot.save import save_snapshot
 from reviewstate.snapshot.take import take_draft
 from reviewstate.store.db.database import Store
@@ -38,21 +38,23 @@ _BATCH = 200
 _DAMAGE = (OSError, InputError, ToolError, UnicodeError)
 
 
-def import_flowdular(store: Store, source: str, tally: Tally) -> None:
+def import_flowdular(store: Store, source: str, progress: ImportProgress) -> None:
     found = sorted([*Path(source).glob("session.json"), *Path(source).glob("*/session.json")])
     if not found:
         raise InputError(f"{source} holds no Flowdular session (a folder with session.json)")
     for path in found:
         try:
             record = jsontext.parse_object(files.read_bytes(str(path)), "the session")
-            _Import(store, path.parent, record, tally).run()
+            _Import(store, path.parent, record, progress).run()
         except _DAMAGE as error:
-            tally.skip(str(path), 1, describe(error))
+            progress.skip(str(path), 1, describe(error))
 
 
 class _Import:
-    def __init__(self, store: Store, folder: Path, record: Object, tally: Tally) -> None:
-        self.store, self.folder, self.record, self.tally = store, folder, record, tally
+    def __init__(
+        self, store: Store, folder: Path, record: Object, progress: ImportProgress
+    ) -> None:
+        self.store, self.folder, self.record, self.progress = store, folder, record, progress
         self.session = _session(record)
         self.id = self.session.id
         # Duplicates and damaged lines shift the numbers, and checkpoints must follow.
@@ -62,7 +64,7 @@ class _Import:
         if self._listed_modules():
             self.session = self.session._replace(cwd=workspace_of(self.store, self.id))
         with self.store.transaction() as tx:
-            if not self.tally.admit(tx, self.session):
+            if not self.progress.admit(tx, self.session):
                 return
         self._chat()
         if self.session.state != "deleted":
@@ -78,7 +80,7 @@ class _Import:
                     self.sequences.setdefault(
                         entry.sequence, tx.chat.sequence_of(self.id, source) or 0
                     )
-            self.tally.add(added)
+            self.progress.add(added)
 
     def _entries(self, path: str) -> Iterator[tuple[str, Entry]]:
         if not os.path.exists(path):
@@ -91,7 +93,7 @@ class _Import:
                         raise InputError(line.problem)
                     entry, key = _entry(line.record, self.session), digest_json(line.record)[:24]
                 except InputError as error:
-                    self.tally.skip(path, line.number, error)
+                    self.progress.skip(path, line.number, error)
                     continue
                 repeats[key] += 1
                 yield f"flowdular:{key}:{repeats[key]}", entry
@@ -116,7 +118,9 @@ class _Import:
     def _module(self, item: Object, directory: str, position: int) -> Module:
         base, draft = (self._tree(part, directory) for part in ("base", "workspace"))
         if not os.path.isdir(draft) and os.path.isdir(base):  # or it would read as all deleted
-            self.tally.skip(draft, None, "the draft is missing, so it starts again from its base")
+            self.progress.skip(
+                draft, None, "the draft is missing, so it starts again from its base"
+            )
             draft = base
         draft_files = take_draft(draft, {}).files
         module = Module(
@@ -148,7 +152,7 @@ class _Import:
                 if any(c.sequence == sequence for c in tx.workspaces.checkpoints(self.id)):
                     continue
             if not (self.folder / folder).is_dir():
-                self.tally.skip(
+                self.progress.skip(
                     str(self.folder / folder), None, "the checkpoint's files are missing"
                 )
                 continue
@@ -195,7 +199,7 @@ class _Import:
                 if known.count(digest(data)) < copies[digest(data)]:
                     save_attachment(self.store, self.id, name, data, at)
             except _DAMAGE as error:
-                self.tally.skip(path, None, describe(error))
+                self.progress.skip(path, None, describe(error))
         copy_attachments(self.store, self.id)
 
     def _tree(self, part: str, directory: str) -> str:

@@ -12,7 +12,7 @@ from reviewstate.core.errors import InputError, describe
 from reviewstate.core.records import Session
 from reviewstate.core.text.strings import decode
 from reviewstate.history.gemini_projects import Projects
-from reviewstate.history.tally import Tally
+from reviewstate.history.import_progress import ImportProgress
 from reviewstate.hosts.base import Host
 from reviewstate.store.db.database import Store
 from reviewstate.store.repositories.sessions import blank_session, edited
@@ -23,7 +23,9 @@ from reviewstate.system.lines import read_records
 _HEADER_LINES = 500
 
 
-def import_host(store: Store, config: Config, host: Host, source: str | None, tally: Tally) -> None:
+def import_host(
+    store: Store, config: Config, host: Host, source: str | None, tally: ImportProgress
+) -> None:
     config.require("hooks.exclude")
     places = [source] if source else [os.path.join(host.home(), name) for name in host.history]
     if not any(map(os.path.exists, places)):
@@ -58,7 +60,7 @@ def _import_file(
     session: Session,
     file: BinaryIO,
     path: str,
-    tally: Tally,
+    tally: ImportProgress,
 ) -> None:
     with store.read() as tx:
         cursor = tx.chat.cursor(session.id, path)

@@ -8,7 +8,7 @@ from reviewstate.core.records import MAIL_KINDS, REPLY_STATUSES, USER, Envelope
 from reviewstate.core.text import jsontext
 from reviewstate.core.text.jsontext import as_count, as_text
 from reviewstate.core.times import parse_time
-from reviewstate.history.tally import Tally
+from reviewstate.history.import_progress import ImportProgress
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.mail import quote_of
@@ -18,7 +18,7 @@ from reviewstate.system import clock, files
 _BATCH = 50
 
 
-def import_pi_mail(store: Store, source: str, tally: Tally) -> None:
+def import_pi_mail(store: Store, source: str, progress: ImportProgress) -> None:
     found = [
         path
         for box in ("cur", "new", "sent")
@@ -36,10 +36,10 @@ def import_pi_mail(store: Store, source: str, tally: Tally) -> None:
             try:
                 mail.append(_envelope(path))
             except (OSError, InputError) as error:
-                tally.skip(str(path), 1, describe(error))
+                progress.skip(str(path), 1, describe(error))
         with store.transaction() as tx:
-            added = sum(_add(tx, envelope, tally) for envelope in mail)
-        tally.add(added)
+            added = sum(_add(tx, envelope, progress) for envelope in mail)
+        progress.add(added)
 
 
 def _envelope(path: Path) -> Envelope:
@@ -75,9 +75,9 @@ def _envelope(path: Path) -> Envelope:
     )
 
 
-def _add(tx: Transaction, mail: Envelope, tally: Tally) -> bool:
+def _add(tx: Transaction, mail: Envelope, progress: ImportProgress) -> bool:
     addresses = [address for address in (mail.sender, mail.to) if address != USER]
-    if not all(tally.admit(tx, blank_session(address, mail.ts)) for address in addresses):
+    if not all(progress.admit(tx, blank_session(address, mail.ts)) for address in addresses):
         return False
     questions = [found for answered in mail.in_reply_to if (found := tx.mail.find(answered))]
     mail = mail._replace(quote=quote_of(questions) if questions else "")

@@ -12,7 +12,7 @@ from reviewstate.core.text.strings import one_line, printable
 from reviewstate.core.times import iso
 from reviewstate.history.transcript import entries
 from reviewstate.store.db.database import Store
-from reviewstate.store.repositories.ledger import Tally
+from reviewstate.store.repositories.ledger import CountedFinding
 
 _CHARTED_TURNS = 30
 _CHARTED_FINDINGS = 100
@@ -84,7 +84,7 @@ def _environment() -> Environment:
     return environment
 
 
-def _tracks(reviews: list[Review], tallies: list[Tally]) -> list[Track]:
+def _tracks(reviews: list[Review], tallies: list[CountedFinding]) -> list[Track]:
     """From the gate's decisions, which outlast the ledger; else from `ledger record`."""
     turns = [r for r in reviews if r.findings or r.reason in ("passed", "self-reviewed")][
         -_CHARTED_TURNS:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from reviewstate.core.errors import InputError
 from reviewstate.core.text.strings import byte_length, clean, encoding_of
+from reviewstate.core.times import iso
 
 KEPT_CHECKPOINTS = 24
 # The labels of the checkpoints that nobody asked for.
@@ -37,6 +38,15 @@ class Checkpoint(NamedTuple):
     label: str
     role: str | None
 
+    def to_json(self) -> dict[str, object]:
+        """Return the checkpoint as commands print it."""
+        return {
+            "sequence": self.sequence,
+            "at": iso(self.at),
+            "label": self.label,
+            "role": self.role,
+        }
+
 
 class Tree(NamedTuple):
     """One directory that a checkpoint covers: a module's draft, or the repository at `root`."""
@@ -53,6 +63,16 @@ class Attachment(NamedTuple):
     size: int
     added_at: int
     digest: str
+
+    def to_json(self) -> dict[str, object]:
+        """Return the attachment as commands print it."""
+        return {
+            "name": self.name,
+            "kind": self.kind,
+            "size": self.size,
+            "added_at": iso(self.added_at),
+            "digest": self.digest,
+        }
 
 
 def checkpoints_to_evict(stored: list[Checkpoint], keep: Container[int]) -> list[Checkpoint]:

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from reviewstate.core import limits
+from reviewstate.core.records import optional_iso
 from reviewstate.core.text import jsontext
 from reviewstate.core.text.strings import clean
-from reviewstate.core.times import Duration, parse_duration
+from reviewstate.core.times import Duration, iso, parse_duration
 from reviewstate.store.db import sql
 from reviewstate.store.db.executor import sql_limit
 from reviewstate.store.db.transaction import Repository
@@ -20,6 +21,15 @@ class CacheEntry(NamedTuple):
     data: Any
     created_at: int
     expires_at: int | None
+
+    def to_json(self) -> jsontext.Object:
+        """Return the entry as commands print it."""
+        return {
+            "key": self.key,
+            "data": self.data,
+            "created_at": iso(self.created_at),
+            "expires_at": optional_iso(self.expires_at),
+        }
 
 
 class Cache(Repository):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
-from reviewstate.core.records import SHORTEST_PREFIX
+from reviewstate.core.records import SHORTEST_PREFIX, optional_iso
 from reviewstate.core.review.findings import Finding, read_findings
 from reviewstate.core.text.strings import clean
 from reviewstate.core.times import Duration, parse_duration
@@ -19,7 +19,7 @@ from reviewstate.system.fingerprints import locate
 _KEPT_HISTORY = 100
 
 
-class Tally(NamedTuple):
+class CountedFinding(NamedTuple):
     session: str
     fingerprint: str
     rule: str
@@ -31,6 +31,21 @@ class Tally(NamedTuple):
     over_budget: bool
     history: list[int]
 
+    def to_json(self) -> dict[str, Any]:
+        """Return the finding as commands print it."""
+        return {
+            "session": self.session,
+            "fingerprint": self.fingerprint,
+            "rule": self.rule,
+            "file": self.file,
+            "code": self.code,
+            "message": self.message,
+            "line": self.line,
+            "turns": self.turns,
+            "over_budget": self.over_budget,
+            "history": self.history,
+        }
+
 
 class Dismissal(NamedTuple):
     fingerprint: str
@@ -40,6 +55,18 @@ class Dismissal(NamedTuple):
     message: str
     reason: str | None
     dismissed_at: int | None
+
+    def to_json(self) -> dict[str, Any]:
+        """Return the dismissal as commands print it."""
+        return {
+            "fingerprint": self.fingerprint,
+            "project": self.project,
+            "rule": self.rule,
+            "file": self.file,
+            "message": self.message,
+            "reason": self.reason,
+            "dismissed_at": optional_iso(self.dismissed_at),
+        }
 
 
 class Ledger(Repository):
@@ -51,7 +78,7 @@ class Ledger(Repository):
         escalate_after: int = 3,
         idle: Duration = "30m",
         root: str | None = None,
-    ) -> list[Tally]:
+    ) -> list[CountedFinding]:
         """Count one turn, and return its findings. An unknown session is created.
 
         `findings` is a list of dicts, or parsed SARIF or DiffGate JSON. `root` is the workspace.
@@ -60,13 +87,15 @@ class Ledger(Repository):
         located = locate(read_findings(findings), root, start)
         return self.count_turn(session, paths.project_of(root), located, escalate_after, idle)
 
-    def show(self, session: str, *, idle: Duration = "30m") -> list[Tally]:
+    def show(self, session: str, *, idle: Duration = "30m") -> list[CountedFinding]:
         """The session's findings, most turns first."""
         session = self._tx.sessions.show(session).id
         if not self._turn(session, idle):
             return []
         rows = self._db.rows(sql.TURNS_LIST, session=session)
-        return [Tally._make([*row[:-2], bool(row[-2]), json.loads(row[-1])]) for row in rows]
+        return [
+            CountedFinding._make([*row[:-2], bool(row[-2]), json.loads(row[-1])]) for row in rows
+        ]
 
     def clear(self, session: str) -> int:
         """Restart the session's ledger, and return how many findings it held."""
@@ -108,7 +137,7 @@ class Ledger(Repository):
 
     def count_turn(
         self, session: str, project: str, findings: Sequence[Finding], budget: int, idle: Duration
-    ) -> list[Tally]:
+    ) -> list[CountedFinding]:
         if budget < 1:
             raise InputError("escalate_after must be 1 or more")
         parse_duration(idle)
@@ -142,12 +171,14 @@ class Ledger(Repository):
         length = parse_duration(idle)
         return 0 if length is not None and clock.now() - updated_at >= length else int(turn)
 
-    def _count(self, session: str, project: str, finding: Finding, turn: int, budget: int) -> Tally:
+    def _count(
+        self, session: str, project: str, finding: Finding, turn: int, budget: int
+    ) -> CountedFinding:
         row = self._db.row(sql.TURNS_GET, session=session, fingerprint=finding.fingerprint)
         turns, history = (row[0] + 1, json.loads(row[1])) if row else (1, [])
         texts = map(clean, (finding.rule, finding.file, finding.code, finding.message))
         history = [*history, turn][-_KEPT_HISTORY:]
-        tally = Tally._make(
+        tally = CountedFinding._make(
             [session, finding.fingerprint, *texts, finding.line, turns, turns >= budget, history]
         )
         stored = tally._asdict() | {"project": project, "history": json.dumps(history)}

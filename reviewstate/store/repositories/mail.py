@@ -24,6 +24,10 @@ class Counts(NamedTuple):
     read: int
     awaiting: int
 
+    def to_json(self) -> dict[str, Any]:
+        """Return the counts as commands print them."""
+        return {"unread": self.unread, "read": self.read, "awaiting": self.awaiting}
+
 
 class Mail(Repository):
     """An address is a session, or `user` for the person."""

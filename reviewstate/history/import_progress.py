@@ -6,11 +6,11 @@ from reviewstate.core.records import Session
 from reviewstate.store.db.transaction import Transaction
 
 
-class Tally:
+class ImportProgress:
     """`on_problem` hears of each damaged record, and `on_progress` of each stored batch."""
 
     def __init__(
-        self, on_problem: Callable[[str], None], on_progress: Callable[["Tally"], None]
+        self, on_problem: Callable[[str], None], on_progress: Callable[["ImportProgress"], None]
     ) -> None:
         self.added = self.skipped = self.sessions = 0
         self._on_problem, self._on_progress = on_problem, on_progress

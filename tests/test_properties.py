@@ -23,13 +23,15 @@ from reviewstate.cli.markdown import quoted
 from reviewstate.core.config.layer import Layer
 from reviewstate.core.config.merged import Config
 from reviewstate.core.config.settings import RULES
+from reviewstate.core.cursor import Cursor
 from reviewstate.core.review.findings import read_findings
 from reviewstate.core.review.verdict import read_verdict
 from reviewstate.core.secrets.scan import find_secrets, redact
 from reviewstate.core.text.strings import clean
 from reviewstate.history.search import search
 from reviewstate.hosts import NAMES, load_host
-from reviewstate.store.repositories.chat import Cursor, check_entry
+from reviewstate.hosts.jsonl import JsonlSource
+from reviewstate.store.repositories.chat import check_entry
 from reviewstate.store.repositories.search import Scope
 from reviewstate.system.fingerprints import locate
 
@@ -68,7 +70,7 @@ def test_payloads(name):
     @given(damaged(read_jsonl(SAMPLES / name / "basic/events.jsonl")))
     def check(payload):
         with contextlib.suppress(InputError):
-            event = load_host(name).event(payload)
+            event = load_host(name).events.parse(payload)
             assert event is None or (
                 event.session == clean(event.session) and isinstance(event.prompt, str)
             )
@@ -83,8 +85,13 @@ def test_transcripts(name):
     )
     def check(records, noise):
         data = "".join(json.dumps(record) + "\n" for record in records).encode() + noise
-        config, reader = Config(Layer("", 'hooks.exclude = ["/x"]', True)), load_host(name).reader
-        batches = list(read_batches(io.BytesIO(data), "x", reader, Cursor(), config))
+        config, reader = (
+            Config(Layer("", 'hooks.exclude = ["/x"]', True)),
+            load_host(name).transcripts.reader,
+        )
+        batches = list(
+            read_batches(JsonlSource(io.BytesIO(data), "x", reader, Cursor()), "x", config)
+        )
         assert batches[-1].last and batches[-1].cursor.position <= len(data)
         for _, entry in batches[-1].entries:
             check_entry(entry)

@@ -5,19 +5,20 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from reviewstate.capture.transcript import look_in_on
+from reviewstate.capture.transcript import catch_up_with
 from reviewstate.core.config.merged import Config
 from reviewstate.core.files.snapshot import ABSENT, Snapshot
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Presence
 from reviewstate.core.review.state import Gate
 from reviewstate.core.text.jsontext import Object, as_text
+from reviewstate.hosts import shell_tools
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.system.tree import Directory
 
 _RECENT_EVENTS = 4000
 _RECENT_REVIEWS = 50
-_SHELLS = ("Bash", "exec_command", "shell", "shell_command", "run_shell_command")
+_SHELLS = tuple(shell_tools())
 
 
 def catch_up_with_neighbours(
@@ -29,7 +30,7 @@ def catch_up_with_neighbours(
             p for other in tx.gates.neighbours(session, root) if (p := tx.presence.running(other))
         ]
     for neighbour in running:
-        look_in_on(store, config, neighbour)
+        catch_up_with(store, config, neighbour)
     return running
 
 

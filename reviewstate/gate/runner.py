@@ -16,8 +16,9 @@ from reviewstate.core.text import jsontext
 from reviewstate.core.text.strings import decode
 from reviewstate.gate.changed_lines import on_changed_lines
 from reviewstate.gate.reviewers import PLACEHOLDER, Reviewer
-from reviewstate.hosts import load_host
-from reviewstate.hosts.base import AGENT_VARIABLES, REVIEWER_VARIABLE, Assignment
+from reviewstate.hosts import inherited_variables, load_host
+from reviewstate.hosts.base import REVIEWER_VARIABLE
+from reviewstate.hosts.reviewer import Assignment
 from reviewstate.system import files, paths
 from reviewstate.system.fingerprints import locate
 from reviewstate.system.run import Result, environment, run
@@ -75,10 +76,10 @@ class _Run:
         )
         if self.reviewer.format == "host":
             host = load_host(self.reviewer.name)
-            argv, cwd, env, prompt = host.reviewer(assignment)
+            argv, cwd, env, prompt = host.reviewer.invocation(assignment)
             argv += ["--model", self.reviewer.model] if self.reviewer.model else []
             result = self._run(argv, cwd, prompt.encode(errors="replace"), **env)
-            answer = host.reviewer_answer(decode(result.stdout))
+            answer = host.reviewer.answer(decode(result.stdout))
         else:
             stdin = assignment.prompt(self.job.directory).encode(errors="replace")
             result = self._run(self._command(self._files()), self.job.directory, stdin)
@@ -120,7 +121,7 @@ class _Run:
 
     def _run(self, argv: list[str], cwd: str, stdin: bytes, **extra: str) -> Result:
         env = environment(**{REVIEWER_VARIABLE: "1"}, **extra)
-        for name in (*AGENT_VARIABLES, "CLAUDE_PID", "REVIEWSTATE_SESSION", "RUFF_OUTPUT_FILE"):
+        for name in (*inherited_variables(), "REVIEWSTATE_SESSION", "RUFF_OUTPUT_FILE"):
             env.pop(name, None)
         seconds = max(0.0, self.deadline - time.monotonic())
         return run([self.reviewer.program(), *argv[1:]], cwd, env, seconds, stdin)

@@ -1,7 +1,6 @@
 """`reviewstate hook`: exits 0 with valid output or none, whatever it is given."""
 
 import contextlib
-import json
 import os
 import sys
 from typing import TYPE_CHECKING
@@ -9,11 +8,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from reviewstate.turn.response import Response
 
-# The one exit code that is not 0: it makes Claude Code start a turn in an idle session.
-_WAKE = 2
-
 
 def run_hook(args: list[str]) -> int:
+    """Handle the event on stdin. The exit code is 0, unless a waiting hook wakes its session."""
     with contextlib.suppress(BaseException):
         return _run(_options(args))
     return 0
@@ -34,48 +31,36 @@ def _run(options: dict[str, str]) -> int:
 
 
 def _dispatch(options: dict[str, str], database: str, config: str) -> int:
-    from reviewstate.core.mail.framing import NUDGE
     from reviewstate.hook.payload import read_payload
     from reviewstate.hosts import load_host
 
     host = load_host(options.get("--host", ""))
-    event = host.event(read_payload())
+    event = host.events.parse(read_payload())
     if event is None:
         return 0
     from reviewstate.turn.handle import handle, wait
 
+    def write(response: "Response") -> None:
+        output = host.events.render(
+            event, context=response.context, block=response.block, notice=response.notice
+        )
+        if output:
+            sys.stdout.buffer.write(output)
+            sys.stdout.buffer.flush()
+
     if "--wait" not in options:
-        handle(host, event, database, config, lambda response: _write(event.name, response))
-        return 0
-    if not wait(host, event, database, config):
-        return 0
-    os.write(2, NUDGE.encode())
-    return _WAKE
+        handle(host, event, database, config, write)
+    elif wait(host, event, database, config):
+        return host.waker.end_wait()
+    return 0
 
 
 def _options(args: list[str]) -> dict[str, str]:
-    options, words = {}, iter(args)
+    options = {}
+    words = iter(args)
     for word in words:
         name, equals, value = word.partition("=")
         if name in ("--db", "--host", "--fallback-config") and not equals:
             value = next(words, "")
         options[name] = value
     return options
-
-
-def _write(event: str, response: "Response") -> None:
-    """Only these keys: Codex drops a block that comes with one it does not know."""
-    from reviewstate.core.text.strings import clean, cut
-    from reviewstate.hosts.base import OUTPUT_BYTES
-
-    output: dict[str, object] = {}
-    if response.block:
-        output |= {"decision": "block", "reason": clean(cut(response.block, OUTPUT_BYTES))}
-    elif response.context:
-        context = {"hookEventName": event, "additionalContext": clean(response.context)}
-        output["hookSpecificOutput"] = context
-    if response.notice:
-        output["systemMessage"] = clean(cut(response.notice, OUTPUT_BYTES))
-    if output:
-        sys.stdout.buffer.write(json.dumps(output, ensure_ascii=False).encode() + b"\n")
-        sys.stdout.buffer.flush()

@@ -1,12 +1,41 @@
-"""What each agent CLI sends, writes and accepts: one module per host."""
+"""What each agent CLI sends, writes and accepts. A host is a folder here, and a name in `NAMES`."""
 
 from reviewstate.core.errors import require_choice
-from reviewstate.hosts.base import Host
+from reviewstate.hosts.base import Host, load_part
 
 NAMES = ("claude", "codex", "gemini")
 
 
 def load_host(name: str) -> Host:
+    """Return the host of this name."""
     require_choice("the host", name, NAMES)
-    host: Host = __import__(f"{__name__}.{name}", fromlist=["HOST"]).HOST
+    host: Host = load_part(name).HOST
     return host
+
+
+def all_hosts() -> list[Host]:
+    """Return every host. Only their facts are loaded, and none of their parts."""
+    return [load_host(name) for name in NAMES]
+
+
+def state_directories() -> tuple[str, ...]:
+    """Name the directories in which hosts keep their own files inside a project."""
+    return tuple(host.state_directory for host in all_hosts())
+
+
+def shell_tools() -> set[str]:
+    """Name the tools with which agents run shell commands."""
+    return {tool for host in all_hosts() for tool in host.shell_tools}
+
+
+def agent_variables() -> list[str]:
+    """Name the variables that show a process to have been started by an agent."""
+    names: list[str] = []
+    for host in all_hosts():
+        names += host.session_variables + host.marker_variables
+    return names
+
+
+def inherited_variables() -> list[str]:
+    """Name the variables of an agent that a reviewer must not inherit."""
+    return agent_variables() + [name for host in all_hosts() for name in host.process_variables]

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from reviewstate.capture.transcript import look_in_on
+from reviewstate.capture.transcript import catch_up_with
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import StoreError
 from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, Envelope, Presence
@@ -21,7 +21,7 @@ MISSED_STOP = "an unrecorded stop"
 _RECENT_ENTRIES = 50
 
 
-class Running(NamedTuple):
+class RunningSession(NamedTuple):
     id: str
     name: str | None
     host: str | None
@@ -32,14 +32,16 @@ class Running(NamedTuple):
     seen_at: int
 
 
-def who(store: Store) -> list[Running]:
+def who(store: Store) -> list[RunningSession]:
     with store.read() as tx:
         known = sorted(tx.presence.all(), key=lambda presence: -presence.seen_at)
         waits = {presence.id: tx.inbox.waits(presence.id) for presence in known}
     gone = {presence.id for presence in known if not is_running(presence)}
     tell_askers(store, gone)
     return [
-        Running(p.id, p.name, p.host, p.cwd, pid_of(p.process), p.state, waiting_on, p.seen_at)
+        RunningSession(
+            p.id, p.name, p.host, p.cwd, pid_of(p.process), p.state, waiting_on, p.seen_at
+        )
         for p in known
         if p.id not in gone
         for waiting_on in [next((wait.target for wait in waits[p.id]), None)]
@@ -99,7 +101,7 @@ def notice_silent_end(store: Store, config: Config, presence: Presence) -> None:
     """A run can end with no hook, or with one that failed; the transcript or the log shows it."""
     if presence.state != "busy":
         return
-    look_in_on(store, config, presence)
+    catch_up_with(store, config, presence)
     with store.read() as tx:
         if not _if_ended(tx, store.path, presence.id):
             return

@@ -7,11 +7,12 @@ from itertools import islice
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
 from reviewstate.core.files.snapshot import ABSENT, GITLINK, Files, Snapshot, in_git
+from reviewstate.hosts import state_directories
 from reviewstate.system import paths
 from reviewstate.system.git import Git
 from reviewstate.system.tree import GENERATED, Directory, walk
 
-AGENT_DIRECTORIES = (".claude", ".codex", ".gemini")
+AGENT_DIRECTORIES = state_directories()
 _NOT_DRAFT = (*GENERATED, "dist", ".turbo", ".venv")
 
 

@@ -9,7 +9,8 @@ from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import ToolError, describe
 from reviewstate.core.records import Envelope, Presence, Session
 from reviewstate.core.text.strings import MARK, one_line, slug
-from reviewstate.hosts.base import Event, Host
+from reviewstate.hosts.base import Host
+from reviewstate.hosts.events import Event, EventKind
 from reviewstate.mail.presence import end_run
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
@@ -17,14 +18,14 @@ from reviewstate.store.repositories.sessions import edited
 from reviewstate.system import failures
 
 # Hosts allow little time at the end, so a stop is the last good chance to take in a long turn.
-_CATCH_UP_SECONDS = {"stop": 4.0, "end": 0.4}
+_CATCH_UP_SECONDS = {EventKind.STOP: 4.0, EventKind.END: 0.4}
 
 
 class Call:
     def __init__(self, store: Store, config: Config, host: Host, event: Event, root: str) -> None:
         self.store, self.config, self.host, self.event, self.root = store, config, host, event, root
         self.session = event.session
-        self.agent = host.agent_process()
+        self.agent = host.events.agent()
         self.notices: list[str] = []
         # Mail whose recipients may need waking.
         self.sent: list[Envelope] = []
@@ -41,7 +42,7 @@ class Call:
         seconds, path = _CATCH_UP_SECONDS.get(self.event.kind, 1.0), self.event.transcript
         self._batch = catch_up(self.store, self.config, self.session, self.host, path, seconds)
         self.has_transcript = self._batch is not None and self._batch.last
-        if self._batch and not self._batch.last and self.event.kind == "end":
+        if self._batch and not self._batch.last and self.event.kind is EventKind.END:
             cause = ToolError(f"part of {path} is not stored yet: `reviewstate import` takes it in")
             failures.record(self.store.path, self.event.name, "", cause)
 
@@ -55,7 +56,9 @@ class Call:
     def arrive(self, tx: Transaction) -> Presence:
         """Record the session, and return its presence for the handler to adjust and save."""
         session, before = self.record(tx), tx.presence.get(self.session)
-        restarted = before and before.process != self.agent.process and self.event.kind == "start"
+        restarted = (
+            before and before.process != self.agent.process and self.event.kind is EventKind.START
+        )
         if before and restarted and before.state == "busy":
             self.sent += end_run(tx, self.store.path, before)
             before = before._replace(state="idle")

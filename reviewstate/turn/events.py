@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from reviewstate.core.mail.framing import greeting
 from reviewstate.core.text.strings import MARK, byte_length
-from reviewstate.hosts.base import OUTPUT_BYTES
+from reviewstate.hosts.events import EventKind
 from reviewstate.mail.delivery import Delivery, take_framed
 from reviewstate.mail.presence import bury, depart, end_run
 from reviewstate.store.repositories.presence import Run, is_running
@@ -24,7 +24,9 @@ def on_start(call: Call) -> Response:
         # A compaction may follow an interrupt, whose run would then seem to have read the mail.
         delivery = Delivery("", [])
         if presence.state == "idle":
-            delivery = take_framed(tx, call.session, OUTPUT_BYTES - byte_length(address) - 2)
+            delivery = take_framed(
+                tx, call.session, call.host.output_bytes - byte_length(address) - 2
+            )
     if call.config.gate_is_on:
         from reviewstate.gate.baseline import begin_session
 
@@ -63,7 +65,7 @@ def on_prompt(call: Call) -> Response:
         tx.presence.save_run(call.session, run._replace(hops=0, blocks=0) if by_person else run)
         subagents = presence.subagents if steering else 0
         tx.presence.save(presence._replace(state="busy", turn=event.turn, subagents=subagents))
-        delivery = take_framed(tx, call.session, OUTPUT_BYTES)
+        delivery = take_framed(tx, call.session, call.host.output_bytes)
     if call.config.gate_is_on and (by_person or not busy):
         from reviewstate.gate.baseline import begin_turn
 
@@ -105,7 +107,7 @@ def _deliver(call: Call, subagents: int) -> Response:
         tx.presence.save(presence._replace(state="busy", subagents=working))
         if working:
             return Response()
-        delivery = take_framed(tx, call.session, OUTPUT_BYTES)
+        delivery = take_framed(tx, call.session, call.host.output_bytes)
     return Response(delivery.text or None, shown=tuple(delivery.mail))
 
 
@@ -113,8 +115,14 @@ def on_broken_run(call: Call) -> Response:
     call.read_transcript()
     with call.store.transaction() as tx:
         presence = call.arrive(tx)
-        call.sent += end_run(tx, call.store.path, presence, call.event.kind, call.event.error)
-        call.go_idle(tx, presence, may_wake=call.event.kind == "failed")
+        call.sent += end_run(
+            tx,
+            call.store.path,
+            presence,
+            "failed" if call.event.kind is EventKind.FAILURE else "stopped",
+            call.event.error,
+        )
+        call.go_idle(tx, presence, may_wake=call.event.kind is EventKind.FAILURE)
     return Response()
 
 
@@ -132,14 +140,14 @@ def on_end(call: Call) -> Response:
     return Response()
 
 
-HANDLERS: dict[str, Callable[[Call], Response]] = {
-    "start": on_start,
-    "prompt": on_prompt,
-    "tool": on_tool,
-    "delegate": on_delegate,
-    "resume": on_resume,
-    "stop": on_stop,
-    "stopped": on_broken_run,
-    "failed": on_broken_run,
-    "end": on_end,
+HANDLERS: dict[EventKind, Callable[[Call], Response]] = {
+    EventKind.START: on_start,
+    EventKind.PROMPT: on_prompt,
+    EventKind.TOOL: on_tool,
+    EventKind.SUBAGENT_START: on_delegate,
+    EventKind.SUBAGENT_END: on_resume,
+    EventKind.STOP: on_stop,
+    EventKind.INTERRUPT: on_broken_run,
+    EventKind.FAILURE: on_broken_run,
+    EventKind.END: on_end,
 }

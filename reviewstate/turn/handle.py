@@ -8,7 +8,8 @@ from reviewstate.core.errors import Error, describe
 from reviewstate.core.review.policy import policy_of
 from reviewstate.core.text.strings import MARK, one_line
 from reviewstate.gate.trust import UntrustedError, refuse_inside
-from reviewstate.hosts.base import Event, Host
+from reviewstate.hosts.base import Host
+from reviewstate.hosts.events import Event, EventKind
 from reviewstate.mail.delivery import showing
 from reviewstate.mail.presence import MISSED_STOP
 from reviewstate.mail.wake import wake
@@ -38,7 +39,7 @@ def handle(host: Host, event: Event, database: str, config_path: str, write: Wri
             _check_trust(root, database, config)
         if excluded:
             return
-        patience = _PATIENCE_AT_END if event.kind == "end" else _PATIENCE
+        patience = _PATIENCE_AT_END if event.kind is EventKind.END else _PATIENCE
         with Store(database, timeout=patience, cumulative=True) as store:
             call = Call(store, _with_gated_project(store, config, event, root), host, event, root)
             response = _respond(call)
@@ -49,7 +50,7 @@ def handle(host: Host, event: Event, database: str, config_path: str, write: Wri
     except Exception as error:
         response = Response() if written else _after_failure(config, event, root, error)
         if not isinstance(error, UntrustedError) or not paths.is_inside(database, root):
-            missed = event.kind == "stop" and not written and not response.block
+            missed = event.kind is EventKind.STOP and not written and not response.block
             failures.record(database, MISSED_STOP if missed else event.name, event.session, error)
         if not written:
             write(response)
@@ -61,11 +62,11 @@ def wait(host: Host, event: Event, database: str, config_path: str) -> bool:
 
     directory = event.cwd or paths.cwd() or "/"
     config = load_config(paths.workspace_root(directory), config_path)
-    agent = host.agent_process().process
-    if not (host.wakes_by_waiter(agent) and config.mail.wake) or is_excluded(config, directory):
+    agent = host.events.agent().process
+    if not (host.waker.can_wait(agent) and config.mail.wake) or is_excluded(config, directory):
         return False
     with Store(database) as store:
-        return wait_for_mail(store, config, event.session, agent, event.kind != "stop")
+        return wait_for_mail(store, config, event.session, agent, event.kind is not EventKind.STOP)
 
 
 def _with_gated_project(store: Store, config: Config, event: Event, root: str) -> Config:
@@ -83,7 +84,7 @@ def _respond(call: Call) -> Response:
     if session and session.state == "deleted":
         return Response()
     response = HANDLERS[call.event.kind](call).noting(*call.notices)
-    if call.event.kind in ("start", "stop"):
+    if call.event.kind in (EventKind.START, EventKind.STOP):
         return response.noting(*(f"{MARK} {one_line(p, 400)}" for p in call.config.problems[:3]))
     return response
 
@@ -101,13 +102,18 @@ def _check_trust(root: str, database: str, config: Config) -> None:
 def _after_failure(config: Config, event: Event, root: str, error: Exception) -> Response:
     """With no store to count in, the host's own flag is what keeps this to one block."""
     cause = one_line(describe(error), 600)
-    if event.kind in ("end", "stopped", "failed"):
+    if event.kind in (EventKind.END, EventKind.INTERRUPT, EventKind.FAILURE):
         return Response()
     notice = f"{MARK} The {event.name} hook gave up, and will catch up later: {cause}"
     gated = config.gate_is_on and policy_of(config).internal_error == "block"
     if isinstance(error, UntrustedError):
         notice, gated = f"{MARK} Nothing is recorded or reviewed here: {cause}", True
-    if event.kind != "stop" or event.continued or not gated or not _may_have_changed(root):
+    if (
+        event.kind is not EventKind.STOP
+        or event.continued
+        or not gated
+        or not _may_have_changed(root)
+    ):
         return Response(notice=notice)
     reason = f"{MARK} Your change could not be reviewed: {cause}\nTell the user, and finish again."
     return Response(block=reason, notice=notice)

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from reviewstate.core.records import TOOL_RESULT
 from reviewstate.core.review.policy import BLOCKS_IN_A_ROW
 from reviewstate.core.secrets.scan import redact
-from reviewstate.hosts.base import OUTPUT_BYTES
 from reviewstate.mail.delivery import take_framed
 from reviewstate.mail.presence import end_run
 from reviewstate.store.db.transaction import Transaction
@@ -84,7 +83,7 @@ def _settle_and_deliver(call: Call, tx: Transaction, run: Run) -> Response:
         call.sent += tx.debts.settle(call.session, "done", _whole_answer(call, tx, run), None)
     if run.blocks >= BLOCKS_IN_A_ROW or not tx.inbox.has_urgent(call.session):
         return Response()
-    delivery = take_framed(tx, call.session, OUTPUT_BYTES)
+    delivery = take_framed(tx, call.session, call.host.output_bytes)
     return Response(block=delivery.text, shown=tuple(delivery.mail))
 
 

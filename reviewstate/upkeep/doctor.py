@@ -1,8 +1,6 @@
 """Checking the whole installation. Nothing changes unless a fix is asked for."""
 
-import contextlib
 import os
-import shlex
 from collections.abc import Iterator
 
 from reviewstate.core.config.merged import Config
@@ -10,34 +8,40 @@ from reviewstate.core.errors import Error, InputError, ToolError, describe
 from reviewstate.core.text.strings import plural
 from reviewstate.core.times import DAY
 from reviewstate.gate.reviewers import why_unusable
-from reviewstate.hosts import NAMES, load_host
+from reviewstate.hosts import all_hosts
 from reviewstate.hosts.base import Host
+from reviewstate.hosts.install import Connection
 from reviewstate.system import clock, failures
 from reviewstate.system.run import environment, run
 from reviewstate.upkeep.diagnosis import Diagnosis, fixable, ok
 from reviewstate.upkeep.doctor_store import check_store
-from reviewstate.upkeep.documents import Document
-from reviewstate.upkeep.install import install, installed_commands
+from reviewstate.upkeep.install import install
 
 # One fix can uncover the next fault, as an upgrade does for the search index.
 _FIX_ROUNDS = 2
 
 
 def doctor(database: str, config: Config, fix: bool) -> list[Diagnosis]:
+    """Run every check, after repairing what can be repaired if `fix` is set."""
     found = list(_diagnose(database, config))
-    fixed: dict[str, str] = {}
-    for _ in range(_FIX_ROUNDS if fix else 0):
-        repairs = [(d, d.fix) for d in found if d.fix and d.check not in fixed]
+    if not fix:
+        return found
+    repaired: dict[str, str] = {}
+    for _ in range(_FIX_ROUNDS):
+        repairs = [(each, each.fix) for each in found if each.fix and each.check not in repaired]
+        if not repairs:
+            break
         for diagnosis, repair in repairs:
             repair()
-            fixed[diagnosis.check] = diagnosis.detail
-        found = list(_diagnose(database, config)) if repairs else found
-    return [
-        d._replace(status="fixed", detail=fixed[d.check])
-        if d.check in fixed and d.status == "ok"
-        else d
-        for d in found
-    ]
+            repaired[diagnosis.check] = diagnosis.detail
+        found = list(_diagnose(database, config))
+    return [_marked_if_fixed(diagnosis, repaired) for diagnosis in found]
+
+
+def _marked_if_fixed(diagnosis: Diagnosis, repaired: dict[str, str]) -> Diagnosis:
+    if diagnosis.check in repaired and diagnosis.status == "ok":
+        return diagnosis._replace(status="fixed", detail=repaired[diagnosis.check])
+    return diagnosis
 
 
 def _diagnose(database: str, config: Config) -> Iterator[Diagnosis]:
@@ -54,7 +58,7 @@ def _diagnose(database: str, config: Config) -> Iterator[Diagnosis]:
 
 
 def _hosts(database: str, config: Config) -> Iterator[Diagnosis]:
-    hosts = [host for host in map(load_host, NAMES) if os.path.isdir(host.home())]
+    hosts = [host for host in all_hosts() if os.path.isdir(host.home())]
     found = {host.name: _host(host, database, config) for host in hosts}
     for name, diagnosis in found.items():
         # Leaving one host out is a choice; having none connected is a fault.
@@ -68,66 +72,44 @@ def _hosts(database: str, config: Config) -> Iterator[Diagnosis]:
 def _host(host: Host, database: str, config: Config) -> Diagnosis | None:
     check = f"{host.name} hooks"
     try:
-        commands = installed_commands(host)
-        settings = Document(host.hooks_file())
-        if not commands:
-            return None
-        if (
-            settings.data.get("disableAllHooks")
-            or settings.table("hooksConfig").get("enabled") is False
-        ):
-            return Diagnosis(check, "fault", "all hooks are switched off", f"Edit {settings.path}.")
+        connection = host.installer.diagnose()
     except (Error, OSError) as error:
         return Diagnosis(check, "fault", describe(error), "Then run `reviewstate install`.")
-    gone = None
-    for what, flag, path in (
-        ("database", "--db", database),
-        ("config", "--fallback-config", config.path),
+    if connection is None:
+        return None
+    if connection.switched_off:
+        return Diagnosis(check, "fault", "all hooks are switched off", f"Edit {connection.path}.")
+    problem = connection.problem
+    for what, ours, used in (
+        ("database", database, connection.databases),
+        ("config", config.path, connection.configs),
     ):
-        others = _paths_after(flag, commands) - {os.path.realpath(path)}
-        if other := next(filter(os.path.exists, others), None):  # perhaps ours is only a copy
-            remedy = f"To use {path} instead, run `reviewstate install --host {host.name}`."
-            return Diagnosis(check, "fault", f"they use another {what}, {other}", remedy)
-        gone = f"their {what} is gone" if others else gone
-    if problem := gone or _hook_problem(host, commands):
-        return fixable(
-            check, problem, lambda: install(database, config.path, [host.name], [], False)
-        )
-    return ok(check, host.hooks_file())
+        for other in used - {os.path.realpath(ours)}:
+            # Not repaired, since ours may be only a copy.
+            if os.path.exists(other):
+                remedy = f"To use {ours} instead, run `reviewstate install --host {host.name}`."
+                return Diagnosis(check, "fault", f"they use another {what}, {other}", remedy)
+            problem = f"their {what} is gone"
+    if problem is None:
+        problem = _why_not_runnable(connection)
+    if problem is None:
+        return ok(check, connection.path)
+
+    def reinstall() -> None:
+        install(database, config.path, names=[host.name], reviewers=[], dry_run=False)
+
+    return fixable(check, problem, reinstall)
 
 
-def _paths_after(flag: str, commands: dict[str, list[str]]) -> set[str]:
-    used = set()
-    for command in (command for found in commands.values() for command in found):
-        with contextlib.suppress(ValueError, IndexError):
-            words = shlex.split(command)
-            used.add(os.path.realpath(words[words.index(flag) + 1]))
-    return used
-
-
-def _hook_problem(host: Host, commands: dict[str, list[str]]) -> str | None:
-    events = [hook.event for hook in host.hooks]
-    missing = [
-        event
-        for event in dict.fromkeys(events)
-        if len(commands.get(event, [])) < events.count(event)
-    ]
-    if missing:
-        return f"missing for {', '.join(missing)}"
-    try:
-        lines = [shlex.split(command) for found in commands.values() for command in found]
-        programs = {tuple(w[w.index("-E") - 1 : w.index("hook", w.index("-m"))]) for w in lines}
-    except (ValueError, IndexError):
-        return "a command is not as `install` wrote it"
-    return next(filter(None, map(_why_not_runnable, programs)), None)
-
-
-def _why_not_runnable(program: tuple[str, ...]) -> str | None:
-    try:
-        result = run([*program, "--version"], "/", environment(), 30)
-    except ToolError as error:
-        return f"they cannot start: {error}"
-    return f"they cannot start ({result.complaint})" if result.code else None
+def _why_not_runnable(connection: Connection) -> str | None:
+    for program in connection.programs:
+        try:
+            result = run([*program, "--version"], "/", environment(), 30)
+        except ToolError as error:
+            return f"they cannot start: {error}"
+        if result.code:
+            return f"they cannot start ({result.complaint})"
+    return None
 
 
 def _reviewers(config: Config) -> Iterator[Diagnosis]:
@@ -138,16 +120,16 @@ def _reviewers(config: Config) -> Iterator[Diagnosis]:
             problem = why_unusable(config, name)
         except InputError as error:
             problem = str(error)
-        remedy = f"Install it, or correct {config.path}."
-        yield (
-            Diagnosis(f"reviewer {name}", "fault", problem, remedy)
-            if problem
-            else ok(f"reviewer {name}", "found")
-        )
+        check = f"reviewer {name}"
+        if problem:
+            yield Diagnosis(check, "fault", problem, f"Install it, or correct {config.path}.")
+        else:
+            yield ok(check, "found")
 
 
 def _failures(database: str) -> Diagnosis:
-    recent, log = failures.since(database, clock.now() - DAY), failures.log_path(database)
+    recent = failures.since(database, clock.now() - DAY)
+    log = failures.log_path(database)
     if not recent:
         return ok("hook failures", "none in the last day")
     latest = f"the latest, in {recent[-1].during}: {recent[-1].error}"

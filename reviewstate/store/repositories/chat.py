@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from reviewstate.core import limits
+from reviewstate.core.cursor import Cursor
 from reviewstate.core.errors import InputError, require_choice
 from reviewstate.core.records import ENTRY_KINDS, Entry
 from reviewstate.core.text import jsontext
@@ -19,15 +20,6 @@ from reviewstate.system import clock
 # crowds out what was said today.
 IMPORTED_IDS = {"low": 0, "high": 2**40 - 1}
 LIVE_IDS = {"low": 2**40, "high": 2**62}
-
-
-class Cursor(NamedTuple):
-    """How far a host's transcript file has been taken in."""
-
-    position: int = 0
-    line: int = 0
-    checksum: int = 0
-    memory: str = "{}"
 
 
 class Chat(Repository):

@@ -11,19 +11,24 @@ import tomllib
 from reviewstate.core.errors import ToolError
 from reviewstate.core.secrets.paths import denied_globs, may_hold_secrets
 from reviewstate.core.text.jsontext import Object, as_object
-from reviewstate.hosts import reviewing
-from reviewstate.hosts.base import Assignment, Invocation
+from reviewstate.hosts import all_hosts
+from reviewstate.hosts.codex import HOST
+from reviewstate.hosts.reviewer import (
+    Assignment,
+    Invocation,
+    ModelReviewer,
+    read_text,
+    store_paths,
+)
 from reviewstate.system import files
 
 _SYSTEM_HOME = "/etc/codex"
 _PROFILE = "reviewstate-reviewer"
 _SECRETS_IN_HOME = (
     ".aws",
-    ".claude/.credentials.json",
     ".config/gcloud",
     ".config/gh",
     ".docker/config.json",
-    ".gemini",
     ".gnupg",
     ".kube",
     ".ssh",
@@ -60,8 +65,9 @@ _OVERRIDES: Object = {
 }
 
 
-def invocation(assignment: Assignment, home: str) -> Invocation:
+def invocation(assignment: Assignment) -> Invocation:
     """Prepare a run outside the repository, whose commands can only read."""
+    home = HOST.home()
     directory = os.path.join(assignment.scratch, "empty")
     files.make_private_directory(directory)
     overrides = dict(_OVERRIDES)
@@ -86,7 +92,7 @@ def _file_access(assignment: Assignment, home: str) -> Object:
     for directory in (assignment.root, assignment.project):
         for pattern in denied_globs():
             access[f"{glob.escape(os.path.realpath(directory))}/**/{pattern}"] = "deny"
-    for path in [*reviewing.store_paths(assignment), *_users_secrets(home)]:
+    for path in [*store_paths(assignment), *_users_secrets(home)]:
         if os.path.exists(path):
             access[os.path.realpath(path)] = "deny"
     return access
@@ -96,7 +102,10 @@ def _users_secrets(home: str) -> list[str]:
     """List the usual places, since globs would have Codex search all of the home directory."""
     user = os.path.expanduser("~")
     names = [name for name in glob.glob(".*", root_dir=user) if may_hold_secrets(name)]
-    found = [os.path.join(user, name) for name in (*names, *_SECRETS_IN_HOME)]
+    names += _SECRETS_IN_HOME
+    for host in all_hosts():
+        names += host.credentials
+    found = [os.path.join(user, name) for name in names]
     return [*found, os.path.join(home, "auth.json"), os.path.join(home, "config.toml")]
 
 
@@ -105,7 +114,7 @@ def _mcp_servers(home: str) -> list[str]:
     for directory in (home, _SYSTEM_HOME):
         path = os.path.join(directory, "config.toml")
         try:
-            config = tomllib.loads(reviewing.read_text(path))
+            config = tomllib.loads(read_text(path))
         except tomllib.TOMLDecodeError as error:
             raise ToolError(f"cannot tell which MCP servers {path} has: {error}") from None
         names += as_object(config.get("mcp_servers"))
@@ -134,3 +143,6 @@ def _toml(value: object) -> str:
     if isinstance(value, list):
         return "[" + ",".join(map(_toml, value)) + "]"
     return json.dumps(value, ensure_ascii=False)
+
+
+REVIEWER = ModelReviewer(invocation)

@@ -1,44 +1,14 @@
 """Turning a host's transcript records into entries."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Entry
 from reviewstate.core.text.jsontext import Object, as_object, as_text
-from reviewstate.core.text.strings import clean
 from reviewstate.core.times import parse_time
 
-# An entry, with its identity in the host's file.
-Sourced = tuple[str, Entry]
-
 _LABEL = 200
-
-
-class Reader:
-    """Fed a file's records in order. `memory` is kept between hooks, so it stays small."""
-
-    def __init__(self, memory: Object) -> None:
-        self.memory = memory
-        self.session = self.cwd = self.model = ""
-        self.is_subagent = False
-
-    @property
-    def undecided(self) -> bool:
-        """Whether later records will tell what the last ones were, so they must be read again."""
-        return False
-
-    @property
-    def directory(self) -> str:
-        """Where the session was at the last record; `cwd` is where it started."""
-        return as_text(self.memory.get("cwd"))
-
-    def enter(self, directory: Any) -> None:
-        if directory and isinstance(directory, str):
-            self.cwd, self.memory["cwd"] = self.cwd or directory, clean(directory[:4096])
-
-    def feed(self, record: Object, position: int) -> Iterator[Sourced]:
-        raise NotImplementedError
 
 
 def time_of(record: Object) -> int:

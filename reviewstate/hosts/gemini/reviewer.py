@@ -15,8 +15,17 @@ from pathlib import Path
 from reviewstate.core import limits
 from reviewstate.core.secrets.paths import may_hold_secrets
 from reviewstate.core.text.jsontext import Object, as_object
-from reviewstate.hosts import reviewing
-from reviewstate.hosts.base import Assignment, Invocation
+from reviewstate.hosts.gemini import HOST
+from reviewstate.hosts.reviewer import (
+    Assignment,
+    Invocation,
+    ModelReviewer,
+    only,
+    read_settings,
+    read_text,
+    store_paths,
+    write_text,
+)
 from reviewstate.system import files, paths, tree
 from reviewstate.system.git import Git, split
 
@@ -66,17 +75,18 @@ _COMMAND = "reviewstate-review"
 _COMMAND_FILE = 'prompt = "Do the review that follows."\n'
 
 
-def invocation(assignment: Assignment, home: str) -> Invocation:
+def invocation(assignment: Assignment) -> Invocation:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
+    home = HOST.home()
     scratch = os.path.realpath(assignment.scratch)
     copy = os.path.join(scratch, "files")
     _copy_files(assignment, copy)
     # It loads the nearest such file, which must not be one above the scratch directory.
-    reviewing.write_text(os.path.join(copy, ".gemini", ".env"), "")
+    write_text(os.path.join(copy, ".gemini", ".env"), "")
     own_home = os.path.join(scratch, "home")
     _make_home(os.path.join(own_home, ".gemini"), home)
     policy = os.path.join(scratch, "readonly.toml")
-    reviewing.write_text(policy, _READ_ONLY_POLICY)
+    write_text(policy, _READ_ONLY_POLICY)
 
     argv = ["gemini", "--approval-mode", "default", "--policy", policy, "-e", "none"]
     argv += ["--allowed-mcp-server-names", "reviewstate-allows-none", "-o", "json"]
@@ -88,11 +98,11 @@ def invocation(assignment: Assignment, home: str) -> Invocation:
 
 
 def _make_home(own: str, users: str) -> None:
-    given = reviewing.read_settings(os.path.join(users, "settings.json"))
-    settings = reviewing.only(given, _LOGIN_SETTINGS) | _SETTINGS
-    settings["security"] = reviewing.only(as_object(given.get("security")), ("auth",))
-    reviewing.write_text(os.path.join(own, "settings.json"), json.dumps(settings))
-    reviewing.write_text(os.path.join(own, "commands", f"{_COMMAND}.toml"), _COMMAND_FILE)
+    given = read_settings(os.path.join(users, "settings.json"))
+    settings = only(given, _LOGIN_SETTINGS) | _SETTINGS
+    settings["security"] = only(as_object(given.get("security")), ("auth",))
+    write_text(os.path.join(own, "settings.json"), json.dumps(settings))
+    write_text(os.path.join(own, "commands", f"{_COMMAND}.toml"), _COMMAND_FILE)
     for name in _LOGIN_FILES:
         path = os.path.abspath(os.path.join(users, name))
         if os.path.exists(path):
@@ -118,7 +128,7 @@ def _login_variables(assignment: Assignment, home: str) -> dict[str, str]:
 def _variables(path: str) -> dict[str, str]:
     found = {}
     if os.access(path, os.R_OK):
-        for name, _, quoted, bare in re.findall(_ASSIGNMENT, reviewing.read_text(path)):
+        for name, _, quoted, bare in re.findall(_ASSIGNMENT, read_text(path)):
             value = quoted or bare.strip()
             if value and value.isprintable():
                 found[name] = value
@@ -128,7 +138,7 @@ def _variables(path: str) -> dict[str, str]:
 def _copy_files(assignment: Assignment, copy: str) -> None:
     root = os.path.realpath(assignment.root)
     source = tree.Directory(root)
-    store = tuple(reviewing.store_paths(assignment))
+    store = tuple(store_paths(assignment))
     room = _ROOM_FOR_COPIES
     for name in _listing(root):
         if may_hold_secrets(name) or _INSTRUCTIONS.intersection(name.lower().split("/")):
@@ -186,3 +196,6 @@ def _outside_repositories(root: str) -> list[str]:
         if len(names) > _MOST_WALKED:
             break
     return names
+
+
+REVIEWER = ModelReviewer(invocation, answer_key="response")

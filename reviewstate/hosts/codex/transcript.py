@@ -1,20 +1,19 @@
 """Codex CLI."""
 
-import os
 import re
 import zlib
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import Any
 
 from reviewstate.core.errors import InputError
 from reviewstate.core.mail.framing import NUDGE
 from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, Entry
-from reviewstate.core.review.policy import STOP_HOOK_SECONDS
 from reviewstate.core.text import jsontext
 from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
-from reviewstate.hosts import reader
-from reviewstate.hosts.base import Assignment, Event, Host, Installed, Invocation
-from reviewstate.hosts.reader import Reader, Sourced
+from reviewstate.hosts import entries as reader
+from reviewstate.hosts.codex import HOST
+from reviewstate.hosts.jsonl import JsonlTranscripts, Reader
+from reviewstate.hosts.transcript import Sourced, Transcripts
 
 # For files from versions that do not say which parts the person typed.
 _INJECTED = (
@@ -32,11 +31,11 @@ class CodexReader(Reader):
         entry = None
         if record.get("type") == "session_meta" and not self.session:
             self.session = as_text(payload.get("id"))
-            self.enter(payload.get("cwd"))
+            self.note_directory(payload.get("cwd"))
             self.is_subagent = "subagent" in as_object(payload.get("source"))
         elif record.get("type") == "turn_context":
             self.model = as_text(payload.get("model")) or self.model
-            self.enter(payload.get("cwd"))
+            self.note_directory(payload.get("cwd"))
         elif record.get("type") == "response_item":
             entry = _item(payload, at)
         elif record.get("type") == "event_msg":
@@ -100,61 +99,4 @@ def _ending(event: Object, at: int) -> Entry | None:
     return None
 
 
-class Codex(Host):
-    name = "codex"
-    reader = CodexReader
-    history = ("sessions", "archived_sessions")
-    after_install = (
-        "Codex runs hooks only once you approve them: start `codex` and trust them (/hooks)."
-    )
-    kinds: ClassVar = {
-        "SessionStart": "start",
-        "UserPromptSubmit": "prompt",
-        "PostToolUse": "tool",
-        "Stop": "stop",
-        "Interrupt": "stopped",
-        "PostModelRequest": "failed",
-        "SessionEnd": "end",
-    }
-    hooks = (
-        Installed("SessionStart", 60),
-        Installed("UserPromptSubmit", 60),
-        Installed("PostToolUse", 10, "bell"),
-        Installed("Stop", STOP_HOOK_SECONDS),
-        Installed("Interrupt", 3),
-        Installed("PostModelRequest", 10, "failure"),
-        Installed("SessionEnd", 3),
-    )
-
-    def refine(self, event: Event, payload: Object) -> Event | None:
-        if payload.get("thread_id", event.session) != event.session:  # a subagent's
-            return None
-        if event.kind != "failed":
-            return event
-        error = reader.text_of(payload.get("error"))
-        is_final = re.search(_FINAL_FAILURE, error) and "context_length" not in error
-        is_turn = (
-            payload.get("status") == "failed" and payload.get("kind", "sampling") == "sampling"
-        )
-        return event._replace(error=error) if is_turn and is_final else None
-
-    def home(self) -> str:
-        return os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
-
-    def hooks_file(self) -> str:
-        return os.path.join(self.home(), "hooks.json")
-
-    def mcp_file(self) -> str:
-        return os.path.join(self.home(), "config.toml")
-
-    def mcp_entry(self, argv: list[str], seconds: int) -> tuple[str, dict[str, Any]]:
-        return "mcp_servers", {"command": argv[0], "args": argv[1:], "tool_timeout_sec": seconds}
-
-    def reviewer(self, assignment: Assignment) -> Invocation:
-        """Prepare a review. The import is here so that hooks do not pay for it."""
-        from reviewstate.hosts import codex_reviewer
-
-        return codex_reviewer.invocation(assignment, self.home())
-
-
-HOST = Codex()
+TRANSCRIPTS: Transcripts = JsonlTranscripts(HOST, CodexReader, ["sessions", "archived_sessions"])

@@ -5,8 +5,16 @@ import os
 
 from reviewstate.core.secrets.paths import denied_globs
 from reviewstate.core.text.jsontext import Object, as_object
-from reviewstate.hosts import reviewing
-from reviewstate.hosts.base import Assignment, Invocation
+from reviewstate.hosts.claude import HOST
+from reviewstate.hosts.reviewer import (
+    Assignment,
+    Invocation,
+    ModelReviewer,
+    only,
+    read_settings,
+    store_paths,
+    write_text,
+)
 
 _LOGIN_SETTINGS = (
     "apiKeyHelper",
@@ -27,10 +35,11 @@ _ENVIRONMENT = {
 }
 
 
-def invocation(assignment: Assignment, home: str) -> Invocation:
+def invocation(assignment: Assignment) -> Invocation:
     """Prepare a run that can only read, and only in the directory under review."""
+    home = HOST.home()
     settings = os.path.join(assignment.scratch, "claude-settings.json")
-    reviewing.write_text(settings, json.dumps(_settings(assignment, home)))
+    write_text(settings, json.dumps(_settings(assignment, home)))
     # Safe mode still obeys settings files, the repository's too. Restricted mode reads none.
     argv = ["claude", "-p", "--safe-mode", "--restricted", "--settings", settings]
     argv += ["--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"]
@@ -40,16 +49,19 @@ def invocation(assignment: Assignment, home: str) -> Invocation:
 
 
 def _settings(assignment: Assignment, home: str) -> Object:
-    users = reviewing.read_settings(os.path.join(home, "settings.json"))
+    users = read_settings(os.path.join(home, "settings.json"))
     denied = [f"Read(**/{glob})" for glob in denied_globs()]
-    for path in reviewing.store_paths(assignment):
+    for path in store_paths(assignment):
         # A rule's absolute path starts with two slashes.
         denied += [f"Read(/{path})", f"Read(/{path}/**)"]
     denied_by_user = as_object(users.get("permissions")).get("deny")
     if isinstance(denied_by_user, list):
         denied += denied_by_user
-    settings = reviewing.only(users, _LOGIN_SETTINGS)
+    settings = only(users, _LOGIN_SETTINGS)
     settings["env"] = as_object(users.get("env")) | _ENVIRONMENT
     settings["permissions"] = {"deny": denied}
     settings["disableAllHooks"] = True
     return settings
+
+
+REVIEWER = ModelReviewer(invocation, answer_key="result")

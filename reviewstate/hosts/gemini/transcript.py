@@ -1,17 +1,16 @@
 """Gemini CLI."""
 
-import os
 import zlib
-from collections.abc import Iterator
-from typing import Any, ClassVar
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from reviewstate.core.records import RUN_FAILED, RUN_STOPPED
-from reviewstate.core.review.policy import STOP_HOOK_SECONDS
 from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.core.text.strings import MARK
-from reviewstate.hosts import reader
-from reviewstate.hosts.base import Assignment, Event, Host, Installed, Invocation
-from reviewstate.hosts.reader import Reader, Sourced
+from reviewstate.hosts import entries as reader
+from reviewstate.hosts.gemini import HOST
+from reviewstate.hosts.jsonl import JsonlTranscripts, Reader
+from reviewstate.hosts.transcript import Sourced, Transcripts
 
 _EDITORS = ("write_file", "replace")
 _DELEGATE = "invoke_agent"
@@ -128,61 +127,18 @@ def _results(parts: Any, call_id: str, at: int) -> Iterator[Sourced]:
             yield f"result:{found}", reader.tool_result(found, output, at, "error" in response)
 
 
-class Gemini(Host):
-    name = "gemini"
-    reader = GeminiReader
-    answer_key = "response"
-    history = ("tmp",)
-    timeout_unit = 1000
-    accumulates_answers = True
-    kinds: ClassVar = {
-        "SessionStart": "start",
-        "BeforeAgent": "prompt",
-        "BeforeTool": "delegate",
-        "AfterTool": "tool",
-        "AfterAgent": "stop",
-        "SessionEnd": "end",
-    }
-    # Nothing marks a subagent's tool events, so the calls that start subagents are tracked.
-    hooks = (
-        Installed("SessionStart", 60),
-        Installed("BeforeAgent", 60),
-        Installed("BeforeTool", 10, matcher=f"^{_DELEGATE}$"),
-        Installed("AfterTool", 10, "bell", f"^(?!{_DELEGATE}$)"),
-        Installed("AfterTool", 10, matcher=f"^{_DELEGATE}$"),
-        Installed("AfterAgent", STOP_HOOK_SECONDS),
-        Installed("SessionEnd", 3),
-    )
-
-    def refine(self, event: Event, payload: Object) -> Event | None:
-        delegates = payload.get("tool_name") == _DELEGATE
-        if event.kind == "delegate":
-            return event if delegates else None
-        if event.kind == "tool":
-            return event._replace(kind="resume") if delegates else event
-        answer = as_text(payload.get("prompt_response"))
-        if answer.endswith(_NO_ANSWER):
-            event = event._replace(error="The model gave no response.")
-        prompt = reader.without_blocks(event.prompt, *_GLUED)
-        return event._replace(
-            prompt=prompt,
-            by_person=not prompt.startswith(MARK),
-            answer=answer.removesuffix(_NO_ANSWER) or None,
-        )
-
-    def home(self) -> str:
-        return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")
-
+class _GeminiTranscripts(JsonlTranscripts):
     def is_transcript(self, file_name: str) -> bool:
         # Older versions wrote each session as one JSON document.
-        is_document = file_name.startswith("session-") and file_name.endswith(".json")
-        return is_document or super().is_transcript(file_name)
+        if file_name.startswith("session-") and file_name.endswith(".json"):
+            return True
+        return super().is_transcript(file_name)
 
-    def reviewer(self, assignment: Assignment) -> Invocation:
-        """Prepare a review. The import is here so that hooks do not pay for it."""
-        from reviewstate.hosts import gemini_reviewer
+    def guess_directory(self, path: str, excluded: Sequence[str]) -> str:
+        # Only an import needs this, and hooks are not to pay for it.
+        from reviewstate.hosts.gemini.projects import directory_of
 
-        return gemini_reviewer.invocation(assignment, self.home())
+        return directory_of(path, excluded)
 
 
-HOST = Gemini()
+TRANSCRIPTS: Transcripts = _GeminiTranscripts(HOST, GeminiReader, ["tmp"])

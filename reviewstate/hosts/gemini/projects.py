@@ -1,10 +1,10 @@
 """Where a Gemini session worked. Its transcript has only the SHA-256 of that directory's path."""
 
 import contextlib
+import functools
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
 
 from reviewstate.core import limits
@@ -19,28 +19,30 @@ _HASH = r'"projectHash":\s*"([0-9a-f]{64})"'
 _MENTIONED_PATH = r'(?<![\w/.])/[^"\\\n]{1,400}'
 
 
-class Projects:
-    """Tries the directories that Gemini or the transcript names, and all that are excluded."""
+def directory_of(transcript: str, excluded: Sequence[str]) -> str:
+    """Return the directory of the session in this file, or "" if it cannot be told.
 
-    def __init__(self, excluded: Sequence[str]) -> None:
-        self._excluded = excluded
+    It tries the directories that Gemini or the transcript names, and all that are excluded.
+    """
+    project = Path(transcript).parent.parent
+    # Newer versions note it beside the transcripts.
+    with contextlib.suppress(OSError, InputError):
+        marker = files.read_bytes(str(project / ".project_root"), 4096)
+        return clean(os.fsdecode(marker)).strip()
+    with files.open_regular(transcript) as file:
+        start = file.read(limits.MIB).decode(errors="replace")
+    found = re.search(_HASH, start)
+    wanted = found[1] if found else project.name
+    named = [*_listed_in(project.parent.parent), *re.findall(_MENTIONED_PATH, start)]
+    candidates = _by_hash(_with_parents(named))
+    if wanted in candidates:
+        return candidates[wanted]
+    return _excluded_by_hash(tuple(excluded)).get(wanted, "")
 
-    def directory_of(self, transcript: str) -> str:
-        """The directory of the session in this file, or "" if it cannot be told."""
-        project = Path(transcript).parent.parent
-        with contextlib.suppress(OSError, InputError):  # newer versions note it here
-            marker = files.read_bytes(str(project / ".project_root"), 4096)
-            return clean(os.fsdecode(marker)).strip()
-        with files.open_regular(transcript) as file:
-            start = file.read(limits.MIB).decode(errors="replace")
-        found = re.search(_HASH, start)
-        wanted = found[1] if found else project.name
-        named = [*_listed_in(project.parent.parent), *re.findall(_MENTIONED_PATH, start)]
-        return _by_hash(_with_parents(named)).get(wanted) or self._excluded_by_hash.get(wanted, "")
 
-    @cached_property
-    def _excluded_by_hash(self) -> dict[str, str]:
-        return _by_hash(found for top in self._excluded for found in _with_subdirectories(top))
+@functools.cache
+def _excluded_by_hash(excluded: tuple[str, ...]) -> dict[str, str]:
+    return _by_hash(found for top in excluded for found in _with_subdirectories(top))
 
 
 def _listed_in(home: Path) -> Iterator[str]:

@@ -1,15 +1,60 @@
-"""What the hosts' reviewer presets share."""
+"""What a host's `reviewer.py` must provide, and what those modules share."""
 
 import os
 import re
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from reviewstate.core.errors import InputError, ToolError
 from reviewstate.core.text import jsontext
 from reviewstate.core.text.jsontext import Object
-from reviewstate.hosts.base import Assignment
 from reviewstate.system import files, paths
 
 _STRING_OR_COMMENT = r'(?s)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/'
+
+
+class Assignment(NamedTuple):
+    """What a host is to review."""
+
+    # Where the reviewed files are: the checkout, or a copy of its index.
+    root: str
+    project: str
+    database: str
+    # A private directory, which is removed after the review.
+    scratch: str
+    brief: str
+    diff: str
+
+    def prompt(self, location: str) -> str:
+        """Return the whole request, for a reviewer that finds the files in `location`."""
+        # The diff never comes first, where a host would take `/name` or `!name` for a command.
+        return f"{self.brief}\n\nThe files are in {location}.\n\nThe change:\n\n{self.diff}"
+
+
+class Invocation(NamedTuple):
+    """A program to run. `env` is added to the environment."""
+
+    argv: list[str]
+    cwd: str
+    env: Mapping[str, str]
+    stdin: str
+
+
+class ModelReviewer(NamedTuple):
+    """A host as a reviewer."""
+
+    # Prepares a read-only run, confined as docs/model-reviewers.md describes.
+    invocation: Callable[[Assignment], Invocation]
+    # Where the run's JSON output has the model's text, unless it prints just that.
+    answer_key: str = ""
+
+    def answer(self, output: str) -> str:
+        """Return the model's text in a run's output."""
+        try:
+            printed = jsontext.parse_object(output, "the answer")
+        except InputError:
+            return output
+        return jsontext.as_text(printed.get(self.answer_key)) or output
 
 
 def read_text(path: str) -> str:

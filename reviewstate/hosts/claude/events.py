@@ -1,0 +1,40 @@
+"""Claude Code's hook events."""
+
+import os
+
+from reviewstate.core.text.jsontext import Object
+from reviewstate.hosts.claude import HOST, INJECTED, PID_VARIABLE
+from reviewstate.hosts.command_hooks import CommandHooks
+from reviewstate.hosts.events import Agent, Event, EventKind, Events
+from reviewstate.system import process
+
+_KINDS = {
+    "SessionStart": EventKind.START,
+    "UserPromptSubmit": EventKind.PROMPT,
+    "PostToolUse": EventKind.TOOL,
+    "PostToolUseFailure": EventKind.TOOL,
+    "Stop": EventKind.STOP,
+    "StopFailure": EventKind.FAILURE,
+    "SessionEnd": EventKind.END,
+}
+
+
+class _ClaudeEvents(CommandHooks):
+    def refine(self, event: Event, payload: Object) -> Event:
+        if event.kind is EventKind.FAILURE:
+            # Its last message is the error's text.
+            return event._replace(answer=None, error=event.answer or event.error)
+        if event.prompt.startswith(INJECTED):
+            return event._replace(by_person=False)
+        return event
+
+    def agent(self) -> Agent:
+        pid = os.environ.get(PID_VARIABLE, "")
+        if pid.isdecimal() and len(pid) < 10:
+            found = process.probe(int(pid))
+            if found:
+                return Agent(found.token, shared=False, recognised=True)
+        return super().agent()
+
+
+EVENTS: Events = _ClaudeEvents(HOST, _KINDS)

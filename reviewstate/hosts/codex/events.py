@@ -1,0 +1,47 @@
+"""Codex's hook events."""
+
+import re
+
+from reviewstate.core.text.jsontext import Object
+from reviewstate.hosts.codex import HOST
+from reviewstate.hosts.command_hooks import CommandHooks
+from reviewstate.hosts.entries import text_of
+from reviewstate.hosts.events import Event, EventKind, Events
+
+_KINDS = {
+    "SessionStart": EventKind.START,
+    "UserPromptSubmit": EventKind.PROMPT,
+    "PostToolUse": EventKind.TOOL,
+    "Stop": EventKind.STOP,
+    "Interrupt": EventKind.INTERRUPT,
+    "PostModelRequest": EventKind.FAILURE,
+    "SessionEnd": EventKind.END,
+}
+_FINAL_FAILURE = r"invalid_request_error|usage_limit|insufficient_quota"
+
+
+class _CodexEvents(CommandHooks):
+    def refine(self, event: Event, payload: Object) -> Event | None:
+        is_subagents = payload.get("thread_id", event.session) != event.session
+        if is_subagents:
+            return None
+        if event.kind is EventKind.FAILURE:
+            return _final_failure(event, payload)
+        return event
+
+    def is_shared(self, argv: list[str]) -> bool:
+        return "app-server" in argv
+
+
+def _final_failure(event: Event, payload: Object) -> Event | None:
+    """Keep the event only if the model request ended the turn."""
+    if payload.get("status") != "failed" or payload.get("kind", "sampling") != "sampling":
+        return None
+    error = text_of(payload.get("error"))
+    # Codex compacts after an overlong request, and retries failures that are not final.
+    if "context_length" in error or not re.search(_FINAL_FAILURE, error):
+        return None
+    return event._replace(error=error)
+
+
+EVENTS: Events = _CodexEvents(HOST, _KINDS)

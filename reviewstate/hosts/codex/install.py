@@ -1,0 +1,47 @@
+"""Connecting Codex."""
+
+import os
+import shlex
+
+from reviewstate.core.review.policy import STOP_HOOK_SECONDS
+from reviewstate.core.text.jsontext import Object
+from reviewstate.hosts.codex import HOST, home
+from reviewstate.hosts.hook_settings import Hook, SettingsInstaller
+from reviewstate.hosts.install import Installer
+
+_ONLY_IF_FAILED = 'e=$(cat); case $e in *\\"failed\\"*) printf %s "$e" | "$@";; esac'
+
+
+class _CodexInstaller(SettingsInstaller):
+    hooks = (
+        Hook("SessionStart", 60),
+        Hook("UserPromptSubmit", 60),
+        Hook("PostToolUse", 10, on_bell=True),
+        Hook("Stop", STOP_HOOK_SECONDS),
+        Hook("Interrupt", 3),
+        Hook("PostModelRequest", 10),
+        Hook("SessionEnd", 3),
+    )
+    mcp_table = "mcp_servers"
+    next_step = (
+        "Codex runs hooks only once you approve them: start `codex` and trust them (/hooks)."
+    )
+    without_mcp = "For Codex to send mail from its sandbox, add the [mcp] extra and install again."
+
+    def hooks_file(self) -> str:
+        return os.path.join(home(), "hooks.json")
+
+    def mcp_file(self) -> str:
+        return os.path.join(home(), "config.toml")
+
+    def mcp_entry(self, argv: list[str], seconds: int) -> Object:
+        return {"command": argv[0], "args": argv[1:], "tool_timeout_sec": seconds}
+
+    def handler(self, hook: Hook, command: str) -> Object:
+        if hook.event == "PostModelRequest":
+            # It fires for every model request, and Python is to start for few of them.
+            command = f"sh -c {shlex.quote(_ONLY_IF_FAILED)} sh {command}"
+        return super().handler(hook, command)
+
+
+INSTALLER: Installer = _CodexInstaller(HOST)

@@ -1,0 +1,68 @@
+"""A hook call as reviewstate sees it, and what a host's `events.py` must provide."""
+
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+
+from reviewstate.core.text.jsontext import Object
+
+
+class EventKind(StrEnum):
+    """What happened. Each kind has a handler in `turn/events.py`."""
+
+    START = "start"
+    PROMPT = "prompt"
+    TOOL = "tool"
+    # Only from hosts whose subagents' tool events look like the parent's.
+    SUBAGENT_START = "subagent-start"
+    SUBAGENT_END = "subagent-end"
+    STOP = "stop"
+    INTERRUPT = "interrupt"
+    FAILURE = "failure"
+    END = "end"
+
+
+class Event(NamedTuple):
+    """One hook call."""
+
+    kind: EventKind
+    # The host's own name for it.
+    name: str
+    session: str
+    cwd: str | None
+    # A location that the host's `Transcripts` can open.
+    transcript: str | None
+    model: str | None
+    turn: str | None
+    prompt: str
+    by_person: bool
+    answer: str | None
+    error: str | None
+    # The stop follows a block, ours or another hook's.
+    continued: bool
+    # Work goes on after the stop, so that later edits may still be the agent's.
+    background: bool
+
+
+class Agent(NamedTuple):
+    """The process that a session runs in."""
+
+    process: str
+    # Other sessions run in the same process.
+    shared: bool
+    # It is the host's own process, not just the nearest ancestor that is no shell.
+    recognised: bool
+
+
+class Events(Protocol):
+    """A host's side of a hook call."""
+
+    def parse(self, payload: Object) -> Event | None:
+        """Return the event, or None if it is unknown, a subagent's or another program's."""
+
+    def render(
+        self, event: Event, *, context: str | None, block: str | None, notice: str | None
+    ) -> bytes:
+        """Return the hook's output: context or a block for the model, a notice for the person."""
+
+    def agent(self) -> Agent:
+        """Find the agent that started this hook."""

@@ -1,0 +1,30 @@
+"""Gemini CLI."""
+
+import os
+
+from reviewstate.hosts.base import Host
+
+# The tool that runs a subagent.
+DELEGATE = "invoke_agent"
+# Tagged blocks that it glues to what the person typed.
+GLUED = ("hook_context", "session_context")
+
+
+def home() -> str:
+    """Return the directory of the user's settings and history."""
+    parent = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
+    return os.path.join(parent, ".gemini")
+
+
+HOST = Host(
+    name="gemini",
+    home=home,
+    state_directory=".gemini",
+    shell_tools=("run_shell_command",),
+    output_bytes=8500,
+    session_variables=("GEMINI_SESSION_ID",),
+    marker_variables=("GEMINI_CLI",),
+    names_session_in_shell=False,
+    accumulates_answers=True,
+    credentials=(".gemini",),
+)

@@ -1,0 +1,45 @@
+"""Gemini's hook events."""
+
+from reviewstate.core.text.jsontext import Object, as_text
+from reviewstate.core.text.strings import MARK
+from reviewstate.hosts.command_hooks import CommandHooks
+from reviewstate.hosts.entries import without_blocks
+from reviewstate.hosts.events import Event, EventKind, Events
+from reviewstate.hosts.gemini import DELEGATE, GLUED, HOST
+
+_KINDS = {
+    "SessionStart": EventKind.START,
+    "BeforeAgent": EventKind.PROMPT,
+    "BeforeTool": EventKind.SUBAGENT_START,
+    "AfterTool": EventKind.TOOL,
+    "AfterAgent": EventKind.STOP,
+    "SessionEnd": EventKind.END,
+}
+_NO_ANSWER = "[no response text]"
+
+
+class _GeminiEvents(CommandHooks):
+    def refine(self, event: Event, payload: Object) -> Event | None:
+        if event.kind in (EventKind.SUBAGENT_START, EventKind.TOOL):
+            return _tool_event(event, payload)
+        answer = as_text(payload.get("prompt_response"))
+        if answer.endswith(_NO_ANSWER):
+            event = event._replace(error="The model gave no response.")
+        prompt = without_blocks(event.prompt, *GLUED)
+        return event._replace(
+            prompt=prompt,
+            by_person=not prompt.startswith(MARK),
+            answer=answer.removesuffix(_NO_ANSWER) or None,
+        )
+
+
+def _tool_event(event: Event, payload: Object) -> Event | None:
+    runs_subagent = payload.get("tool_name") == DELEGATE
+    if event.kind is EventKind.SUBAGENT_START:
+        return event if runs_subagent else None
+    if runs_subagent:
+        return event._replace(kind=EventKind.SUBAGENT_END)
+    return event
+
+
+EVENTS: Events = _GeminiEvents(HOST, _KINDS)

@@ -1,0 +1,192 @@
+"""Installing into settings that list command hooks by event. Only our own entries change."""
+
+import contextlib
+import os
+import shlex
+from collections import Counter
+from typing import Any, NamedTuple
+
+from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
+from reviewstate.hosts.base import Host
+from reviewstate.hosts.install import Connection, Setup
+from reviewstate.system import paths
+from reviewstate.system.documents import Document
+
+# How our hooks are told from everyone else's.
+_SIGNATURE = " -m reviewstate hook --host "
+_SERVER = "reviewstate"
+
+
+class Hook(NamedTuple):
+    """One entry that is written into the settings."""
+
+    event: str
+    seconds: int
+    matcher: str | None = None
+    # Python starts only while the doorbell file exists.
+    on_bell: bool = False
+    # It waits in the background, to wake the session.
+    waits: bool = False
+
+
+class SettingsInstaller:
+    """An `Installer` for such a host. A subclass lists the hooks, and adds what differs."""
+
+    hooks: tuple[Hook, ...]
+    mcp_table = "mcpServers"
+    next_step = ""
+    without_mcp = ""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+
+    def hooks_file(self) -> str:
+        """Return the file that lists the hooks."""
+        return os.path.join(self._host.home(), "settings.json")
+
+    def mcp_file(self) -> str:
+        """Return the file that lists the MCP servers."""
+        return self.hooks_file()
+
+    def mcp_entry(self, argv: list[str], seconds: int) -> Object:
+        """Return our entry among the MCP servers."""
+        return {"command": argv[0], "args": argv[1:], "timeout": seconds * 1000}
+
+    def handler(self, hook: Hook, command: str) -> Object:
+        """Return the settings that run a shell command for this hook."""
+        # `|| true`, because a host may drop the prompt when a hook's program is missing.
+        return {"type": "command", "command": f"{command} || true", "timeout": hook.seconds}
+
+    def is_switched_off(self, settings: Document) -> bool:
+        """Tell whether these settings stop all hooks from running."""
+        return False
+
+    def install(self, setup: Setup) -> list[Document]:
+        """Return the settings with our hooks and MCP server in them."""
+        groups: dict[str, list[Object]] = {}
+        for hook in self.hooks:
+            groups.setdefault(hook.event, []).append(self._group(hook, setup))
+        server = None
+        if setup.has_mcp:
+            server = self.mcp_entry(setup.mcp_command(), setup.mcp_seconds)
+        return self._edit(groups, server)
+
+    def uninstall(self) -> list[Document]:
+        """Return the settings without our hooks and MCP server."""
+        return self._edit({}, None)
+
+    def diagnose(self) -> Connection | None:
+        """Describe our hooks in the settings, or return None if there are none."""
+        settings = Document(self.hooks_file())
+        installed = _our_commands(settings)
+        if not installed:
+            return None
+        commands = [command for _, command in installed]
+        problem = None
+        try:
+            programs = {_program_of(command) for command in commands}
+        except (ValueError, IndexError):
+            programs = set()
+            problem = "a command is not as `install` wrote it"
+        wanted = Counter(hook.event for hook in self.hooks)
+        missing = wanted - Counter(event for event, _ in installed)
+        if missing:
+            problem = f"missing for {', '.join(missing)}"
+        return Connection(
+            path=settings.path,
+            switched_off=self.is_switched_off(settings),
+            databases=_paths_after("--db", commands),
+            configs=_paths_after("--fallback-config", commands),
+            programs=programs,
+            problem=problem,
+        )
+
+    def _group(self, hook: Hook, setup: Setup) -> Object:
+        command = shlex.join(setup.hook_command(self._host.name))
+        if hook.on_bell:
+            bell = shlex.quote(paths.bell_path(setup.database))
+            command = f"[ -e {bell} ] || exit 0; {command}"
+        handlers = [self.handler(hook, command)]
+        if hook.matcher:
+            return {"matcher": hook.matcher, "hooks": handlers}
+        return {"hooks": handlers}
+
+    def _edit(self, groups: dict[str, list[Object]], server: Object | None) -> list[Document]:
+        documents = [Document(self.hooks_file())]
+        _set_hooks(documents[0], groups)
+        if self.mcp_file() != self.hooks_file():
+            documents.append(Document(self.mcp_file()))
+        _set_server(documents[-1], self.mcp_table, server)
+        return documents
+
+
+def _set_hooks(document: Document, wanted: dict[str, list[Object]]) -> None:
+    for event in {**document.table("hooks"), **wanted}:
+        groups = document.table("hooks").get(event, [])
+        if not isinstance(groups, list):
+            if event in wanted:
+                raise document.refusal(f"its hooks.{event} is not a list")
+            continue
+        merged = _merged(groups, list(wanted.get(event, [])))
+        if merged != groups:
+            document.put("hooks", event, merged or None)
+
+
+def _merged(groups: list[Any], ours: list[Object]) -> list[Any]:
+    """Replace our groups in place, because a host's approval of a hook may go by position."""
+    merged = []
+    for group in groups:
+        others = [handler for handler in _handlers(group) if not _is_ours(handler)]
+        if len(others) == len(_handlers(group)):
+            merged.append(group)
+        elif others:
+            merged.append(group | {"hooks": others})
+        elif ours:
+            merged.append(ours.pop(0))
+    return merged + ours
+
+
+def _set_server(document: Document, table: str, entry: Object | None) -> None:
+    found = document.table(table).get(_SERVER)
+    if hasattr(found, "unwrap"):
+        found = found.unwrap()
+    existing = as_object(found)
+    if entry:
+        # What the user added to our entry, such as approvals, stays.
+        document.put(table, _SERVER, existing | entry)
+    elif "reviewstate" in str(existing.get("args")):
+        document.put(table, _SERVER, None)
+
+
+def _our_commands(settings: Document) -> list[tuple[str, str]]:
+    """List the event and the command of each of our hooks."""
+    found = []
+    for event, groups in settings.table("hooks").items():
+        for group in as_objects(groups):
+            found += [(event, each["command"]) for each in _handlers(group) if _is_ours(each)]
+    return found
+
+
+def _handlers(group: Any) -> list[Any]:
+    handlers = as_object(group).get("hooks")
+    return handlers if isinstance(handlers, list) else []
+
+
+def _is_ours(handler: Any) -> bool:
+    return _SIGNATURE in as_text(as_object(handler).get("command"))
+
+
+def _program_of(command: str) -> tuple[str, ...]:
+    words = shlex.split(command)
+    interpreter = words.index("-E") - 1
+    subcommand = words.index("hook", words.index("-m"))
+    return tuple(words[interpreter:subcommand])
+
+
+def _paths_after(flag: str, commands: list[str]) -> set[str]:
+    used = set()
+    for command in commands:
+        with contextlib.suppress(ValueError, IndexError):
+            words = shlex.split(command)
+            used.add(os.path.realpath(words[words.index(flag) + 1]))
+    return used

@@ -1,0 +1,70 @@
+"""What a host's `transcript.py` must provide.
+
+A location is any string by which the host can find one session: the path of a file, say, or that
+of a database and a key. Others only store it and hand it back, and so too with the cursor.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
+
+from reviewstate.core.cursor import Cursor
+from reviewstate.core.records import Entry
+
+# An entry, after the key by which it is known if it is read again.
+Sourced = tuple[str, Entry]
+
+
+class Record(NamedTuple):
+    """What came of one line or row."""
+
+    number: int
+    # The bytes that it took to read.
+    size: int
+    entries: list[Sourced]
+    # Where the session was working, if that is known.
+    directory: str = ""
+    # Why it could not be read, if it is damaged.
+    problem: str = ""
+
+
+class Origin(NamedTuple):
+    """The session that a transcript belongs to, and where it started, if that is known."""
+
+    session: str
+    directory: str
+
+
+class Source(Protocol):
+    """One session's transcript, open at some cursor."""
+
+    @property
+    def model(self) -> str:
+        """The last model that the records have named, if any."""
+
+    def records(self) -> Iterator[Record]:
+        """Yield the records after the cursor. To yield an entry again does no harm."""
+
+    def cursor(self) -> Cursor:
+        """Return where to go on from, once the records yielded so far are stored."""
+
+    def close(self) -> None:
+        """Let go of the file."""
+
+
+class Transcripts(Protocol):
+    """A host's record of its sessions."""
+
+    def open(self, location: str, cursor: Cursor) -> Source:
+        """Open a transcript, or raise OSError."""
+
+    def usual_places(self) -> list[str]:
+        """Return the paths where the host keeps its history."""
+
+    def find(self, places: Sequence[str]) -> list[str]:
+        """List the locations of the transcripts in these places, oldest first."""
+
+    def identify(self, location: str, excluded: Sequence[str]) -> Origin | None:
+        """Tell whose transcript this is: None if not one to import, InputError if not the host's.
+
+        A host that must guess the directory has to try all that are in `excluded`.
+        """

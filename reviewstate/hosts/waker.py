@@ -1,0 +1,24 @@
+"""What a host's `waker.py` must provide."""
+
+from reviewstate.core.records import Presence
+
+
+class Waker:
+    """Starts a turn in an idle session. A subclass offers one of two ways; this class, neither.
+
+    A session is either nudged by whoever sends it mail, or has a hook waiting beside it.
+    """
+
+    can_nudge = False
+
+    def nudge(self, presence: Presence) -> None:
+        """Wake the session from outside, or raise ToolError."""
+        raise NotImplementedError
+
+    def can_wait(self, agent: str) -> bool:
+        """Tell whether a hook can wait in the background of this agent's process."""
+        return False
+
+    def end_wait(self) -> int:
+        """Wake the session from its waiting hook, and return that hook's exit code."""
+        raise NotImplementedError

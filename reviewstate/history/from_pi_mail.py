@@ -11,7 +11,7 @@ from reviewstate.core.times import parse_time
 from reviewstate.history.import_progress import ImportProgress
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
-from reviewstate.store.repositories.mail import quote_of
+from reviewstate.store.repositories.envelopes import quote_of
 from reviewstate.store.repositories.sessions import blank_session
 from reviewstate.system import clock, files
 

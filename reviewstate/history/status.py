@@ -23,7 +23,9 @@ def status(store: Store, config: Config) -> Object:
         run, saved = tx.overview.reviews()
         pruned_at = tx.overview.pruned_at()
         blocked = tx.overview.blocked()
-        rows = tx.overview.over_budget(0 if idle is None else clock.now() - idle)
+        rows = list[tuple[object, ...]](
+            tx.overview.over_budget(0 if idle is None else clock.now() - idle)
+        )
         rows += [row for session_id, name in blocked for row in _handed_over(tx, session_id, name)]
     findings = {(row[0], row[2]): dict(zip(_FINDING, row, strict=True)) for row in rows}
     size = sum(os.path.getsize(p) for p in (store.path, store.path + "-wal") if os.path.exists(p))

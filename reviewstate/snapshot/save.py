@@ -8,7 +8,7 @@ from reviewstate.core.errors import Error, InputError, ToolError
 from reviewstate.core.files.snapshot import Files, Snapshot
 from reviewstate.core.secrets.paths import may_hold_secrets
 from reviewstate.store.db.database import Store
-from reviewstate.store.repositories.sessions import new_id
+from reviewstate.store.repositories.base import new_id
 from reviewstate.store.repositories.snapshots import pack
 from reviewstate.system import paths
 from reviewstate.system.tree import Directory

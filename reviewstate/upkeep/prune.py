@@ -15,11 +15,16 @@ from reviewstate.mail.presence import who
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.maintenance import space
+from reviewstate.store.repositories.pruning import expiring_tables
 from reviewstate.system import clock
 from reviewstate.workspace.layout import remove_workspace, workspace_of
 from reviewstate.workspace.modules import has_unaccepted_changes
 
 COUNTED = ("sessions", "cache", "findings", "chat", "mail")
+# These tables are counted, so their expired rows are listed beforehand.
+_PLANNED = ("mail", "cache")
+# The retention of stored contents, which a deleted session gives up at once.
+_UNUSED = "unused"
 _BATCH_SECONDS = 0.008
 _PAUSE_SECONDS = 0.005
 _LOG_ATTEMPTS = 10
@@ -36,53 +41,44 @@ class _Plan(NamedTuple):
 
 
 class Prune:
+    """One prune. `store/queries/fates.py` declares what it does with each table."""
+
     def __init__(self, store: Store, config: Config, older_than: str | None, unread: bool) -> None:
-        # A misspelt key may be the "never" that was meant to keep everything.
-        doubts = [p for key, p in config.broken.items() if key.startswith("retention.")]
-        doubts += [problem for problem in config.problems if "retention" in problem]
-        if older_than is None and doubts:
-            raise InputError(f"{doubts[0]}. Nothing was pruned.")
-        self.store, self.now, self.unread = store, clock.now(), unread
-        lengths = {
-            k: parse_duration(given if older_than is None else older_than)
-            for k, given in config.retention._asdict().items()
-        }
-        self.cutoffs = {k: -1 if n is None else self.now - n for k, n in lengths.items()}
+        if older_than is None:
+            _require_sound_retention(config)
+        self.store = store
+        self.unread = unread
+        self.now = clock.now()
+        self.cutoffs = {"now": self.now}
+        for retention, configured in config.retention._asdict().items():
+            length = parse_duration(configured if older_than is None else older_than)
+            self.cutoffs[retention] = -1 if length is None else self.now - length
         self.removed: Counter[str] = Counter()
         # What could not be done, for the person.
         self.problems: list[str] = []
 
     def predict(self) -> dict[str, int]:
+        """Count what `run` would remove, and change nothing."""
         plan = self._plan()
         counts = Counter(sessions=len(plan.sessions), cache=len(plan.cache), mail=len(plan.mail))
         with self.store.read() as tx:
             for session_id in plan.sessions:
-                counts.update(
-                    dict(
-                        zip(
-                            ("chat", "findings", "mail"),
-                            tx.pruning.rows_of(session_id),
-                            strict=True,
-                        )
-                    )
-                )
-            counts["findings"] += sum(tx.pruning.rows_of(ledger)[1] for ledger in plan.ledgers)
+                counts.update(tx.pruning.rows_of(session_id)._asdict())
+            for session_id in plan.ledgers:
+                counts["findings"] += tx.pruning.rows_of(session_id).findings
         return {name: counts[name] for name in COUNTED}
 
     def run(self) -> dict[str, int]:
+        """Remove what has expired, give the space back, and count what went."""
         plan = self._plan()
         self.removed["mail"] += _expire(self.store, "mail", plan.mail, self._terms("mail"))
         self.removed["cache"] += _expire(self.store, "cache", plan.cache, self._terms("cache"))
         in_batches(self.store, plan.ledgers, self._remove_ledger)
         self._remove_sessions(plan.sessions)
         who(self.store)  # tells the askers of sessions that died
-        for kind, retention in (
-            ("failures", "cache"),
-            ("checks", "sessions"),
-            ("findings", "sessions"),
-        ):
-            _sweep(self.store, kind, self._terms(retention))
-        _sweep(self.store, "waits", {"cutoff": self.now})
+        for table, retention in expiring_tables().items():
+            if table not in _PLANNED and retention != _UNUSED:
+                _sweep(self.store, table, self._terms(retention))
         collect_contents(self.store)
         self._give_space_back()
         return {name: self.removed[name] for name in COUNTED}
@@ -99,7 +95,8 @@ class Prune:
         sessions = [found for found in idle if not has_unaccepted_changes(self.store, found)]
         going = set(sessions)
         mail = [envelope for envelope in mail if envelope["recipient"] not in going]
-        return _Plan(sessions, [found for found in ledgers if found not in going], mail, cache)
+        ledgers = [found for found in ledgers if found not in going]
+        return _Plan(sessions=sessions, ledgers=ledgers, mail=mail, cache=cache)
 
     def _remove_ledger(self, tx: Transaction, session_id: str) -> bool:
         if tx.pruning.is_idle_ledger(session_id, self.cutoffs["ledger"]):
@@ -113,8 +110,8 @@ class Prune:
             # Asked again here: the session may have been resumed since the plan was made.
             if tx.pruning.is_idle_session(session_id, **self._terms("sessions")):
                 self.removed["mail"] += tx.debts.write_off(session_id, going)
-                chat, findings, _ = tx.pruning.rows_of(session_id)
-                self.removed.update(sessions=1, chat=chat, findings=findings)
+                rows = tx.pruning.rows_of(session_id)
+                self.removed.update(sessions=1, chat=rows.chat, findings=rows.findings)
                 tx.pruning.condemn(session_id, self.now)
                 gone.append(session_id)
             return True
@@ -124,7 +121,9 @@ class Prune:
                 self.problems += _try_removing_workspace(self.store, gone.pop())
 
         def empty(tx: Transaction, session_id: str) -> bool:
-            return not (tx.pruning.is_condemned(session_id) and tx.pruning.shorten_chat(session_id))
+            if not tx.pruning.is_condemned(session_id):
+                return True
+            return tx.pruning.shorten_chat(session_id) == 0
 
         in_batches(self.store, session_ids, condemn, remove_workspaces)
         in_batches(self.store, session_ids, empty)
@@ -152,6 +151,14 @@ class Prune:
         )
 
 
+def _require_sound_retention(config: Config) -> None:
+    """A misspelt key may be the "never" that was meant to keep everything."""
+    doubts = [problem for key, problem in config.broken.items() if key.startswith("retention.")]
+    doubts += [problem for problem in config.problems if "retention" in problem]
+    if doubts:
+        raise InputError(f"{doubts[0]}. Nothing was pruned.")
+
+
 def _try_removing_workspace(store: Store, session_id: str) -> list[str]:
     try:
         remove_workspace(store, session_id)
@@ -176,8 +183,9 @@ def delete_session(store: Store, session: str, purge: bool) -> tuple[Session, li
 
 def collect_contents(store: Store) -> None:
     """Remove the snapshots and file contents that nothing refers to."""
-    for kind in ("snapshots", "blobs"):
-        _sweep(store, kind, {"cutoff": clock.now() - DAY})
+    for table, retention in expiring_tables().items():
+        if retention == _UNUSED:
+            _sweep(store, table, {"cutoff": clock.now() - DAY})
 
 
 def in_batches(
@@ -195,20 +203,21 @@ def in_batches(
                 if step(tx, pending[0]):
                     pending.popleft()
         after_commit()
-        time.sleep(_PAUSE_SECONDS if pending else 0)
+        if pending:
+            time.sleep(_PAUSE_SECONDS)
 
 
-def _sweep(store: Store, kind: str, terms: dict[str, Any]) -> None:
+def _sweep(store: Store, table: str, terms: dict[str, Any]) -> None:
     with store.read() as tx:
-        keys = tx.pruning.expired(kind, **terms)
-    _expire(store, kind, keys, terms)
+        keys = tx.pruning.expired(table, **terms)
+    _expire(store, table, keys, terms)
 
 
-def _expire(store: Store, kind: str, keys: list[Object], terms: dict[str, Any]) -> int:
+def _expire(store: Store, table: str, keys: list[Object], terms: dict[str, Any]) -> int:
     removed = []
 
     def step(tx: Transaction, key: Object) -> bool:
-        removed.append(tx.pruning.remove(kind, key, **terms))
+        removed.append(tx.pruning.remove(table, key, **terms))
         return True
 
     in_batches(store, keys, step)

@@ -18,7 +18,8 @@ from reviewstate.snapshot.describe import Pair, describe
 from reviewstate.snapshot.save import discard_snapshots, save_snapshot
 from reviewstate.snapshot.take import AGENT_DIRECTORIES, take_draft
 from reviewstate.store.db.database import Store
-from reviewstate.store.repositories.sessions import blank_session, edited, new_id
+from reviewstate.store.repositories.base import new_id
+from reviewstate.store.repositories.sessions import blank_session, edited
 from reviewstate.system import clock, paths, writing
 from reviewstate.system.tree import GENERATED, Directory, walk
 from reviewstate.workspace.attachments import copy_attachments

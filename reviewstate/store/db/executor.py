@@ -1,30 +1,44 @@
 """Runs compiled statements inside one transaction."""
 
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from reviewstate.core.errors import InputError, StoreError
 from reviewstate.core.text.strings import clean
 
+# Its columns are read by name.
+Row = sqlite3.Row
+
 
 class Executor:
+    """One transaction's access to the connection. All text is cleaned on its way in."""
+
     def __init__(self, connection: sqlite3.Connection, writable: bool) -> None:
         self.connection, self.writable = connection, writable
         self.active = True
         # Set when mail or presence changed, so that the commit checks the doorbell.
         self.mail_moved = False
 
-    def each(self, statement: str, **parameters: Any) -> sqlite3.Cursor:
+    def each(self, statement: str, **parameters: Any) -> Iterator[Row]:
+        """Yield the rows of a query as they are read."""
         return self._execute(statement, parameters)
 
-    def rows(self, statement: str, **parameters: Any) -> list[Any]:
+    def rows(self, statement: str, **parameters: Any) -> list[Row]:
+        """Return all rows of a query."""
         return self._execute(statement, parameters).fetchall()
 
-    def row(self, statement: str, **parameters: Any) -> Any:
-        return self._execute(statement, parameters).fetchone()
+    def row(self, statement: str, **parameters: Any) -> Row | None:
+        """Return the first row of a query, if it has one."""
+        return next(self._execute(statement, parameters), None)
+
+    def one(self, statement: str, **parameters: Any) -> Row:
+        """Return the row of a query that always has one, such as a count."""
+        row: Row = self._execute(statement, parameters).fetchone()
+        return row
 
     def value(self, statement: str, **parameters: Any) -> Any:
+        """Return the single value that a query selects, or None without a row."""
         row = self._execute(statement, parameters).fetchone()
         return row[0] if row else None
 
@@ -39,12 +53,16 @@ class Executor:
         if not (self.active and self.connection.in_transaction):
             raise StoreError("this transaction has ended: open a new one")
         cleaned = {k: clean(v) if isinstance(v, str) else v for k, v in parameters.items()}
-        return self.connection.execute(statement, cleaned)
+        cursor = self.connection.execute(statement, cleaned)
+        cursor.row_factory = Row
+        return cursor
 
 
 def prefix_range(prefix: str) -> dict[str, str]:
+    """Return the parameters `low` and `high` that enclose all text with this prefix."""
     return {"low": prefix, "high": prefix + "\U0010ffff"}
 
 
 def sql_limit(limit: int | None) -> int:
+    """Return a value for LIMIT, where None means all rows."""
     return -1 if limit is None else min(limit, 2**62)

@@ -19,7 +19,7 @@ next_id = (
 _given = func.json_each(p("rows")).table_valued("key", "value")
 _given_columns = ("source", "words", *Entry._fields)
 
-CHAT_ADD = add(chat, "session", "words", *Entry._fields).values(id=next_id)
+CHAT_ADD = add(chat, ["session", "words", *Entry._fields]).values(id=next_id)
 # One statement, because the search index writes a new segment at the end of each.
 CHAT_ADD_MANY = insert(chat).from_select(
     ["id", "session", *_given_columns],
@@ -48,5 +48,7 @@ CHAT_SPEECH = (
     .order_by(_newest_first)
 )
 
-CURSOR_GET = get(transcripts, "session", "path", columns=["position", "line", "checksum", "memory"])
-CURSOR_PUT = put(transcripts)
+_CURSOR = ("position", "line", "checksum", "memory")
+
+CURSOR_GET = get(transcripts, "session", "path", columns=_CURSOR)
+CURSOR_PUT = put(transcripts, ["session", "path", *_CURSOR])

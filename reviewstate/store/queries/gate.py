@@ -5,14 +5,14 @@ from reviewstate.store.db.tables import gates, presence, reviews
 from reviewstate.store.queries.shapes import add, get, p, put
 
 GATE_GET = get(gates, "session", columns=Gate._fields)
-GATE_PUT = put(gates)
+GATE_PUT = put(gates, Gate._fields)
 GATE_NEIGHBOURS = (
     get(gates, "root", columns=["session"])
     .join(presence, presence.c.session == gates.c.session)
     .where(gates.c.session != p("session"))
 )
 
-REVIEW_ADD = add(reviews, "id", *Review._fields)
+REVIEW_ADD = add(reviews, ["id", *Review._fields])
 REVIEW_LIST = (
     get(reviews, "session", columns=Review._fields)
     .order_by(reviews.c.position.desc())

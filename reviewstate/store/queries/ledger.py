@@ -17,15 +17,17 @@ _counted = (
 )
 
 LEDGER_GET = get(ledgers, "session", columns=["turn", "updated_at"])
-LEDGER_PUT = put(ledgers)
+LEDGER_PUT = put(ledgers, ["session", "turn", "updated_at"])
 LEDGER_REMOVE = remove(ledgers, "session")
 
 TURNS_GET = get(turns, "session", "fingerprint", columns=["turns", "history"])
-TURNS_PUT = put(turns)
+TURNS_PUT = put(
+    turns, ["session", "fingerprint", "project", "line", "turns", "over_budget", "history"]
+)
 TURNS_LIST = _counted.where(turns.c.session == p("session"))
 TURNS_REMOVE = remove(turns, "session")
 
-FINDING_PUT = put(findings, "fingerprint", "project", *_DESCRIPTION, "seen_at")
+FINDING_PUT = put(findings, ["fingerprint", "project", *_DESCRIPTION, "seen_at"])
 FINDING_DISMISSED = get(findings, "fingerprint", "project", columns=["dismissed_at"])
 FINDING_PREFIXED = get(findings, columns=_DISMISSAL).where(
     findings.c.fingerprint.between(p("low"), p("high"))

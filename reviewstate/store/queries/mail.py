@@ -18,7 +18,7 @@ _answer = mail.alias("answer")
 
 unanswered = _wants_answer & mail.c.answered_by.is_(None)
 
-MAIL_ADD = add_new(mail, *_ENVELOPE, "words", "imported_at")
+MAIL_ADD = add_new(mail, [*_ENVELOPE, "words", "imported_at"])
 MAIL_GET = _envelopes.where(mail.c.id == p("id"))
 MAIL_PREFIXED = _envelopes.where(mail.c.id.between(p("low"), p("high"))).limit(2)
 MAIL_OF_SESSION = _envelopes.where(_mine | (mail.c.sender == p("recipient"))).order_by("position")
@@ -42,16 +42,16 @@ MAIL_OWED = (
 MAIL_DEBTORS = get(mail, "sender", columns=["recipient"]).where(unanswered).distinct()
 
 MAIL_COUNTS = select(
-    _count.where(_mine, _unread).scalar_subquery(),
-    _count.where(_mine, ~_unread).scalar_subquery(),
+    _count.where(_mine, _unread).label("unread"),
+    _count.where(_mine, ~_unread).label("read"),
     _count.where(
         mail.c.sender == p("recipient"),
         _wants_answer,
         mail.c.answered_by.is_(None)
         | exists().where(_answer.c.id == mail.c.answered_by, _answer.c.read_at.is_(None)),
-    ).scalar_subquery(),
+    ).label("awaiting"),
 )
 
-WAIT_ADD = add(waits)
+WAIT_ADD = add(waits, ["ask", "asker", "target", "process", "until"])
 WAIT_LIST = get(waits, "asker", columns=["ask", "target", "process", "until"])
 WAIT_REMOVE = remove(waits, "ask")

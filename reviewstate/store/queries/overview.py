@@ -25,7 +25,7 @@ _settled_since = exists().where(
 _handed_over = exists().where(gates.c.session == sessions.c.id, gates.c.handed_over.is_not(None))
 
 OVERVIEW_UNREAD = (
-    select(mail.c.recipient, sessions.c.name, func.count())
+    select(mail.c.recipient.label("address"), sessions.c.name, func.count().label("unread"))
     .outerjoin(sessions, sessions.c.id == mail.c.recipient)
     .where(mail.c.read_at.is_(None))
     .group_by(mail.c.recipient)
@@ -34,15 +34,15 @@ OVERVIEW_UNREAD = (
 OVERVIEW_REVIEWS = select(
     _count.where(
         reviews.c.cached == 0, reviews.c.reason.not_in(["self-review", "reviewer-error"])
-    ).scalar_subquery(),
-    _count.where(reviews.c.cached == 1).scalar_subquery(),
+    ).label("run"),
+    _count.where(reviews.c.cached == 1).label("saved"),
 )
 OVERVIEW_LAST_PURGE = select(func.max(purged.c.at))
-OVERVIEW_BLOCKED = select(sessions.c.id, sessions.c.name).where(
+OVERVIEW_BLOCKED = select(sessions.c.id.label("session"), sessions.c.name).where(
     (sessions.c.state == "blocked") | _handed_over, sessions.c.archived_at.is_(None)
 )
 OVERVIEW_OVER_BUDGET = (
-    select(sessions.c.id, sessions.c.name, findings.c.fingerprint, findings.c.rule)
+    select(sessions.c.id.label("session"), sessions.c.name, findings.c.fingerprint, findings.c.rule)
     .add_columns(findings.c.file, findings.c.message)
     .select_from(
         finding_turns.join(findings)

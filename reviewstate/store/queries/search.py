@@ -53,7 +53,7 @@ def _may_contain(text: ColumnElement[Any], words: ColumnElement[Any]) -> ColumnE
 
 
 _chat = (
-    select(chat.c.session, chat.c.sequence, null(), chat.c.at, chat.c.kind)
+    select(chat.c.session, chat.c.sequence, null().label("mail"), chat.c.at, chat.c.kind)
     .add_columns(chat.c.text, chat.c.words)
     .where(
         optional("kind", chat.c.kind == p("kind")),
@@ -63,8 +63,9 @@ _chat = (
     )
 )
 _mail = (
-    select(mail.c.recipient, null(), mail.c.id, mail.c.sent_at, literal("mail"))
-    .add_columns(mail.c.body, mail.c.words)
+    select(mail.c.recipient.label("session"), null().label("sequence"), mail.c.id.label("mail"))
+    .add_columns(mail.c.sent_at.label("at"), literal("mail").label("kind"))
+    .add_columns(mail.c.body.label("text"), mail.c.words)
     .where(
         mail.c.sent_at.between(p("since"), p("until")),
         _in_scope(mail.c.recipient) | _in_scope(mail.c.sender),
@@ -80,6 +81,6 @@ SEARCH_CHAT_END = select(func.max(chat.c.id)).where(chat.c.id.between(p("low"), 
 SEARCH_MAIL_END = select(func.max(mail.c.position)).where(
     mail.c.position.between(p("low"), p("high"))
 )
-SEARCH_SESSION_RANGE = select(func.min(chat.c.id), func.max(chat.c.id)).where(
-    chat.c.session == p("session")
-)
+SEARCH_SESSION_RANGE = select(
+    func.min(chat.c.id).label("first"), func.max(chat.c.id).label("last")
+).where(chat.c.session == p("session"))

@@ -3,8 +3,8 @@
 from sqlalchemy import func
 
 from reviewstate.core.records import Session
-from reviewstate.store.db import tables
 from reviewstate.store.db.tables import facts, purged, session_values, sessions
+from reviewstate.store.queries import fates
 from reviewstate.store.queries.shapes import add, change, get, p, put, remove
 
 _all = get(sessions, columns=Session._fields).where(sessions.c.pruned_at.is_(None))
@@ -17,7 +17,7 @@ SESSION_LIST = (
     .order_by(sessions.c.updated_at.desc())
     .limit(p("limit"))
 )
-SESSION_ADD = add(sessions, "imported_at", *Session._fields)
+SESSION_ADD = add(sessions, ["imported_at", *Session._fields])
 SESSION_CONDEMN = change(sessions, ["id"], "pruned_at").values(state="deleted")
 SESSION_REMOVE_CONDEMNED = remove(sessions, "id").where(sessions.c.pruned_at.is_not(None))
 SESSION_CONDEMNED = get(sessions, "id", columns=["pruned_at"])
@@ -27,16 +27,16 @@ SESSION_IMPORTED = change(sessions, ["id"], "imported_at")
 SESSION_REMOVE = remove(sessions, "id")
 SESSION_STRIP = tuple(
     remove(table, "session")
-    for table in tables.metadata.sorted_tables
-    if "session" in table.c and table is not tables.chat
+    for table, fate in fates.FATES.items()
+    if fate.delete is fates.OnDelete.REMOVED
 )
 
 PURGED_GET = get(purged, "id", columns=["at"])
-PURGED_PUT = put(purged)
+PURGED_PUT = put(purged, ["id", "at"])
 
 VALUE_GET = get(session_values, "session", "key", columns=["value"])
 VALUE_LIST = get(session_values, "session", columns=["key", "value"]).order_by("key")
-VALUE_PUT = put(session_values)
+VALUE_PUT = put(session_values, ["session", "key", "value"])
 
 FACT_GET = get(facts, "name", columns=["value"])
-FACT_PUT = put(facts)
+FACT_PUT = put(facts, ["name", "value"])

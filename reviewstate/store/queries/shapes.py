@@ -1,6 +1,9 @@
-"""The statement shapes that most tables share."""
+"""The statement shapes that most tables share.
 
-from collections.abc import Iterable
+Each names its columns, so that a new column changes no statement until one asks for it.
+"""
+
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from sqlalchemy import ColumnElement, Delete, Select, Table, Update, literal_column
@@ -8,43 +11,49 @@ from sqlalchemy.dialects.sqlite import Insert, insert
 
 
 def p(name: str) -> ColumnElement[Any]:
-    """A parameter given at run time. Every other value is compiled into the SQL."""
+    """Stand for a parameter given at run time. Every other value is compiled into the SQL."""
     return literal_column(f":{name}")
 
 
 def equal(table: Table, names: Iterable[str]) -> list[ColumnElement[bool]]:
+    """Compare each named column with the parameter of its name."""
     return [table.c[name] == p(name) for name in names]
 
 
 def optional(name: str, condition: ColumnElement[bool]) -> ColumnElement[bool]:
-    """`condition`, unless the parameter `name` is NULL."""
+    """Apply `condition`, unless the parameter `name` is NULL."""
     return p(name).is_(None) | condition
 
 
-def get(table: Table, *by: str, columns: Iterable[str] = ()) -> Select[Any]:
-    chosen = [table.c[name] for name in columns] or list(table.c)
+def get(table: Table, *by: str, columns: Iterable[str]) -> Select[Any]:
+    """Select `columns` of the rows whose `by` columns equal the parameters of those names."""
+    chosen = [table.c[name] for name in columns]
     return table.select().with_only_columns(*chosen).where(*equal(table, by))
 
 
-def add(table: Table, *names: str) -> Insert:
-    return insert(table).values({name: p(name) for name in names or table.c.keys()}).inline()
+def add(table: Table, columns: Collection[str]) -> Insert:
+    """Insert a row. The other columns take their defaults."""
+    return insert(table).values({name: p(name) for name in columns}).inline()
 
 
-def add_new(table: Table, *names: str) -> Insert:
-    return add(table, *names).on_conflict_do_nothing()
+def add_new(table: Table, columns: Collection[str]) -> Insert:
+    """Insert a row, unless one with its key is there."""
+    return add(table, columns).on_conflict_do_nothing()
 
 
-def put(table: Table, *names: str) -> Insert:
-    """Insert or update. Never REPLACE, which deletes the row and fires its cascades."""
-    statement = add(table, *names)
+def put(table: Table, columns: Collection[str]) -> Insert:
+    """Insert or update a row. Never REPLACE, which deletes the row and fires its cascades."""
+    statement = add(table, columns)
     keys = table.primary_key.columns.keys()
-    changed = {n: statement.excluded[n] for n in names or table.c.keys() if n not in keys}
+    changed = {name: statement.excluded[name] for name in columns if name not in keys}
     return statement.on_conflict_do_update(keys, set_=changed)
 
 
 def change(table: Table, by: Iterable[str], *names: str) -> Update:
+    """Set the named columns in the rows that `by` picks."""
     return table.update().where(*equal(table, by)).values({name: p(name) for name in names})
 
 
 def remove(table: Table, *by: str) -> Delete:
+    """Delete the rows that `by` picks."""
     return table.delete().where(*equal(table, by))

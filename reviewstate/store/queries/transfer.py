@@ -1,77 +1,77 @@
-"""The rows of an export, in the order that lets each refer only to earlier ones."""
+"""The rows of an export, out and in, as `fates.py` declares them."""
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Table, false, literal_column, select, tuple_, union
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    DefaultClause,
+    Select,
+    Table,
+    literal,
+    literal_column,
+    null,
+    select,
+)
+from sqlalchemy.dialects.sqlite import Insert
 
-from reviewstate.store.db import tables as t
+from reviewstate.store.db.tables import chat, sessions
+from reviewstate.store.queries import fates
 from reviewstate.store.queries.chat import next_id
-from reviewstate.store.queries.shapes import add_new, get, optional, p
+from reviewstate.store.queries.shapes import add_new, get
 
-# Local to one database: row numbers, claims, and bookkeeping.
-_LEFT_OUT = {
-    t.sessions: ("imported_at", "pruned_at"),
-    t.chat: ("id", "words"),
-    t.mail: ("position", "claimed_by", "claimed_at", "imported_at", "words"),
-    t.reviews: ("position",),
-    t.snapshots: ("pending_at",),
-    t.modules: ("manifests",),
+# The local columns that an import fills in. The others take their defaults.
+_FILLED_IN = ("imported_at", "pending_at", "words")
+
+
+def _rows_out(table: Table, export: fates.Export) -> Select[Any]:
+    rows = get(table, columns=export.columns.split())
+    if table is chat:
+        # Each transcript in order, and the sessions by activity, which an import keeps for search.
+        return (
+            rows.select_from(sessions.join(chat))
+            .where(fates.in_export(sessions.c.id), sessions.c.pruned_at.is_(None))
+            .order_by(sessions.c.updated_at, literal_column("sessions.rowid"), chat.c.sequence)
+        )
+    scope = export.rows
+    if scope is None:
+        scope = fates.in_export(table.c.session)
+    return rows.where(scope).order_by(literal_column("rowid"))
+
+
+def _row_in(table: Table, export: fates.Export) -> Insert:
+    filled_in = [name for name in export.local.split() if name in _FILLED_IN]
+    statement = add_new(table, [*export.columns.split(), *filled_in])
+    if table is chat:
+        return statement.values(id=next_id)
+    return statement
+
+
+def _default(column: Column[Any]) -> ColumnElement[Any]:
+    default = column.server_default
+    if not isinstance(default, DefaultClause):
+        return null()
+    if isinstance(default.arg, str):
+        return literal(default.arg)
+    return literal_column(str(default.arg))
+
+
+def _defaults(table: Table, export: fates.Export) -> list[ColumnElement[Any]]:
+    """The default of each exported column that has one, under the column's name."""
+    columns = [table.c[name] for name in export.columns.split()]
+    return [
+        _default(column).label(column.name)
+        for column in columns
+        if column.nullable or column.server_default is not None
+    ]
+
+
+_exports = [(table, fate.export) for table, fate in fates.FATES.items() if fate.export]
+
+TRANSFER_OUT = {table.name: _rows_out(table, export) for table, export in _exports}
+TRANSFER_IN = {table.name: _row_in(table, export) for table, export in _exports}
+TRANSFER_DEFAULTS = {
+    table.name: select(*_defaults(table, export))
+    for table, export in _exports
+    if _defaults(table, export)
 }
-
-
-def _mine(column: ColumnElement[Any]) -> ColumnElement[bool]:
-    return optional("session", column == p("session"))
-
-
-_snapshots = union(
-    select(t.modules.c.base).where(_mine(t.modules.c.session)),
-    select(t.checkpoint_trees.c.snapshot).where(_mine(t.checkpoint_trees.c.session)),
-)
-_digests = union(
-    select(t.snapshot_files.c.digest).where(t.snapshot_files.c.snapshot.in_(_snapshots)),
-    select(t.attachments.c.digest).where(_mine(t.attachments.c.session)),
-)
-_counted = tuple_(t.findings.c.fingerprint, t.findings.c.project).in_(
-    select(t.finding_turns.c.fingerprint, t.finding_turns.c.project).where(
-        _mine(t.finding_turns.c.session)
-    )
-)
-_dismissed_here = t.findings.c.dismissed_at.is_not(None) & t.findings.c.project.in_(
-    select(t.sessions.c.project).where(_mine(t.sessions.c.id))
-)
-_SCOPES: dict[Table, ColumnElement[bool] | None] = {
-    t.sessions: _mine(t.sessions.c.id) & t.sessions.c.pruned_at.is_(None),
-    t.session_values: None,
-    t.chat: None,
-    t.mail: _mine(t.mail.c.sender) | _mine(t.mail.c.recipient),
-    t.findings: optional("session", _counted | _dismissed_here),
-    t.ledgers: None,
-    t.finding_turns: None,
-    t.reviews: None,
-    t.cache: optional("session", false()),
-    t.snapshots: t.snapshots.c.id.in_(_snapshots),
-    t.snapshot_files: t.snapshot_files.c.snapshot.in_(_snapshots),
-    t.blobs: t.blobs.c.digest.in_(_digests),
-    t.modules: None,
-    t.checkpoints: None,
-    t.checkpoint_trees: None,
-    t.attachments: None,
-}
-
-TRANSFER_OUT = {
-    table.name: get(
-        table, columns=[c.name for c in table.c if c.name not in _LEFT_OUT.get(table, ())]
-    )
-    .where(_mine(table.c.session) if scope is None else scope)
-    .order_by(literal_column("rowid"))
-    for table, scope in _SCOPES.items()
-}
-# Each transcript in order, and the sessions by activity, which an import then keeps for search.
-TRANSFER_OUT["chat"] = (
-    select(*TRANSFER_OUT["chat"].selected_columns)
-    .select_from(t.sessions.join(t.chat))
-    .where(_mine(t.sessions.c.id), t.sessions.c.pruned_at.is_(None))
-    .order_by(t.sessions.c.updated_at, literal_column("sessions.rowid"), t.chat.c.sequence)
-)
-TRANSFER_IN = {table.name: add_new(table) for table in _SCOPES}
-TRANSFER_IN["chat"] = TRANSFER_IN["chat"].values(id=next_id)

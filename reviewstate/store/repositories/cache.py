@@ -1,7 +1,6 @@
 """The review-pass cache, shared by all sessions."""
 
 import builtins
-import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -11,12 +10,14 @@ from reviewstate.core.text import jsontext
 from reviewstate.core.text.strings import clean
 from reviewstate.core.times import Duration, iso, parse_duration
 from reviewstate.store.db import sql
-from reviewstate.store.db.executor import sql_limit
-from reviewstate.store.db.transaction import Repository
+from reviewstate.store.db.executor import Row, sql_limit
+from reviewstate.store.repositories.base import Repository, to_record
 from reviewstate.system import clock
 
 
 class CacheEntry(NamedTuple):
+    """A review that passed."""
+
     key: str
     data: Any
     created_at: int
@@ -33,8 +34,10 @@ class CacheEntry(NamedTuple):
 
 
 class Cache(Repository):
+    """The results of reviews, by key."""
+
     def key(self, parts: Mapping[str, Any]) -> str:
-        """The key for the nine parts, named in camelCase or snake_case."""
+        """Return the key for the nine parts, named in camelCase or snake_case."""
         from reviewstate.core.hashing import cache_key
 
         return cache_key(parts)
@@ -42,40 +45,43 @@ class Cache(Repository):
     def put(self, key: str, *, ttl: Duration = "14d", data: Any = None) -> CacheEntry:
         """Record a pass, replacing any earlier one."""
         limits.check_identifier("a cache key", key)
-        now, length = clock.now(), parse_duration(ttl)
-        entry = CacheEntry(clean(key), data, now, None if length is None else now + length)
-        row = entry._replace(data=jsontext.dump_optional(data, "the data"))
-        self._db.change(sql.CACHE_PUT, **row._asdict())
+        now = clock.now()
+        length = parse_duration(ttl)
+        expires_at = None if length is None else now + length
+        entry = CacheEntry(key=clean(key), data=data, created_at=now, expires_at=expires_at)
+        row = entry._asdict() | {"data": jsontext.dump_optional(data, "the data")}
+        self._db.change(sql.CACHE_PUT, **row)
         return entry
 
     def get(self, key: str) -> CacheEntry | None:
-        """The entry, unless it is missing or has expired."""
+        """Return the entry, unless it is missing or has expired."""
         row = self._db.row(sql.CACHE_GET, key=key, now=clock.now())
         return _entry(row) if row else None
 
     def list(self, *, limit: int | None = None) -> builtins.list[CacheEntry]:
-        """The entries that have not expired, newest first."""
+        """List the entries that have not expired, newest first."""
         rows = self._db.rows(sql.CACHE_LIST, now=clock.now(), limit=sql_limit(limit))
         return [_entry(row) for row in rows]
 
     def drop(self, key: str) -> bool:
         """Forget a review, and say whether there was one."""
-        return (
-            sum(self._db.change(drop, key=key) for drop in (sql.CACHE_DROP, sql.FAILURE_DROP)) > 0
-        )
+        passes = self._db.change(sql.CACHE_DROP, key=key)
+        failures = self._db.change(sql.FAILURE_DROP, key=key)
+        return passes + failures > 0
 
     # The rest serves reviewstate itself.
 
     def failure(self, key: str, ttl: Duration) -> Any:
+        """Return the findings of a review that failed within `ttl`, or None."""
         length = parse_duration(ttl)
         since = 0 if length is None else clock.now() - length
         return jsontext.load_optional(self._db.value(sql.FAILURE_GET, key=key, since=since))
 
     def put_failure(self, key: str, findings: Any) -> None:
+        """Record the findings of a review that failed."""
         text = jsontext.dump(findings, "the findings", limits.DIFF)
         self._db.change(sql.FAILURE_PUT, key=key, findings=text, created_at=clock.now())
 
 
-def _entry(row: Any) -> CacheEntry:
-    key, data, created_at, expires_at = row
-    return CacheEntry(key, None if data is None else json.loads(data), created_at, expires_at)
+def _entry(row: Row) -> CacheEntry:
+    return to_record(CacheEntry, row, data=jsontext.load_optional(row["data"]))

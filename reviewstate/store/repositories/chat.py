@@ -12,17 +12,21 @@ from reviewstate.core.text import jsontext
 from reviewstate.core.text.strings import clean
 from reviewstate.core.text.words import extra_words
 from reviewstate.store.db import sql
-from reviewstate.store.db.executor import sql_limit
-from reviewstate.store.db.transaction import Repository
+from reviewstate.store.db.executor import Row, sql_limit
+from reviewstate.store.repositories.base import Repository, to_record
+from reviewstate.store.repositories.sessions import Sessions
 from reviewstate.system import clock
 
 # Search reads rows from the highest id down, so imported history gets the lower ids, and never
 # crowds out what was said today.
 IMPORTED_IDS = {"low": 0, "high": 2**40 - 1}
 LIVE_IDS = {"low": 2**40, "high": 2**62}
+_JSON_FIELDS = ("event", "handoff", "attachments")
 
 
 class Chat(Repository):
+    """The entries of each session's transcript."""
+
     def append(
         self,
         session: str,
@@ -37,15 +41,21 @@ class Chat(Repository):
         attachments: Sequence[str] = (),
     ) -> Entry:
         """Add an entry, and return it with its sequence number. An unknown session is created."""
-        entry = Entry(kind, text, role, clock.now(), event, module, handoff, decision)
+        entry = Entry(
+            kind=kind,
+            text=text,
+            role=role,
+            at=clock.now(),
+            event=event,
+            module=module,
+            handoff=handoff,
+            decision=decision,
+        )
         check_entry(entry)
         if handoff is not None:
             _check_handoff(kind, handoff)
-        session = self._tx.sessions.for_writing(session)
-        for name in filter(None, (module, (handoff or {}).get("module"))):
-            self._tx.workspaces.check_module_name(session, name)
-        if attachments:
-            self._tx.workspaces.check_attached(session, attachments)
+        session = Sessions(self._db).for_writing(session)
+        self._check_names(session, entry, attachments)
         sequence = self.last_sequence(session) + 1
         entry = entry._replace(
             text=clean(text), attachments=[*attachments] or None, sequence=sequence
@@ -54,8 +64,8 @@ class Chat(Repository):
         return entry
 
     def show(self, session: str, *, after: int = 0, limit: int | None = None) -> list[Entry]:
-        """The entries after sequence number `after`, in order."""
-        session = self._tx.sessions.show(session).id
+        """List the entries after sequence number `after`, in order."""
+        session = Sessions(self._db).show(session).id
         after = max(0, min(after, limits.INTEGER))
         rows = self._db.rows(sql.CHAT_AFTER, session=session, after=after, limit=sql_limit(limit))
         return [_entry(row) for row in rows]
@@ -63,62 +73,92 @@ class Chat(Repository):
     # The rest serves reviewstate itself.
 
     def take_in(self, session_id: str, entries: Iterable[tuple[str, Entry]], imported: bool) -> int:
-        """Append those whose source is new to the session, and count them."""
+        """Append the entries whose source is new to the session, and count them."""
         fresh = {clean(source): entry for source, entry in entries}
         if not fresh:
             return 0
         sources = jsontext.encode(list(fresh))
-        for (known,) in self._db.rows(sql.CHAT_KNOWN_SOURCES, session=session_id, rows=sources):
-            del fresh[known]
-        numbered = enumerate(fresh.items(), self.last_sequence(session_id) + 1)
-        rows = [_row(entry) | {"source": s, "sequence": n} for n, (s, entry) in numbered]
-        text, ids = jsontext.encode(rows), IMPORTED_IDS if imported else LIVE_IDS
-        return self._db.change(sql.CHAT_ADD_MANY, session=session_id, rows=text, **ids)
+        for known in self._db.rows(sql.CHAT_KNOWN_SOURCES, session=session_id, rows=sources):
+            del fresh[known["source"]]
+        rows = []
+        for sequence, (source, entry) in enumerate(
+            fresh.items(), self.last_sequence(session_id) + 1
+        ):
+            rows.append(_row(entry) | {"source": source, "sequence": sequence})
+        ids = IMPORTED_IDS if imported else LIVE_IDS
+        return self._db.change(
+            sql.CHAT_ADD_MANY, session=session_id, rows=jsontext.encode(rows), **ids
+        )
 
     def last_sequence(self, session_id: str) -> int:
+        """Return the number of the session's last entry, or 0."""
         return self._db.value(sql.CHAT_LAST, session=session_id) or 0
 
     def sequence_of(self, session_id: str, source: str) -> int | None:
+        """Return the number of the entry that came from `source`, if there is one."""
         found: int | None = self._db.value(sql.CHAT_FROM_SOURCE, session=session_id, source=source)
         return found
 
     def newest(self, session_id: str, limit: int) -> list[Entry]:
+        """List the session's last entries, newest first."""
         return [_entry(r) for r in self._db.rows(sql.CHAT_NEWEST, session=session_id, limit=limit)]
 
     def mark(self) -> int:
-        """A number that every later entry of any session exceeds."""
+        """Return a number that every later entry of any session exceeds."""
         return self._db.value(sql.CHAT_MARK) or 0
 
     def events(self, session_id: str, after: int = 0) -> Iterator[tuple[int, jsontext.Object, str]]:
-        """The mark, event and text of the events after a sequence number, newest first."""
-        for mark, event, text in self._db.each(sql.CHAT_TOOL_USE, session=session_id, after=after):
-            yield mark, json.loads(event), text
+        """Yield the mark, event and text of the events after a sequence number, newest first."""
+        for row in self._db.each(sql.CHAT_TOOL_USE, session=session_id, after=after):
+            yield row["id"], json.loads(row["event"]), row["text"]
 
     def open_handoffs(self, session_id: str) -> list[jsontext.Object]:
-        """The handoffs since the person last spoke, if the agent's last word was one."""
+        """List the handoffs since the person last spoke, if the agent's last word was one."""
         found: list[jsontext.Object] = []
-        for kind, handoff, decision in self._db.each(sql.CHAT_SPEECH, session=session_id):
-            if kind == "user" or decision or (kind == "agent" and not handoff and not found):
+        for row in self._db.each(sql.CHAT_SPEECH, session=session_id):
+            if row["kind"] == "user" or row["decision"]:
                 break
-            if handoff:
-                found.append(json.loads(handoff))
+            if row["handoff"]:
+                found.append(json.loads(row["handoff"]))
+            elif row["kind"] == "agent" and not found:
+                break
         return found[::-1]
 
     def cursor(self, session_id: str, path: str) -> Cursor:
-        return Cursor(*(self._db.row(sql.CURSOR_GET, session=session_id, path=path) or ()))
+        """Return how far a transcript file has been taken in."""
+        row = self._db.row(sql.CURSOR_GET, session=session_id, path=path)
+        if row is None:
+            return Cursor()
+        return to_record(Cursor, row)
 
     def save_cursor(self, session_id: str, path: str, cursor: Cursor) -> None:
+        """Record how far a transcript file has been taken in."""
         self._db.change(sql.CURSOR_PUT, session=session_id, path=path, **cursor._asdict())
+
+    def _check_names(self, session_id: str, entry: Entry, attachments: Sequence[str]) -> None:
+        """The modules and attachments that an entry names must be the session's."""
+        modules = [entry.module]
+        if entry.handoff:
+            modules.append(entry.handoff.get("module"))
+        if not any(modules) and not attachments:
+            return
+        from reviewstate.store.repositories.workspaces import Workspaces
+
+        workspaces = Workspaces(self._db)
+        for name in filter(None, modules):
+            workspaces.check_module_name(session_id, name)
+        workspaces.check_attached(session_id, attachments)
 
 
 def _row(entry: Entry) -> jsontext.Object:
     row = entry._asdict() | {"words": extra_words(entry.text, entry.event, entry.handoff)}
-    for key in ("event", "handoff", "attachments"):
+    for key in _JSON_FIELDS:
         row[key] = jsontext.dump_optional(row[key], f"the {key}")
     return row
 
 
 def check_entry(entry: Entry) -> None:
+    """Raise `InputError` for an entry that cannot be stored."""
     require_choice("an entry's kind", entry.kind, ENTRY_KINDS)
     limits.check_text("the entry's text", entry.text, limits.ENTRY)
     for label in (entry.role, entry.module, entry.decision):
@@ -138,7 +178,6 @@ def _check_handoff(kind: str, handoff: Any) -> None:
     check_handoff(handoff)
 
 
-def _entry(row: Any) -> Entry:
-    kind, text, role, at, event, module, handoff, decision, attachments, sequence = row
-    event, handoff, attachments = map(jsontext.load_optional, (event, handoff, attachments))
-    return Entry(kind, text, role, at, event, module, handoff, decision, attachments, sequence)
+def _entry(row: Row) -> Entry:
+    decoded = {name: jsontext.load_optional(row[name]) for name in _JSON_FIELDS}
+    return to_record(Entry, row, **decoded)

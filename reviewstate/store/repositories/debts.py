@@ -8,8 +8,10 @@ from reviewstate.core.errors import require_choice
 from reviewstate.core.records import REPLY_STATUSES, USER, Envelope
 from reviewstate.core.text.strings import clean, cut
 from reviewstate.store.db import sql
-from reviewstate.store.db.transaction import Repository
-from reviewstate.store.repositories.inbox import is_claimed
+from reviewstate.store.repositories.base import Repository, new_id, to_record
+from reviewstate.store.repositories.envelopes import Envelopes, quote_of
+from reviewstate.store.repositories.inbox import Inbox, is_claimed
+from reviewstate.store.repositories.presence import Presences
 from reviewstate.system import clock
 
 
@@ -24,32 +26,36 @@ class _Debt(NamedTuple):
 
     @property
     def taken(self) -> bool:
-        """A lapsed claim took nothing: that mail is delivered again."""
+        """Whether it was read or is claimed. A lapsed claim took nothing: it is delivered again."""
         return self.read_at is not None or is_claimed(self.claimed_by, self.claimed_at)
 
 
 class Debts(Repository):
+    """The requests and asks that have no answer yet."""
+
     def settle(
         self, address: str, end: str, answer: str | None, error: str | None
     ) -> list[Envelope]:
+        """Answer what a run took, according to how it ended, and return the replies."""
         require_choice("the end of a run", end, REPLY_STATUSES)
         taken = [debt for debt in self._owed(address) if debt.taken]
         if not taken:
             return []
         from reviewstate.core.mail.settlement import reply_body, settle
 
-        answer = answer if answer and answer.strip() else None
+        if answer is not None and not answer.strip():
+            answer = None
+        requests = _by_sender([debt for debt in taken if debt.kind == "request"])
+        asks = _by_sender([debt for debt in taken if debt.kind == "ask"])
         seen = {debt.id for debt in taken if debt.read_at is not None}
         held = {debt.id for debt in taken if debt.held}
-        requests, asks = (_by_sender([d for d in taken if d.kind == k]) for k in ("request", "ask"))
         settlement = settle(requests, asks, seen, held, end, answer)
         for mail_id in settlement.held:
             self._db.change(sql.MAIL_HOLD, id=mail_id)
-        return [
-            sent
-            for reply in settlement.replies
-            for sent in self._answer_all(reply.ids, reply_body(reply, answer, error), reply.status)
-        ]
+        sent = []
+        for reply in settlement.replies:
+            sent += self._answer_all(reply.ids, reply_body(reply, answer, error), reply.status)
+        return sent
 
     def close(self, address: str, why: str) -> list[Envelope]:
         """Fail what a session that has gone will not answer. Its unread requests wait for it."""
@@ -64,17 +70,14 @@ class Debts(Repository):
 
     def answer(self, questions: Sequence[Envelope], body: str, status: str) -> Envelope | None:
         """Reply to envelopes from one sender. None if that sender is gone."""
-        from reviewstate.store.repositories.mail import quote_of
-        from reviewstate.store.repositories.sessions import new_id
-
-        self._tx.inbox.mark_read(questions, steers=False)
+        Inbox(self._db).mark_read(questions, steers=False)
         asker, address = questions[0].sender, questions[0].to
         reply = Envelope(
             id=new_id(),
             sender=address,
             to=asker,
             kind="reply",
-            hops=self._tx.presence.run(address).hops,
+            hops=Presences(self._db).run(address).hops,
             in_reply_to=[question.id for question in questions],
             status=status,
             ts=clock.now(),
@@ -83,43 +86,61 @@ class Debts(Repository):
             urgent=any(question.kind == "ask" for question in questions),
         )
         self.link(reply)
-        session = self._tx.sessions.find(asker)
-        if asker != USER and (session is None or session.state == "deleted"):
+        if not self._can_receive(asker):
             return None
-        self._tx.mail.add(reply)
+        Envelopes(self._db).add(reply)
         return reply
 
     def link(self, reply: Envelope) -> None:
+        """Mark the envelopes that a reply names as answered by it."""
         for mail_id in reply.in_reply_to:
             self._db.change(
                 sql.MAIL_ANSWERED, id=mail_id, recipient=reply.sender, answered_by=reply.id
             )
 
     def answer_id(self, mail_id: str) -> str | None:
+        """Return the id of the reply to an envelope, if it has one."""
         found: str | None = self._db.value(sql.MAIL_ANSWER_OF, id=mail_id)
         return found
 
     def owes(self, address: str) -> bool:
+        """Say whether the session owes any answer."""
         return self._db.row(sql.MAIL_OWED, recipient=address) is not None
 
     def awaits_a_run(self, address: str) -> bool:
-        """Whether it has read something, as at session start, that no run has worked on."""
+        """Say whether it read something, as at session start, that no run has worked on."""
         return any(debt.read_at and not debt.held for debt in self._owed(address))
 
     def debtors(self, address: str) -> list[str]:
-        return [row[0] for row in self._db.rows(sql.MAIL_DEBTORS, sender=address)]
+        """List the addresses that owe this one an answer."""
+        return [row["recipient"] for row in self._db.rows(sql.MAIL_DEBTORS, sender=address)]
 
     def _owed(self, address: str) -> list[_Debt]:
-        return [_Debt(*row) for row in self._db.rows(sql.MAIL_OWED, recipient=address)]
+        return [to_record(_Debt, row) for row in self._db.rows(sql.MAIL_OWED, recipient=address)]
+
+    def _can_receive(self, address: str) -> bool:
+        if address == USER:
+            return True
+        session = self._db.row(sql.SESSION_GET, id=address)
+        return session is not None and session["state"] != "deleted"
 
     def _fail(self, debts: list[_Debt], why: str) -> list[Envelope]:
-        groups = _by_sender(debts).values()
-        return [sent for ids in groups for sent in self._answer_all(ids, why, "failed")]
+        sent = []
+        for ids in _by_sender(debts).values():
+            sent += self._answer_all(ids, why, "failed")
+        return sent
 
     def _answer_all(self, ids: list[str], body: str, status: str) -> list[Envelope]:
-        groups = (ids[n : n + limits.REPLY_IDS] for n in range(0, len(ids), limits.REPLY_IDS))
-        sent = (self.answer([*map(self._tx.mail.show, group)], body, status) for group in groups)
-        return [reply for reply in sent if reply]
+        envelopes = Envelopes(self._db)
+        sent = []
+        for start in range(0, len(ids), limits.REPLY_IDS):
+            questions = [
+                envelopes.show(mail_id) for mail_id in ids[start : start + limits.REPLY_IDS]
+            ]
+            reply = self.answer(questions, body, status)
+            if reply:
+                sent.append(reply)
+        return sent
 
 
 def _by_sender(debts: list[_Debt]) -> dict[str, list[str]]:

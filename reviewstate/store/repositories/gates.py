@@ -8,8 +8,8 @@ from reviewstate.core.review.state import Gate, Review
 from reviewstate.core.text import jsontext
 from reviewstate.store.db import sql
 from reviewstate.store.db.executor import sql_limit
-from reviewstate.store.db.transaction import Repository
-from reviewstate.store.repositories.sessions import new_id
+from reviewstate.store.repositories.base import Repository, new_id, to_record
+from reviewstate.store.repositories.snapshots import Snapshots
 
 
 class Gates(Repository):
@@ -17,7 +17,7 @@ class Gates(Repository):
         row = self._db.row(sql.GATE_GET, session=session_id)
         if row is None:
             return None
-        stored = dict(zip(Gate._fields, row, strict=True))
+        stored = dict(row)
         stored["root"] = os.fsdecode(stored["root"])
         for key in ("tips", "open_findings"):
             stored[key] = tuple(stored[key].split())
@@ -29,12 +29,12 @@ class Gates(Repository):
         self._db.change(sql.GATE_PUT, **gate._asdict() | lists | {"root": os.fsencode(gate.root)})
         old = before.baseline if before else None
         if gate.baseline != old:
-            self._tx.snapshots.release(old, gate.baseline)
+            Snapshots(self._db).release(old, gate.baseline)
 
     def neighbours(self, session_id: str, root: str) -> list[str]:
         """The other sessions last seen running in this checkout."""
         rows = self._db.rows(sql.GATE_NEIGHBOURS, session=session_id, root=os.fsencode(root))
-        return [row[0] for row in rows]
+        return [row["session"] for row in rows]
 
     def log(self, review: Review) -> None:
         findings = jsontext.dump(review.findings, "the findings", limits.DIFF)
@@ -44,5 +44,6 @@ class Gates(Repository):
         """Newest first."""
         rows = self._db.rows(sql.REVIEW_LIST, session=session_id, limit=sql_limit(limit))
         return [
-            Review._make([*row[:5], bool(row[5]), *row[6:8], json.loads(row[8])]) for row in rows
+            to_record(Review, row, cached=bool(row["cached"]), findings=json.loads(row["findings"]))
+            for row in rows
         ]

@@ -11,8 +11,9 @@ from reviewstate.core.review.findings import Finding, read_findings
 from reviewstate.core.text.strings import clean
 from reviewstate.core.times import Duration, parse_duration
 from reviewstate.store.db import sql
-from reviewstate.store.db.executor import prefix_range
-from reviewstate.store.db.transaction import Repository
+from reviewstate.store.db.executor import Row, prefix_range
+from reviewstate.store.repositories.base import Repository, to_record
+from reviewstate.store.repositories.sessions import Sessions
 from reviewstate.system import clock, paths
 from reviewstate.system.fingerprints import locate
 
@@ -20,6 +21,8 @@ _KEPT_HISTORY = 100
 
 
 class CountedFinding(NamedTuple):
+    """A finding, and the turns of one session that it was present in."""
+
     session: str
     fingerprint: str
     rule: str
@@ -48,6 +51,8 @@ class CountedFinding(NamedTuple):
 
 
 class Dismissal(NamedTuple):
+    """A finding of a project, and why the person dismissed it if they did."""
+
     fingerprint: str
     project: str
     rule: str
@@ -70,6 +75,8 @@ class Dismissal(NamedTuple):
 
 
 class Ledger(Repository):
+    """Findings, counted by session and dismissed by project."""
+
     def record(
         self,
         session: str,
@@ -83,23 +90,24 @@ class Ledger(Repository):
 
         `findings` is a list of dicts, or parsed SARIF or DiffGate JSON. `root` is the workspace.
         """
-        root, start = self.workspace(session) if root is None else (str(root), None)
+        if root is None:
+            root, start = self.workspace(session)
+        else:
+            root, start = str(root), None
         located = locate(read_findings(findings), root, start)
         return self.count_turn(session, paths.project_of(root), located, escalate_after, idle)
 
     def show(self, session: str, *, idle: Duration = "30m") -> list[CountedFinding]:
-        """The session's findings, most turns first."""
-        session = self._tx.sessions.show(session).id
+        """List the session's findings, most turns first."""
+        session = Sessions(self._db).show(session).id
         if not self._turn(session, idle):
             return []
         rows = self._db.rows(sql.TURNS_LIST, session=session)
-        return [
-            CountedFinding._make([*row[:-2], bool(row[-2]), json.loads(row[-1])]) for row in rows
-        ]
+        return [_counted(row) for row in rows]
 
     def clear(self, session: str) -> int:
         """Restart the session's ledger, and return how many findings it held."""
-        session = self._tx.sessions.show(session).id
+        session = Sessions(self._db).show(session).id
         self._db.change(sql.LEDGER_REMOVE, session=session)
         return self._db.change(sql.TURNS_REMOVE, session=session)
 
@@ -114,42 +122,50 @@ class Ledger(Repository):
         if not undo and not reason.strip():
             raise InputError("a dismissal needs a reason: add --reason TEXT")
         found = self._find(fingerprint.lower(), paths.project_of(project or paths.cwd() or "/"))
-        found = found._replace(reason=None, dismissed_at=None)
-        if not undo:
+        if undo:
+            found = found._replace(reason=None, dismissed_at=None)
+        else:
             found = found._replace(reason=reason, dismissed_at=clock.now())
         self._db.change(sql.FINDING_DISMISS, **found._asdict())
         return found
 
     def dismissals(self) -> list[Dismissal]:
-        """Every project's dismissed findings, newest first."""
-        return [Dismissal(*row) for row in self._db.rows(sql.FINDING_DISMISSALS)]
+        """List every project's dismissed findings, newest first."""
+        return [to_record(Dismissal, row) for row in self._db.rows(sql.FINDING_DISMISSALS)]
 
     # The rest serves reviewstate itself.
 
     def workspace(self, session: str) -> tuple[str, str]:
-        """The workspace that a session's findings belong to, and where relative paths start."""
+        """Return the workspace of a session's findings, and where relative paths start."""
         here = paths.require_cwd()
-        known = self._tx.sessions.match(session, creating=True)
+        known = Sessions(self._db).match(session, creating=True)
         root = paths.workspace_root(here)
         if known and known.cwd and not paths.is_checkout(root):
             root = paths.workspace_root(known.cwd)
-        return root, here if paths.is_inside(here, root) else root
+        if paths.is_inside(here, root):
+            return root, here
+        return root, root
 
     def count_turn(
         self, session: str, project: str, findings: Sequence[Finding], budget: int, idle: Duration
     ) -> list[CountedFinding]:
+        """Count one turn of located findings, and return those that are not dismissed."""
         if budget < 1:
             raise InputError("escalate_after must be 1 or more")
         parse_duration(idle)
-        session = self._tx.sessions.for_writing(session)
+        session = Sessions(self._db).for_writing(session)
         turn = self._turn(session, idle) + 1
         if turn == 1:
             self.clear(session)
         self._db.change(sql.LEDGER_PUT, session=session, turn=turn, updated_at=clock.now())
-        distinct = {finding.fingerprint: finding for finding in reversed(findings)}
-        ordered = [distinct[key] for key in dict.fromkeys(f.fingerprint for f in findings)]
-        self.remember(project, ordered)
-        return [self._count(session, project, f, turn, budget) for f in self.open(project, ordered)]
+        distinct: dict[str, Finding] = {}
+        for finding in findings:
+            distinct.setdefault(finding.fingerprint, finding)
+        self.remember(project, distinct.values())
+        return [
+            self._count(finding, session=session, project=project, turn=turn, budget=budget)
+            for finding in self.open(project, distinct.values())
+        ]
 
     def remember(self, project: str, findings: Iterable[Finding]) -> None:
         """Make findings known to the project, so that they can be dismissed."""
@@ -159,37 +175,54 @@ class Ledger(Repository):
             )
 
     def open(self, project: str, findings: Iterable[Finding]) -> list[Finding]:
+        """Return the findings that the project has not dismissed."""
         return [f for f in findings if not self.is_dismissed(project, f.fingerprint)]
 
     def is_dismissed(self, project: str, fingerprint: str) -> bool:
+        """Say whether the person dismissed this finding in this project."""
         at = self._db.value(sql.FINDING_DISMISSED, fingerprint=fingerprint, project=project)
         return at is not None
 
     def _turn(self, session_id: str, idle: Duration) -> int:
         """The number of the last turn, or 0 if the ledger has lapsed."""
-        turn, updated_at = self._db.row(sql.LEDGER_GET, session=session_id) or (0, 0)
         length = parse_duration(idle)
-        return 0 if length is not None and clock.now() - updated_at >= length else int(turn)
+        row = self._db.row(sql.LEDGER_GET, session=session_id)
+        if row is None:
+            return 0
+        if length is not None and clock.now() - row["updated_at"] >= length:
+            return 0
+        return int(row["turn"])
 
     def _count(
-        self, session: str, project: str, finding: Finding, turn: int, budget: int
+        self, finding: Finding, *, session: str, project: str, turn: int, budget: int
     ) -> CountedFinding:
-        row = self._db.row(sql.TURNS_GET, session=session, fingerprint=finding.fingerprint)
-        turns, history = (row[0] + 1, json.loads(row[1])) if row else (1, [])
-        texts = map(clean, (finding.rule, finding.file, finding.code, finding.message))
-        history = [*history, turn][-_KEPT_HISTORY:]
-        tally = CountedFinding._make(
-            [session, finding.fingerprint, *texts, finding.line, turns, turns >= budget, history]
+        turns, history = 1, [turn]
+        earlier = self._db.row(sql.TURNS_GET, session=session, fingerprint=finding.fingerprint)
+        if earlier:
+            turns += earlier["turns"]
+            history = [*json.loads(earlier["history"]), turn][-_KEPT_HISTORY:]
+        counted = CountedFinding(
+            session=session,
+            fingerprint=finding.fingerprint,
+            rule=clean(finding.rule),
+            file=clean(finding.file),
+            code=clean(finding.code),
+            message=clean(finding.message),
+            line=finding.line,
+            turns=turns,
+            over_budget=turns >= budget,
+            history=history,
         )
-        stored = tally._asdict() | {"project": project, "history": json.dumps(history)}
-        self._db.change(sql.TURNS_PUT, **stored)
-        return tally
+        row = counted._asdict() | {"project": project, "history": json.dumps(history)}
+        self._db.change(sql.TURNS_PUT, **row)
+        return counted
 
     def _find(self, prefix: str, project: str) -> Dismissal:
         if len(prefix) < SHORTEST_PREFIX:
             raise InputError(f"give at least {SHORTEST_PREFIX} characters of the fingerprint")
         known = [
-            Dismissal(*row) for row in self._db.rows(sql.FINDING_PREFIXED, **prefix_range(prefix))
+            to_record(Dismissal, row)
+            for row in self._db.rows(sql.FINDING_PREFIXED, **prefix_range(prefix))
         ]
         matches = [found for found in known if found.project == clean(project)] or known
         if not matches:
@@ -202,3 +235,12 @@ class Ledger(Repository):
                 f"{prefix} could be {places}: run this inside the project, or give more of it"
             )
         return matches[0]
+
+
+def _counted(row: Row) -> CountedFinding:
+    return to_record(
+        CountedFinding,
+        row,
+        over_budget=bool(row["over_budget"]),
+        history=json.loads(row["history"]),
+    )

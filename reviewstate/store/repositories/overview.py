@@ -1,35 +1,70 @@
 """The totals that `status` shows, and the time of the last prune."""
 
-from typing import Any
+from typing import NamedTuple
 
 from reviewstate.store.db import sql
-from reviewstate.store.db.transaction import Repository
+from reviewstate.store.repositories.base import Repository, to_record
+
+
+class UnreadMail(NamedTuple):
+    """How much mail waits at one address."""
+
+    address: str
+    name: str | None
+    unread: int
+
+
+class BlockedSession(NamedTuple):
+    """A session that waits for the person."""
+
+    session: str
+    name: str | None
+
+
+class OverBudgetFinding(NamedTuple):
+    """A finding that came back too often in one session."""
+
+    session: str
+    name: str | None
+    fingerprint: str
+    rule: str
+    file: str
+    message: str
 
 
 class Overview(Repository):
-    def unread(self) -> list[Any]:
-        """Address, name and count, fullest mailbox first."""
-        return self._db.rows(sql.OVERVIEW_UNREAD)
+    """Questions about the store as a whole."""
+
+    def unread(self) -> list[UnreadMail]:
+        """List the mailboxes that hold unread mail, the fullest first."""
+        return [to_record(UnreadMail, row) for row in self._db.rows(sql.OVERVIEW_UNREAD)]
 
     def reviews(self) -> tuple[int, int]:
-        """How many were run, and how many the cache saved."""
-        run, saved = self._db.row(sql.OVERVIEW_REVIEWS)
-        return run, saved
+        """Count the reviews that were run, and those that the cache saved."""
+        row = self._db.one(sql.OVERVIEW_REVIEWS)
+        return row["run"], row["saved"]
 
-    def blocked(self) -> list[Any]:
-        """Id and name."""
-        return self._db.rows(sql.OVERVIEW_BLOCKED)
+    def blocked(self) -> list[BlockedSession]:
+        """List the unarchived sessions that wait for the person."""
+        return [to_record(BlockedSession, row) for row in self._db.rows(sql.OVERVIEW_BLOCKED)]
 
-    def over_budget(self, since: int) -> list[Any]:
-        """Session id and name, then fingerprint, rule, file and message."""
-        return self._db.rows(sql.OVERVIEW_OVER_BUDGET, since=since)
+    def over_budget(self, since: int) -> list[OverBudgetFinding]:
+        """List the findings still over budget in the ledgers that were active after `since`."""
+        rows = self._db.rows(sql.OVERVIEW_OVER_BUDGET, since=since)
+        return [to_record(OverBudgetFinding, row) for row in rows]
 
     def pruned_at(self) -> int | None:
+        """Return the time of the last prune, if there was one."""
         at: int | None = self._db.value(sql.FACT_GET, name="pruned_at")
         return at
 
     def has_purged_since_prune(self) -> bool:
-        return (self._db.value(sql.OVERVIEW_LAST_PURGE) or 0) > (self.pruned_at() or 0)
+        """Say whether a purged session's words may still be in the search index."""
+        purged_at: int | None = self._db.value(sql.OVERVIEW_LAST_PURGE)
+        if purged_at is None:
+            return False
+        return purged_at > (self.pruned_at() or 0)
 
     def set_pruned_at(self, at: int) -> None:
+        """Record the time of a prune."""
         self._db.change(sql.FACT_PUT, name="pruned_at", value=at)

@@ -6,11 +6,14 @@ from typing import NamedTuple
 from reviewstate.core.records import Presence
 from reviewstate.core.times import DAY
 from reviewstate.store.db import sql
-from reviewstate.store.db.transaction import Repository
+from reviewstate.store.db.executor import Row
+from reviewstate.store.repositories.base import Repository, to_record
 from reviewstate.system import clock, process
 
 
 class Run(NamedTuple):
+    """What a session carries from one hook to the next."""
+
     hops: int = 0
     # Stops blocked in a row, for the gate and for mail together.
     blocks: int = 0
@@ -23,60 +26,89 @@ class Run(NamedTuple):
 
 
 def is_running(presence: Presence) -> bool:
-    """A process shared by many sessions says little about one, which therefore also times out."""
+    """Say whether a session's process is alive.
+
+    A process shared by many sessions says little about one, which therefore also times out.
+    """
     if presence.shared and clock.now() - presence.seen_at > DAY:
         return False
     return process.is_alive(presence.process)
 
 
 class Presences(Repository):
+    """The sessions that were running when last heard from, and their runs."""
+
     def get(self, session_id: str) -> Presence | None:
+        """Return what was last heard from a session, whether or not it still runs."""
         row = self._db.row(sql.PRESENCE_GET, session=session_id)
-        return Presence(*row) if row else None
+        return to_record(Presence, row) if row else None
 
     def all(self) -> list[Presence]:
-        return [Presence(*row) for row in self._db.rows(sql.PRESENCE_LIST)]
+        """List every presence, also those whose process has died."""
+        return [to_record(Presence, row) for row in self._db.rows(sql.PRESENCE_LIST)]
 
     def running(self, session_id: str) -> Presence | None:
+        """Return the session's presence if it still runs."""
         presence = self.get(session_id)
-        return presence if presence and is_running(presence) else None
+        if presence and is_running(presence):
+            return presence
+        return None
 
     def running_named(self, name: str) -> list[Presence]:
+        """List the running sessions with this name."""
         rows = self._db.rows(sql.PRESENCE_NAMED, name=name)
-        return [presence for row in rows if is_running(presence := Presence(*row))]
+        return _running(rows)
 
     def of_process(self, token: str) -> list[Presence]:
+        """List the running sessions of one process, the last heard from first."""
         rows = self._db.rows(sql.PRESENCE_OF_PROCESS, process=token)
-        return [presence for row in rows if is_running(presence := Presence(*row))]
+        return _running(rows)
 
     def ringing(self, limit: int) -> list[Presence]:
-        """Busy sessions with unread mail."""
-        return [Presence(*row) for row in islice(self._db.each(sql.PRESENCE_RINGING), limit)]
+        """List the busy sessions that have unread mail."""
+        return [
+            to_record(Presence, row) for row in islice(self._db.each(sql.PRESENCE_RINGING), limit)
+        ]
 
     def save(self, presence: Presence) -> None:
+        """Record that a session was heard from just now."""
         seen = presence._replace(seen_at=clock.now())
         self._db.change(sql.PRESENCE_PUT, **seen._asdict(), session=presence.id, nudged=0)
         self._db.mail_moved = True
 
     def remove(self, session_id: str) -> None:
+        """Record that a session has ended."""
         self._db.change(sql.PRESENCE_REMOVE, session=session_id)
         self._db.mail_moved = True
 
     def check_bell(self) -> None:
+        """Make the commit set the doorbell to match the mail."""
         self._db.mail_moved = True
 
     def set_nudged(self, session_id: str, nudged: bool) -> bool:
-        """False if it was so already."""
+        """Record whether the session was nudged to read its mail, and say if that is news."""
         return bool(self._db.change(sql.PRESENCE_NUDGE, session=session_id, nudged=nudged))
 
     def set_waiter(self, session_id: str, token: str | None) -> None:
+        """Record which process waits to wake the session."""
         self._db.change(sql.PRESENCE_WAITER, session=session_id, waiter=token)
 
     def run(self, session_id: str) -> Run:
-        return Run(*(self._db.row(sql.RUN_GET, session=session_id) or ()))
+        """Return the session's run, or a new one."""
+        row = self._db.row(sql.RUN_GET, session=session_id)
+        if row is None:
+            return Run()
+        return to_record(Run, row)
 
     def save_run(self, session_id: str, run: Run) -> None:
+        """Store the session's run."""
         self._db.change(sql.RUN_PUT, session=session_id, **run._asdict())
 
     def raise_hops(self, session_id: str, hops: int) -> None:
+        """Raise the run's hop count to at least `hops`."""
         self._db.change(sql.RUN_RAISE_HOPS, session=session_id, hops=hops)
+
+
+def _running(rows: list[Row]) -> list[Presence]:
+    found = [to_record(Presence, row) for row in rows]
+    return [presence for presence in found if is_running(presence)]

@@ -5,11 +5,19 @@ from typing import NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.store.db import sql
-from reviewstate.store.db.transaction import Repository
+from reviewstate.store.repositories.base import Repository, to_record
 from reviewstate.store.repositories.chat import IMPORTED_IDS, LIVE_IDS
+
+# For each table: through the index, by a scan, and for the highest id in a range.
+_STATEMENTS = {
+    "chat": (sql.SEARCH_CHAT, sql.SCAN_CHAT, sql.SEARCH_CHAT_END),
+    "mail": (sql.SEARCH_MAIL, sql.SCAN_MAIL, sql.SEARCH_MAIL_END),
+}
 
 
 class Scope(NamedTuple):
+    """The sessions, kind and times that a search is confined to."""
+
     session: str | None = None
     host: str | None = None
     project: str | None = None
@@ -19,6 +27,8 @@ class Scope(NamedTuple):
 
 
 class Row(NamedTuple):
+    """A transcript entry, which has a `sequence`, or an envelope, whose id is `mail`."""
+
     session: str
     sequence: int | None
     mail: str | None
@@ -29,7 +39,7 @@ class Row(NamedTuple):
 
 
 class Lookup(NamedTuple):
-    """Without `match`, for the index, this is a scan: of all rows, or only the `newest`."""
+    """How to find candidates: by `match` in the index, else by a scan of all or the `newest`."""
 
     match: str
     containing: str
@@ -39,25 +49,34 @@ class Lookup(NamedTuple):
 
 
 class Search(Repository):
+    """The rows that may match a search. The caller checks each against the query."""
+
     def rows(self, table: str, scope: Scope, lookup: Lookup) -> Iterator[Row]:
-        match, containing, folding, newest = lookup
-        indexed, scan, end = {
-            "chat": (sql.SEARCH_CHAT, sql.SCAN_CHAT, sql.SEARCH_CHAT_END),
-            "mail": (sql.SEARCH_MAIL, sql.SCAN_MAIL, sql.SEARCH_MAIL_END),
-        }[table]
-        first, last = 0, LIVE_IDS["high"]
-        if table == "chat" and scope.session:
-            first, last = (
-                n or 0 for n in self._db.row(sql.SEARCH_SESSION_RANGE, session=scope.session)
-            )
-        escaped = containing.replace("!", "!!").replace("%", "!%").replace("_", "!_")
-        terms = scope._asdict() | {"match": match, "like": f"%{escaped}%", "folding": folding}
-        terms["scoped"] = scope.session or scope.host or scope.project
+        """Yield candidates from `chat` or `mail`, newest first and live ones before imported."""
+        indexed, scan, end = _STATEMENTS[table]
+        statement = indexed if lookup.match else scan
+        first, last = self._id_range(table, scope)
+        escaped = lookup.containing.replace("!", "!!").replace("%", "!%").replace("_", "!_")
+        terms = scope._asdict() | {
+            "match": lookup.match,
+            "like": f"%{escaped}%",
+            "folding": lookup.folding,
+            "scoped": scope.session or scope.host or scope.project,
+        }
         for ids in (LIVE_IDS, IMPORTED_IDS):
-            high = self._db.value(end, low=max(first, ids["low"]), high=min(last, ids["high"]))
-            if high is not None:
-                low = max(first, ids["low"], high - newest if newest else 0)
-                yield from map(
-                    Row._make,
-                    self._db.each(indexed if match else scan, **terms, low=low, high=high),
-                )
+            low = max(first, ids["low"])
+            high = self._db.value(end, low=low, high=min(last, ids["high"]))
+            if high is None:
+                continue
+            if lookup.newest:
+                low = max(low, high - lookup.newest)
+            for row in self._db.each(statement, **terms, low=low, high=high):
+                yield to_record(Row, row)
+
+    def _id_range(self, table: str, scope: Scope) -> tuple[int, int]:
+        if table != "chat" or not scope.session:
+            return 0, LIVE_IDS["high"]
+        row = self._db.one(sql.SEARCH_SESSION_RANGE, session=scope.session)
+        if row["first"] is None:
+            return 0, 0
+        return row["first"], row["last"]

@@ -2,7 +2,6 @@
 
 import builtins
 import json
-import os
 from typing import Any
 
 from reviewstate.core import limits
@@ -11,35 +10,42 @@ from reviewstate.core.records import SHORTEST_PREFIX, STATES, USER, Session
 from reviewstate.core.text import jsontext
 from reviewstate.core.text.strings import clean, one_line
 from reviewstate.store.db import sql
-from reviewstate.store.db.executor import prefix_range, sql_limit
-from reviewstate.store.db.transaction import Repository
+from reviewstate.store.db.executor import Row, prefix_range, sql_limit
+from reviewstate.store.repositories.base import Repository, new_id, to_record
+from reviewstate.store.repositories.presence import Presences
 from reviewstate.system import clock, paths
 
 _TEXTS = ("name", "title", "brief", "blueprint", "host", "model", "role", "cwd")
 _EDITABLE = (*_TEXTS, "owner", "resume_ids", "state", "auto_continue")
 
 
-def new_id() -> str:
-    """A version 4 UUID, without the cost of importing `uuid`."""
-    h = os.urandom(16).hex()
-    return f"{h[:8]}-{h[8:12]}-4{h[13:16]}-a{h[17:20]}-{h[20:]}"
-
-
 def blank_session(session_id: str, at: int) -> Session:
+    """Return a new session's record, which is not stored yet."""
     limits.check_identifier("a session id", session_id)
     if session_id == USER:
         raise InputError(f"{USER!r} is the person's mail address, and cannot be a session")
-    nothing = dict.fromkeys(Session._fields)
-    fields: dict[str, Any] = {**nothing, "id": clean(session_id), "title": "", "brief": ""}
-    fields |= {"resume_ids": {}, "state": "draft", "auto_continue": True}
-    return Session(**fields)._replace(created_at=at, updated_at=at)
+    fields: dict[str, Any] = dict.fromkeys(Session._fields)
+    fields.update(
+        id=clean(session_id),
+        title="",
+        brief="",
+        resume_ids={},
+        state="draft",
+        auto_continue=True,
+        created_at=at,
+        updated_at=at,
+    )
+    return Session(**fields)
 
 
 def edited(session: Session, fields: dict[str, Any]) -> Session:
+    """Return the session with the fields that a person may set checked and changed."""
     fields = {"host" if key == "driver" else key: value for key, value in fields.items()}
     for key, value in fields.items():
         require_choice("a session's field", key, _EDITABLE)
-        if key in _TEXTS and (value is not None or key in ("title", "brief")):
+        if value is None and key not in ("title", "brief"):
+            continue
+        if key in _TEXTS:
             limits.check_text(key, value, limits.IDENTIFIER if key == "name" else limits.VALUE)
             fields[key] = clean(value)
     if fields.get("name") == USER:
@@ -54,22 +60,29 @@ def edited(session: Session, fields: dict[str, Any]) -> Session:
 
 
 def candidates(sessions: list[Any]) -> str:
-    return ", ".join(one_line(f"{s.name} ({s.id})" if s.name else s.id) for s in sessions[:10])
+    """Name the first ten of some sessions or presences, for an error message."""
+    labels = []
+    for session in sessions[:10]:
+        label = f"{session.name} ({session.id})" if session.name else session.id
+        labels.append(one_line(label))
+    return ", ".join(labels)
 
 
 class Sessions(Repository):
-    """Wherever a method takes `session`, it is an id, a name, or an id prefix of 8 or more."""
+    """Sessions and their values. A `session` is an id, a name, or an id prefix of 8 or more."""
 
     def create(self, id: str | None = None, **fields: Any) -> Session:
         """Create a session. `fields` are those of `update`."""
-        session = edited(blank_session(new_id() if id is None else id, clock.now()), fields)
+        if id is None:
+            id = new_id()
+        session = edited(blank_session(id, clock.now()), fields)
         if self.find(session.id):
             raise InputError(f"session {session.id} already exists: use `session update`")
         self.add(session)
         return session
 
     def show(self, session: str) -> Session:
-        """The session, also when it is archived or deleted."""
+        """Return the session, also when it is archived or deleted."""
         found = self.match(session)
         if found is None:
             raise InputError(
@@ -78,7 +91,7 @@ class Sessions(Repository):
         return found
 
     def list(self, *, all: bool = False, limit: int | None = None) -> builtins.list[Session]:
-        """Sessions by latest activity; `all` includes the archived ones."""
+        """List sessions by latest activity; `all` includes the archived ones."""
         return self._select(sql.SESSION_LIST, all=all, limit=sql_limit(limit))
 
     def update(self, session: str, **fields: Any) -> Session:
@@ -101,8 +114,10 @@ class Sessions(Repository):
 
     def delete(self, session: str, *, purge: bool = False) -> Session:
         """Keep only an unlisted record and the transcript; with `purge`, not those either."""
+        from reviewstate.store.repositories.debts import Debts
+
         found = self.show(session)._replace(state="deleted")
-        self._tx.debts.write_off(found.id)
+        Debts(self._db).write_off(found.id)
         if purge:
             self._db.change(sql.SESSION_REMOVE, id=found.id)
             self._db.change(sql.PURGED_PUT, id=found.id, at=clock.now())
@@ -118,10 +133,11 @@ class Sessions(Repository):
         return json.loads(text)
 
     def get(self, session: str, key: str | None = None, default: Any = None) -> Any:
-        """The value under `key`, or `default`; without `key`, a dict of them all."""
+        """Return the value under `key`, or `default`; without `key`, a dict of them all."""
         session = self.show(session).id
         if key is None:
-            return {k: json.loads(v) for k, v in self._db.rows(sql.VALUE_LIST, session=session)}
+            rows = self._db.rows(sql.VALUE_LIST, session=session)
+            return {row["key"]: json.loads(row["value"]) for row in rows}
         text = self._db.value(sql.VALUE_GET, session=session, key=key)
         return default if text is None else json.loads(text)
 
@@ -139,22 +155,26 @@ class Sessions(Repository):
     # The rest serves reviewstate itself.
 
     def find(self, session_id: str) -> Session | None:
+        """Return the session with exactly this id, if there is one."""
         row = self._db.row(sql.SESSION_GET, id=session_id)
         return _session(row) if row else None
 
     def named(self, name: str) -> builtins.list[Session]:
+        """List up to ten undeleted sessions with this name."""
         return self._select(sql.SESSION_NAMED, name=name)
 
     def prefixed(self, prefix: str) -> builtins.list[Session]:
+        """List up to ten sessions whose id starts so; none if the prefix is too short."""
         if len(prefix) < SHORTEST_PREFIX:
             return []
         return self._select(sql.SESSION_PREFIXED, **prefix_range(prefix))
 
     def living(self, session: str) -> Session:
+        """Return the session, and refuse one that is deleted."""
         return _not_deleted(self.show(session))
 
     def for_writing(self, session: str, cwd: str | None = None) -> str:
-        """The id to write under, marked as active. Hook scripts are handed ids by their host."""
+        """Return the id to write under, marked as active. An unknown session is created."""
         found = self.match(session, creating=True)
         if found is None:
             return self.create(session, cwd=cwd or paths.cwd()).id
@@ -162,44 +182,59 @@ class Sessions(Repository):
         return found.id
 
     def add(self, session: Session, imported_at: int | None = None) -> None:
+        """Store a new session."""
         self._db.change(sql.SESSION_REMOVE_CONDEMNED, id=session.id)  # if prune is not done with it
         self._db.change(sql.SESSION_ADD, **_row(session), imported_at=imported_at)
 
     def save(self, session: Session, at: int | None = None) -> Session:
+        """Store a changed session, and return it marked as active."""
         session = session._replace(updated_at=max(session.updated_at, at or clock.now()))
         self._db.change(sql.SESSION_SAVE, **_row(session))
         return session
 
     def strip(self, session_id: str) -> None:
-        """Remove everything but the record and the transcript."""
+        """Remove the session's rows from each table whose fate under delete says so."""
         for statement in sql.SESSION_STRIP:
             self._db.change(statement, session=session_id)
 
     def touch(self, session_id: str, at: int | None = None) -> None:
+        """Mark the session as active, now or at `at`."""
         self._db.change(sql.SESSION_TOUCH, id=session_id, at=at or clock.now())
 
     def mark_imported(self, session_id: str) -> None:
+        """Record an import, from which the session's retention counts anew."""
         self._db.change(sql.SESSION_IMPORTED, id=session_id, imported_at=clock.now())
 
     def purged_at(self, session_id: str) -> int | None:
+        """Return when the person purged this id, if they did."""
         at: int | None = self._db.value(sql.PURGED_GET, id=session_id)
         return at
 
     def unique_name(self, stem: str) -> str:
-        number = self._db.value(sql.FACT_GET, name=f"names {stem}") or 0
-        while self.named(f"{stem}-{(number := number + 1)}"):
-            pass
-        self._db.change(sql.FACT_PUT, name=f"names {stem}", value=number)
+        """Return `stem` with the next number that no session has had."""
+        counter = f"names {stem}"
+        number = (self._db.value(sql.FACT_GET, name=counter) or 0) + 1
+        while self.named(f"{stem}-{number}"):
+            number += 1
+        self._db.change(sql.FACT_PUT, name=counter, value=number)
         return f"{stem}-{number}"
 
     def match(self, session: str, creating: bool = False) -> Session | None:
+        """Return the one session that an id, name or prefix means, if any.
+
+        With `creating`, text that looks like a new id is not taken for a prefix.
+        """
         limits.check_identifier("a session", session)
-        if exact := self.find(session):
+        exact = self.find(session)
+        if exact:
             return exact
         matches = self.named(session)
-        if len(matches) > 1 and len(running := self._tx.presence.running_named(session)) == 1:
-            return self.find(running[0].id)
-        matches = matches or self.prefixed(session)
+        if len(matches) > 1:
+            running = Presences(self._db).running_named(session)
+            if len(running) == 1:
+                return self.find(running[0].id)
+        if not matches:
+            matches = self.prefixed(session)
         if creating:
             matches = [m for m in matches if m.name == session or _is_short_for(session, m)]
         if len(matches) > 1:
@@ -212,11 +247,14 @@ class Sessions(Repository):
 
 def _is_short_for(prefix: str, session: Session) -> bool:
     """For a write, `worker-01` and `ci-run-1` are new, not `worker-012` and `ci-run-1-retry`."""
+    if session.state == "deleted":
+        return False
+    if len(session.id) == 36 and session.id.count("-") == 4:  # a UUID
+        return True
     rest = session.id[len(prefix) :]
-    is_uuid = len(session.id) == 36 and session.id.count("-") == 4
     numbered = prefix[-1].isdigit() and rest.isdigit() and len(rest) <= 4
     suffixed = not prefix.isalnum() and not rest[:1].isalnum()
-    return session.state != "deleted" and (is_uuid or not (numbered or suffixed))
+    return not (numbered or suffixed)
 
 
 def _not_deleted(session: Session) -> Session:
@@ -225,14 +263,14 @@ def _not_deleted(session: Session) -> Session:
     return session
 
 
-def _session(row: Any) -> Session:
-    stored: Any = Session(*row)
-    session: Session = stored._replace(
-        owner=jsontext.load_optional(stored.owner),
-        resume_ids=json.loads(stored.resume_ids),
-        auto_continue=bool(stored.auto_continue),
+def _session(row: Row) -> Session:
+    return to_record(
+        Session,
+        row,
+        owner=jsontext.load_optional(row["owner"]),
+        resume_ids=json.loads(row["resume_ids"]),
+        auto_continue=bool(row["auto_continue"]),
     )
-    return session
 
 
 def _row(session: Session) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from reviewstate.core.text.words import extra_words
 from reviewstate.core.times import parse_time
 from reviewstate.core.workspace.drafts import is_inner_path, is_segment
 from reviewstate.store.db import sql
-from reviewstate.store.db.transaction import Repository
+from reviewstate.store.repositories.base import Repository
 from reviewstate.store.repositories.chat import IMPORTED_IDS
 from reviewstate.system import clock
 
@@ -44,46 +44,58 @@ _NAMES = {
 
 
 class Transfer(Repository):
+    """The tables and columns that `queries/fates.py` declares as exported."""
+
     def records(self, session_id: str | None) -> Iterator[Object]:
-        for kind, statement in sql.TRANSFER_OUT.items():
-            rows = self._db.each(statement, session=session_id)
-            names = [column[0] for column in rows.description]
-            for row in rows:
-                values = (_outward(f"{kind}.{n}", v) for n, v in zip(names, row, strict=True))
-                yield {"type": kind, **dict(zip(names, values, strict=True))}
+        """Yield the records of one session, or of all, each after those that it refers to."""
+        for table, statement in sql.TRANSFER_OUT.items():
+            for row in self._db.each(statement, session=session_id):
+                values = {name: _outward(f"{table}.{name}", v) for name, v in dict(row).items()}
+                yield {"type": table, **values}
 
     def add(self, record: Object) -> bool:
-        """False if the row is there already."""
-        kind, now = record["type"], clock.now()
-        row: Object = dict.fromkeys(("position", "claimed_by", "claimed_at", "manifests"))
+        """Store a record, and say whether it was new. A column that it lacks takes its default."""
+        table = record["type"]
         try:
-            row |= {
-                name: _inward(kind, name, value) for name, value in record.items() if name != "type"
-            }
-            row |= {"imported_at": now, "pending_at": now, "pruned_at": None, **IMPORTED_IDS}
-            if kind == "sessions":
+            row = self._defaults(table) | _stored_form(record)
+            if table == "sessions":
                 self._db.change(sql.SESSION_REMOVE_CONDEMNED, id=row["id"])
-            text = jsontext.as_text(record.get("text") or record.get("body"))
-            row["words"] = extra_words(text, record.get("event"), record.get("handoff"))
-            if kind == "blobs" and digest(unpack(row["data"])) != row["digest"]:
+            if table == "blobs" and digest(unpack(row["data"])) != row["digest"]:
                 raise InputError("the content does not match its digest")
-            self._db.mail_moved |= kind == "mail"
-            return bool(self._db.change(sql.TRANSFER_IN[kind], **row))
+            self._db.mail_moved |= table == "mail"
+            return bool(self._db.change(sql.TRANSFER_IN[table], **row))
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError) as error:
-            raise InputError(f"not a valid {kind} record: {error}") from None
+            raise InputError(f"not a valid {table} record: {error}") from None
         except (KeyError, TypeError, ValueError, OverflowError) as error:
-            raise InputError(f"not a valid {kind} record: {error!r}") from None
+            raise InputError(f"not a valid {table} record: {error!r}") from None
+
+    def _defaults(self, table: str) -> Object:
+        if table not in sql.TRANSFER_DEFAULTS:
+            return {}
+        return dict(self._db.one(sql.TRANSFER_DEFAULTS[table]))
 
 
 def is_table(kind: object) -> bool:
+    """Say whether a record's type names an exported table."""
     return isinstance(kind, str) and kind in sql.TRANSFER_IN
 
 
 def unpack(packed: bytes) -> bytes:
+    """Decompress content from an export, up to just over the limit for a file."""
     try:
         return zlib.decompressobj().decompress(packed, limits.SNAPSHOT_FILE + 1)
     except zlib.error as error:
         raise InputError(f"the content is damaged: {error}") from None
+
+
+def _stored_form(record: Object) -> Object:
+    """The record's columns as they are stored, with the local ones that an import fills in."""
+    table = record["type"]
+    row = {name: _inward(table, name, value) for name, value in record.items() if name != "type"}
+    text = jsontext.as_text(record.get("text") or record.get("body"))
+    words = extra_words(text, record.get("event"), record.get("handoff"))
+    now = clock.now()
+    return row | {"imported_at": now, "pending_at": now, "words": words, **IMPORTED_IDS}
 
 
 def _outward(column: str, value: Any) -> Any:
@@ -91,28 +103,37 @@ def _outward(column: str, value: Any) -> Any:
         return None
     if column in _JSON:
         return json.loads(value)
+    if column in _PATHS:
+        return os.fsdecode(value)
     if isinstance(value, bytes):
-        return os.fsdecode(value) if column in _PATHS else base64.b64encode(value).decode()
+        return base64.b64encode(value).decode()
     return value
 
 
-def _inward(kind: str, name: str, value: Any) -> Any:
-    column = f"{kind}.{name}"
+def _inward(table: str, name: str, value: Any) -> Any:
+    column = f"{table}.{name}"
     if column in _JSON:
-        whole, item = _JSON[column]
-        items = value if isinstance(value, list) else []
-        if not isinstance(value, whole) or not all(isinstance(each, item) for each in items):
-            raise InputError(f"{column} has the wrong type")
-        keeps_null = column == "session_values.value"
-        return (
-            jsontext.dump(value, column, limits.DIFF) if value is not None or keeps_null else None
-        )
+        return _json_inward(column, value)
     if value is None:
         return None
     if column in _NAMES and not (isinstance(value, str) and _NAMES[column](value)):
         raise InputError(f"{column} would lead out of the workspace")
-    if (name == "at" or name.endswith("_at")) and parse_time(value) != value:
+    is_time = name == "at" or name.endswith("_at")
+    if is_time and parse_time(value) != value:
         raise InputError(f"{column} is not a time in milliseconds")
     if column in _PATHS:
         return os.fsencode(value)
-    return base64.b64decode(value, validate=True) if column == "blobs.data" else value
+    if column == "blobs.data":
+        return base64.b64decode(value, validate=True)
+    return value
+
+
+def _json_inward(column: str, value: Any) -> str | None:
+    value_type, item_type = _JSON[column]
+    if not isinstance(value, value_type):
+        raise InputError(f"{column} has the wrong type")
+    if isinstance(value, list) and not all(isinstance(item, item_type) for item in value):
+        raise InputError(f"{column} has the wrong type")
+    if value is None and column != "session_values.value":  # there, null is a value
+        return None
+    return jsontext.dump(value, column, limits.DIFF)

@@ -13,43 +13,56 @@ from reviewstate.core.workspace.drafts import (
     checkpoints_to_evict,
 )
 from reviewstate.store.db import sql
-from reviewstate.store.db.transaction import Repository
+from reviewstate.store.db.executor import Row
+from reviewstate.store.repositories.base import Repository, to_record
+from reviewstate.store.repositories.snapshots import Snapshots
 
 
 class Workspaces(Repository):
+    """The rows that describe a session's drafts, checkpoints and attachments."""
+
     def modules(self, session_id: str) -> list[Module]:
-        """The primary module first."""
-        return [Module(*row) for row in self._db.rows(sql.MODULE_LIST, session=session_id)]
+        """List the session's modules, the primary one first."""
+        return [
+            to_record(Module, row) for row in self._db.rows(sql.MODULE_LIST, session=session_id)
+        ]
 
     def module(self, session_id: str, name: str | None) -> Module:
-        """The module with this id or directory; without a name, the primary one."""
+        """Return the module with this id or directory; without a name, the primary one."""
         modules = self.modules(session_id)
         if not modules:
             raise InputError(f"session {session_id} has no modules: see `reviewstate module add`")
-        named = [m for m in modules if m.id == name] or [m for m in modules if m.directory == name]
-        if name is not None and not named:
-            known = ", ".join(module.id for module in modules)
+        if name is None:
+            return modules[0]
+        by_directory = {module.directory: module for module in modules}
+        by_id = {module.id: module for module in modules}
+        found = (by_directory | by_id).get(name)
+        if found is None:
+            known = ", ".join(by_id)
             raise InputError(f"session {session_id} has no module {name!r}; it has {known}")
-        return (named or modules)[0]
+        return found
 
     def check_module_name(self, session_id: str, name: str) -> None:
-        """In a session without drafts, a module is just the writer's label."""
+        """Refuse an unknown module. In a session without drafts, any name is just a label."""
         if self.modules(session_id):
             self.module(session_id, name)
 
     def save_module(self, session_id: str, module: Module) -> None:
+        """Store a module, which from then on keeps its base snapshot."""
         self._db.change(sql.MODULE_PUT, session=session_id, **module._asdict())
-        self._tx.snapshots.release(module.base)
+        Snapshots(self._db).release(module.base)
 
     def checkpoints(self, session_id: str) -> list[Checkpoint]:
-        return [Checkpoint(*row) for row in self._db.rows(sql.CHECKPOINT_LIST, session=session_id)]
+        """List the session's checkpoints, oldest first."""
+        return [
+            to_record(Checkpoint, row)
+            for row in self._db.rows(sql.CHECKPOINT_LIST, session=session_id)
+        ]
 
     def trees(self, session_id: str, sequence: int) -> list[Tree]:
+        """List the directories that one checkpoint covers."""
         rows = self._db.rows(sql.TREE_LIST, session=session_id, sequence=sequence)
-        return [
-            Tree(module, snapshot, root and os.fsdecode(root), tuple(json.loads(ignored)))
-            for module, snapshot, root, ignored in rows
-        ]
+        return [_tree(row) for row in rows]
 
     def add_checkpoint(
         self,
@@ -64,29 +77,42 @@ class Workspaces(Repository):
             root = tree.root and os.fsencode(tree.root)
             row = tree._asdict() | {"root": root, "ignored": json.dumps(tree.ignored)}
             self._db.change(sql.TREE_ADD, session=session_id, sequence=checkpoint.sequence, **row)
-            self._tx.snapshots.release(tree.snapshot)
+            Snapshots(self._db).release(tree.snapshot)
         for sequence in [
             c.sequence for c in checkpoints_to_evict(self.checkpoints(session_id), keep)
         ]:
             snapshots = [tree.snapshot for tree in self.trees(session_id, sequence)]
             self._db.change(sql.CHECKPOINT_REMOVE, session=session_id, sequence=sequence)
-            self._tx.snapshots.release(*snapshots)
+            Snapshots(self._db).release(*snapshots)
 
     def attachments(self, session_id: str) -> list[Attachment]:
-        return [Attachment(*row) for row in self._db.rows(sql.ATTACHMENT_LIST, session=session_id)]
+        """List the session's attachments, oldest first."""
+        return [
+            to_record(Attachment, row)
+            for row in self._db.rows(sql.ATTACHMENT_LIST, session=session_id)
+        ]
 
     def attachment(self, session_id: str, name: str) -> Attachment:
+        """Return the attachment with this name."""
         for attachment in self.attachments(session_id):
             if attachment.name == name:
                 return attachment
         raise InputError(f"session {session_id} has no attachment {name!r}: see `attachment add`")
 
     def check_attached(self, session_id: str, names: Sequence[str]) -> None:
+        """Refuse any name that is not one of the session's attachments."""
         for name in names:
             self.attachment(session_id, name)
 
     def add_attachment(self, session_id: str, attachment: Attachment) -> None:
+        """Store an attachment whose content is stored already."""
         self._db.change(sql.ATTACHMENT_ADD, session=session_id, **attachment._asdict())
 
     def remove_attachment(self, session_id: str, name: str) -> None:
+        """Forget an attachment. Prune collects its content."""
         self._db.change(sql.ATTACHMENT_REMOVE, session=session_id, name=name)
+
+
+def _tree(row: Row) -> Tree:
+    root = row["root"] and os.fsdecode(row["root"])
+    return to_record(Tree, row, root=root, ignored=tuple(json.loads(row["ignored"])))

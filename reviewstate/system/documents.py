@@ -13,7 +13,6 @@ from tomlkit.exceptions import TOMLKitError
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
 from reviewstate.core.text import jsontext
-from reviewstate.core.text.strings import encoding_of
 from reviewstate.system import files
 
 
@@ -65,9 +64,8 @@ class Document:
             data = files.read_bytes(self.path, 4 * limits.DOCUMENT)
         except FileNotFoundError:
             return ""
-        encoding, skip = encoding_of(data[:4])
         try:
-            return data[skip:].decode(encoding)
+            return data.decode(json.detect_encoding(data))
         except UnicodeDecodeError as error:
             raise self.refusal(f"it is not text ({error})") from None
 

@@ -1,6 +1,8 @@
 """Reading JSON Lines in bounded memory, from any line's offset, while it is being written."""
 
+import codecs
 import contextlib
+import json
 import zlib
 from collections.abc import Iterator
 from typing import BinaryIO, NamedTuple
@@ -8,11 +10,12 @@ from typing import BinaryIO, NamedTuple
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
 from reviewstate.core.text import jsontext
-from reviewstate.core.text.strings import encoding_of
 from reviewstate.system import files
 
 
 class Line(NamedTuple):
+    """One line: its record, or the `problem` with it. `end` is the byte offset after it."""
+
     number: int
     end: int
     complete: bool
@@ -22,7 +25,7 @@ class Line(NamedTuple):
 
 
 def checksum_before(file: BinaryIO, offset: int) -> int:
-    """Tells a file that only grew from one that was replaced."""
+    """Sum up the file before `offset`, to tell one that grew from one that was replaced."""
     file.seek(0)
     head = file.read(min(offset, 1024))
     file.seek(max(0, offset - 4096))
@@ -30,45 +33,68 @@ def checksum_before(file: BinaryIO, offset: int) -> int:
 
 
 def read_records(file: BinaryIO, path: str, offset: int = 0, number: int = 0) -> Iterator[Line]:
-    """The lines of a JSON Lines file; a `.json` document is one line that is never complete."""
+    """Read a JSON Lines file. A `.json` document is one line that is never complete."""
     if path.endswith(".json"):
         file.seek(0)
         with contextlib.suppress(InputError):
             data = files.read_stream(file, path, limits.DOCUMENT)
-            return iter([Line(1, len(data), False, jsontext.parse_object(data, path))])
+            record = jsontext.parse_object(data, path)
+            return iter([Line(number=1, end=len(data), complete=False, record=record)])
     return read_lines(file, offset, number)
 
 
 def read_lines(
     file: BinaryIO, offset: int = 0, number: int = 0, limit: int = limits.TRANSCRIPT_LINE
 ) -> Iterator[Line]:
-    file.seek(0)
-    encoding, skip = encoding_of(file.read(4))
-    newline = "\n".encode(encoding)
-    end = max(offset, skip)
+    """Yield the lines that are not blank, from byte `offset`, where line `number` ended."""
+    decoder = _decoder_at(file, offset)
     while True:
-        file.seek(end)  # the caller may have moved it
-        data, complete = _read_line(file, newline, limit)
-        if file.tell() == end:
+        file.seek(offset)  # the caller may have moved it
+        text, complete = _read_line(file, decoder, limit)
+        if file.tell() == offset:
             return
-        number, end = number + 1, file.tell()
-        if data is None:
-            yield Line(number, end, complete, None, str(limits.too_large("the line", limit)), True)
-        elif text := data.decode(encoding, "replace").strip():
-            try:
-                yield Line(number, end, complete, jsontext.parse_object(text, "the record"))
-            except InputError as error:
-                yield Line(number, end, complete, None, str(error))
+        number += 1
+        offset = file.tell()
+        line = Line(number=number, end=offset, complete=complete, record=None)
+        if text is None:
+            yield line._replace(problem=str(limits.too_large("the line", limit)), too_long=True)
+        elif text:
+            yield _parsed(line, text)
 
 
-def _read_line(file: BinaryIO, newline: bytes, limit: int) -> tuple[bytes | None, bool]:
-    parts, size, tail = [], 0, b""
-    while chunk := file.readline(limits.MIB):
-        if (size + len(chunk)) % len(newline):  # UTF-16 comes in pairs of bytes
-            chunk += file.read(1)
-        size, tail = size + len(chunk), chunk
-        if size <= limit:
-            parts.append(chunk)
-        if chunk.endswith(newline):
+def _parsed(line: Line, text: str) -> Line:
+    try:
+        return line._replace(record=jsontext.parse_object(text, "the record"))
+    except InputError as error:
+        return line._replace(problem=str(error))
+
+
+def _decoder_at(file: BinaryIO, offset: int) -> codecs.IncrementalDecoder:
+    file.seek(0)
+    head = file.read(4)
+    decoder = codecs.getincrementaldecoder(json.detect_encoding(head))("replace")
+    if offset:  # it learns the byte order from the start of the file
+        decoder.decode(head, final=True)
+    return decoder
+
+
+def _read_line(
+    file: BinaryIO, decoder: codecs.IncrementalDecoder, limit: int
+) -> tuple[str | None, bool]:
+    """Return the stripped text, or None if it is over `limit`, and whether a newline ends it."""
+    start = file.tell()
+    parts = []
+    complete = False
+    while not complete:
+        undecoded, _ = decoder.getstate()
+        # In UTF-16 the byte that `readline` stops at may be only half of a character.
+        chunk = file.readline(1 if undecoded else limits.MIB)
+        text = decoder.decode(chunk, final=not chunk)
+        if file.tell() - start <= limit:
+            parts.append(text)
+        if not chunk:
             break
-    return b"".join(parts) if size <= limit else None, tail.endswith(newline)
+        complete = text.endswith("\n")
+    if file.tell() - start > limit:
+        return None, complete
+    return "".join(parts).strip(), complete

@@ -1,14 +1,17 @@
 """Advisory file locks with a deadline."""
 
-import _thread
 import contextlib
 import fcntl
 import os
 import signal
 import time
 from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
 
 from reviewstate.system import holders
+
+if TYPE_CHECKING:
+    import threading
 
 # A place in the queue older than this is ignored: its process may have been stopped.
 _QUEUE_MICROSECONDS = 10_000_000
@@ -26,33 +29,37 @@ def unsuspended() -> Iterator[None]:
 
 
 def acquire(path: str, timeout: float) -> int | None:
-    """A descriptor that holds the lock until it is closed, or None if time ran out."""
-    with _Shared(path) as shared:  # a lock won too late goes when that closes
-        held = shared.take(
-            lambda flags: fcntl.flock(shared.descriptor, fcntl.LOCK_EX | flags), timeout
-        )
-        return os.dup(shared.descriptor) if held else None
+    """Lock a file. Return a descriptor that holds the lock until closed, or None on timeout."""
+
+    def lock(flags: int) -> None:
+        fcntl.flock(file.descriptor, fcntl.LOCK_EX | flags)
+
+    with _LockFile(path) as file:  # a lock won too late goes when that closes
+        if not file.take(lock, timeout):
+            return None
+        return os.dup(file.descriptor)
 
 
 def acquire_in_turn(path: str, timeout: float) -> int | None:
-    """`acquire`, first come first served; left to itself, `flock` starves some of a crowd.
+    """Lock like `acquire`, first come first served; plain `flock` starves some of a crowd.
 
     Each waiter locks the byte of a second file that its arrival time names, and waits for the
     bytes before it. That only orders them: the lock itself never depends on it.
     """
-    deadline, ticket = time.monotonic() + timeout, time.monotonic_ns() // 1000
+    deadline = time.monotonic() + timeout
+    ticket = time.monotonic_ns() // 1000
     first = max(0, ticket - _QUEUE_MICROSECONDS)
 
     def await_earlier(flags: int) -> None:
         fcntl.lockf(queue, fcntl.LOCK_SH | flags, ticket - first, first)
         fcntl.lockf(queue, fcntl.LOCK_UN, ticket - first, first)
 
-    with _Shared(path + "-queue") as shared:
-        queue = shared.descriptor
+    with _LockFile(path + "-queue") as file:
+        queue = file.descriptor
         with contextlib.suppress(OSError):
             fcntl.lockf(queue, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, ticket)
         try:
-            shared.take(await_earlier, timeout / 2)
+            file.take(await_earlier, timeout / 2)
             return acquire(path, deadline - time.monotonic())
         finally:
             fcntl.lockf(queue, fcntl.LOCK_UN, 1, ticket)
@@ -60,54 +67,68 @@ def acquire_in_turn(path: str, timeout: float) -> int | None:
 
 @contextlib.contextmanager
 def transient(path: str, deadline: float) -> Iterator[bool]:
-    """A lock whose file goes with it. Yields False if the monotonic `deadline` passed first."""
-    while (descriptor := acquire(path, deadline - time.monotonic())) is not None:
+    """Hold a lock whose file goes with it. Yield False if the monotonic `deadline` passes first."""
+    while True:
+        descriptor = acquire(path, deadline - time.monotonic())
+        if descriptor is None:
+            yield False
+            return
         try:
-            if os.fstat(descriptor).st_nlink:  # else its last holder removed it: start again
-                holders.sign(descriptor)
-                try:
-                    yield True
-                finally:
-                    with contextlib.suppress(FileNotFoundError):
-                        os.unlink(path)
-                return
+            if os.fstat(descriptor).st_nlink == 0:  # its last holder removed it
+                continue
+            holders.sign(descriptor)
+            try:
+                yield True
+            finally:
+                with contextlib.suppress(FileNotFoundError):
+                    os.unlink(path)
+            return
         finally:
             os.close(descriptor)
-    yield False
 
 
-class _Shared:
-    """A descriptor that stays open until both its owner and a thread blocked on it are done."""
+class _LockFile:
+    """An open file that is closed after the `with` block, once no thread is blocked on it."""
 
     def __init__(self, path: str) -> None:
         self.descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-        self._users = 1
-        self._counting = _thread.allocate_lock()
+        self._wait_ended: threading.Event | None = None
 
-    def __enter__(self) -> "_Shared":
+    def __enter__(self) -> "_LockFile":
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._counting:
-            self._users -= 1
-            if not self._users:
-                os.close(self.descriptor)
+        if self._wait_ended is None or self._wait_ended.is_set():
+            os.close(self.descriptor)
+            return
+        import threading
+
+        threading.Thread(target=self._close_after, args=[self._wait_ended], daemon=True).start()
 
     def take(self, lock: Callable[[int], None], timeout: float) -> bool:
-        """Wait in the kernel rather than poll. Only a thread can be left waiting there."""
+        """Call `lock` with the flags to add, and tell whether it succeeded in time."""
         with contextlib.suppress(BlockingIOError, PermissionError):
             lock(fcntl.LOCK_NB)
             return True
-        finished = _thread.allocate_lock()
-        finished.acquire()
-        held: list[bool] = []
+        return self._wait_for(lock, timeout)
+
+    def _wait_for(self, lock: Callable[[int], None], timeout: float) -> bool:
+        """Wait in the kernel rather than poll. Only a thread can be left waiting there."""
+        import threading  # a hook that finds the lock free can do without
+
+        held = threading.Event()
+        ended = threading.Event()
 
         def block() -> None:
-            with self, contextlib.suppress(OSError):
+            with contextlib.suppress(OSError):
                 lock(0)
-                held.append(True)
-            finished.release()
+                held.set()
+            ended.set()
 
-        self._users += 1
-        _thread.start_new_thread(block, ())
-        return finished.acquire(timeout=max(0, min(timeout, _thread.TIMEOUT_MAX))) and bool(held)
+        self._wait_ended = ended
+        threading.Thread(target=block, daemon=True).start()
+        return ended.wait(min(timeout, threading.TIMEOUT_MAX)) and held.is_set()
+
+    def _close_after(self, wait_ended: "threading.Event") -> None:
+        wait_ended.wait()
+        os.close(self.descriptor)

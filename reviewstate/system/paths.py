@@ -1,52 +1,57 @@
 """Where our files are, and which checkout and project a directory belongs to."""
 
 import os
-import sys
+from typing import Literal
 
 from reviewstate.core.errors import ToolError
 from reviewstate.core.text.spelling import folded
 
-_XDG = {"state": ("XDG_STATE_HOME", "~/.local/state"), "config": ("XDG_CONFIG_HOME", "~/.config")}
 
+def user_directory(kind: Literal["state", "config"]) -> str:
+    """Return our directory in the place that the platform has for state or for config."""
+    import platformdirs  # an installed hook is given both of its paths, and can do without
 
-def user_directory(kind: str) -> str:
-    variable, default = _XDG[kind]
-    base = os.environ.get(variable) or os.path.expanduser(default)
-    # Importing platformdirs costs as much as a whole hook, so the plain Linux case, which a
-    # test pins to its answer, goes without it.
-    if sys.platform == "linux" and os.path.isabs(base):
-        return os.path.join(base, "reviewstate")
-    import platformdirs
-
-    directories = platformdirs.PlatformDirs("reviewstate")
-    return directories.user_state_dir if kind == "state" else directories.user_config_dir
+    if kind == "state":
+        return platformdirs.user_state_dir("reviewstate")
+    return platformdirs.user_config_dir("reviewstate")
 
 
 def database_path(given: str | None = None) -> str:
+    """Choose the database: the given one, the environment's, or the user's default."""
     path = given or os.environ.get("REVIEWSTATE_DB")
-    return absolute(path or os.path.join(user_directory("state"), "state.db"))
+    if not path:
+        path = os.path.join(user_directory("state"), "state.db")
+    return absolute(path)
 
 
 def workspaces_path(database: str) -> str:
+    """Return the directory that holds the draft workspaces of a database's sessions."""
     return os.path.join(os.path.dirname(database), "workspaces")
 
 
 def bell_path(database: str) -> str:
-    """The doorbell: an empty file that exists while a busy session has unread mail."""
+    """Return the doorbell: an empty file that exists while a busy session has unread mail."""
     return os.path.realpath(database) + ".bell"
 
 
 def config_path(fallback: str | None = None) -> str:
+    """Choose the config file: the environment's, `fallback`, or the user's default."""
     path = os.environ.get("REVIEWSTATE_CONFIG") or fallback
-    return absolute(path or os.path.join(user_directory("config"), "config.toml"))
+    if not path:
+        path = os.path.join(user_directory("config"), "config.toml")
+    return absolute(path)
 
 
 def absolute(path: str) -> str:
+    """Expand `~` and make `path` absolute, without following links."""
     path = os.path.expanduser(path)
-    return os.path.normpath(path if os.path.isabs(path) else os.path.join(require_cwd(), path))
+    if not os.path.isabs(path):
+        require_cwd()
+    return os.path.abspath(path)
 
 
 def cwd() -> str | None:
+    """Return the working directory, or None if it has been removed."""
     try:
         return os.getcwd()
     except OSError:
@@ -54,6 +59,7 @@ def cwd() -> str | None:
 
 
 def require_cwd() -> str:
+    """Return the working directory, or fail if it has been removed."""
     directory = cwd()
     if directory is None:
         raise ToolError("the working directory no longer exists: change to another one")
@@ -61,7 +67,7 @@ def require_cwd() -> str:
 
 
 def is_inside(path: str, directory: str) -> bool:
-    """Whether `path` is `directory` or below it, however links and letter case spell them."""
+    """Tell whether `path` is `directory` or below it, however links and case spell them."""
     top = os.path.realpath(directory).rstrip("/")
     parts = os.path.realpath(path).split("/")
     start = "/".join(parts[: top.count("/") + 1])
@@ -76,12 +82,13 @@ def is_inside(path: str, directory: str) -> bool:
 
 
 def is_checkout(directory: str) -> bool:
+    """Tell whether `directory` is the top of a git checkout."""
     dot_git = os.path.join(directory, ".git")
     return os.path.isfile(dot_git) or os.path.exists(os.path.join(dot_git, "HEAD"))
 
 
 def workspace_root(directory: str) -> str:
-    """The top of the git checkout that holds `directory`; outside git, `directory` itself."""
+    """Find the top of the checkout that holds `directory`; outside git, that is itself."""
     start = path = os.path.realpath(directory)
     while not is_checkout(path):
         if path == "/":
@@ -91,20 +98,25 @@ def workspace_root(directory: str) -> str:
 
 
 def project_of(directory: str) -> str:
-    """One name for a repository, its subdirectories and its worktrees: the main checkout's path."""
+    """Name a repository, its subdirectories and its worktrees by the main checkout's path."""
     root = workspace_root(directory)
     common = common_git_directory(root)
-    return root if common == git_directory(root) else common.removesuffix("/.git")
+    if common == git_directory(root):
+        return root
+    return common.removesuffix("/.git")
 
 
 def common_git_directory(root: str) -> str:
-    """The one that all worktrees share."""
+    """Find the git directory that all worktrees of a repository share."""
     own = git_directory(root)
     common = _first_line(os.path.join(own, "commondir"))
-    return os.path.realpath(os.path.join(own, common)) if common else own
+    if not common:
+        return own
+    return os.path.realpath(os.path.join(own, common))
 
 
 def git_directory(root: str) -> str:
+    """Find a checkout's own git directory, to which `.git` may only point."""
     pointer = _first_line(os.path.join(root, ".git")).removeprefix("gitdir:").strip()
     return os.path.join(root, pointer or ".git")
 

@@ -6,7 +6,7 @@ from reviewstate.core import limits
 from reviewstate.core.errors import InputError, ToolError
 from reviewstate.core.hashing import digest_json
 from reviewstate.core.records import Session
-from reviewstate.core.text.strings import decode, slug
+from reviewstate.core.text.strings import slug
 from reviewstate.core.workspace.drafts import is_segment
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
@@ -29,9 +29,10 @@ def owner_of(store: Store, directory: str | None) -> Session | None:
         return None
     name = os.path.relpath(os.path.realpath(directory), os.path.realpath(top)).partition("/")[0]
     try:
-        claimed = decode(files.read_bytes(os.path.join(top, name, OWNER_FILE), limits.IDENTIFIER))
+        owner = files.read_bytes(os.path.join(top, name, OWNER_FILE), limits.IDENTIFIER)
     except (OSError, InputError):
         return None
+    claimed = owner.decode(errors="replace")
     if not paths.is_inside(directory, workspace_of(store, claimed)):  # an agent can edit that file
         return None
     with store.read() as tx:

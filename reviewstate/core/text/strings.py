@@ -1,6 +1,6 @@
 """Keeping text as text: on the way in, in a terminal and in a spreadsheet."""
 
-import codecs
+import json
 
 # Starts everything we say to a model, so that its echo is never taken for the person's words.
 MARK = "[reviewstate]"
@@ -22,25 +22,9 @@ def clean(text: str) -> str:
     return text.replace("\0", "\ufffd")
 
 
-def encoding_of(head: bytes) -> tuple[str, int]:
-    """The encoding that a file's first bytes announce, and the length of the announcement."""
-    if head.startswith(codecs.BOM_UTF8):
-        return "utf-8", 3
-    if head.startswith(codecs.BOM_UTF16_LE):
-        return "utf-16-le", 2
-    if head.startswith(codecs.BOM_UTF16_BE):
-        return "utf-16-be", 2
-    if len(head) >= 4 and head[0] and head[2] and not head[1] and not head[3]:
-        return "utf-16-le", 0
-    return "utf-8", 0
-
-
 def decode(data: bytes) -> str:
-    """Read a file as editors and PowerShell save it."""
-    encoding, skip = encoding_of(data[:4])
-    if encoding != "utf-8" and not skip and 4 * data.count(0) < len(data):
-        encoding = "utf-8"  # too few NULs for UTF-16 without a mark
-    return data[skip:].decode(encoding, "replace")
+    """Turn a file's bytes into text, with or without a BOM, in UTF-8, UTF-16 or UTF-32."""
+    return data.decode(json.detect_encoding(data), "replace")
 
 
 def printable(text: str) -> str:
@@ -49,16 +33,20 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, width: int = 200) -> str:
+    """Fit `text` on one printable line of at most `width` characters."""
     line = printable(" ".join(text[: width * 8].split()))
-    return line if len(line) <= width else line[: width - 1] + "…"
+    if len(line) <= width:
+        return line
+    return line[: width - 1] + "…"
 
 
 def byte_length(text: str) -> int:
+    """Count the bytes of `text` in UTF-8."""
     return len(text.encode(errors="replace"))
 
 
 def cut(text: str, limit: int, marker: str = "\n[cut]") -> str:
-    """At most `limit` UTF-8 bytes of `text`, ending in `marker` if anything was left out."""
+    """Cut `text` to `limit` UTF-8 bytes, ending in `marker` if anything was left out."""
     if len(text) * 4 <= limit:
         return text
     data = clean(text[: limit + 1]).encode()
@@ -68,13 +56,20 @@ def cut(text: str, limit: int, marker: str = "\n[cut]") -> str:
 
 
 def spreadsheet_safe(text: str) -> str:
-    return "'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text
+    """Keep a spreadsheet from running `text` as a formula."""
+    if text.lstrip().startswith(("=", "+", "-", "@")):
+        return "'" + text
+    return text
 
 
 def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    """Write a count with its noun, as in "1 file" or "1,200 files"."""
+    if count == 1:
+        return f"1 {noun}"
+    return f"{count:,} {noun}s"
 
 
 def slug(text: str, width: int) -> str:
+    """Make a lower-case, hyphenated name of at most `width` characters."""
     words = "".join(c if c.isalnum() else " " for c in text[:200].lower()).split()
     return "-".join(words)[:width].strip("-")

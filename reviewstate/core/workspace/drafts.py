@@ -1,11 +1,12 @@
 """The records of a workspace, and the rules for its names and its approval line."""
 
+import json
 import re
 from collections.abc import Collection, Container
 from typing import NamedTuple
 
 from reviewstate.core.errors import InputError
-from reviewstate.core.text.strings import byte_length, clean, encoding_of
+from reviewstate.core.text.strings import byte_length, clean
 from reviewstate.core.times import iso
 
 KEPT_CHECKPOINTS = 24
@@ -15,11 +16,13 @@ BEFORE_RESTORING = "before restoring "
 _NAME_LENGTH = 128
 _NAME_BYTES = 255
 _MODULE_ID = r"[a-z][a-z0-9]*+(?:[.-][a-z0-9]++)*"
-_STATUS = r"""(?m)^(status:[ \t]*+)(["']?)([^\s#"']*+)\2(?=[ \t]*+(?:#|\r?$))"""
+_STATUS = r"""(?m)^status:[ \t]*+(["']?)(?P<value>[^\s#"']*+)\1(?=[ \t]*+(?:#|\r?$))"""
 _IMAGES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a")
 
 
 class Module(NamedTuple):
+    """A draft directory in a session's workspace. `base` is the snapshot it started from."""
+
     id: str
     directory: str
     position: int
@@ -33,6 +36,8 @@ class Module(NamedTuple):
 
 
 class Checkpoint(NamedTuple):
+    """A point that a session can go back to, numbered by its transcript entry."""
+
     sequence: int
     at: int
     label: str
@@ -58,6 +63,8 @@ class Tree(NamedTuple):
 
 
 class Attachment(NamedTuple):
+    """A file that the person handed to a session."""
+
     name: str
     kind: str
     size: int
@@ -76,23 +83,26 @@ class Attachment(NamedTuple):
 
 
 def checkpoints_to_evict(stored: list[Checkpoint], keep: Container[int]) -> list[Checkpoint]:
-    """The checkpoints that make way for the last one, which is new.
+    """Choose the checkpoints that make way for the last one, which is new.
 
     The first stays, and an automatic one never displaces one that was asked for.
     """
-    newest = _worth(stored[-1])
-    candidates = [c for c in stored[1:-1] if c.sequence not in keep and _worth(c) <= newest]
-    return sorted(candidates, key=_worth)[: max(0, len(stored) - KEPT_CHECKPOINTS)]
+    newest = _priority(stored[-1])
+    candidates = [c for c in stored[1:-1] if c.sequence not in keep and _priority(c) <= newest]
+    excess = max(0, len(stored) - KEPT_CHECKPOINTS)
+    return sorted(candidates, key=_priority)[:excess]
 
 
-def _worth(checkpoint: Checkpoint) -> int:
+def _priority(checkpoint: Checkpoint) -> int:
     if checkpoint.label == AFTER_A_TURN:
         return 0
-    # It may be the only copy of what a restore overwrote.
-    return 1 if checkpoint.label.startswith(BEFORE_RESTORING) else 2
+    if checkpoint.label.startswith(BEFORE_RESTORING):
+        return 1  # it may be the only copy of what a restore overwrote
+    return 2
 
 
 def module_directory(module_id: str) -> str:
+    """Name the directory of a module's draft, or refuse a malformed id."""
     if len(module_id) > _NAME_LENGTH or not re.fullmatch(_MODULE_ID, module_id):
         raise InputError(
             f"{module_id[:80]!r} is not a module id: use a lower-case dotted name like sales.orders"
@@ -101,56 +111,91 @@ def module_directory(module_id: str) -> str:
 
 
 def is_segment(name: str) -> bool:
+    """Tell whether `name` is one component of a path."""
     return name not in ("", ".", "..") and "/" not in name and "\0" not in name
 
 
 def is_inner_path(path: str) -> bool:
+    """Tell whether a relative path stays below its root, and out of `.git`."""
     return all(is_segment(part) and part.lower() != ".git" for part in path.split("/"))
 
 
 def approve_spec(spec: bytes, where: str) -> bytes:
     """Set the top-level status to approved, and keep every other byte."""
-    encoding, skip = encoding_of(spec[:4])
-    errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
+    encoding = json.detect_encoding(spec)
     try:
-        text = spec[skip:].decode(encoding, errors)
-    except UnicodeDecodeError:
+        text = spec.decode(encoding, "surrogateescape")
+        line = _status_line(text, where)
+        colon = line.start() + len("status")
+        colon_start, colon_end, value_start, value_end = (
+            len(text[:index].encode(encoding, "surrogateescape"))
+            for index in (colon, colon + 1, *line.span("value"))
+        )
+    except UnicodeError:
         raise InputError(f"{where} is not text") from None
+    # Encoding would give this machine's byte order. The file's own colon shows the one to keep.
+    template = spec[colon_start:colon_end]
+    value = b"".join(template.replace(b":", letter.encode()) for letter in _approved_value(line))
+    return spec[:value_start] + value + spec[value_end:]
+
+
+def _status_line(text: str, where: str) -> re.Match[str]:
     found = list(re.finditer(_STATUS, text))
     if len(found) != 1:
         raise InputError(f"{where} needs exactly one top-level line like `status: draft`")
-    line = found[0]
-    value = "approved" if line[1] != "status:" or line[2] else " approved"
-    gap = " " if text[line.end(3) : line.end(3) + 1] == "#" else ""
-    text = text[: line.start(3)] + value + gap + text[line.end(3) :]
-    return spec[:skip] + text.encode(encoding, errors)
+    return found[0]
+
+
+def _approved_value(line: re.Match[str]) -> str:
+    """Add the spaces that YAML needs after a colon and before a comment."""
+    value = "approved"
+    if line.string.endswith(":", 0, line.start("value")):
+        value = " " + value
+    if line.string.startswith("#", line.end("value")):
+        value += " "
+    return value
 
 
 def attachment_kind(data: bytes) -> str:
+    """Tell an "image" from any other "file" by its first bytes."""
     is_webp = data[:4] == b"RIFF" and data[8:12] == b"WEBP"
-    return "image" if data.startswith(_IMAGES) or is_webp else "file"
+    if is_webp or data.startswith(_IMAGES):
+        return "image"
+    return "file"
 
 
 def attachment_name(given: str, taken: Collection[str]) -> str:
+    """Make a safe file name from `given`, numbered if that name is taken."""
+    stem, extension = _split_extension(_safe_name(given))
+    stem = stem.strip(".-") or "attachment"
+    # Compared without case, as macOS compares the copies.
+    used = {other.casefold() for other in taken}
+    name = _shortened(stem, extension)
+    number = 1
+    while name.casefold() in used:
+        number += 1
+        name = _shortened(stem, f"-{number}{extension}")
+    return name
+
+
+def _safe_name(given: str) -> str:
     import unicodedata
 
     name = unicodedata.normalize("NFC", clean(given)).replace("\\", "/").rpartition("/")[2]
     safe = (c if unicodedata.category(c)[0] in "LMN" or c in "._" else "-" for c in name)
-    name = re.sub(r"([-.])\1+", r"\1", "".join(safe))
-    stem, dot, extension = name.rpartition(".")
-    if not dot or not 0 < len(extension) <= 16:
-        stem, dot, extension = name, "", ""
-    if stem.endswith(".tar"):
-        stem, extension = stem.removesuffix(".tar"), f"tar.{extension}"
-    stem = stem.strip(".-") or "attachment"
-    # Compared without case, as macOS compares the copies.
-    used = {other.casefold() for other in taken}
-    number = 1
-    while True:
-        ending = f"{f'-{number}' if number > 1 else ''}{dot}{extension}"
-        start = stem[: _NAME_LENGTH - len(ending)]
-        while byte_length(start + ending) > _NAME_BYTES:
-            start = start[:-1]
-        if (start + ending).casefold() not in used:
-            return start + ending
-        number += 1
+    return re.sub(r"([-.])\1+", r"\1", "".join(safe))
+
+
+def _split_extension(name: str) -> tuple[str, str]:
+    """Unlike `os.path.splitext`, take all of `.env` and `.tar.gz` for the extension."""
+    match = re.search(r"(?:\.tar)?\.[^.]{1,16}$", name)
+    if match is None:
+        return name, ""
+    return name[: match.start()], match[0]
+
+
+def _shortened(stem: str, ending: str) -> str:
+    stem = stem[: _NAME_LENGTH - len(ending)]
+    while byte_length(stem + ending) > _NAME_BYTES:
+        stem = stem[:-1]
+    return stem + ending

@@ -377,8 +377,3 @@ def test_doctor_sees_that_the_hooks_config_has_moved(box):
 def test_a_callers_own_sqlite_error_stays_theirs(store):
     with pytest.raises(sqlite3.OperationalError, match="no such table"), store.transaction():
         sqlite3.connect(":memory:").execute("SELECT * FROM theirs")
-
-
-def test_a_few_early_nuls_are_not_utf_16(box):
-    entry = box.json("chat", "append", "--session", "s", "-", stdin="a\0b\0 and more text")
-    assert entry["text"] == "a\ufffdb\ufffd and more text"

@@ -34,13 +34,17 @@ class ToolError(Error):
 
 
 def require_choice(what: str, value: object, choices: tuple[str, ...]) -> None:
+    """Refuse a value that is not one of `choices`."""
     if value not in choices:
         raise InputError(f"{what} must be one of {', '.join(choices)}, not {str(value)[:80]!r}")
 
 
 def describe(error: BaseException) -> str:
+    """Word any exception as one message for the user."""
     if isinstance(error, Error):
         return str(error)
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+        if error.filename:
+            return f"{error.filename}: {error.strerror}"
+        return error.strerror
     return f"{type(error).__name__}: {error}"

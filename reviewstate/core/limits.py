@@ -36,6 +36,7 @@ INTEGER = 2**53
 
 
 def size_text(size: float) -> str:
+    """Write a number of bytes in the unit that suits it."""
     for unit in ("bytes", "KiB", "MiB"):
         if size < KIB:
             return f"{round(size, 1):g} {unit}"
@@ -44,10 +45,12 @@ def size_text(size: float) -> str:
 
 
 def too_large(what: str, limit: int) -> InputError:
+    """Make the error for something that is over its limit."""
     return InputError(f"{what} is over the limit of {size_text(limit)}")
 
 
 def check_text(what: str, text: object, limit: int) -> None:
+    """Refuse anything but text of at most `limit` UTF-8 bytes."""
     if not isinstance(text, str):
         raise InputError(f"{what} must be text, not {type(text).__name__}")
     if len(text) * 4 > limit and len(text[: limit + 1].encode(errors="replace")) > limit:
@@ -55,6 +58,7 @@ def check_text(what: str, text: object, limit: int) -> None:
 
 
 def check_identifier(what: str, text: str) -> None:
+    """Refuse an id or a name that is empty or too long."""
     check_text(what, text, IDENTIFIER)
     if not text.strip():
         raise InputError(f"{what} must not be empty")

@@ -1,5 +1,6 @@
 """Times are integer UTC milliseconds; durations are milliseconds, or None for never."""
 
+import re
 from datetime import UTC, datetime, timedelta
 
 from reviewstate.core.errors import InputError
@@ -12,6 +13,7 @@ DAY = 24 * HOUR
 Duration = str | timedelta
 
 _UNITS = {"w": 7 * DAY, "d": DAY, "h": HOUR, "m": MINUTE, "s": SECOND, "ms": 1}
+_DURATION = r"([0-9]++\.?[0-9]*+|\.[0-9]++)\s*+(ms|[wdhms])"
 _LONGEST = 36_500 * DAY
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
@@ -19,47 +21,58 @@ _LATEST = 253_370_764_800_000  # the year 9999, where `datetime` ends
 
 
 def parse_duration(duration: Duration) -> int | None:
+    """Turn a duration such as `30m` into milliseconds, or `never` into None."""
     if isinstance(duration, timedelta):
         return min(max(duration // _MILLISECOND, 0), _LONGEST)
     text = str(duration).strip().lower()
     if text == "never":
         return None
-    number = text.rstrip("wdhms")
-    unit = text[len(number) :] or ("s" if number == "0" else "")
-    number = number.strip()
-    if unit not in _UNITS or not (number.isascii() and number.replace(".", "", 1).isdigit()):
+    if text == "0":
+        return 0
+    match = re.fullmatch(_DURATION, text)
+    if match is None:
         raise InputError(
             f"{str(duration)[:40]!r} is not a duration: write it like 90s, 30m, 12h or 30d"
         )
+    number, unit = match.groups()
     return round(min(float(number) * _UNITS[unit], _LONGEST))
 
 
 def parse_seconds(duration: Duration) -> float:
+    """Turn a duration into seconds for a timeout, where `never` is a century."""
     length = parse_duration(duration)
-    return (_LONGEST if length is None else length) / SECOND
+    if length is None:
+        length = _LONGEST
+    return length / SECOND
 
 
 def iso(at: int) -> str:
+    """Write a time in ISO 8601, in UTC."""
     moment = _EPOCH + at * _MILLISECOND
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def parse_time(value: object) -> int | None:
-    """An ISO 8601 time (UTC unless it says otherwise) or a count of milliseconds."""
+    """Read an ISO 8601 time (UTC unless it says otherwise) or a count of milliseconds."""
     if isinstance(value, str):
         try:
             moment = datetime.fromisoformat(value)
             value = (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // _MILLISECOND
         except (ValueError, OverflowError):
             return None
-    return value if type(value) is int and 0 <= value < _LATEST else None
+    if type(value) is int and 0 <= value < _LATEST:
+        return value
+    return None
 
 
 def parse_moment(text: str, now: int, day_end: bool = False) -> int:
-    """A date, a time, or a duration counted back from `now`."""
+    """Read a date, a time, or a duration counted back from `now`."""
     at = parse_time(text)
     if at is not None:
-        return at + DAY - 1 if day_end and len(text) <= len("2026-03-31") else at
+        is_date = len(text) <= len("2026-03-31")
+        if day_end and is_date:
+            return at + DAY - 1
+        return at
     try:
         return max(0, now - round(parse_seconds(text) * SECOND))
     except InputError:
@@ -67,6 +80,7 @@ def parse_moment(text: str, now: int, day_end: bool = False) -> int:
 
 
 def ago(at: int, now: int) -> str:
+    """Say how long before `now` a time was, in its largest unit."""
     for unit in ("d", "h", "m"):
         if now - at >= _UNITS[unit]:
             return f"{(now - at) // _UNITS[unit]}{unit} ago"

@@ -15,14 +15,15 @@ _PER_CALL = 16 * limits.MIB
 
 
 class Contents:
-    """`live` are the files that are on disk below `root` right now."""
+    """The contents of files, by digest. `live` are those on disk below `root` right now."""
 
     def __init__(self, store: Store, root: str, live: Files) -> None:
-        self._store, self._directory = store, Directory(root)
+        self._store = store
+        self._directory = Directory(root)
         self._live = {
             file.digest: (path, file) for path, file in live.items() if not file.object_id
         }
-        self._made: dict[str, bytes] = {}
+        self._added: dict[str, bytes] = {}
         self._in_git: dict[str, tuple[Git, list[File]]] = {}
         self._fetched: dict[str, bytes] = {}
         self._sizes: dict[str, int] = {}
@@ -30,7 +31,9 @@ class Contents:
     def prefetch(self, git: Git, files: Iterable[File]) -> None:
         """Name the committed files that will be read, in order, so that few calls fetch them."""
         wanted = [file for file in files if file.object_id and file.mode != GITLINK]
-        self._sizes |= git.sizes(wanted) if wanted else {}
+        if not wanted:
+            return
+        self._sizes |= git.sizes(wanted)
         group: list[File] = []
         size = 0
         for file in wanted:
@@ -41,18 +44,24 @@ class Contents:
             self._in_git[file.digest] = git, group
 
     def add(self, mode: int, data: bytes) -> File:
-        self._made[digest(data)] = data
-        return File(mode, digest(data), len(data))
+        """Hold content that is in no snapshot, such as a merge's, and describe it as a file."""
+        file = File(mode, digest(data), len(data))
+        self._added[file.digest] = data
+        return file
 
     def size(self, file: File) -> int:
+        """Return a file's size, which for a prefetched one is the size in git."""
         return self._sizes.get(file.digest, file.size)
 
-    def start_of(self, file: File) -> bytes | None:
-        path, live = self._live.get(file.digest, ("", file))
-        return self._directory.read(path, live, limits.MIB) if path else None
+    def head(self, file: File) -> bytes | None:
+        """Read the start of a file, if it is on disk."""
+        if file.digest not in self._live:
+            return None
+        path, live = self._live[file.digest]
+        return self._directory.read(path, live, limits.MIB)
 
     def find(self, file: File) -> bytes | None:
-        """None if only its hash was kept."""
+        """Return a file's content, or None if only its hash was kept."""
         if file.mode == GITLINK:
             return f"Subproject commit {file.object_id}\n".encode()
         if file.object_id:
@@ -60,15 +69,15 @@ class Contents:
                 git, group = self._in_git[file.digest]
                 self._fetched = git.contents(group)
             return self._fetched[file.digest]
-        if file.digest in self._made:
-            return self._made[file.digest]
+        if file.digest in self._added:
+            return self._added[file.digest]
         if file.digest in self._live:
             return self._directory.read_exactly(*self._live[file.digest])
         with self._store.read() as tx:
             return tx.snapshots.content(file.digest)
 
-    def unpacked(self, path: str, file: File) -> bytes | None:
-        """Like `find`, with the file itself in place of a committed LFS pointer."""
+    def find_through_lfs(self, path: str, file: File) -> bytes | None:
+        """Return a file's content like `find`, with a committed LFS pointer resolved."""
         data = self.find(file)
         if data is None or file.digest not in self._in_git:
             return data
@@ -76,6 +85,7 @@ class Contents:
         return lfs.resolve(git.root, data, f"{self._directory.root}/{path}")
 
     def read(self, path: str, file: File) -> bytes:
+        """Return a file's content, or fail if it was not kept."""
         data = self.find(file)
         if data is None:
             raise ToolError(f"the stored content of {path} is missing. Run `reviewstate doctor`.")

@@ -6,7 +6,15 @@ from typing import NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
-from reviewstate.core.files.patch import FileChange, Side, git_mode, is_binary, whole_file_hunk
+from reviewstate.core.files.patch import (
+    FileChange,
+    Side,
+    data_of,
+    git_mode,
+    is_binary,
+    version_of,
+    whole_file_hunk,
+)
 from reviewstate.core.files.snapshot import ABSENT, File
 from reviewstate.core.hashing import digest
 from reviewstate.snapshot.contents import Contents
@@ -14,30 +22,45 @@ from reviewstate.system import textdiff
 
 
 class Pair(NamedTuple):
+    """A file before and after. Either may be `ABSENT`."""
+
     path: str
     old: File
     new: File
 
 
+class _Comparison(NamedTuple):
+    """A change that has no hunks yet, and the two texts to make them from."""
+
+    change: FileChange
+    before: bytes = b""
+    after: bytes = b""
+
+
 def describe(pairs: Iterable[Pair], contents: Contents, exact: bool = False) -> list[FileChange]:
-    """`exact` makes a patch to apply; otherwise it is one to read, with as much text as can be."""
+    """Compare each pair. `exact` makes a patch to apply, rather than one for a reviewer to read."""
     changes: list[FileChange] = []
 
-    def texts() -> Iterator[tuple[int, bytes, bytes]]:
+    def texts_to_diff() -> Iterator[tuple[int, bytes, bytes]]:
+        """Fill `changes`, one pair at a time so that few texts are in memory."""
         size = 0
         for pair in _split_type_changes(pairs):
-            change, old, new = _compare(pair, contents, exact)
-            if change is None:
+            comparison = _compare(pair, contents, exact)
+            if comparison is None:
                 continue
-            if old and new:
-                yield len(changes), old, new
-            elif old or new:
-                change = change._replace(hunks=whole_file_hunk(old or new, b"+" if new else b"-"))
+            change, before, after = comparison
+            if before and after:
+                yield len(changes), before, after
+            elif before:
+                change = change._replace(hunks=whole_file_hunk(before, b"-"))
+            elif after:
+                change = change._replace(hunks=whole_file_hunk(after, b"+"))
             changes.append(change)
-            if (size := size + len(change.hunks)) > limits.DIFF:
+            size += len(change.hunks)
+            if size > limits.DIFF:
                 raise _too_large()
 
-    for number, hunks in textdiff.hunks(texts()).items():
+    for number, hunks in textdiff.hunks(texts_to_diff()).items():
         changes[number] = changes[number]._replace(hunks=hunks)
     if sum(len(change.hunks) for change in changes) > limits.DIFF:
         raise _too_large()
@@ -56,40 +79,79 @@ def _split_type_changes(pairs: Iterable[Pair]) -> Iterator[Pair]:
             yield Pair(path, old, new)
 
 
-def _compare(pair: Pair, contents: Contents, exact: bool) -> tuple[FileChange | None, bytes, bytes]:
-    """The change, if there is one, and the two texts to compare."""
-    old, new = (_side(pair.path, file, contents, exact) for file in (pair.old, pair.new))
-    if (old and old[:2]) == (new and new[:2]):
-        return None, b"", b""
-    change = FileChange(pair.path, old and old._replace(data=None), new and new._replace(data=None))
-    if old and new and old.digest == new.digest:
-        return change, b"", b""
-    before, after = ((side and side.data) or b"" for side in (old, new))
-    if exact and any(side and side.data is None for side in (old, new)):
-        raise ToolError(f"{pair.path} is too large for a patch, or its earlier content is missing")
+def _compare(pair: Pair, contents: Contents, exact: bool) -> _Comparison | None:
+    old = _side(pair.path, pair.old, contents, exact)
+    new = _side(pair.path, pair.new, contents, exact)
+    if version_of(old) == version_of(new):
+        return None
+    change = FileChange(pair.path, old, new)
+    if old and new and old.digest == new.digest:  # only the mode differs
+        return _Comparison(_without_data(change))
     if exact:
-        binary = b"\0" in before or b"\0" in after
-        return (
-            (FileChange(pair.path, old, new, binary=True), b"", b"")
-            if binary
-            else (change, before, after)
+        return _to_apply(change)
+    return _to_read(change, pair, contents)
+
+
+def _to_apply(change: FileChange) -> _Comparison:
+    if _is_unread(change.old) or _is_unread(change.new):
+        raise ToolError(
+            f"{change.path} is too large for a patch, or its earlier content is missing"
         )
-    if new and new.data is None and not is_binary(contents.start_of(pair.new) or b"\0"):
-        raise _too_large()
-    if (new and new.data is None) or is_binary(after if new else before):
-        return change._replace(binary=True), b"", b""
-    if pair.old.object_id and b"\r\n" not in before and after.count(b"\r\n") == after.count(b"\n"):
-        # As a checkout that converts line endings had it, unless converting is all that changed.
-        converted = before.replace(b"\n", b"\r\n")
-        before = converted if converted != after and b"\n" in after else before
-    return change, b"" if is_binary(before) else before, after
+    before, after = data_of(change.old), data_of(change.new)
+    if b"\0" in before or b"\0" in after:
+        return _Comparison(change._replace(binary=True))
+    return _Comparison(_without_data(change), before, after)
+
+
+def _to_read(change: FileChange, pair: Pair, contents: Contents) -> _Comparison:
+    """Show as much as can be as text."""
+    before, after = data_of(change.old), data_of(change.new)
+    binary = _Comparison(_without_data(change)._replace(binary=True))
+    if _is_unread(change.new):
+        head = contents.head(pair.new)
+        if head and not is_binary(head):
+            raise _too_large()
+        return binary
+    if is_binary(after if change.new else before):
+        return binary
+    if pair.old.object_id:
+        before = _as_checked_out(before, after)
+    if is_binary(before):
+        before = b""
+    return _Comparison(_without_data(change), before, after)
+
+
+def _as_checked_out(committed: bytes, present: bytes) -> bytes:
+    """Give committed text the CRLFs of a checkout that converts line endings."""
+    newlines = present.count(b"\n")
+    is_all_crlf = newlines > 0 and present.count(b"\r\n") == newlines
+    if not is_all_crlf or b"\r\n" in committed:
+        return committed
+    converted = committed.replace(b"\n", b"\r\n")
+    if converted == present:  # the conversion is the change
+        return committed
+    return converted
+
+
+def _is_unread(side: Side | None) -> bool:
+    return side is not None and side.data is None
+
+
+def _without_data(change: FileChange) -> FileChange:
+    if change.old:
+        change = change._replace(old=change.old._replace(data=None))
+    if change.new:
+        change = change._replace(new=change.new._replace(data=None))
+    return change
 
 
 def _side(path: str, file: File, contents: Contents, exact: bool) -> Side | None:
     if not file.exists:
         return None
-    data = None
-    if contents.size(file) < limits.DIFFED_FILE:
-        data = contents.find(file) if exact else contents.unpacked(path, file)
-    known = digest(data) if data is not None and file.object_id is not None else file.digest
-    return Side(git_mode(file.mode), known, data)
+    mode = git_mode(file.mode)
+    if contents.size(file) >= limits.DIFFED_FILE:
+        return Side(mode, file.digest, None)
+    data = contents.find(file) if exact else contents.find_through_lfs(path, file)
+    if data is not None and file.object_id is not None:
+        return Side(mode, digest(data), data)  # comparable with a file on disk
+    return Side(mode, file.digest, data)

@@ -15,49 +15,59 @@ from reviewstate.system.tree import Directory
 
 
 class Checkout(NamedTuple):
+    """An exact snapshot of a checkout."""
+
     snapshot: Snapshot
     # What a sparse checkout leaves out. The snapshot has these as they are committed.
-    outside: frozenset[str]
+    sparse: frozenset[str]
 
 
 def take_exactly(root: str, also: set[str]) -> Checkout:
     """Snapshot a checkout without its submodules. `also` are paths to cover even if ignored."""
-    git, directory, umask = Git(root), Directory(root), _umask()
+    git = Git(root)
+    directory = Directory(root)
+    umask = _umask()
     status = git.status()
     committed = {p: file for p, file in git.tree(status.head).items() if file.mode != GITLINK}
-    outside = frozenset(path for path in status.sparse if not directory.lstat(path))
+    sparse = frozenset(path for path in status.sparse if not directory.lstat(path))
     untracked = [path for path in status.untracked if "node_modules" not in path.split("/")]
-    suspects = {*status.changed, *untracked, *status.sparse, *(also - committed.keys())} - outside
-    check_count(root, len(suspects))
-    found = {path: directory.file(path) for path in suspects}
-    for path in suspects & committed.keys():
+    dirty = {*status.changed, *untracked, *status.sparse, *(also - committed.keys())} - sparse
+    check_count(root, len(dirty))
+
+    found = {path: directory.file(path) for path in dirty}
+    for path in dirty & committed.keys():
         if _is_large(found[path].size) and _is_as_committed(git, path, committed[path]):
             found[path] = committed[path]._replace(mode=found[path].mode, size=found[path].size)
-    clean = {p: file for p, file in committed.items() if p not in suspects and p not in outside}
+    not_clean = dirty | sparse
+    clean = {path: file for path, file in committed.items() if path not in not_clean}
     found |= _unlike_their_blobs(git, directory, clean, umask)
+
     if os.path.lexists(f"{root}/.GIT"):  # the disk ignores letter case
-        based = {path: on_disk(file, umask) for path, file in committed.items()}
-        found |= _respelled(directory, overlay(based, found))
-    return Checkout(Snapshot(status.head, found, umask), outside)
+        base = {path: on_disk(file, umask) for path, file in committed.items()}
+        found |= _case_renames(directory, overlay(base, found))
+    return Checkout(Snapshot(status.head, found, umask), sparse)
 
 
 def on_disk(committed: File, umask: int) -> File:
-    """A committed file with the permissions that a checkout gives it."""
+    """Give a committed file the permissions that a checkout gives it."""
     if not stat.S_ISREG(committed.mode):
         return committed
-    wanted = 0o777 if committed.mode & stat.S_IXUSR else 0o666
+    wanted = 0o666
+    if committed.mode & stat.S_IXUSR:
+        wanted = 0o777
     return committed._replace(mode=stat.S_IFREG | wanted & ~umask)
 
 
 def is_left_to_git(file: File) -> bool:
-    """Whether a file was too large to keep, so that git must check it out again."""
+    """Tell whether a file was too large to keep, so that git must check it out again."""
     return file.object_id is not None and _is_large(file.size)
 
 
 def checked_out(git: Git, path: str, file: File) -> bytes:
-    """The content that a file which was left to git had on disk."""
+    """Rebuild the content that a file which was left to git had on disk."""
     data = git.converted(path, file)
-    if pointer := lfs.pointer_in(data):
+    pointer = lfs.pointer_in(data)
+    if pointer:
         data = lfs.content(git.root, pointer, f"{git.root}/{path}") or b""
     if len(data) != file.size:
         raise ToolError(f"git cannot give back {path} as it was: try `git lfs fetch --all`")
@@ -92,11 +102,12 @@ def _is_as_committed(git: Git, path: str, committed: File) -> bool:
     except ToolError:  # too large to compare
         return False
     pointer = lfs.pointer_in(data)
+    expected = pointer.digest if pointer else digest(data)
     with files.open_regular(f"{git.root}/{path}", follow=False) as file:
-        return digest_file(file) == (pointer.digest if pointer else digest(data))
+        return digest_file(file) == expected
 
 
-def _respelled(directory: Directory, present: Files) -> Files:
+def _case_renames(directory: Directory, present: Files) -> Files:
     """A file that was renamed only in its letter case is still found under its old name."""
     changes = {}
     for path, file in present.items():

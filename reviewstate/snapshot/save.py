@@ -18,17 +18,21 @@ _BYTES_PER_BATCH = 2 * limits.MIB
 
 
 def save_baseline(store: Store, root: str, snapshot: Snapshot) -> str:
-    """Keeps only the hash of a file that is huge, has a secret-bearing name, or is outside git."""
-    snapshot_id = _keep_rows(store, snapshot)
+    """Store a snapshot for the gate, and return its id.
+
+    A file that is huge, has a secret-bearing name or is outside git keeps only its hash.
+    """
+    snapshot_id = _save_rows(store, snapshot)
     if paths.is_checkout(root):
         save_contents(store, _baseline_contents(Directory(root), _missing(store, snapshot.files)))
     return snapshot_id
 
 
 def save_snapshot(store: Store, root: str, snapshot: Snapshot) -> str:
-    """Keeps every file's content, or refuses."""
+    """Store a snapshot with every file's content, or refuse. Return its id."""
     check_size(root, snapshot.files)
-    snapshot_id, directory = _keep_rows(store, snapshot), Directory(root)
+    snapshot_id = _save_rows(store, snapshot)
+    directory = Directory(root)
     try:
         missing = _missing(store, snapshot.files).items()
         save_contents(store, ((f.digest, directory.read_exactly(p, f)) for p, f in missing))
@@ -45,16 +49,21 @@ def discard_snapshots(store: Store, snapshot_ids: list[str]) -> None:
 
 
 def check_size(root: str, files: Files) -> None:
-    for path, file in files.items():
-        if not file.object_id and file.size > limits.SNAPSHOT_FILE:
+    """Refuse files whose contents outside git are too large to store."""
+    sizes = {path: file.size for path, file in files.items() if not file.object_id}
+    for path, size in sizes.items():
+        if size > limits.SNAPSHOT_FILE:
             limit = limits.size_text(limits.SNAPSHOT_FILE)
-            remedy = "move it, or have git ignore it" if paths.is_checkout(root) else "move it"
+            remedy = "move it"
+            if paths.is_checkout(root):
+                remedy += ", or have git ignore it"
             raise InputError(f"{root}/{path} is over the limit of {limit} for a snapshot: {remedy}")
-    if sum(f.size for f in files.values() if not f.object_id) > limits.SNAPSHOT_CONTENT:
+    if sum(sizes.values()) > limits.SNAPSHOT_CONTENT:
         raise limits.too_large(f"what {root} holds outside git", limits.SNAPSHOT_CONTENT)
 
 
 def save_contents(store: Store, contents: Iterable[tuple[str, bytes]]) -> None:
+    """Store contents under their digests, in batches."""
     batch: list[tuple[str, bytes]] = []
     size = 0
     for digest, data in contents:
@@ -73,10 +82,11 @@ def _write(store: Store, batch: list[tuple[str, bytes]]) -> None:
             tx.snapshots.add_content(digest, packed)
 
 
-def _keep_rows(store: Store, snapshot: Snapshot) -> str:
+def _save_rows(store: Store, snapshot: Snapshot) -> str:
     """Rows go first: from then on, prune sees that the contents are wanted."""
-    snapshot_id, rows = new_id(), list(snapshot.files.items())
-    for start in range(0, len(rows) or 1, _ROWS_PER_BATCH):
+    snapshot_id = new_id()
+    rows = list(snapshot.files.items())
+    for start in range(0, max(len(rows), 1), _ROWS_PER_BATCH):
         with store.transaction() as tx:
             if start == 0:
                 tx.snapshots.begin(snapshot_id, snapshot)

@@ -17,17 +17,20 @@ _NOT_DRAFT = (*GENERATED, "dist", ".turbo", ".venv")
 
 
 def take_for_review(root: str, known: Files, filtered: bool = True) -> Snapshot:
-    """`filtered` also reads every file that has a clean filter, whatever git says of it."""
+    """Snapshot a workspace for the gate. `known` spares reading the files that are untouched.
+
+    `filtered` also reads every file that has a clean filter, whatever git says of it.
+    """
     if not paths.is_checkout(root):
         return _of_paths(root, _outside_git(root), known)
-    git, directory = Git(root), Directory(root)
-    status = git.status(filtered)
+    directory = Directory(root)
+    status = Git(root).status(filtered)
     untracked = [p for p in status.untracked if not _is_agent_state(p)]
     present = [path for path in status.sparse if directory.lstat(path)]
-    suspects = {*status.changed, *untracked, *present}
-    check_count(root, len(suspects))
+    dirty = {*status.changed, *untracked, *present}
+    check_count(root, len(dirty))
     files: Files = {}
-    for path in sorted(suspects):
+    for path in sorted(dirty):
         if directory.is_directory(path) and paths.is_checkout(f"{root}/{path}"):
             if paths.project_of(f"{root}/{path}") == paths.project_of(root):
                 continue  # another worktree, which is a workspace of its own
@@ -40,12 +43,14 @@ def take_for_review(root: str, known: Files, filtered: bool = True) -> Snapshot:
 
 
 def take_draft(root: str, known: Files) -> Snapshot:
+    """Snapshot a module's directory, without its dependencies and build output."""
     if not os.path.lexists(root):
         return Snapshot(None, {})
     return _of_paths(root, list(walk(root, _NOT_DRAFT, limits.SNAPSHOT_FILES)), known)
 
 
 def subtree(files: Files, directory: str) -> Files:
+    """Select the files below `directory`, by their paths from there."""
     prefix = directory + "/"
     return {path[len(prefix) :]: file for path, file in files.items() if path.startswith(prefix)}
 
@@ -82,6 +87,7 @@ def _is_agent_state(path: str) -> bool:
 
 
 def check_count(root: str, count: int) -> None:
+    """Refuse a checkout with too many uncommitted files to snapshot."""
     if count > limits.SNAPSHOT_FILES:
         raise ToolError(
             f"{root} has more than {limits.SNAPSHOT_FILES:,} uncommitted files: ignore some"

@@ -4,4 +4,5 @@ import time
 
 
 def now() -> int:
+    """Return the time in UTC milliseconds."""
     return time.time_ns() // 1_000_000

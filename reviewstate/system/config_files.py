@@ -13,7 +13,7 @@ PROJECT_FILE = ".reviewstate.toml"
 
 
 def load_config(root: str | None = None, path: str | None = None, *more_roots: str) -> Config:
-    """The config in force in the workspace `root`, or outside any."""
+    """Read the config in force in the workspace `root`, or outside any."""
     path = path or paths.config_path()
     project = [_read(os.path.join(each, PROJECT_FILE)) for each in (root, *more_roots) if each]
     floor = _read(os.path.join(os.path.dirname(path), "policy.toml"))
@@ -21,6 +21,7 @@ def load_config(root: str | None = None, path: str | None = None, *more_roots: s
 
 
 def is_excluded(config: Config, directory: str) -> bool:
+    """Tell whether the user has switched the hooks off for `directory`."""
     return any(paths.is_inside(directory, os.path.expanduser(d)) for d in config.hooks.exclude)
 
 

@@ -14,6 +14,8 @@ _KEPT = 256 * limits.KIB
 
 
 class Failure(NamedTuple):
+    """One entry of the log."""
+
     at: int
     during: str
     session: str
@@ -21,10 +23,12 @@ class Failure(NamedTuple):
 
 
 def log_path(database: str) -> str:
+    """Return the path of a database's log."""
     return os.path.realpath(database) + ".log"
 
 
 def record(database: str, during: str, session: str, error: BaseException) -> None:
+    """Append a failure to the log, with the traceback if it is a bug. This never raises."""
     entry = {"at": times.iso(clock.now()), "during": during, "session": session}
     entry["error"] = describe(error)[:2000]
     if not isinstance(error, Error | OSError):
@@ -42,6 +46,7 @@ def record(database: str, during: str, session: str, error: BaseException) -> No
 
 
 def since(database: str, at: int) -> list[Failure]:
+    """List the failures from the time `at` on, passing over damaged lines."""
     try:
         lines = files.read_bytes(log_path(database)).splitlines()
     except (OSError, InputError):
@@ -50,6 +55,11 @@ def since(database: str, at: int) -> list[Failure]:
     for line in lines:
         with contextlib.suppress(InputError):
             entry = jsontext.parse_object(line, "the log")
-            texts = (jsontext.as_text(entry.get(key)) for key in ("during", "session", "error"))
-            found.append(Failure(times.parse_time(entry.get("at")) or 0, *texts))
+            failure = Failure(
+                at=times.parse_time(entry.get("at")) or 0,
+                during=jsontext.as_text(entry.get("during")),
+                session=jsontext.as_text(entry.get("session")),
+                error=jsontext.as_text(entry.get("error")),
+            )
+            found.append(failure)
     return [failure for failure in found if failure.at >= at]

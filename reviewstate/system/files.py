@@ -14,18 +14,21 @@ _databases: set[str] = set()
 
 
 def register_database(database: str) -> None:
-    """Snapshots must never open a live database: closing it again would drop SQLite's locks."""
+    """Keep snapshots from opening a live database: closing it would drop SQLite's locks."""
     _databases.add(database)
 
 
 def is_database_file(path: str) -> bool:
-    """Whether this is an open database, or one of the files named after it."""
+    """Tell whether this is an open database, or one of the files named after it."""
     return path.startswith(tuple(_databases))
 
 
 def open_regular(path: str, follow: bool = True) -> BufferedReader:
     """Open a plain file. A FIFO or a device is refused at once, where `open` would wait."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK | (0 if follow else os.O_NOFOLLOW))
+    flags = os.O_RDONLY | os.O_NONBLOCK
+    if not follow:
+        flags |= os.O_NOFOLLOW
+    descriptor = os.open(path, flags)
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise OSError(errno.EINVAL, "not a regular file", path)
@@ -33,6 +36,7 @@ def open_regular(path: str, follow: bool = True) -> BufferedReader:
 
 
 def read_stream(stream: BinaryIO, what: str, limit: int) -> bytes:
+    """Read a stream to its end, or refuse once it passes `limit` bytes."""
     data = bytearray()
     while chunk := stream.read(limits.MIB):
         data += chunk
@@ -42,25 +46,30 @@ def read_stream(stream: BinaryIO, what: str, limit: int) -> bytes:
 
 
 def read_bytes(path: str, limit: int = limits.DOCUMENT) -> bytes:
+    """Read a plain file of at most `limit` bytes."""
     with open_regular(path) as file:
         return read_stream(file, path, limit)
 
 
 def create_private(path: str) -> None:
+    """Create an empty file that only its owner can read. It must not exist."""
     os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
 
 
 def make_private_directory(path: str) -> None:
+    """Create a directory that only its owner can enter, unless it exists."""
     os.makedirs(path, mode=0o700, exist_ok=True)
 
 
 def remove(*paths: str) -> None:
+    """Remove those of the files that exist."""
     for path in paths:
         with contextlib.suppress(FileNotFoundError):
             os.unlink(path)
 
 
 def sync(path: str) -> None:
+    """Flush a file or directory to the disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -69,6 +78,7 @@ def sync(path: str) -> None:
 
 
 def temporary_name(path: str) -> str:
+    """Draw a name beside `path`, from which a rename can replace it."""
     return os.path.join(os.path.dirname(path), f".reviewstate-{os.urandom(6).hex()}.tmp")
 
 
@@ -95,6 +105,7 @@ def replacing(path: str) -> Iterator[BinaryIO]:
 
 
 def write_bytes(path: str, data: bytes) -> None:
+    """Replace a file's content, atomically unless it has hard links."""
     if os.path.isfile(path) and os.stat(path).st_nlink > 1:
         # A rename would part the file from its hard links.
         with open(path, "r+b") as linked:

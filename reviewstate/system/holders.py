@@ -16,17 +16,22 @@ _SQLITE_WRITE_BYTE = 120
 
 
 class Holder(NamedTuple):
+    """A process that holds a lock."""
+
     pid: int
     program: str
 
     @property
     def is_suspended(self) -> bool:
+        """Tell whether the process is stopped, as by Ctrl-Z."""
         found = process.probe(self.pid, fresh=True)
         return found is not None and found.suspended
 
     def __str__(self) -> str:
         name = f"process {self.pid} ({one_line(self.program, 60)})"
-        return f"suspended {name}" if self.is_suspended else name
+        if self.is_suspended:
+            return f"suspended {name}"
+        return name
 
 
 def sign(descriptor: int) -> None:
@@ -37,7 +42,7 @@ def sign(descriptor: int) -> None:
 
 
 def of_lock_file(path: str) -> Holder | None:
-    """The process that signed a lock file last."""
+    """Find the process that signed a lock file last."""
     try:
         with open(path, encoding="utf-8", errors="replace") as file:
             pid, program = file.read(_NOTE_BYTES).split(maxsplit=1)
@@ -47,7 +52,7 @@ def of_lock_file(path: str) -> Holder | None:
 
 
 def of_database(path: str) -> Holder | None:
-    """The process that holds SQLite's own write lock. Only Linux tells."""
+    """Find the process that holds SQLite's own write lock. Only Linux tells."""
     try:
         inode = os.stat(f"{path}-shm").st_ino
         with open("/proc/locks") as table:
@@ -61,7 +66,7 @@ def of_database(path: str) -> Holder | None:
 
 
 def _program(argv: Sequence[str]) -> str:
-    """Without its arguments, which may be anyone's text."""
+    """Name a program without its arguments, which may be anyone's text."""
     names = [os.path.basename(word) for word in argv]
     if "reviewstate" not in names:
         return "".join(names[:1])

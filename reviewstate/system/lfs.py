@@ -14,18 +14,22 @@ _POINTER = rb"version https://git-lfs\S+\noid sha256:([0-9a-f]{64})\nsize (\d{1,
 
 
 class Pointer(NamedTuple):
+    """The SHA-256 and the size of the file that a pointer stands for."""
+
     digest: str
     size: int
 
 
 def pointer_in(data: bytes) -> Pointer | None:
-    """The pointer that a committed file consists of, if it does."""
+    """Parse a committed file as a pointer, if it is one."""
     found = re.fullmatch(_POINTER, data)
-    return Pointer(found[1].decode(), int(found[2])) if found else None
+    if found is None:
+        return None
+    return Pointer(digest=found[1].decode(), size=int(found[2]))
 
 
 def content(root: str, pointer: Pointer, checked_out: str) -> bytes | None:
-    """The file that a pointer stands for, if it is on this machine."""
+    """Read the file that a pointer stands for, if it is on this machine."""
     name = pointer.digest
     objects = os.path.join(paths.common_git_directory(root), "lfs/objects")
     for path in (checked_out, os.path.join(objects, name[:2], name[2:4], name)):
@@ -37,9 +41,11 @@ def content(root: str, pointer: Pointer, checked_out: str) -> bytes | None:
 
 
 def resolve(root: str, data: bytes, checked_out: str) -> bytes:
-    """`data` itself if it is no pointer, or if its file is not here or too large for a diff."""
+    """Replace a pointer with its file, if that is here and small enough for a diff."""
     pointer = pointer_in(data)
     if pointer is None or pointer.size >= limits.DIFFED_FILE:
         return data
     found = content(root, pointer, checked_out)
-    return data if found is None else found
+    if found is None:
+        return data
+    return found

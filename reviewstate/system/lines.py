@@ -86,10 +86,8 @@ def _read_line(
     parts = []
     complete = False
     while not complete:
-        undecoded, _ = decoder.getstate()
-        # In UTF-16 the byte that `readline` stops at may be only half of a character.
-        chunk = file.readline(1 if undecoded else limits.MIB)
-        text = decoder.decode(chunk, final=not chunk)
+        chunk = file.readline(limits.MIB)
+        text = decoder.decode(chunk, final=not chunk) + _rest_of_character(file, decoder)
         if file.tell() - start <= limit:
             parts.append(text)
         if not chunk:
@@ -98,3 +96,14 @@ def _read_line(
     if file.tell() - start > limit:
         return None, complete
     return "".join(parts).strip(), complete
+
+
+def _rest_of_character(file: BinaryIO, decoder: codecs.IncrementalDecoder) -> str:
+    """`readline` stops at a byte, which in UTF-16 is only half of the newline."""
+    text = ""
+    for _ in range(3):  # no character has more than four bytes
+        undecoded, _flags = decoder.getstate()
+        if not undecoded:
+            break
+        text += decoder.decode(file.read(1))
+    return text

@@ -14,10 +14,12 @@ _UNSAFE_FOR_WAL = (
 
 
 def is_unsafe_for_wal(kind: str) -> bool:
+    """Tell whether a kind of file system lacks what SQLite's WAL needs."""
     return kind in _UNSAFE_FOR_WAL
 
 
 def file_system_of(path: str) -> str:
+    """Name the kind of file system that holds `path`, or "unknown"."""
     try:
         with open("/proc/self/mounts", "rb") as table:
             return kind_in(os.fsdecode(table.read()), path)
@@ -30,7 +32,7 @@ def file_system_of(path: str) -> str:
 
 
 def kind_in(table: str, path: str) -> str:
-    """From Linux's mount table, or from what macOS's `mount` prints."""
+    """Look `path` up in Linux's mount table, or in what macOS's `mount` prints."""
     found, depth = "unknown", -1
     for line in table.splitlines():
         row = re.match(r".* on (/.*) \((\w+)", line) or re.match(r"\S+ (/\S*) (\S+)", line)

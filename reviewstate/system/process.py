@@ -14,6 +14,8 @@ _SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "ash", "fish")
 
 
 class Process(NamedTuple):
+    """A process as the system lists it. `started` is only good for comparing."""
+
     pid: int
     parent: int
     started: str
@@ -22,15 +24,21 @@ class Process(NamedTuple):
 
     @property
     def token(self) -> str:
-        return "|".join([str(self.pid), self.started, *_place()])
+        """Return the text that names this process and no later one."""
+        return "|".join([str(self.pid), self.started, *_namespace_and_boot()])
 
 
 def pid_of(token: str) -> int:
+    """Return the pid in a token."""
     return int(token.partition("|")[0])
 
 
 def token_of(pid: int) -> str:
-    return (probe(pid) or Process(pid, 0, "", False)).token
+    """Make the token of a process. One that cannot be seen gets no start time."""
+    found = probe(pid)
+    if found is None:
+        found = Process(pid=pid, parent=0, started="", zombie=False)
+    return found.token
 
 
 @functools.cache
@@ -39,14 +47,15 @@ def _own_token(pid: int) -> str:
 
 
 def own_token() -> str:
+    """Return the token of this process."""
     return _own_token(os.getpid())
 
 
 def is_alive(token: str) -> bool:
-    """False only on proof of death: what cannot be seen from here counts as alive."""
+    """Tell whether a process may still live: what cannot be seen from here counts as alive."""
     pid, started, namespace, boot = token.split("|")
-    own_namespace, own_boot = _place()
-    if boot and own_boot and boot != own_boot:
+    own_namespace, own_boot = _namespace_and_boot()
+    if own_boot and boot not in ("", own_boot):
         return False
     if namespace != own_namespace:
         return True
@@ -57,64 +66,86 @@ def is_alive(token: str) -> bool:
     except PermissionError:
         pass
     found = probe(int(pid), fresh=True)
-    return found is None or (not found.zombie and started in ("", found.started))
+    if found is None:
+        return True
+    return not found.zombie and started in ("", found.started)
 
 
 def probe(pid: int, fresh: bool = False) -> Process | None:
-    if not _HAS_PROC:
-        if fresh:
-            _process_table.cache_clear()
-        row = _process_table().get(pid)
-        return row[0] if row else None
-    return parse_stat(pid, _read(f"/proc/{pid}/stat"))
+    """Look a process up. Without /proc, `ps` runs once, and again only for `fresh`."""
+    if _HAS_PROC:
+        return parse_stat(pid, _read(f"/proc/{pid}/stat"))
+    if fresh:
+        _process_table.cache_clear()
+    found, _ = _process_table().get(pid, (None, []))
+    return found
 
 
 def parse_stat(pid: int, text: str) -> Process | None:
+    """Parse the text of `/proc/PID/stat`."""
     # The command name, in parentheses, may itself hold spaces and parentheses.
     fields = text.rpartition(")")[2].split()
     if len(fields) <= 19:
         return None
-    return Process(pid, int(fields[1]), fields[19], fields[0] in "ZX", fields[0] in "Tt")
+    state = fields[0]
+    return Process(
+        pid=pid,
+        parent=int(fields[1]),
+        started=fields[19],
+        zombie=state in "ZX",
+        suspended=state in "Tt",
+    )
 
 
 def parse_ps(text: str) -> dict[int, tuple[Process, list[str]]]:
-    rows = [line.split() for line in text.splitlines()]
-    return {
-        int(row[0]): (
-            Process(
-                int(row[0]), int(row[1]), " ".join(row[3:8]), row[2][0] == "Z", row[2][0] == "T"
-            ),
-            row[8:],
+    """Parse what `ps` prints into each process and its arguments, by pid."""
+    table = {}
+    for line in text.splitlines():
+        fields = line.split()
+        if len(fields) < 8:
+            continue
+        pid, parent, state = fields[:3]
+        if not pid.isdigit() or not parent.isdigit():
+            continue
+        found = Process(
+            pid=int(pid),
+            parent=int(parent),
+            started=" ".join(fields[3:8]),
+            zombie=state.startswith("Z"),
+            suspended=state.startswith("T"),
         )
-        for row in rows
-        if len(row) >= 8 and row[0].isdigit() and row[1].isdigit()
-    }
+        table[found.pid] = found, fields[8:]
+    return table
 
 
 def arguments(pid: int) -> list[str]:
+    """Return a process's command line, which has at least one item."""
     if _HAS_PROC:
         return _read(f"/proc/{pid}/cmdline").rstrip("\0").split("\0")
-    row = _process_table().get(pid)
-    return row[1] if row and row[1] else [""]
+    _, argv = _process_table().get(pid, (None, []))
+    return argv or [""]
 
 
 def ancestors() -> Iterator[Process]:
+    """Yield this process's parent, its parent, and so on."""
     found = probe(os.getppid())
     for _ in range(64):
         if found is None:
             return
         yield found
-        found = probe(found.parent) if found.parent else None
+        if not found.parent:
+            return
+        found = probe(found.parent)
 
 
 def is_shell_wrapper(argv: list[str]) -> bool:
-    """Whether this is a `sh -c ...` that ends with its command."""
+    """Tell whether this is a `sh -c ...` that ends with its command."""
     flags = [word for word in argv[1:3] if word.startswith("-") and not word.startswith("--")]
     return os.path.basename(argv[0]).lstrip("-") in _SHELLS and any("c" in flag for flag in flags)
 
 
 @functools.cache
-def _place() -> tuple[str, str]:
+def _namespace_and_boot() -> tuple[str, str]:
     try:
         namespace = os.readlink("/proc/self/ns/pid")
     except OSError:

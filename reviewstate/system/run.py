@@ -16,33 +16,44 @@ _KEPT_STDERR = 16 * limits.KIB
 
 
 class Result(NamedTuple):
+    """How a program ended, and what it printed."""
+
     code: int
     stdout: bytes
     stderr: bytes
 
     @property
     def complaint(self) -> str:
-        text = (self.stderr.strip() or self.stdout[-1000:].strip()).decode(errors="replace")
-        return f"exit {self.code}: {text[-600:]}" if text else f"exit {self.code}"
+        """Say why the program failed: its exit code, and the end of what it printed."""
+        output = self.stderr.strip() or self.stdout[-1000:].strip()
+        if not output:
+            return f"exit {self.code}"
+        return f"exit {self.code}: {output.decode(errors='replace')[-600:]}"
 
 
 def search_path() -> list[str]:
-    """PATH without relative entries, which would let the current repository supply a program."""
-    return [
-        entry for entry in os.environ.get("PATH", os.defpath).split(":") if entry.startswith("/")
-    ]
+    """List PATH without relative entries, which would let a repository supply a program."""
+    return [directory for directory in os.get_exec_path() if os.path.isabs(directory)]
 
 
 def find_program(name: str, *also: str) -> str | None:
+    """Find a program by its absolute path, or by name on PATH and then in `also`."""
+    # Not `shutil.which`: every gated hook looks for git, and shutil loads the archive modules.
     name = os.path.expanduser(name)
-    if "/" in name:
-        candidates = [name] if name.startswith("/") else []
+    if os.path.isabs(name):
+        candidates = [name]
+    elif "/" in name:
+        return None
     else:
         candidates = [os.path.join(directory, name) for directory in (*search_path(), *also)]
-    return next((c for c in candidates if os.path.isfile(c) and os.access(c, os.X_OK)), None)
+    for candidate in candidates:
+        if os.path.isfile(candidate) and os.access(candidate, os.X_OK):
+            return candidate
+    return None
 
 
 def require_program(name: str, *also: str) -> str:
+    """Find a program like `find_program`, or fail with the remedy."""
     found = find_program(name, *also)
     if found is None:
         raise ToolError(f"{name} was not found: put it on PATH, or give its absolute path")
@@ -50,7 +61,7 @@ def require_program(name: str, *also: str) -> str:
 
 
 def environment(**extra: str) -> dict[str, str]:
-    """Our environment for another program, without what would point git at another repository."""
+    """Copy our environment, without what would point git at another repository."""
     kept = {name: value for name, value in os.environ.items() if _is_passed_on(name)}
     return {**kept, "PATH": ":".join(search_path()) or os.defpath, **extra}
 
@@ -68,7 +79,8 @@ class ProcessGroup:
     def __init__(
         self, argv: Sequence[str], cwd: str, env: Mapping[str, str], stdin: bytes = b""
     ) -> None:
-        self.name, self.input = os.path.basename(argv[0]), memoryview(stdin)
+        self.name = os.path.basename(argv[0])
+        self.input = memoryview(stdin)
         try:
             self.child = subprocess.Popen(
                 argv,
@@ -94,6 +106,7 @@ class ProcessGroup:
             os.killpg(self.child.pid, signal.SIGKILL)
 
     def finish(self, timeout: float, limit: int) -> Result:
+        """Wait for the program. Fail after `timeout` seconds or `limit` bytes of output."""
         deadline = time.monotonic() + timeout
         out, err = bytearray(), bytearray()
         with selectors.DefaultSelector() as pipes:
@@ -117,11 +130,18 @@ class ProcessGroup:
         exited = self.child.poll() is not None
         if exited:
             self._end_group()
-        ready = pipes.select(0 if exited else 0.05 if pipes.get_map() else 0.0002)
+            timeout = 0.0
+        elif pipes.get_map():
+            timeout = 0.05
+        else:
+            timeout = 0.0002  # it has closed its pipes, and is about to exit
+        ready = pipes.select(timeout)
         for key, _ in ready:
             if key.data is None:
                 self._feed(pipes, key)
-            elif chunk := os.read(key.fd, limits.MIB):
+                continue
+            chunk = os.read(key.fd, limits.MIB)
+            if chunk:
                 key.data.extend(chunk)
             else:
                 pipes.unregister(key.fileobj)
@@ -129,9 +149,10 @@ class ProcessGroup:
 
     def _feed(self, pipes: selectors.BaseSelector, key: selectors.SelectorKey) -> None:
         try:
-            self.input = self.input[os.write(key.fd, self.input[: 64 * limits.KIB]) :]
+            written = os.write(key.fd, self.input[: 64 * limits.KIB])
         except BrokenPipeError:
-            self.input = self.input[:0]
+            written = len(self.input)
+        self.input = self.input[written:]
         if not self.input:
             pipes.unregister(key.fileobj)
             assert self.child.stdin

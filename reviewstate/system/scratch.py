@@ -13,7 +13,7 @@ _SWEEPER = 'exec 3<&0; { read _ <&3 || { rm -rf -- "$0"; sleep 1; rm -rf -- "$0"
 
 @contextlib.contextmanager
 def scratch_directory() -> Iterator[str]:
-    """A private, empty directory, by its real path."""
+    """Make a private, empty directory, and yield its real path."""
     directory = tempfile.TemporaryDirectory(prefix="reviewstate-", ignore_cleanup_errors=True)
     sweeper = subprocess.Popen(
         ["/bin/sh", "-c", _SWEEPER, directory.name],

@@ -13,7 +13,7 @@ from reviewstate.system.scratch import scratch_directory
 
 
 def hunks(pairs: Iterable[tuple[int, bytes, bytes]]) -> dict[int, bytes]:
-    """The unified hunks for each numbered pair of old and new content."""
+    """Return the unified hunks for each numbered pair of old and new content."""
     with scratch_directory() as scratch:
         for side in "ab":
             os.mkdir(os.path.join(scratch, side))
@@ -28,18 +28,19 @@ def hunks(pairs: Iterable[tuple[int, bytes, bytes]]) -> dict[int, bytes]:
     # Git adds a nearby line to each hunk's header, which a scan of the hunk's lines would miss.
     output = re.sub(rb"(?m)^(@@ [-+0-9, ]+ @@).*", rb"\1", result.stdout)
     parts = re.split(rb"(?m)^diff --git a/a/(\d+) .*\n", output)[1:]
-    return {
-        int(n): text[text.index(b"@@") :] for n, text in zip(parts[::2], parts[1::2], strict=True)
-    }
+    diffs = zip(parts[::2], parts[1::2], strict=True)
+    return {int(number): diff[diff.index(b"@@") :] for number, diff in diffs}
 
 
 def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes:
-    """Conflicts go their way; what cannot be merged at all is theirs."""
+    """Merge three ways. Conflicts go their way; what cannot be merged at all is theirs."""
     with scratch_directory() as scratch:
         for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
             Path(scratch, name).write_bytes(data)
         result = _git(scratch, "merge-file", "-p", "--theirs", "ours", "base", "theirs")
-    return theirs if result.code else result.stdout
+    if result.code:
+        return theirs
+    return result.stdout
 
 
 def _git(scratch: str, *args: str) -> Result:

@@ -16,15 +16,15 @@ GENERATED = ("node_modules", ".git", "__pycache__", ".mypy_cache", ".pytest_cach
 # An edit within one tick of the file system's clock can leave the times unchanged.
 _SETTLED_NS = 2_000_000_000
 _LARGEST_HASHED = 256 * limits.MIB
-_LINK = stat.S_IFLNK
 
 
 def walk(root: str, skip: tuple[str, ...], limit: int, into_git: bool = True) -> Iterator[str]:
-    """Files and symlinks, leaving out virtual environments and directories named in `skip`.
+    """Yield files and symlinks, leaving out virtual environments and directories named in `skip`.
 
     Without `into_git`, a checkout is listed like a file, and not entered.
     """
-    pending, count = [""], 0
+    pending = [""]
+    count = 0
     while pending:
         prefix = pending.pop()
         with os.scandir(os.path.join(root, prefix)) as listing:
@@ -32,25 +32,39 @@ def walk(root: str, skip: tuple[str, ...], limit: int, into_git: bool = True) ->
         if prefix and any(entry.name == "pyvenv.cfg" for entry in entries):
             continue
         for entry in entries:
-            if entry.name in skip and (entry.name == ".git" or entry.is_dir()):
+            if _is_skipped(entry, skip):
                 continue
-            is_directory = entry.is_dir(follow_symlinks=False)
-            if is_directory and (into_git or not paths.is_checkout(entry.path)):
+            if _is_entered(entry, into_git):
                 pending.append(f"{prefix}{entry.name}/")
-            elif (count := count + 1) > limit:
+                continue
+            count += 1
+            if count > limit:
                 raise ToolError(f"{root} has more than the limit of {limit:,} files")
-            else:
-                yield prefix + entry.name
+            yield prefix + entry.name
+
+
+def _is_skipped(entry: os.DirEntry[str], skip: tuple[str, ...]) -> bool:
+    if entry.name not in skip:
+        return False
+    return entry.name == ".git" or entry.is_dir()  # a worktree's `.git` is a file
+
+
+def _is_entered(entry: os.DirEntry[str], into_git: bool) -> bool:
+    if not entry.is_dir(follow_symlinks=False):
+        return False
+    return into_git or not paths.is_checkout(entry.path)
 
 
 class Directory:
+    """The files below `root`, by relative path. It remembers which paths are directories."""
+
     def __init__(self, root: str) -> None:
         self.root = root
         self._real: dict[str, bool] = {"": True}
         self._listings: dict[str, dict[str, str]] = {}
 
     def lstat(self, path: str) -> os.stat_result | None:
-        """None also where a parent has become a symlink, which may lead anywhere."""
+        """Stat `path`. Return None if it is missing, or if a parent has become a symlink."""
         try:
             if self.is_directory(path.rpartition("/")[0]):
                 return os.lstat(f"{self.root}/{path}")
@@ -59,13 +73,14 @@ class Directory:
         return None
 
     def is_directory(self, path: str) -> bool:
+        """Tell whether `path` is a directory that no symlink leads to."""
         if path not in self._real:
             found = self.lstat(path)
             self._real[path] = found is not None and stat.S_ISDIR(found.st_mode)
         return self._real[path]
 
     def spelling(self, path: str) -> str:
-        """`path` in the letter case that its directories list, where the disk ignores case."""
+        """Spell `path` as its directories list it, where the disk ignores letter case."""
         if not path or self.lstat(path) is None:
             return path
         parent, name = os.path.split(path)
@@ -77,16 +92,24 @@ class Directory:
         return os.path.join(self.spelling(parent), listed)
 
     def holds_file(self, path: str) -> bool:
+        """Tell whether something other than a directory is at `path`."""
         return self.lstat(path) is not None and not self.is_directory(path)
 
     def file(self, path: str, known: File = ABSENT) -> File:
-        """What is at `path` now. `known` spares reading a file that has not been touched."""
-        found = None if files.is_database_file(f"{self.root}/{path}") else self.lstat(path)
-        if found is None or not (stat.S_ISREG(found.st_mode) or stat.S_ISLNK(found.st_mode)):
+        """Describe what is at `path` now. `known` spares reading a file that is untouched."""
+        if files.is_database_file(f"{self.root}/{path}"):
+            return ABSENT
+        found = self.lstat(path)
+        if found is None:
             return ABSENT
         if stat.S_ISLNK(found.st_mode):
-            target = self.read(path, File(_LINK, ""))
-            return File(_LINK, digest(target), len(target))
+            target = self.read(path, File(stat.S_IFLNK, ""))
+            return File(stat.S_IFLNK, digest(target), len(target))
+        if stat.S_ISREG(found.st_mode):
+            return self._regular_file(path, found, known)
+        return ABSENT
+
+    def _regular_file(self, path: str, found: os.stat_result, known: File) -> File:
         stamp = f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns} {found.st_ino}"
         settled = time.time_ns() - found.st_ctime_ns > _SETTLED_NS
         if stamp == known.stamp:
@@ -102,12 +125,16 @@ class Directory:
         return File(found.st_mode, content, found.st_size, stamp if settled else "")
 
     def read(self, path: str, file: File, limit: int | None = None) -> bytes:
+        """Read a file, or the target of a symlink."""
         if stat.S_ISLNK(file.mode):
             return os.readlink(os.fsencode(f"{self.root}/{path}"))
+        if limit is None:
+            limit = file.size + 1  # enough to show that it has grown
         with files.open_regular(f"{self.root}/{path}", follow=False) as opened:
-            return opened.read(file.size + 1 if limit is None else limit)
+            return opened.read(limit)
 
     def read_exactly(self, path: str, file: File) -> bytes:
+        """Read a file, or fail if its content is no longer that of `file`."""
         data = self.read(path, file)
         if digest(data) != file.digest:
             raise ToolError(f"{path} changed while it was being read: try again")

@@ -13,7 +13,7 @@ from reviewstate.system.tree import Directory
 
 def place(root: str, path: str, mode: int, data: bytes) -> None:
     """Put a file or symlink at `path` in one step, over a file or an empty directory tree."""
-    target = _reach(root, path, create=True)
+    target = _checked_path(root, path, create=True)
     temporary = files.temporary_name(target)
     try:
         if stat.S_ISLNK(mode):
@@ -32,14 +32,18 @@ def place(root: str, path: str, mode: int, data: bytes) -> None:
 
 
 def delete(root: str, path: str) -> None:
-    files.remove(_reach(root, path, create=False))
+    """Remove the file or symlink at `path`, if there is one."""
+    files.remove(_checked_path(root, path, create=False))
 
 
 def delete_empty_parents(root: str, path: str) -> None:
+    """Remove the directories on the way to `path` that are empty."""
     with contextlib.suppress(OSError, ToolError):
-        _reach(root, path, create=False)
-        while path := os.path.dirname(path):
-            os.rmdir(os.path.join(root, path))
+        _checked_path(root, path, create=False)
+        parent = os.path.dirname(path)
+        while parent:  # `os.removedirs` would go on above `root`
+            os.rmdir(os.path.join(root, parent))
+            parent = os.path.dirname(parent)
 
 
 def respell(root: str, path: str) -> None:
@@ -53,20 +57,27 @@ def respell(root: str, path: str) -> None:
 
 
 def delete_tree(path: str) -> None:
+    """Remove whatever is at `path`, without following a symlink."""
     if os.path.islink(path) or os.path.isfile(path):
         os.unlink(path)
     elif os.path.isdir(path):
-        for directory, names, _ in os.walk(path):  # package managers leave read-only directories
-            for inner in (os.path.join(directory, name) for name in names):
-                if not os.path.islink(inner) and not os.access(inner, os.R_OK | os.W_OK | os.X_OK):
-                    with contextlib.suppress(OSError):
-                        os.chmod(inner, 0o700)
+        _make_directories_writable(path)
         shutil.rmtree(path, ignore_errors=True)  # as much as can go
         if os.path.lexists(path):
             shutil.rmtree(path)
 
 
-def _reach(root: str, path: str, create: bool) -> str:
+def _make_directories_writable(top: str) -> None:
+    """Package managers leave read-only directories."""
+    for directory, names, _ in os.walk(top):
+        for name in names:
+            inner = os.path.join(directory, name)
+            if not os.path.islink(inner) and not os.access(inner, os.R_OK | os.W_OK | os.X_OK):
+                with contextlib.suppress(OSError):
+                    os.chmod(inner, 0o700)
+
+
+def _checked_path(root: str, path: str, create: bool) -> str:
     if not is_inner_path(path):
         raise ToolError(f"{path!r} is not a path inside {root}")
     directory = root

@@ -18,6 +18,7 @@ from reviewstate.workspace.trees import draft_files
 
 
 def approve(store: Store, config: Config, session: str, name: str | None) -> Module:
+    """Mark a module's specification as approved, and record the hash of that text."""
     with store.read() as tx:
         session_id = open_session(tx, session).id
         module = tx.workspaces.module(session_id, name)
@@ -28,12 +29,14 @@ def approve(store: Store, config: Config, session: str, name: str | None) -> Mod
         module = module._replace(approved_at=clock.now(), spec_hash=digest(spec))
         with store.transaction() as tx:
             text = f"Approved {module.id} (SHA-256 {module.spec_hash})."
-            _decide(tx, session_id, module, "approved", text, "planned")
+            _record_decision(
+                tx, session_id, module, decision="approved", text=text, state="planned"
+            )
     return module
 
 
 def is_approved(store: Store, config: Config, session_id: str, module: Module) -> bool:
-    """Only while the specification is, to the byte, the text that was approved."""
+    """Tell whether the specification is still, to the byte, the text that was approved."""
     if module.spec_hash is None:
         return False
     try:
@@ -44,12 +47,15 @@ def is_approved(store: Store, config: Config, session_id: str, module: Module) -
 
 
 def request_changes(store: Store, session: str, name: str | None, comment: str) -> Module:
+    """Withdraw a module's approval, and put the reason in the transcript."""
     if not comment.strip():
         raise InputError("say what should change: --comment TEXT")
     with store.transaction() as tx:
         session_id = open_session(tx, session).id
         module = tx.workspaces.module(session_id, name)._replace(approved_at=None, spec_hash=None)
-        _decide(tx, session_id, module, "changes-requested", comment, "editing")
+        _record_decision(
+            tx, session_id, module, decision="changes-requested", text=comment, state="editing"
+        )
     return module
 
 
@@ -67,8 +73,8 @@ def accept(store: Store, session: str) -> Session:
         return tx.sessions.save(found._replace(state="accepted", accepted_at=clock.now()))
 
 
-def _decide(
-    tx: Transaction, session_id: str, module: Module, decision: str, text: str, state: str
+def _record_decision(
+    tx: Transaction, session_id: str, module: Module, *, decision: str, text: str, state: str
 ) -> None:
     tx.workspaces.save_module(open_session(tx, session_id).id, module)
     tx.chat.append(session_id, text, kind="system", role=USER, module=module.id, decision=decision)

@@ -14,6 +14,7 @@ from reviewstate.workspace.layout import open_session, workspace_of
 
 
 def attach(store: Store, session: str, name: str, data: bytes) -> Attachment:
+    """Add an attachment to an open session, and copy it into the session's workspace."""
     with store.read() as tx:
         session_id = open_session(tx, session).id
     attachment = save_attachment(store, session_id, name, data, clock.now())
@@ -22,6 +23,7 @@ def attach(store: Store, session: str, name: str, data: bytes) -> Attachment:
 
 
 def save_attachment(store: Store, session_id: str, name: str, data: bytes, at: int) -> Attachment:
+    """Store an attachment, under a safe name that the session does not have yet."""
     if not data:
         raise InputError(f"{name} is empty, so there is nothing to attach")
     packed, content = pack(data), digest(data)
@@ -32,7 +34,9 @@ def save_attachment(store: Store, session_id: str, name: str, data: bytes, at: i
                 f"a session holds at most {limits.ATTACHMENTS} attachments: remove one"
             )
         name = attachment_name(name, taken)
-        attachment = Attachment(name, attachment_kind(data), len(data), at, content)
+        attachment = Attachment(
+            name=name, kind=attachment_kind(data), size=len(data), added_at=at, digest=content
+        )
         tx.snapshots.add_content(content, packed)
         tx.workspaces.add_attachment(session_id, attachment)
         tx.sessions.touch(session_id, at)
@@ -40,12 +44,14 @@ def save_attachment(store: Store, session_id: str, name: str, data: bytes, at: i
 
 
 def attachment_content(store: Store, session: str, name: str) -> bytes:
+    """Return the bytes of an attachment."""
     with store.read() as tx:
         attachment = tx.workspaces.attachment(tx.sessions.show(session).id, name)
         return tx.snapshots.content(attachment.digest) or b""
 
 
 def detach(store: Store, session: str, name: str) -> Attachment:
+    """Remove an attachment and its copy."""
     with store.transaction() as tx:
         session_id = open_session(tx, session).id
         attachment = tx.workspaces.attachment(session_id, name)
@@ -56,9 +62,11 @@ def detach(store: Store, session: str, name: str) -> Attachment:
 
 
 def copy_of(store: Store, session_id: str, name: str) -> str | None:
+    """Return the path of an attachment's copy in the workspace, if there is one."""
     workspace = workspace_of(store, session_id)
-    found = not os.path.islink(workspace) and Directory(workspace).lstat(f"attachments/{name}")
-    return os.path.join(workspace, "attachments", name) if found else None
+    if os.path.islink(workspace) or Directory(workspace).lstat(f"attachments/{name}") is None:
+        return None
+    return os.path.join(workspace, "attachments", name)
 
 
 def copy_attachments(store: Store, session_id: str) -> None:

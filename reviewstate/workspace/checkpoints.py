@@ -13,73 +13,91 @@ from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import clock, paths
 from reviewstate.workspace.layout import open_session, owner_of
 from reviewstate.workspace.locking import workspace_lock
-from reviewstate.workspace.trees import Present, load, present_draft, present_repository
+from reviewstate.workspace.trees import WorkingTree, load, scan_draft, scan_repository
 
 STARTING_POINT = "the starting point"
 
 
 def take_checkpoint(store: Store, session: str, label: str, role: str | None) -> Checkpoint:
+    """Take a checkpoint of a session's drafts, or else of the repository that it works in."""
     for text in (label, role or ""):
         limits.check_text("a label or role", text, limits.IDENTIFIER)
     with store.read() as tx:
         found = open_session(tx, session)
     with workspace_lock(store, found.id):
-        present = survey(store, found)
-        if not present and (owner := owner_of(store, found.cwd)):
-            raise InputError(
-                f"{found.cwd} is a draft of session {owner.id}: give that as --session"
-            )
-        if not present:
-            raise InputError(f"session {found.id} has no modules and does not work in a repository")
-        return save_checkpoint(store, found.id, present, label, role)
+        working_trees = _scan(store, found)
+        if working_trees:
+            return save_checkpoint(store, found.id, working_trees, label=label, role=role)
+        owner = owner_of(store, found.cwd)
+    if owner:
+        raise InputError(f"{found.cwd} is a draft of session {owner.id}: give that as --session")
+    raise InputError(f"session {found.id} has no modules and does not work in a repository")
 
 
 def take_automatically(store: Store, session_id: str, first_only: bool) -> None:
-    """A checkpoint if the session has none, or (unless `first_only`) if anything has changed.
+    """Take a checkpoint if the session has none, or (unless `first_only`) if anything changed.
 
     An agent that works in another session's drafts takes that session's checkpoints.
     """
     with store.read() as tx:
         session = tx.sessions.show(session_id)
     session = owner_of(store, session.cwd) or session
-    session_id = session.id
-    with store.read() as tx:
-        earlier = tx.workspaces.checkpoints(session_id)
-        trees = tx.workspaces.trees(session_id, earlier[-1].sequence) if earlier else []
-    if session.archived_at or (earlier and first_only):
+    if session.archived_at:
         return
-    with workspace_lock(store, session_id):
-        present = survey(store, session)
-        before = {tree.module: load(store, tree.snapshot) for tree in trees}
-        if any(p.module not in before or not p.snapshot.same_as(before[p.module]) for p in present):
+    last_trees: list[Tree] = []
+    with store.read() as tx:
+        earlier = tx.workspaces.checkpoints(session.id)
+        if earlier:
+            if first_only:
+                return
+            last_trees = tx.workspaces.trees(session.id, earlier[-1].sequence)
+    with workspace_lock(store, session.id):
+        working_trees = _scan(store, session)
+        if _has_changed(store, working_trees, last_trees):
             label = STARTING_POINT if first_only else AFTER_A_TURN
-            save_checkpoint(store, session_id, present, label, None, starting=first_only)
+            save_checkpoint(store, session.id, working_trees, label=label, starting=first_only)
 
 
-def survey(store: Store, session: Session) -> list[Present]:
+def _has_changed(store: Store, working_trees: list[WorkingTree], saved: list[Tree]) -> bool:
+    before = {tree.module: load(store, tree.snapshot) for tree in saved}
+    for tree in working_trees:
+        if tree.module not in before or not tree.snapshot.same_as(before[tree.module]):
+            return True
+    return False
+
+
+def _scan(store: Store, session: Session) -> list[WorkingTree]:
     with store.read() as tx:
         modules = tx.workspaces.modules(session.id)
     if modules:
-        return [present_draft(store, session.id, module) for module in modules]
-    root = paths.workspace_root(session.cwd) if session.cwd else None
-    return [present_repository(root, set())] if root and paths.is_checkout(root) else []
+        return [scan_draft(store, session.id, module) for module in modules]
+    if not session.cwd:
+        return []
+    root = paths.workspace_root(session.cwd)
+    if not paths.is_checkout(root):
+        return []
+    return [scan_repository(root, also=set())]
 
 
 def save_checkpoint(
     store: Store,
     session_id: str,
-    present: list[Present],
+    working_trees: list[WorkingTree],
+    *,
     label: str,
-    role: str | None,
+    role: str | None = None,
     keep: Container[int] = (),
     starting: bool = False,
 ) -> Checkpoint:
+    """Store working trees, and record them as a checkpoint with `add_checkpoint`."""
     trees: list[Tree] = []
     try:
-        for directory in present:
-            trees.append(directory.keep(store))
+        for working_tree in working_trees:
+            trees.append(working_tree.save(store))
         with store.transaction() as tx:
-            return add_checkpoint(tx, session_id, trees, label, role, keep, starting)
+            return add_checkpoint(
+                tx, session_id, trees, label=label, role=role, keep=keep, starting=starting
+            )
     except BaseException:
         discard_snapshots(store, [tree.snapshot for tree in trees])
         raise
@@ -89,15 +107,21 @@ def add_checkpoint(
     tx: Transaction,
     session_id: str,
     trees: list[Tree],
+    *,
     label: str,
-    role: str | None,
+    role: str | None = None,
     keep: Container[int] = (),
     starting: bool = False,
 ) -> Checkpoint:
+    """Record stored trees as a checkpoint, evicting old ones other than those in `keep`.
+
+    Its number is that of its transcript entry. A `starting` one in an empty transcript is 0.
+    """
     role = role or open_session(tx, session_id).role
     checkpoint = Checkpoint(0, clock.now(), clean(label), role)
     if not starting or tx.chat.last_sequence(session_id):
-        text, event = f"Checkpoint: {label}", {"type": CHECKPOINT, "label": label}
+        text = f"Checkpoint: {label}"
+        event = {"type": CHECKPOINT, "label": label}
         entry = tx.chat.append(session_id, text, kind="system", role=role, event=event)
         checkpoint = checkpoint._replace(sequence=entry.sequence, at=entry.at)
     tx.workspaces.add_checkpoint(session_id, checkpoint, trees, keep)

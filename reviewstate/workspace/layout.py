@@ -17,13 +17,14 @@ OWNER_FILE = ".session"
 
 
 def workspace_of(store: Store, session_id: str) -> str:
+    """Return the directory for a session's drafts, which may not exist."""
     database = os.path.basename(store.path)
     name = f"{slug(session_id, 36) or 'session'}-{digest_json([database, session_id])[:10]}"
     return os.path.join(paths.workspaces_path(store.path), name)
 
 
 def owner_of(store: Store, directory: str | None) -> Session | None:
-    """The session whose workspace holds `directory`."""
+    """Find the session whose workspace holds `directory`."""
     top = paths.workspaces_path(store.path)
     if not directory or not paths.is_inside(directory, top):
         return None
@@ -40,13 +41,14 @@ def owner_of(store: Store, directory: str | None) -> Session | None:
 
 
 def draft_path(store: Store, session_id: str, directory: str) -> str:
+    """Return the path of a module's draft, without looking at the disk."""
     if not is_segment(directory):
         raise InputError(f"{directory!r} cannot be a module's directory")
     return os.path.join(workspace_of(store, session_id), "modules", directory)
 
 
 def draft_of(store: Store, session_id: str, directory: str) -> str:
-    """`draft_path`, for using it."""
+    """Return the path of a draft for use, refusing one that a symlink leads to."""
     path = draft_path(store, session_id, directory)
     for level in (workspace_of(store, session_id), os.path.dirname(path), path):
         if os.path.islink(level):
@@ -55,6 +57,7 @@ def draft_of(store: Store, session_id: str, directory: str) -> str:
 
 
 def make_draft(store: Store, session_id: str, directory: str) -> str:
+    """Create a draft's directory and its workspace, unless they exist. Return its path."""
     path, workspace = draft_of(store, session_id, directory), workspace_of(store, session_id)
     for level in (os.path.dirname(workspace), workspace):
         files.make_private_directory(level)
@@ -65,10 +68,12 @@ def make_draft(store: Store, session_id: str, directory: str) -> str:
 
 
 def remove_workspace(store: Store, session_id: str) -> None:
+    """Delete a session's drafts and everything beside them."""
     writing.delete_tree(workspace_of(store, session_id))
 
 
 def open_session(tx: Transaction, session: str) -> Session:
+    """Find a session that may be changed: neither deleted nor archived."""
     found = tx.sessions.living(session)
     if found.archived_at:
         raise InputError(f"session {found.id} is archived: `reviewstate session restore` it first")

@@ -12,6 +12,7 @@ from reviewstate.system import holders, lock
 
 @contextlib.contextmanager
 def workspace_lock(store: Store, session_id: str) -> Iterator[None]:
+    """Hold the lock on a session's workspace, or fail and name its holder."""
     path = f"{store.path}.workspace-{digest_json(session_id)[:16]}"
     with lock.transient(path, time.monotonic() + 6 * store.timeout) as held:
         if not held:

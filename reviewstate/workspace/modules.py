@@ -39,43 +39,51 @@ Request = tuple[str, str | None]
 
 
 def parse_request(text: str) -> Request:
+    """Parse and check `ID` or `ID=DIRECTORY`."""
     module_id, equals, source = text.partition("=")
     module_directory(module_id)
-    if equals and not os.path.isdir(os.path.expanduser(source)):
+    if not equals:
+        return module_id, None
+    if not os.path.isdir(os.path.expanduser(source)):
         raise InputError(f"module {module_id}: {source!r} is not a directory")
-    return module_id, os.path.realpath(paths.absolute(source)) if equals else None
+    return module_id, os.path.realpath(paths.absolute(source))
 
 
 def create_with_modules(
     store: Store, session_id: str | None, fields: dict[str, Any], requests: Sequence[Request]
 ) -> Session:
-    session = edited(
-        blank_session(new_id() if session_id is None else session_id, clock.now()), fields
-    )
+    """Create a session that works in drafts of the requested modules, with checkpoint 0."""
+    if session_id is None:
+        session_id = new_id()
+    session = edited(blank_session(session_id, clock.now()), fields)
     with workspace_lock(store, session.id):
         with store.read() as tx:
             if tx.sessions.find(session.id):
                 raise InputError(f"session {session.id} already exists: use `module add`")
-        with _drafting(store, session.id, [], requests) as (modules, stored):
-            stored += [save_snapshot(store, "", Snapshot(None, {})) for _ in modules]
-            trees = [Tree(m.id, s) for m, s in zip(modules, stored[len(modules) :], strict=True)]
+        with _new_drafts(store, session.id, [], requests) as (modules, stored):
+            trees = []
+            for module in modules:
+                no_changes = save_snapshot(store, "", Snapshot(None, {}))
+                stored.append(no_changes)
+                trees.append(Tree(module.id, no_changes))
             with store.transaction() as tx:
                 created = tx.sessions.create(session.id, **fields)
                 created = tx.sessions.save(_in_workspace(store, created, modules[0]))
                 for module in modules:
                     tx.workspaces.save_module(session.id, module)
-                add_checkpoint(tx, session.id, trees, STARTING_POINT, None, starting=True)
+                add_checkpoint(tx, session.id, trees, label=STARTING_POINT, starting=True)
     return created
 
 
 def add_modules(store: Store, session: str, requests: Sequence[Request]) -> list[Module]:
+    """Add drafts of the requested modules to an open session."""
     with store.read() as tx:
         session_id = open_session(tx, session).id
     with workspace_lock(store, session_id):
         with store.read() as tx:
             existing = tx.workspaces.modules(session_id)
         with (
-            _drafting(store, session_id, existing, requests) as (modules, _),
+            _new_drafts(store, session_id, existing, requests) as (modules, _),
             store.transaction() as tx,
         ):
             tx.sessions.touch(open_session(tx, session_id).id)
@@ -86,25 +94,28 @@ def add_modules(store: Store, session: str, requests: Sequence[Request]) -> list
 
 
 def module_changes(store: Store, session_id: str, module: Module) -> list[FileChange]:
-    """From the base to the draft, with paths relative to the module."""
-    if not os.path.isdir(path := draft_of(store, session_id, module.directory)):
+    """Compare a draft with its base. Paths are relative to the module."""
+    path = draft_of(store, session_id, module.directory)
+    if not os.path.isdir(path):
         raise ToolError(f"the draft {path} is missing: restore a checkpoint to get it back")
-    base, draft = load(store, module.base).files, draft_files(store, session_id, module)
+    base = load(store, module.base).files
+    draft = draft_files(store, session_id, module)
     pairs = [Pair(p, base.get(p, ABSENT), draft.get(p, ABSENT)) for p in sorted({*base, *draft})]
     contents = Contents(store, path, draft)
     return describe((p for p in pairs if p.old.version != p.new.version), contents, exact=True)
 
 
 def content_digest(files: Files) -> str:
+    """Hash files by their paths, modes and contents."""
     return digest_json(versions(files))
 
 
 def has_unaccepted_changes(store: Store, session_id: str) -> bool:
-    """A draft that cannot be read counts as changed."""
+    """Tell whether removing a workspace would lose work. An unreadable draft counts as work."""
     with store.read() as tx:
         modules = tx.workspaces.modules(session_id)
     try:
-        if modules and _has_loose_files(store, session_id, modules):
+        if modules and _has_stray_files(store, session_id, modules):
             return True
         for module in modules:
             if not os.path.lexists(draft_of(store, session_id, module.directory)):
@@ -118,14 +129,16 @@ def has_unaccepted_changes(store: Store, session_id: str) -> bool:
 
 
 def is_applied_to_source(store: Store, session_id: str, module: Module) -> bool:
-    """Whether every change of the draft is in the directory that it was copied from."""
+    """Tell whether every change of the draft is in the directory that it was copied from."""
     changes = difference(load(store, module.base).files, draft_files(store, session_id, module))
-    source = Directory(module.source or "")
-    return not module.source or all(source.file(p).digest == f.digest for p, f in changes.items())
+    if not module.source:
+        return True
+    source = Directory(module.source)
+    return all(source.file(path).digest == file.digest for path, file in changes.items())
 
 
-def _has_loose_files(store: Store, session_id: str, modules: list[Module]) -> bool:
-    """Such as notes, which an agent may write beside the drafts, unless they were accepted."""
+def _has_stray_files(store: Store, session_id: str, modules: list[Module]) -> bool:
+    """Look for files beside the drafts, such as an agent's notes, that were not accepted."""
     workspace = workspace_of(store, session_id)
     if not os.path.isdir(workspace):
         return False
@@ -136,33 +149,42 @@ def _has_loose_files(store: Store, session_id: str, modules: list[Module]) -> bo
     ours = {OWNER_FILE, *copies}
     drafts = tuple(f"modules/{module.directory}/" for module in modules)
     found = walk(workspace, (*GENERATED, *AGENT_DIRECTORIES), limits.SNAPSHOT_FILES)
-    loose = (path for path in found if path not in ours and not path.startswith(drafts))
-    return any(os.lstat(f"{workspace}/{path}").st_ctime * 1000 > accepted_at for path in loose)
+    stray = (path for path in found if path not in ours and not path.startswith(drafts))
+    return any(os.lstat(f"{workspace}/{path}").st_ctime * 1000 > accepted_at for path in stray)
 
 
 def copy_files(source: str, files: Files, target: str) -> None:
+    """Copy `files` from one directory to another, or fail if one has changed meanwhile."""
     directory = Directory(source)
     for path, file in files.items():
         writing.place(target, path, file.mode, directory.read_exactly(path, file))
 
 
 @contextlib.contextmanager
-def _drafting(
+def _new_drafts(
     store: Store, session_id: str, existing: list[Module], requests: Sequence[Request]
 ) -> Iterator[tuple[list[Module], list[str]]]:
-    """Make the drafts, and take them away again if the block does not record them."""
+    """Make the drafts, and take them away again if the block fails.
+
+    Yield the modules, and the list of snapshots to discard then, which the block may add to.
+    """
     modules = _planned(store, existing, requests)
     workspace = workspace_of(store, session_id)
-    made = [] if os.path.lexists(workspace) else [workspace]
+    made = []
+    if not os.path.lexists(workspace):
+        made.append(workspace)
     stored: list[str] = []
     try:
         for index, module in enumerate(modules):
-            base = take_draft(module.source, {}) if module.source else Snapshot(None, {})
-            stored.append(save_snapshot(store, module.source or "", base))
-            modules[index] = module._replace(base=stored[-1])
-            _set_aside(draft_of(store, session_id, module.directory))
-            made.append(make_draft(store, session_id, module.directory))
-            copy_files(module.source or "", base.files, made[-1])
+            source = module.source or ""
+            base = take_draft(source, {})  # empty for a new module
+            base_id = save_snapshot(store, source, base)
+            stored.append(base_id)
+            modules[index] = module._replace(base=base_id)
+            _rename_orphan(draft_of(store, session_id, module.directory))
+            draft = make_draft(store, session_id, module.directory)
+            made.append(draft)
+            copy_files(source, base.files, draft)
         yield modules, stored
     except BaseException:
         for path in made:
@@ -172,7 +194,9 @@ def _drafting(
 
 
 def _in_workspace(store: Store, session: Session, primary: Module) -> Session:
-    project = clean(paths.project_of(primary.source)) if primary.source else session.project
+    project = session.project
+    if primary.source:
+        project = clean(paths.project_of(primary.source))
     return session._replace(cwd=workspace_of(store, session.id), project=project)
 
 
@@ -189,12 +213,19 @@ def _planned(store: Store, existing: list[Module], requests: Sequence[Request]) 
                 raise InputError(f"{source} is already module {other.id}")
         if source and paths.is_inside(store.path, source):
             raise InputError(f"{source} holds the database, and cannot be a module")
-        kind = "edit" if source else "new"
-        modules.append(Module(module_id, directory, len(modules), kind, source, ""))
+        module = Module(
+            id=module_id,
+            directory=directory,
+            position=len(modules),
+            kind="edit" if source else "new",
+            source=source,
+            base="",
+        )
+        modules.append(module)
     return modules[len(existing) :]
 
 
-def _set_aside(path: str) -> None:
+def _rename_orphan(path: str) -> None:
     """A draft that no record knows, as after `db restore`, may still be someone's work."""
     if os.path.lexists(path):
         os.rename(path, f"{path}.found-{clock.now()}")

@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+from pathlib import PurePosixPath
 
 from reviewstate.core.errors import ToolError
 from reviewstate.core.files.patch import FileChange
@@ -21,33 +22,48 @@ from reviewstate.system.tree import Directory
 Ignored = dict[str, float]
 
 
-class Plan:
-    def __init__(self, store: Store, root: str, have: Files, want: Files, ignored: Ignored) -> None:
-        """`ignored` were outside the checkpoint, so their absence from it means nothing."""
-        self.store, self.root, self.have = store, root, have
+class RestorePlan:
+    """The writes and removals that turn the files that `root` has into those that are wanted.
+
+    `ignored` were outside the checkpoint, so their absence from it means nothing.
+    """
+
+    def __init__(
+        self, store: Store, root: str, *, have: Files, want: Files, ignored: Ignored
+    ) -> None:
+        self.store = store
+        self.root = root
+        self.have = have
         self.writes = {
-            p: f for p, f in sorted(want.items()) if f.version != have.get(p, ABSENT).version
+            path: file
+            for path, file in sorted(want.items())
+            if file.version != have.get(path, ABSENT).version
         }
-        self.removals = {p for p in have if p not in want and not _is_covered(root, p, ignored)}
+        unwanted = have.keys() - want.keys()
+        self.removals = {path for path in unwanted if not _was_ignored(root, path, ignored)}
 
     def changes(self) -> list[FileChange]:
+        """Describe the plan as a patch."""
         names = sorted({*self.writes, *self.removals})
         pairs = [Pair(p, self.have.get(p, ABSENT), self.writes.get(p, ABSENT)) for p in names]
         contents = self._contents(self.have, [file for pair in pairs for file in pair[1:]])
         pairs = [
-            Pair(path, self._whole(contents, path, old), self._whole(contents, path, new))
+            Pair(path, self._as_on_disk(contents, path, old), self._as_on_disk(contents, path, new))
             for path, old, new in pairs
         ]
         return describe(pairs, contents, exact=True)
 
     def check(self) -> None:
+        """Fail, before anything is changed, if the plan could not be finished."""
         directory = Directory(self.root)
         for path in (*self.writes, *self.removals):
             if not is_inner_path(path):
                 raise ToolError(f"the checkpoint names {path!r}, which is outside the workspace")
             self._check_way_to(directory, path)
         contents = self._contents({}, list(self.writes.values()))
-        size = sum(contents.size(self._whole(contents, *write)) for write in self.writes.items())
+        size = sum(
+            contents.size(self._as_on_disk(contents, *write)) for write in self.writes.items()
+        )
         with self.store.read() as tx:
             stored = [(path, file) for path, file in self.writes.items() if not file.object_id]
             lost = [path for path, file in stored if not tx.snapshots.has_content(file.digest)]
@@ -58,16 +74,14 @@ class Plan:
         if size > shutil.disk_usage(self.root).free:
             raise ToolError(f"the disk that holds {self.root} has too little room to restore")
 
-    def carry_out(self) -> None:
+    def apply(self) -> None:
+        """Change the files. If this is interrupted, a new plan can finish the work."""
         contents = self._contents({}, list(self.writes.values()))  # none from the changing disk
+        changed = {*self.writes, *self.removals}
         # Ignore rules change last, so that a second attempt still sees the same files.
-        for rules in (False, True):
-            for path in sorted(p for p in self.removals if self._is_late(p) == rules):
-                writing.delete(self.root, path)
-            for path, file in self.writes.items():
-                if self._is_late(path) == rules:
-                    data = contents.read(path, self._whole(contents, path, file))
-                    writing.place(self.root, path, file.mode, data)
+        last = {path for path in changed if self._can_change_last(path)}
+        self._apply_to(changed - last, contents)
+        self._apply_to(last, contents)
         for path in self.removals:  # only now, or a directory that is refilled would lose its mode
             writing.delete_empty_parents(self.root, path)
         removed = set(map(folded, self.removals))
@@ -75,17 +89,25 @@ class Plan:
             if folded(path) in removed:
                 writing.respell(self.root, path)
 
-    def _whole(self, contents: Contents, path: str, file: File) -> File:
-        """`file`, such that `contents` gives it as it was on disk."""
+    def _apply_to(self, paths: set[str], contents: Contents) -> None:
+        for path in sorted(paths & self.removals):
+            writing.delete(self.root, path)
+        for path, file in self.writes.items():
+            if path in paths:
+                data = contents.read(path, self._as_on_disk(contents, path, file))
+                writing.place(self.root, path, file.mode, data)
+
+    def _as_on_disk(self, contents: Contents, path: str, file: File) -> File:
+        """Return a file for which `contents` gives the bytes that `file` had on disk."""
         if is_left_to_git(file) and contents.size(file) != file.size:
             return contents.add(file.mode, checked_out(Git(self.root), path, file))
         return file
 
-    def _is_late(self, path: str) -> bool:
-        """Not if a file has to take the place of its directory first."""
-        parts = path.split("/")
-        in_the_way = any("/".join(parts[:depth]) in self.writes for depth in range(1, len(parts)))
-        return parts[-1] == ".gitignore" and not in_the_way
+    def _can_change_last(self, path: str) -> bool:
+        """Pick out ignore files, unless a file has to take the place of their directory first."""
+        if os.path.basename(path) != ".gitignore":
+            return False
+        return not any(parent in self.writes for parent in _parents(path))
 
     def _contents(self, live: Files, files: list[File]) -> Contents:
         contents = Contents(self.store, self.root, live)
@@ -122,8 +144,11 @@ def _leaves(root: str, path: str) -> list[str]:
     return found
 
 
-def _is_covered(root: str, path: str, ignored: Ignored) -> bool:
-    parts = path.split("/")
-    directories = ("/".join(parts[:depth]) + "/" for depth in range(1, len(parts)))
-    until = max(ignored.get(place, 0) for place in (path, *directories))
+def _parents(path: str) -> list[str]:
+    return [str(parent) for parent in PurePosixPath(path).parents[:-1]]
+
+
+def _was_ignored(root: str, path: str, ignored: Ignored) -> bool:
+    places = [path, *(f"{parent}/" for parent in _parents(path))]
+    until = max(ignored.get(place, 0) for place in places)
     return until > 0 and os.lstat(os.path.join(root, path)).st_mtime_ns // 1_000_000 <= until

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reviewstate.core.errors import InputError, RefusedError
 from reviewstate.core.files.patch import FileChange
 from reviewstate.core.records import Session
-from reviewstate.core.workspace.drafts import BEFORE_RESTORING, Checkpoint
+from reviewstate.core.workspace.drafts import BEFORE_RESTORING, Checkpoint, Module, Tree
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.presence import is_running
@@ -15,11 +15,13 @@ from reviewstate.system import paths
 from reviewstate.workspace.checkpoints import save_checkpoint
 from reviewstate.workspace.layout import make_draft, open_session, workspace_of
 from reviewstate.workspace.locking import workspace_lock
-from reviewstate.workspace.plan import Ignored, Plan
-from reviewstate.workspace.trees import Present, all_files, load, present_draft, present_repository
+from reviewstate.workspace.plan import Ignored, RestorePlan
+from reviewstate.workspace.trees import WorkingTree, all_files, load, scan_draft, scan_repository
 
 
 class Restored(NamedTuple):
+    """The checkpoint that was restored, and how many files that changed."""
+
     sequence: int
     at: int
     label: str
@@ -30,50 +32,60 @@ class Restored(NamedTuple):
     removed: int
 
 
-class _Work(NamedTuple):
+class _Prepared(NamedTuple):
     checkpoint: Checkpoint
-    present: list[Present]
+    working_trees: list[WorkingTree]
     # By the prefix that their paths have in a patch.
-    plans: dict[str, Plan]
+    plans: dict[str, RestorePlan]
 
 
 def preview(store: Store, session: str, sequence: int) -> list[FileChange]:
+    """Describe what restoring a checkpoint would change."""
     with store.read() as tx:
         found = tx.sessions.living(session)
     return [
         change._replace(path=prefix + change.path)
-        for prefix, plan in _work(store, found, sequence).plans.items()
+        for prefix, plan in _prepare(store, found, sequence).plans.items()
         for change in plan.changes()
     ]
 
 
 def restore(store: Store, session: str, sequence: int, force: bool) -> Restored:
+    """Put the files back as a checkpoint has them, after taking one that undoes this.
+
+    `force` goes ahead even while another agent is working there.
+    """
     with store.read() as tx:
         found = open_session(tx, session)
         modules = tx.workspaces.modules(found.id)
     with workspace_lock(store, found.id):
-        checkpoint, present, plans = _work(store, found, sequence)
+        checkpoint, working_trees, plans = _prepare(store, found, sequence)
         for module in modules:
             make_draft(store, found.id, module.directory)
         for plan in plans.values():
             _check_nobody_works_in(store, found.id, plan.root, force)
             plan.check()
         label = f"{BEFORE_RESTORING}{sequence}"
-        undo = save_checkpoint(store, found.id, present, label, None, keep=[sequence])
+        undo = save_checkpoint(store, found.id, working_trees, label=label, keep=[sequence])
         for plan in plans.values():
-            plan.carry_out()
+            plan.apply()
         with store.transaction() as tx:
             text = f"Restored checkpoint {sequence}. To undo this, restore {undo.sequence}."
             event = {"type": "checkpoint.restored", "sequence": sequence, "undo": undo.sequence}
             tx.chat.append(found.id, text, kind="system", event=event)
             tx.sessions.update(found.id, state="editing")
-    written = sum(len(plan.writes) for plan in plans.values())
     return Restored(
-        *checkpoint, undo.sequence, written, sum(len(p.removals) for p in plans.values())
+        sequence=checkpoint.sequence,
+        at=checkpoint.at,
+        label=checkpoint.label,
+        role=checkpoint.role,
+        undo=undo.sequence,
+        written=sum(len(plan.writes) for plan in plans.values()),
+        removed=sum(len(plan.removals) for plan in plans.values()),
     )
 
 
-def _work(store: Store, session: Session, sequence: int) -> _Work:
+def _prepare(store: Store, session: Session, sequence: int) -> _Prepared:
     with store.read() as tx:
         checkpoints = {c.sequence: c for c in tx.workspaces.checkpoints(session.id)}
         if sequence not in checkpoints:
@@ -82,22 +94,34 @@ def _work(store: Store, session: Session, sequence: int) -> _Work:
         trees = tx.workspaces.trees(session.id, sequence)
         ignored = _ignored_since(tx, session.id, sequence)
         modules = {module.id: module for module in tx.workspaces.modules(session.id)}
-    present = {m.id: present_draft(store, session.id, m) for m in modules.values()}
+    working = {module.id: scan_draft(store, session.id, module) for module in modules.values()}
     plans = {}
     for tree in trees:  # a module newer than the checkpoint has none, and is left as it is
         module = modules.get(tree.module)
-        root = present[module.id].root if module else tree.root or ""
-        want = all_files(store, root, load(store, tree.snapshot), module)
-        if module is None:
-            present[tree.module] = present_repository(root, also=set(want))
-        have = all_files(store, root, present[tree.module].snapshot, module)
-        for path in present[tree.module].outside:
-            have.pop(path, None)
-            if path in want and want[path].object_id:  # git brings it when it is wanted
-                del want[path]
-        prefix = f"modules/{module.directory}/" if module else ""
-        plans[prefix] = Plan(store, root, have, want, {} if module else ignored)
-    return _Work(checkpoints[sequence], list(present.values()), plans)
+        if module:
+            prefix = f"modules/{module.directory}/"
+            plans[prefix] = _plan_draft(store, tree, module, working[module.id])
+        else:
+            working[tree.module], plans[""] = _plan_repository(store, tree, ignored)
+    return _Prepared(checkpoints[sequence], list(working.values()), plans)
+
+
+def _plan_draft(store: Store, tree: Tree, module: Module, draft: WorkingTree) -> RestorePlan:
+    want = all_files(store, draft.root, load(store, tree.snapshot), module)
+    have = all_files(store, draft.root, draft.snapshot, module)
+    return RestorePlan(store, draft.root, have=have, want=want, ignored={})
+
+
+def _plan_repository(store: Store, tree: Tree, ignored: Ignored) -> tuple[WorkingTree, RestorePlan]:
+    root = tree.root or ""
+    want = all_files(store, root, load(store, tree.snapshot), module=None)
+    checkout = scan_repository(root, also=set(want))
+    have = all_files(store, root, checkout.snapshot, module=None)
+    for path in checkout.sparse:
+        have.pop(path, None)
+        if path in want and want[path].object_id:  # git brings it when it is wanted
+            del want[path]
+    return checkout, RestorePlan(store, root, have=have, want=want, ignored=ignored)
 
 
 def _ignored_since(tx: Transaction, session_id: str, sequence: int) -> Ignored:
@@ -111,13 +135,17 @@ def _ignored_since(tx: Transaction, session_id: str, sequence: int) -> Ignored:
             continue
         for tree in tx.workspaces.trees(session_id, checkpoint.sequence):
             for path in tree.ignored:
-                for_good = checkpoint.sequence == sequence or not path.endswith("/")
-                ignored[path] = max(ignored.get(path, 0), math.inf if for_good else checkpoint.at)
+                until = math.inf
+                if checkpoint.sequence > sequence and path.endswith("/"):
+                    until = checkpoint.at
+                ignored[path] = max(ignored.get(path, 0), until)
     return ignored
 
 
 def _check_nobody_works_in(store: Store, session_id: str, root: str, force: bool) -> None:
-    def works_here(cwd: str) -> bool:
+    def works_here(cwd: str | None) -> bool:
+        if not cwd:
+            return False
         workspace = workspace_of(store, session_id)
         if paths.is_inside(root, workspace):
             return paths.is_inside(cwd, workspace)
@@ -125,7 +153,7 @@ def _check_nobody_works_in(store: Store, session_id: str, root: str, force: bool
 
     with store.read() as tx:
         busy = [p for p in tx.presence.all() if p.state == "busy" and p.id != session_id]
-    others = [p for p in busy if p.cwd and works_here(p.cwd) and is_running(p)]
+    others = [p for p in busy if works_here(p.cwd) and is_running(p)]
     if others and not force:
         raise RefusedError(
             f"{candidates(others)} is working in {root}: wait for it, or use --force"

@@ -20,7 +20,10 @@ _MANIFESTS = (
 
 
 def set_up(store: Store, config: Config, session_id: str) -> str | None:
-    """Returns what went wrong, which is also in the transcript. A failure is tried again later."""
+    """Run the set-up command if a manifest has changed since it last succeeded.
+
+    Return what went wrong, which is also put in the transcript.
+    """
     command = config.modules.setup
     with store.read() as tx:
         modules = tx.workspaces.modules(session_id)
@@ -48,4 +51,6 @@ def set_up(store: Store, config: Config, session_id: str) -> str | None:
 def _manifests(store: Store, session_id: str, module: Module) -> str | None:
     draft = draft_files(store, session_id, module)
     found = {path: file for path, file in draft.items() if matches(path, _MANIFESTS)}
-    return content_digest(found) if found else None
+    if not found:
+        return None
+    return content_digest(found)

@@ -14,7 +14,7 @@ from reviewstate.system.git import Git
 from reviewstate.workspace.layout import draft_of
 
 
-class Present(NamedTuple):
+class WorkingTree(NamedTuple):
     """A directory as it is now. `module` is "" for a repository."""
 
     module: str
@@ -22,36 +22,43 @@ class Present(NamedTuple):
     snapshot: Snapshot
     ignored: tuple[str, ...] = ()
     # What a sparse checkout leaves out.
-    outside: frozenset[str] = frozenset()
+    sparse: frozenset[str] = frozenset()
 
-    def keep(self, store: Store) -> Tree:
-        stored = save_snapshot(store, self.root, self.snapshot)
-        return Tree(self.module, stored, None if self.module else self.root, self.ignored)
+    def save(self, store: Store) -> Tree:
+        """Store the snapshot, and return the tree for a checkpoint to hold."""
+        snapshot_id = save_snapshot(store, self.root, self.snapshot)
+        if self.module:  # a draft's place is derived, never stored
+            return Tree(self.module, snapshot_id)
+        return Tree(self.module, snapshot_id, self.root, self.ignored)
 
 
 def load(store: Store, snapshot_id: str) -> Snapshot:
+    """Read a stored snapshot."""
     with store.read() as tx:
         return tx.snapshots.load(snapshot_id)
 
 
 def draft_files(store: Store, session_id: str, module: Module) -> Files:
+    """List the files that are in a module's draft now."""
     return take_draft(draft_of(store, session_id, module.directory), {}).files
 
 
-def present_draft(store: Store, session_id: str, module: Module) -> Present:
+def scan_draft(store: Store, session_id: str, module: Module) -> WorkingTree:
+    """Snapshot a draft as its difference from the module's base."""
     changes = difference(load(store, module.base).files, draft_files(store, session_id, module))
-    return Present(
-        module.id, draft_of(store, session_id, module.directory), Snapshot(None, changes)
-    )
+    root = draft_of(store, session_id, module.directory)
+    return WorkingTree(module=module.id, root=root, snapshot=Snapshot(None, changes))
 
 
-def present_repository(root: str, also: set[str]) -> Present:
-    snapshot, outside = take_exactly(root, also)
-    return Present("", root, snapshot, tuple(Git(root).ignored_paths()), outside)
+def scan_repository(root: str, also: set[str]) -> WorkingTree:
+    """Snapshot a checkout. `also` are paths to cover even if git ignores them."""
+    snapshot, sparse = take_exactly(root, also)
+    ignored = tuple(Git(root).ignored_paths())
+    return WorkingTree(module="", root=root, snapshot=snapshot, ignored=ignored, sparse=sparse)
 
 
 def all_files(store: Store, root: str, snapshot: Snapshot, module: Module | None) -> Files:
-    """A snapshot laid over its base."""
+    """Lay a snapshot over its base: the module's, or else its commit."""
     if module:
         return overlay(load(store, module.base).files, snapshot.files)
     if not paths.is_checkout(root):

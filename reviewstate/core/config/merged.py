@@ -45,7 +45,7 @@ class Config:
 
     @property
     def gate_is_on(self) -> bool:
-        """A file too broken to name its reviewers must not switch the gate off."""
+        """Tell whether there are reviewers. A file too broken to name them counts as yes."""
         return bool(self.review.reviewers) or self.is_broken("review.reviewers")
 
     def reviewer(self, name: str) -> settings.ReviewerSection:
@@ -79,7 +79,9 @@ class Config:
 
     def _tighten(self, key: str, layer: Layer) -> None:
         rule = settings.RULES[key]
-        wanted = rule.strictest if key in layer.broken else layer.values.get(key)
+        wanted = layer.values.get(key)
+        if key in layer.broken:
+            wanted = rule.strictest
         if wanted is None or rule.stricter is None:
             return
         value = rule.stricter(self.values[key], wanted)

@@ -44,6 +44,8 @@ _READ_BY_TOOLS = [
 
 
 class PolicySection(NamedTuple):
+    """`[policy]`: how strict the gate is."""
+
     mode: Annotated[Mode, ladder(Mode)] = "enforced"
     review_scope: Annotated[ReviewScope, ladder(ReviewScope)] = "all-code"
     allow_skip: Annotated[bool, Rule(rules.flag, min, strictest=False)] = False
@@ -53,6 +55,8 @@ class PolicySection(NamedTuple):
 
 
 class ReviewSection(NamedTuple):
+    """`[review]`: who reviews, and which changes."""
+
     reviewers: Texts = ()
     block_cap: Patience = 4
     escalate_after_turns: Patience = 3
@@ -66,6 +70,8 @@ class ReviewSection(NamedTuple):
 
 
 class PrivacySection(NamedTuple):
+    """`[privacy]`: what may leave the machine, or be stored."""
+
     external_review: Annotated[Permission, ladder(Permission)] = "allow"
     secret_scan: Annotated[SecretScan, ladder(SecretScan)] = "block-external"
     allow_paths: Texts = ()
@@ -73,6 +79,8 @@ class PrivacySection(NamedTuple):
 
 
 class RetentionSection(NamedTuple):
+    """`[retention]`: how long records are kept."""
+
     sessions: Duration = "90d"
     cache: Duration = "14d"
     mail: Duration = "30d"
@@ -80,19 +88,27 @@ class RetentionSection(NamedTuple):
 
 
 class HooksSection(NamedTuple):
+    """`[hooks]`: where the hooks do nothing."""
+
     exclude: Annotated[Sequence[str], Rule(rules.directories)] = ()
 
 
 class MailSection(NamedTuple):
+    """`[mail]`: mail between sessions."""
+
     hop_limit: Annotated[int, Rule(rules.count, min)] = 5
     wake: Flag = True
 
 
 class CheckpointsSection(NamedTuple):
+    """`[checkpoints]`: whether turns take checkpoints."""
+
     auto: Flag = False
 
 
 class ModulesSection(NamedTuple):
+    """`[modules]`: a draft's specification and set-up."""
+
     spec_path: Annotated[str, Rule(rules.inner_path)] = "spec/module.yaml"
     setup: Texts = ()
     setup_timeout: Duration = "10m"

@@ -11,6 +11,9 @@ from typing import NamedTuple
 from reviewstate.core.hashing import digest_json
 
 _HUNK = re.compile(rb"@@ -\d+(?:,\d+)? \+(\d+)")
+_NO_FILE = "/dev/null"
+# The letters for the lengths 1 to 52 of a line in a binary patch.
+_LENGTHS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
 
 
@@ -23,6 +26,8 @@ class Side(NamedTuple):
 
 
 class FileChange(NamedTuple):
+    """One changed file. `old` is None if it is added, and `new` if it is deleted."""
+
     path: str
     old: Side | None
     new: Side | None
@@ -31,75 +36,119 @@ class FileChange(NamedTuple):
 
     @property
     def is_plain_text(self) -> bool:
-        return not self.binary and all(
-            side.mode == 0o100644 for side in (self.old, self.new) if side
-        )
+        """Tell whether this is text in an ordinary file: no executable, symlink or submodule."""
+        if self.binary:
+            return False
+        return all(side.mode == 0o100644 for side in (self.old, self.new) if side)
 
     @property
     def changed_lines(self) -> int:
+        """Count the added and the removed lines."""
         return self.hunks.count(b"\n+") + self.hunks.count(b"\n-")
 
     def lines(self) -> Iterator[tuple[bytes, int, bytes]]:
-        """Each line of the hunks: its sign, its number in the new file, and its text."""
+        """Yield each line of the hunks: its sign, its number in the new file, and its text."""
         number = 0
         for line in self.hunks.split(b"\n"):
-            if start := _HUNK.match(line):
-                number = int(start[1])
-            elif line[:1] in (b"+", b"-", b" "):
-                yield line[:1], number, line[1:]
-                number += line[:1] != b"-"
+            header = _HUNK.match(line)
+            sign = line[:1]
+            if header:
+                number = int(header[1])
+            elif sign == b"-":
+                yield sign, number, line[1:]
+            elif sign in (b"+", b" "):
+                yield sign, number, line[1:]
+                number += 1
 
 
 def git_mode(mode: int) -> int:
-    if stat.S_ISREG(mode):
-        return 0o100755 if mode & stat.S_IXUSR else 0o100644
-    return stat.S_IFMT(mode)
+    """Reduce a file's mode to one of those that git records."""
+    if not stat.S_ISREG(mode):
+        return stat.S_IFMT(mode)
+    if mode & stat.S_IXUSR:
+        return 0o100755
+    return 0o100644
 
 
 def identity(changes: Sequence[FileChange]) -> str:
-    """Depends on paths, modes and contents alone."""
-    return digest_json(sorted([c.path, c.old and c.old[:2], c.new and c.new[:2]] for c in changes))
+    """Hash a change by its paths, modes and contents alone."""
+    return digest_json(sorted([c.path, version_of(c.old), version_of(c.new)] for c in changes))
+
+
+def version_of(side: Side | None) -> tuple[int, str] | None:
+    """Return what must be equal for two sides to be the same."""
+    if side is None:
+        return None
+    return side.mode, side.digest
+
+
+def data_of(side: Side | None) -> bytes:
+    """Return a side's content, which is empty if the file is absent or was not read."""
+    if side is None or side.data is None:
+        return b""
+    return side.data
 
 
 def is_binary(data: bytes) -> bool:
-    """Judged by share, not by one NUL as git does, which would let a comment hide a source file."""
+    """Tell binary data by its share of control bytes.
+
+    One NUL is enough for git, which would let a comment hide a source file.
+    """
     return b"\0" in data and len(data.translate(None, _CONTROLS)) < 0.95 * len(data)
 
 
 def whole_file_hunk(data: bytes, sign: bytes) -> bytes:
+    """Make the hunk that adds (`+`) or removes (`-`) every line of `data`."""
     if not data:
         return b""
     lines = data.removesuffix(b"\n").split(b"\n")
-    ranges = b"-0,0 +1,%d" if sign == b"+" else b"-1,%d +0,0"
-    ending = b"\n" if data.endswith(b"\n") else b"\n\\ No newline at end of file\n"
-    return b"@@ " + ranges % len(lines) + b" @@\n" + sign + (b"\n" + sign).join(lines) + ending
+    if sign == b"+":
+        header = b"@@ -0,0 +1,%d @@\n" % len(lines)
+    else:
+        header = b"@@ -1,%d +0,0 @@\n" % len(lines)
+    hunk = header + sign + (b"\n" + sign).join(lines) + b"\n"
+    if not data.endswith(b"\n"):
+        hunk += b"\\ No newline at end of file\n"
+    return hunk
 
 
 def render(changes: Sequence[FileChange], with_binary: bool = False) -> bytes:
-    """`with_binary` includes binary contents, which `git apply` needs and a reviewer does not."""
+    """Write a patch. `with_binary` adds the binary contents that `git apply` needs."""
     return b"".join(_render_file(change, with_binary) for change in changes)
 
 
 def _render_file(change: FileChange, with_binary: bool) -> bytes:
     old, new = change.old, change.new
     a, b = _quote(f"a/{change.path}"), _quote(f"b/{change.path}")
-    head = [f"diff --git {a} {b}"]
-    if old and new and old.mode != new.mode:
-        head += [f"old mode {old.mode:o}", f"new mode {new.mode:o}"]
-    elif new and not old:
-        head.append(f"new file mode {new.mode:o}")
-    elif old and not new:
-        head.append(f"deleted file mode {old.mode:o}")
-    before, after = a if old else "/dev/null", b if new else "/dev/null"
+    head = [f"diff --git {a} {b}", *_mode_lines(old, new)]
+    before = a if old else _NO_FILE
+    after = b if new else _NO_FILE
     if change.binary and with_binary:
         head += [f"index {_object_id(old)}..{_object_id(new)}", "GIT binary patch"]
-        head += _literal((new and new.data) or b"")
+        head += _literal(data_of(new))
     elif change.binary:
         head.append(f"Binary files {before} and {after} differ")
     elif change.hunks:
-        tab = "\t" if " " in change.path else ""
-        head += [f"--- {before}{tab if old else ''}", f"+++ {after}{tab if new else ''}"]
+        head += [_name_line("---", before), _name_line("+++", after)]
     return "\n".join([*head, ""]).encode() + change.hunks
+
+
+def _mode_lines(old: Side | None, new: Side | None) -> list[str]:
+    if old and new:
+        if old.mode == new.mode:
+            return []
+        return [f"old mode {old.mode:o}", f"new mode {new.mode:o}"]
+    if new:
+        return [f"new file mode {new.mode:o}"]
+    if old:
+        return [f"deleted file mode {old.mode:o}"]
+    return []
+
+
+def _name_line(marker: str, name: str) -> str:
+    if " " in name:
+        return f"{marker} {name}\t"  # the tab shows where the name ends
+    return f"{marker} {name}"
 
 
 def _quote(path: str) -> str:
@@ -113,7 +162,7 @@ def _quote(path: str) -> str:
 def _object_id(side: Side | None) -> str:
     if side is None:
         return "0" * 40
-    data = side.data or b""
+    data = data_of(side)
     return hashlib.sha1(b"blob %d\0" % len(data) + data, usedforsecurity=False).hexdigest()
 
 
@@ -122,6 +171,5 @@ def _literal(data: bytes) -> list[str]:
     lines = [f"literal {len(data)}"]
     for start in range(0, len(packed), 52):
         chunk = packed[start : start + 52]
-        length = chr(64 + len(chunk) if len(chunk) <= 26 else 70 + len(chunk))
-        lines.append(length + base64.b85encode(chunk, pad=True).decode())
+        lines.append(_LENGTHS[len(chunk) - 1] + base64.b85encode(chunk, pad=True).decode())
     return [*lines, ""]

@@ -18,14 +18,19 @@ class File(NamedTuple):
 
     @property
     def object_id(self) -> str | None:
-        return self.digest[len(_IN_GIT) :] if self.digest.startswith(_IN_GIT) else None
+        """Return git's id for the content, or None if git does not hold it."""
+        if not self.digest.startswith(_IN_GIT):
+            return None
+        return self.digest.removeprefix(_IN_GIT)
 
     @property
     def exists(self) -> bool:
+        """Tell a file from `ABSENT`."""
         return self.mode != 0
 
     @property
     def version(self) -> tuple[int, str]:
+        """Return what must be equal for two files to be the same."""
         return self.mode, self.digest
 
 
@@ -34,35 +39,43 @@ Files = dict[str, File]
 
 
 class Snapshot(NamedTuple):
+    """A commit, if there is one, and the files that differ from the base."""
+
     commit: str | None
     files: Files
     # Gives the permissions of the files that stand in the commit, where git keeps one bit only.
     umask: int = 0o022
 
     def same_as(self, other: "Snapshot") -> bool:
+        """Tell whether both have the same commit and the same files."""
         return self.commit == other.commit and versions(self.files) == versions(other.files)
 
     def agrees_with(self, other: "Snapshot", paths: list[str]) -> bool:
+        """Tell whether both have the same commit, and the same files at `paths`."""
         mine, theirs = versions(self.files), versions(other.files)
         return self.commit == other.commit and all(mine.get(p) == theirs.get(p) for p in paths)
 
     def lacks_stamps_of(self, other: "Snapshot") -> bool:
+        """Tell whether `other`, which has the same files, would spare reading some again."""
         return any(file.stamp not in ("", self.files[p].stamp) for p, file in other.files.items())
 
 
 def in_git(mode: int, object_id: str, size: int = 0) -> File:
+    """Describe a file whose content git holds."""
     return File(mode, _IN_GIT + object_id, size)
 
 
 def versions(files: Files) -> dict[str, tuple[int, str]]:
+    """Reduce files to their modes and digests."""
     return {path: file.version for path, file in files.items()}
 
 
 def overlay(base: Files, changes: Files) -> Files:
+    """Lay `changes` over `base`, leaving out what they delete."""
     return {path: file for path, file in (base | changes).items() if file.exists}
 
 
 def difference(base: Files, present: Files) -> Files:
-    """What `overlay` needs to turn `base` into `present`."""
+    """Find what `overlay` needs to turn `base` into `present`."""
     changed = {p: f for p, f in present.items() if f.version != base.get(p, ABSENT).version}
     return changed | {path: ABSENT for path in base if path not in present}

@@ -15,7 +15,10 @@ _HOW_TO_ANSWER = {
 
 
 def frame(envelope: Envelope, sender_name: str | None, nonce: str, room: int) -> str:
-    """`nonce` is drawn after the body was written, so the body cannot fake the closing line."""
+    """Put one mail between a header and a closing line, in at most `room` bytes.
+
+    `nonce` is drawn after the body was written, so the body cannot fake the closing line.
+    """
     opening = "\n".join(_header(envelope, sender_name, nonce))
     closing = f"{MARK} End of mail {nonce}."
     marker = (
@@ -27,18 +30,23 @@ def frame(envelope: Envelope, sender_name: str | None, nonce: str, room: int) ->
 
 
 def pack(mail: list[tuple[Envelope, str | None]], nonce: str, room: int) -> list[str]:
-    """Frames for the first envelopes that fit. Only the first is ever cut; the rest can wait."""
+    """Frame the first envelopes that fit. Only the first is ever cut; the rest can wait."""
     frames: list[str] = []
     for envelope, name in mail:
-        text = frame(envelope, name, nonce, 2 * room + _SMALLEST_ROOM if frames else room)
-        if frames and byte_length(text) > room:
-            break
+        if not frames:
+            text = frame(envelope, name, nonce, room)
+        else:
+            # With ample room, so that one which is too long is not cut to fit.
+            text = frame(envelope, name, nonce, 2 * room + _SMALLEST_ROOM)
+            if byte_length(text) > room:
+                break
         frames.append(text)
         room -= byte_length(text) + 2
     return frames
 
 
 def greeting(session_id: str, name: str | None) -> str:
+    """Tell a session its own address, and how to reach the others."""
     return (
         f"{MARK} This session's mail address is {one_line(name or session_id, 80)} "
         f"(id {one_line(session_id)}). `reviewstate who` lists the other running agents, and "
@@ -47,20 +55,25 @@ def greeting(session_id: str, name: str | None) -> str:
 
 
 def _header(envelope: Envelope, sender_name: str | None, nonce: str) -> list[str]:
-    address, mail_id = one_line(envelope.sender), one_line(envelope.id)
-    sender = (
-        f"session {one_line(sender_name, 80)} ({address})" if sender_name else f"session {address}"
-    )
-    if envelope.sender == USER:
-        sender = "user (the person)"
-    status = f", status {envelope.status}" if envelope.status else ""
-    lines = [f"{MARK} Mail {mail_id} from {sender}. Kind: {envelope.kind}{status}."]
+    mail_id = one_line(envelope.id)
+    kind = f"Kind: {envelope.kind}"
+    if envelope.status:
+        kind += f", status {envelope.status}"
     reply = f"the reviewstate reply tool or `reviewstate mail reply {mail_id} TEXT`"
-    lines.append(_HOW_TO_ANSWER[envelope.kind].format(reply=reply))
+    lines = [
+        f"{MARK} Mail {mail_id} from {_sender(envelope.sender, sender_name)}. {kind}.",
+        _HOW_TO_ANSWER[envelope.kind].format(reply=reply),
+    ]
     if envelope.quote:
-        lines += [
-            "It answers what you sent:",
-            *(f"> {line}" for line in envelope.quote.splitlines()),
-        ]
+        lines.append("It answers what you sent:")
+        lines += [f"> {line}" for line in envelope.quote.splitlines()]
     lines.append(f"The text follows, up to the line with {nonce}.")
     return lines
+
+
+def _sender(address: str, name: str | None) -> str:
+    if address == USER:
+        return "user (the person)"
+    if name:
+        return f"session {one_line(name, 80)} ({one_line(address)})"
+    return f"session {one_line(address)}"

@@ -9,10 +9,13 @@ _NOTES = {
     "stopped": "The run was stopped before it finished.",
     "errored": "The run ended with an error.",
 }
+_NOTE_FOR_END = {"done": None, "stopped": "stopped", "failed": "errored"}
 _NO_ANSWER = "(The run ended with no answer.)"
 
 
 class Reply(NamedTuple):
+    """A reply to some of one sender's mail. `note` and `text` name the parts of its body."""
+
     to: str
     ids: list[str]
     status: str
@@ -21,6 +24,8 @@ class Reply(NamedTuple):
 
 
 class Settlement(NamedTuple):
+    """The replies to send now, and the ids of the requests that a later run must answer."""
+
     replies: list[Reply]
     held: list[str]
 
@@ -33,13 +38,21 @@ def settle(
     end: str,
     answer: str | None,
 ) -> Settlement:
-    """`requests` and `asks` map each sender to the ids that the run took and has not answered."""
-    text = "answer" if answer else "no_answer" if end == "done" else None
-    note = {"done": None, "stopped": "stopped", "failed": "errored"}[end]
+    """Decide what a run that has ended replies, and what it holds over.
+
+    `requests` and `asks` map each sender to the ids that the run took and has not answered.
+    """
+    text = None
+    if answer:
+        text = "answer"
+    elif end == "done":
+        text = "no_answer"
+    note = _NOTE_FOR_END[end]
     replies, holding = [], []
     for sender, ids in requests.items():
         earlier = [i for i in ids if i in held]
-        read = [i for i in ids if i in seen and i not in held]
+        fresh = [i for i in ids if i not in held]
+        read = [i for i in fresh if i in seen]
         if end == "stopped":
             holding += [i for i in ids if i in seen or i in held]
         else:
@@ -48,7 +61,7 @@ def settle(
             replies.append(Reply(sender, earlier, end, "took_over", text))
         elif end == "failed":
             holding += earlier
-        replies.append(_unseen(sender, [i for i in ids if i not in seen and i not in held]))
+        replies.append(_unseen(sender, [i for i in fresh if i not in seen]))
     for sender, ids in asks.items():
         replies.append(Reply(sender, [i for i in ids if i in seen], end, note, text))
         replies.append(_unseen(sender, [i for i in ids if i not in seen]))
@@ -60,8 +73,14 @@ def _unseen(sender: str, ids: list[str]) -> Reply:
 
 
 def reply_body(reply: Reply, answer: str | None, error: str | None) -> str:
-    opening = _NOTES[reply.note] if reply.note else ""
+    """Write the text of a reply, from the run's final answer and its error."""
+    paragraphs = []
     if reply.note == "errored" and error:
-        opening = f"{opening} {error}"
-    text = {"answer": answer, "no_answer": _NO_ANSWER, None: None}[reply.text]
-    return "\n\n".join(part for part in (opening, text) if part)
+        paragraphs.append(f"{_NOTES['errored']} {error}")
+    elif reply.note:
+        paragraphs.append(_NOTES[reply.note])
+    if reply.text == "no_answer":
+        paragraphs.append(_NO_ANSWER)
+    elif reply.text == "answer" and answer:
+        paragraphs.append(answer)
+    return "\n\n".join(paragraphs)

@@ -110,7 +110,9 @@ def _is_secret(assignment: _Assignment, path: str | None) -> bool:
     name = assignment.name.lower()
     is_password = _names_a_password(assignment)
     shortest = 6 if is_password else 8
-    if len(value) < shortest or is_placeholder(value) or _is_test_result(assignment, path):
+    if len(value) < shortest:
+        return False
+    if is_placeholder(value) or _is_test_result(assignment, path):
         return False
     if name == "key" or assignment.suffix:
         return _is_random_key(assignment)

@@ -1,6 +1,7 @@
 """Reading JSON that anyone may have written, and writing JSON that anyone can read."""
 
 import json
+import math
 import re
 from typing import Any
 
@@ -19,7 +20,8 @@ def _refuse_constant(name: str) -> None:
 
 
 def _finite(text: str) -> float:
-    if abs(number := float(text)) == float("inf"):
+    number = float(text)
+    if math.isinf(number):
         raise ValueError(f"{text[:40]} is too large a number")
     return number
 
@@ -29,13 +31,17 @@ _ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, separators=(","
 
 
 def parse(source: str | bytes, what: str) -> Any:
-    text = decode(source) if isinstance(source, bytes) else source.removeprefix("\ufeff")
+    """Parse strict JSON within the limits. `what` names it in an error."""
+    if isinstance(source, bytes):
+        source = decode(source)
+    text = source.removeprefix("\ufeff")  # as `"$(cat FILE)"` or joined files leave it
     _check_count(text, what)
     try:
         value = _DECODER.decode(text)
     except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}"
-        cause = f"{error.msg} ({place})" if text.strip() else "it is empty"
+        cause = f"{error.msg} (line {error.lineno}, column {error.colno})"
+        if not text.strip():
+            cause = "it is empty"
         raise InputError(f"{what} is not valid JSON: {cause}") from None
     except ValueError as error:
         raise InputError(f"{what} is not valid JSON: {error}") from None
@@ -46,6 +52,7 @@ def parse(source: str | bytes, what: str) -> Any:
 
 
 def parse_object(source: str | bytes, what: str) -> Object:
+    """Parse JSON that must be an object."""
     value = parse(source, what)
     if not isinstance(value, dict):
         raise InputError(f"{what} must be a JSON object")
@@ -53,6 +60,7 @@ def parse_object(source: str | bytes, what: str) -> Object:
 
 
 def dump(value: Any, what: str = "the value", limit: int = limits.VALUE) -> str:
+    """Write compact JSON within the limits. `what` names it in an error."""
     try:
         text = encode(value)
     except (TypeError, ValueError) as error:
@@ -65,7 +73,7 @@ def dump(value: Any, what: str = "the value", limit: int = limits.VALUE) -> str:
 
 
 def encode(value: Any) -> str:
-    """`dump` without its limits."""
+    """Write compact JSON that SQLite can hold, without `dump`'s limits."""
     text = _ENCODER.encode(value)
     if "\\u0000" in text:
         # Splitting at escaped backslashes first spares the literal text `\u0000`.
@@ -74,11 +82,17 @@ def encode(value: Any) -> str:
 
 
 def dump_optional(value: Any, what: str = "the value") -> str | None:
-    return None if value is None else dump(value, what)
+    """Write a nullable JSON column."""
+    if value is None:
+        return None
+    return dump(value, what)
 
 
 def load_optional(text: str | None) -> Any:
-    return None if text is None else json.loads(text)
+    """Read a nullable JSON column."""
+    if text is None:
+        return None
+    return json.loads(text)
 
 
 def _too_deep(what: str) -> InputError:
@@ -91,7 +105,8 @@ def _check_count(text: str, what: str) -> None:
         return
     count = 0
     for token in re.finditer(_STRING_OR_MARK, text):
-        count += token[1] is not None
+        if token[1]:
+            count += 1
         if count > limits.JSON_VALUES:
             raise InputError(f"{what} holds more than the limit of {limits.JSON_VALUES:,} values")
 
@@ -99,35 +114,46 @@ def _check_count(text: str, what: str) -> None:
 def _check_depth(value: Any, text: str, what: str) -> None:
     if text.count("{") + text.count("[") <= limits.JSON_DEPTH:
         return
-    level = [value] if isinstance(value, dict | list | tuple) else []
+    level = _containers_in([value])
     for _ in range(limits.JSON_DEPTH):
-        children = (
-            c for item in level for c in (item.values() if isinstance(item, dict) else item)
-        )
-        level = [child for child in children if isinstance(child, dict | list | tuple)]
+        level = [child for parent in level for child in _containers_in(parent)]
         if not level:
             return
     raise _too_deep(what)
+
+
+def _containers_in(parent: Any) -> list[Any]:
+    if isinstance(parent, dict):
+        parent = parent.values()
+    return [child for child in parent if isinstance(child, dict | list | tuple)]
 
 
 # Forgiving accessors, for other programs' records whose shape may change under us.
 
 
 def as_object(value: Any) -> Object:
+    """Return `value` if it is an object, or else an empty one."""
     return value if isinstance(value, dict) else {}
 
 
 def as_objects(value: Any) -> list[Object]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+    """Return the objects in `value`, if it is a list."""
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, dict)]
 
 
 def as_text(value: Any) -> str:
+    """Return `value` if it is text, or else the empty text."""
     return value if isinstance(value, str) else ""
 
 
 def as_count(value: Any) -> int | None:
-    """Also from `3.0` and `"3"`, as models and spreadsheets write numbers."""
+    """Read a count, also from `3.0` and `"3"`, as models and spreadsheets write numbers."""
     is_digits = isinstance(value, str) and value.isdecimal() and len(value) < 20
-    if is_digits or (isinstance(value, float) and value.is_integer()):
+    is_whole_float = isinstance(value, float) and value.is_integer()
+    if is_digits or is_whole_float:
         value = int(value)
-    return value if type(value) is int and 0 <= value < limits.INTEGER else None
+    if type(value) is int and 0 <= value < limits.INTEGER:
+        return value
+    return None

@@ -20,8 +20,9 @@ class _Folding(dict[int, str]):
 
     def __missing__(self, code: int) -> str:
         base = unicodedata.normalize("NFD", chr(code))[0]
-        plain = unaccented(base if ord(base) < 0x250 else chr(code))
-        self[code] = plain.lower()[0].replace("ς", "\u03c3")
+        if ord(base) >= 0x250:  # beyond Latin, a mark can make another letter
+            base = chr(code)
+        self[code] = unaccented(base).lower()[0].replace("ς", "\u03c3")
         return self[code]
 
 
@@ -29,7 +30,9 @@ _FOLDING = _Folding({0x2019: "'"})
 
 
 def _fold(text: str) -> str:
-    return text.lower() if text.isascii() else text.translate(_FOLDING)
+    if text.isascii():
+        return text.lower()
+    return text.translate(_FOLDING)
 
 
 def _is_indexed(character: str) -> bool:
@@ -37,6 +40,8 @@ def _is_indexed(character: str) -> bool:
 
 
 class Snippet(NamedTuple):
+    """A piece of a record, with the start and the end of each match in it."""
+
     text: str
     highlights: list[list[int]]
 
@@ -51,23 +56,26 @@ class Query:
         self._patterns = [_pattern(term, whole_numbers) for term in self.terms]
 
     def without_sentence_marks(self) -> "Query":
-        return Query(
-            " ".join(term.removeprefix("./").strip(_SENTENCE_MARKS) or term for term in self.terms)
-        )
+        """Make the query without the quotes and punctuation around its terms."""
+        terms = [term.removeprefix("./").strip(_SENTENCE_MARKS) or term for term in self.terms]
+        return Query(" ".join(terms))
 
     def match(self, prefixes: bool) -> str:
-        """For FTS5; empty if no term has anything that the index holds."""
+        """Write the FTS5 expression, which is empty if the index holds nothing of any term."""
         text = unaccented(" ".join(self.terms))
-        phrases = "".join(" " if is_unspaced(c) else c for c in text).split()
-        return " ".join(
-            '"' + phrase.replace('"', '""') + '"' + ("*" if prefixes and _may_go_on(phrase) else "")
-            for phrase in phrases
-            if any(map(_is_indexed, phrase))
-        )
+        phrases = []
+        for phrase in "".join(" " if is_unspaced(c) else c for c in text).split():
+            if not any(map(_is_indexed, phrase)):
+                continue
+            quoted = '"' + phrase.replace('"', '""') + '"'
+            if prefixes and _may_be_prefix(phrase):
+                quoted += "*"
+            phrases.append(quoted)
+        return " ".join(phrases)
 
     @property
     def unindexed(self) -> str:
-        """The longest stretch that the index cannot see, and that case and accents do not vary."""
+        """Find the longest stretch that the index cannot see, and that has one spelling."""
         runs = (
             "".join(run)
             for term in self.terms
@@ -78,45 +86,61 @@ class Query:
 
     @property
     def longest(self) -> str:
+        """Return the longest term."""
         return max(self.terms, key=len)
 
     def snippet(self, text: str) -> Snippet | None:
-        """None unless every term is in `text`."""
+        """Cut out the first match with its surroundings, if every term is in `text`."""
         text = unicodedata.normalize("NFC", text)
-        text = text if any("\x1b" in term for term in self.terms) else uncoloured(text)
+        if not any("\x1b" in term for term in self.terms):
+            text = uncoloured(text)
         folded = _fold(text)
         if not all(pattern.search(folded) for pattern in self._patterns):
             return None
         patterns = [_as_word(pattern, folded) for pattern in self._patterns]
-        starts = [next(pattern.finditer(folded)).start() for pattern in patterns]
-        start, end = max(0, min(starts) - _BEFORE), min(starts) + _AFTER + len(self.longest)
-        shown = ("…" if start else "") + " ".join(text[start:end].split())
-        shown += "…" if end < len(text) else ""
-        spans = sorted(m.span() for p in patterns for m in p.finditer(_fold(shown)))
-        highlights: list[list[int]] = []
-        for first, last in spans:
-            if highlights and first <= highlights[-1][1]:
-                highlights[-1][1] = max(highlights[-1][1], last)
-            else:
-                highlights.append([first, last])
-        return Snippet(shown, highlights)
+        first = min(next(pattern.finditer(folded)).start() for pattern in patterns)
+        start = max(0, first - _BEFORE)
+        end = first + _AFTER + len(self.longest)
+        shown = " ".join(text[start:end].split())
+        if start:
+            shown = "…" + shown
+        if end < len(text):
+            shown += "…"
+        return Snippet(shown, _highlights(patterns, _fold(shown)))
+
+
+def _highlights(patterns: list[re.Pattern[str]], text: str) -> list[list[int]]:
+    """List the spans of all matches, joining those that touch."""
+    spans = sorted(match.span() for pattern in patterns for match in pattern.finditer(text))
+    joined: list[list[int]] = []
+    for start, end in spans:
+        if joined and start <= joined[-1][1]:
+            joined[-1][1] = max(joined[-1][1], end)
+        else:
+            joined.append([start, end])
+    return joined
 
 
 def _pattern(term: str, whole_numbers: bool) -> re.Pattern[str]:
     pattern = "[\u0300-\u036f]*+".join(map(re.escape, _fold(term)))
-    if whole_numbers and not _may_go_on(term):
-        pattern = r"(?<!\d)" * term[0].isdecimal() + pattern + r"(?!\d)" * term[-1].isdecimal()
+    if whole_numbers and not _may_be_prefix(term):
+        if term[0].isdecimal():
+            pattern = r"(?<!\d)" + pattern
+        if term[-1].isdecimal():
+            pattern += r"(?!\d)"
     return re.compile(pattern)
 
 
 def _as_word(pattern: re.Pattern[str], text: str) -> re.Pattern[str]:
     """Where the term is also a word of its own, that is the place to show."""
     word = re.compile(rf"(?<![^\W_]){pattern.pattern}(?![^\W_])")
-    return word if word.search(text) else pattern
+    if word.search(text):
+        return word
+    return pattern
 
 
-def _may_go_on(term: str) -> bool:
+def _may_be_prefix(term: str) -> bool:
     """`invoice` may be `invoices`, but ticket 12 is not ticket 123."""
-    ending = term[-_SHORTEST_PREFIX:]
-    is_short_hash = not term.isdigit() and re.fullmatch("[0-9a-f]{7,}", term) is not None
-    return is_short_hash or (len(ending) == _SHORTEST_PREFIX and ending.isalpha())
+    if re.fullmatch("[0-9a-f]{7,}", term) and not term.isdigit():  # a short hash
+        return True
+    return len(term) >= _SHORTEST_PREFIX and term[-_SHORTEST_PREFIX:].isalpha()

@@ -4,5 +4,5 @@ import unicodedata
 
 
 def folded(path: str) -> str:
-    """The form that all spellings of one name share."""
+    """Return the form that all spellings of one name share."""
     return unicodedata.normalize("NFD", path).casefold()

@@ -26,50 +26,73 @@ _VERSION = r"v(?<!\wv)(\d++\.[\d.]++)"
 
 
 def unaccented(text: str) -> str:
+    """Drop the accents that SQLite's tokenizer keeps."""
     for accented, plain in _ACCENTS.items():  # many times faster than `translate`
         text = text.replace(accented, plain)
     return text
 
 
 def uncoloured(text: str) -> str:
-    return re.sub(_COLOUR, "", text) if "\x1b" in text else text
+    """Drop a terminal's colour codes."""
+    if "\x1b" not in text:
+        return text
+    return re.sub(_COLOUR, "", text)
 
 
 def is_unspaced(character: str) -> bool:
+    """Tell whether a character belongs to a script that puts no spaces between words."""
     code = ord(character)
     return code >= _UNSPACED[0][0] and any(low <= code <= high for low, high in _UNSPACED)
 
 
 def extra_words(text: str, event: Any = None, handoff: Any = None) -> str | None:
-    """What an entry's event and handoff say, and other forms of the words in its text."""
+    """Collect what an entry's event and handoff say, and other forms of the words in its text."""
     is_tool_use = as_object(event).get("type") in (TOOL_CALL, TOOL_RESULT)
-    said = _values([event, handoff]) if handoff or (event and not is_tool_use) else []
-    return " ".join([*said, *dict.fromkeys(_other_forms(" ".join([text, *said])))]) or None
+    said = []
+    if handoff or (event and not is_tool_use):
+        said = _values([event, handoff])
+    forms = dict.fromkeys(_other_forms(" ".join([text, *said])))
+    return " ".join([*said, *forms]) or None
 
 
 def _values(value: Any) -> list[str]:
-    if isinstance(value, dict | list | tuple):
-        items = value.values() if isinstance(value, dict) else value
-        return [text for item in items for text in _values(item)]
-    return [] if value is None or isinstance(value, bool) else [str(value)]
+    if value is None or isinstance(value, bool):
+        return []
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list | tuple):
+        return [text for item in value for text in _values(item)]
+    return [str(value)]
 
 
 def _other_forms(text: str) -> list[str]:
     words = []
     if "\x1b" in text:
-        for run in (run for run in text.split() if "\x1b" in run):
-            words += [uncoloured(run), *re.split(_COLOUR, run)]
+        for run in text.split():
+            if "\x1b" in run:
+                words += [uncoloured(run), *re.split(_COLOUR, run)]
         text = uncoloured(text)
     words += map("".join, re.findall(_HUMP, text))
     words += re.findall(_VERSION, text)
     if not text.isascii():
-        gaps = {ord(character): " " for character in set(text) if is_unspaced(character)}
-        for run in text.split() if gaps or _plain(text) != text else ():
-            if (parted := run.translate(gaps)) != run:
-                words.append(" ".join(parted.split()))
-            if (plain := _plain(run)) != run:
-                words.append(plain)
+        words += _non_ascii_forms(text)
     return [word for word in words if word]
+
+
+def _non_ascii_forms(text: str) -> list[str]:
+    """List words parted from the unspaced script around them, and words without accents."""
+    gaps = {ord(character): " " for character in set(text) if is_unspaced(character)}
+    if not gaps and _plain(text) == text:
+        return []
+    words = []
+    for run in text.split():
+        parted = run.translate(gaps)
+        if parted != run:
+            words.append(" ".join(parted.split()))
+        plain = _plain(run)
+        if plain != run:
+            words.append(plain)
+    return words
 
 
 def _plain(text: str) -> str:

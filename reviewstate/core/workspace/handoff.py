@@ -10,6 +10,8 @@ AUTOMATIC_TURNS = 3
 
 
 class NextTurn(NamedTuple):
+    """The last handoff, and whether its turn may start without the person."""
+
     kind: str
     role: str | None
     reason: str | None
@@ -20,6 +22,7 @@ class NextTurn(NamedTuple):
 
 
 def check_handoff(handoff: Any) -> None:
+    """Refuse a handoff of the wrong shape."""
     if not isinstance(handoff, dict):
         raise InputError("a handoff must be an object with kind, role, reason, prompt and module")
     require_choice("a handoff's kind", handoff.get("kind"), KINDS)
@@ -29,11 +32,20 @@ def check_handoff(handoff: Any) -> None:
 
 
 def next_turn(handoffs: list[dict[str, Any]], may_continue: bool) -> NextTurn:
-    """`handoffs` are those since the person last spoke; each but the last started a turn."""
-    last, taken = handoffs[-1], len(handoffs) - 1
+    """Say who continues, from the handoffs since the person last spoke."""
+    last = handoffs[-1]
+    taken = len(handoffs) - 1  # each of the others started a turn
     kind = as_text(last.get("kind"))
-    role, reason, prompt, module = (
-        as_text(last.get(key)) or None for key in ("role", "reason", "prompt", "module")
+
+    def text_of(key: str) -> str | None:
+        return as_text(last.get(key)) or None
+
+    return NextTurn(
+        kind=kind,
+        role=text_of("role"),
+        reason=text_of("reason"),
+        prompt=text_of("prompt"),
+        module=text_of("module"),
+        unattended=kind == "continue" and may_continue and taken < AUTOMATIC_TURNS,
+        automatic_turns=taken,
     )
-    unattended = kind == "continue" and may_continue and taken < AUTOMATIC_TURNS
-    return NextTurn(kind, role, reason, prompt, module, unattended, taken)

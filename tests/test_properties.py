@@ -24,7 +24,7 @@ from reviewstate.core.config.layer import Layer
 from reviewstate.core.config.merged import Config
 from reviewstate.core.config.settings import RULES
 from reviewstate.core.cursor import Cursor
-from reviewstate.core.review.findings import read_findings
+from reviewstate.core.review.reports import read_findings
 from reviewstate.core.review.verdict import read_verdict
 from reviewstate.core.secrets.scan import find_secrets, redact
 from reviewstate.core.text.strings import clean

@@ -7,12 +7,12 @@ import typer
 
 from reviewstate.cli.options import Invocation, Json, SessionOption
 from reviewstate.cli.output import show, table, warn
+from reviewstate.commands import gate as commands
 from reviewstate.core.errors import ToolError
+from reviewstate.core.review.outcome import Outcome
+from reviewstate.core.review.state import Action, Reason
 from reviewstate.core.text.strings import plural
-from reviewstate.gate import baseline
-from reviewstate.gate.outcome import Outcome, finding_json, list_findings
-from reviewstate.mail.caller import require_person
-from reviewstate.system import paths
+from reviewstate.gate.messages import list_findings
 
 app = typer.Typer()
 gate = typer.Typer(help="Decide for the review gate.")
@@ -20,7 +20,10 @@ config = typer.Typer(help="The settings in force.")
 app.add_typer(gate, name="gate")
 app.add_typer(config, name="config")
 
-_NO_REVIEW = {"unchanged": "Nothing has changed.", "not-needed": "This change needs no review."}
+_NO_REVIEW = {
+    Reason.UNCHANGED: "Nothing has changed.",
+    Reason.NOT_NEEDED: "This change needs no review.",
+}
 
 
 @app.command()
@@ -35,42 +38,31 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Review the current change, for pre-commit and CI. Exits 1 if it is refused."""
-    from reviewstate.gate.check import check as review
-
-    root, settings = paths.workspace_root(paths.require_cwd()), ctx.obj.config()
-    for problem in [] if settings.is_broken("review.reviewers") else settings.problems:
-        warn(problem)
-    record, outcome = review(ctx.obj.database(), settings, root, base, staged)
-    if outcome.warning:
-        warn(outcome.warning)
-    result = {"action": record.action, "reason": record.reason, "cached": record.cached}
-    details = {"findings": [*map(finding_json, outcome.findings)], "reviewer": record.reviewer}
-    show(result | details, as_json, None if outcome.failed else _summary(outcome))
-    if outcome.failed:
-        raise ToolError(outcome.detail)
-    raise typer.Exit(0 if record.action == "allow" else 1)
+    checked = commands.check(ctx.obj, base=base, staged=staged)
+    if checked.outcome.failed:
+        show(checked, as_json, None)
+        raise ToolError(checked.outcome.detail)
+    show(checked, as_json, _summary(checked.outcome))
+    if checked.action == Action.BLOCK:
+        raise typer.Exit(1)
 
 
 def _summary(outcome: Outcome) -> str:
     if outcome.reason in _NO_REVIEW:
         return _NO_REVIEW[outcome.reason]
-    source = (
-        f"{outcome.reviewer or 'the secret scan'}{', from the cache' if outcome.cached else ''}"
-    )
-    verdict = (
-        f"Refused, with {plural(len(outcome.blocking), 'finding')}"
-        if outcome.blocking
-        else "Passed"
-    )
+    source = outcome.reviewer or "the secret scan"
+    if outcome.cached:
+        source += ", from the cache"
+    verdict = "Passed"
+    if outcome.blocking:
+        verdict = f"Refused, with {plural(len(outcome.blocking), 'finding')}"
     return f"{verdict} ({source}).\n{list_findings(outcome.findings, fingerprints=True)}".strip()
 
 
 @gate.command()
 def waive(ctx: Invocation, session: SessionOption = None, as_json: Json = False) -> None:
     """Accept a session's change as it is, without a review."""
-    with ctx.obj.open_store() as store:
-        require_person(store, "waive a review")
-        review = baseline.waive(store, ctx.obj.config(), ctx.obj.session(store, session))
+    review = commands.waive(ctx.obj, session)
     show(review, as_json, f"Waived the change of session {review.session}")
 
 
@@ -91,4 +83,5 @@ def show_config(ctx: Invocation, as_json: Json = False) -> None:
         table(["setting", "from", "value"], rows)
     for problem in settings.problems:
         warn(problem)
-    raise typer.Exit(64 if settings.problems else 0)
+    if settings.problems:
+        raise typer.Exit(64)

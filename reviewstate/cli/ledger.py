@@ -9,7 +9,7 @@ from reviewstate.cli.context import Json, Limit, SessionOption
 from reviewstate.cli.output import limited, listing, show
 from reviewstate.core import limits
 from reviewstate.core.records import as_json as to_json
-from reviewstate.core.review.findings import read_findings
+from reviewstate.core.review.reports import read_findings
 from reviewstate.core.text import jsontext
 from reviewstate.core.text.strings import plural
 from reviewstate.system import paths

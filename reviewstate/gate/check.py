@@ -2,55 +2,106 @@
 
 import contextlib
 import os
-from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import InputError
 from reviewstate.core.files.patch import FileChange, identity
 from reviewstate.core.files.snapshot import Snapshot
-from reviewstate.core.review.state import Review as Record
-from reviewstate.gate.change import change_between
-from reviewstate.gate.elsewhere import exported_index
-from reviewstate.gate.outcome import Outcome
-from reviewstate.gate.review import Review
-from reviewstate.gate.reviewers import SELF, reviewer_named
-from reviewstate.gate.runner import Job
-from reviewstate.gate.scan import level_for
+from reviewstate.core.review.outcome import Outcome
+from reviewstate.core.review.state import Action, Reason
+from reviewstate.core.text.jsontext import Object
+from reviewstate.gate.changes.between import change_between
+from reviewstate.gate.changes.off_disk import exported_index
 from reviewstate.gate.trust import refuse_inside
+from reviewstate.reviewers.job import Job
+from reviewstate.reviewers.panel import Panel
+from reviewstate.reviewers.secret_scan import level_for
+from reviewstate.reviewers.spec import SELF, reviewer_named
 from reviewstate.snapshot.take import take_for_review
 from reviewstate.store.db.database import Store
 from reviewstate.system import clock, paths
 from reviewstate.system.git import Git
 
 
-def check(
-    database: str, config: Config, root: str, base: str | None, staged: bool
-) -> tuple[Record, Outcome]:
+class Checked(NamedTuple):
+    """The result of `check`."""
+
+    outcome: Outcome
+
+    @property
+    def action(self) -> Action:
+        """Whether the change may go ahead."""
+        if self.outcome.failed or self.outcome.blocking:
+            return Action.BLOCK
+        return Action.ALLOW
+
+    def to_json(self) -> Object:
+        """Return the result as the command prints it."""
+        return {
+            "action": self.action,
+            "reason": self.outcome.reason,
+            "cached": self.outcome.cached,
+            "findings": [finding.to_json() for finding in self.outcome.findings],
+            "reviewer": self.outcome.reviewer,
+        }
+
+
+def check(database: str, config: Config, root: str, base: str | None, staged: bool) -> Checked:
+    """Review the files, or the index, against HEAD or against where it left `base`."""
     started = clock.now()
     refuse_inside(root, database, config.path)
     _require_reviewers(config)
     if not paths.is_checkout(root):
         raise InputError(f"{root} is not in a git repository, so there is no HEAD to check against")
-    # `git commit -a` and `git commit FILE` hand their hook a temporary index.
-    index = os.environ.get("GIT_INDEX_FILE") if staged else None
-    git = Git(root, index and os.path.join(root, index))
-    old = Snapshot(_base(git, base), {})
-    on_disk = take_for_review(root, {}, filtered=False)
-    new = Snapshot(old.commit, git.staged(old.commit)) if staged else on_disk
     with Store(database) as store:
-        changes = change_between(store, root, old, new)
-        outcome = Outcome("not-needed" if changes else "unchanged")
-        if level := level_for(changes, config):
-            with _files_to_review(git, changes, on_disk, staged) as (directory, still_there):
-                project = paths.project_of(root)
-                job = Job(directory, project, changes, identity(changes), level, database)
-                outcome = Review(store, config, job, still_there).run()
-        refused = outcome.failed or bool(outcome.blocking)
-        record = outcome.as_review(None, "block" if refused else "allow", started)
+        checked = Checked(_review(store, config, _git(root, staged), base, staged))
         with store.transaction() as tx:
-            tx.ledger.remember(paths.project_of(root), outcome.findings)
-            tx.gates.log(record)
-    return record, outcome
+            tx.ledger.remember(paths.project_of(root), checked.outcome.findings)
+            tx.gates.log(checked.outcome.logged(None, checked.action, started, clock.now()))
+    return checked
+
+
+def _review(store: Store, config: Config, git: Git, base: str | None, staged: bool) -> Outcome:
+    old = Snapshot(_base(git, base), {})
+    new = on_disk = take_for_review(git.root, {}, filtered=False)
+    if staged:
+        new = Snapshot(old.commit, git.staged(old.commit))
+    changes = change_between(store, git.root, old, new)
+    if not changes:
+        return Outcome(Reason.UNCHANGED)
+    level = level_for(changes, config)
+    if level is None:
+        return Outcome(Reason.NOT_NEEDED)
+
+    def is_current() -> bool:
+        if directory != git.root:
+            return True
+        now = take_for_review(git.root, on_disk.files, filtered=False)
+        return now.agrees_with(on_disk, [change.path for change in changes])
+
+    with contextlib.ExitStack() as stack:
+        directory = git.root
+        if staged and not all(_is_on_disk(change, on_disk) for change in changes):
+            directory = stack.enter_context(exported_index(git))
+        job = Job(
+            directory=directory,
+            project=paths.project_of(git.root),
+            changes=changes,
+            identity=identity(changes),
+            level=level,
+            database=store.path,
+            is_current=is_current,
+        )
+        return Panel(store, config, job).review()
+
+
+def _git(root: str, staged: bool) -> Git:
+    # `git commit -a` and `git commit FILE` hand their hook a temporary index.
+    index = os.environ.get("GIT_INDEX_FILE")
+    if staged and index:
+        return Git(root, os.path.join(root, index))
+    return Git(root)
 
 
 def _require_reviewers(config: Config) -> None:
@@ -72,30 +123,21 @@ def _base(git: Git, revision: str | None) -> str | None:
     commit = git.commit(revision)
     if commit is None:
         raise InputError(f"--base {revision} is not a commit in {git.root}")
+    if head is None:
+        return commit
     # From where the branches parted: what the base gained since is not this change.
-    parted = git.merge_base(commit, head) if head else commit
+    parted = git.merge_base(commit, head)
     if parted is None:
         raise InputError(f"--base {revision} shares no commit with HEAD: fetch more history")
     return parted
 
 
-@contextlib.contextmanager
-def _files_to_review(
-    git: Git, changes: list[FileChange], on_disk: Snapshot, staged: bool
-) -> Iterator[tuple[str, Callable[[], bool]]]:
-    if staged and not all(_is_on_disk(change, on_disk) for change in changes):
-        with exported_index(git) as copy:
-            yield copy, lambda: True
-        return
-    names = [change.path for change in changes]
-    yield (
-        git.root,
-        lambda: take_for_review(git.root, on_disk.files, False).agrees_with(on_disk, names),
-    )
-
-
 def _is_on_disk(change: FileChange, on_disk: Snapshot) -> bool:
     file = on_disk.files.get(change.path)
-    if file is not None and file.object_id is not None:  # a submodule, which no copy would hold
+    if file is None:
+        return False
+    if file.object_id is not None:  # a submodule, which no copy would hold
         return True
-    return file is not None and file.digest == (change.new.digest if change.new else "")
+    if change.new is None:
+        return not file.exists
+    return file.digest == change.new.digest

@@ -1,212 +1,138 @@
-"""Taking a change through the reviewers, with the cache in front of each."""
+"""Reviewing a workspace that differs from its session's baseline."""
 
-import contextlib
-import time
-from collections.abc import Callable, Iterator
-from functools import cached_property
-
-from reviewstate import __version__
 from reviewstate.core.config.merged import Config
-from reviewstate.core.errors import InputError, ToolError, describe
-from reviewstate.core.hashing import cache_key, digest_json
-from reviewstate.core.review.findings import Finding
-from reviewstate.core.review.policy import REVIEW_SECONDS, policy_of
-from reviewstate.core.review.verdict import brief
-from reviewstate.core.secrets.scan import redact
+from reviewstate.core.files.patch import FileChange, identity
+from reviewstate.core.files.snapshot import Snapshot
+from reviewstate.core.review.outcome import Outcome
+from reviewstate.core.review.policy import policy_of
+from reviewstate.core.review.state import GateState, Reason
 from reviewstate.core.text.strings import one_line
-from reviewstate.gate.outcome import Outcome, secrets_note
-from reviewstate.gate.reviewers import SELF, Reviewer, reviewer_named, version_of
-from reviewstate.gate.runner import Job, run_reviewer
-from reviewstate.gate.scan import secrets_in
+from reviewstate.gate.changes.between import change_between
+from reviewstate.gate.changes.neighbours import edited_by_others
+from reviewstate.gate.changes.off_disk import LeftBranch, exported_index, left_branch, only_in_git
+from reviewstate.gate.decide import Result
+from reviewstate.reviewers.job import Author, Job
+from reviewstate.reviewers.panel import Panel
+from reviewstate.reviewers.secret_scan import level_for
+from reviewstate.snapshot.save import save_baseline
+from reviewstate.snapshot.take import take_for_review
 from reviewstate.store.db.database import Store
-from reviewstate.system import holders, lock
-from reviewstate.system.config_files import PROJECT_FILE
+from reviewstate.system import paths
+from reviewstate.system.git import Git
+
+_STAGED = "This is about what is staged or committed, which differs from the files on disk."
 
 
-class Review:
-    """`ask_self` has the agent review its own change, given the cause; `check` has no agent.
-
-    `still_there` says whether the files on disk are still those of the job.
-    """
+class TreeReview:
+    """The review of one stop. `present` is the workspace as the agent left it."""
 
     def __init__(
-        self,
-        store: Store,
-        config: Config,
-        job: Job,
-        still_there: Callable[[], bool],
-        ask_self: Callable[[Outcome], Outcome] | None = None,
+        self, store: Store, config: Config, state: GateState, present: Snapshot, answer: str
     ) -> None:
-        self.store, self.config, self.job = store, config, job
-        self.still_there, self.ask_self = still_there, ask_self
-        self.policy = policy_of(config)
-        self.deadline = time.monotonic() + REVIEW_SECONDS
-        self.warning = ""
+        self.store = store
+        self.config = config
+        self.state = state
+        self.present = present
+        self.answer = answer
+        self.project = paths.project_of(state.root)
+        self.kept: str | None = None
 
-    def run(self) -> Outcome:
-        """Reviewers run in order, up to the first that does not let the change through."""
-        self.config.require("review.reviewers")
-        if self.config.privacy.secret_scan == "block-all" and any(f.blocks for f in self._secrets):
-            return Outcome("secrets", findings=tuple(self._secrets))
-        outcomes = []
-        for name in dict.fromkeys(self.config.review.reviewers):
-            if name == SELF and self.ask_self is None:
-                continue
-            outcomes.append(self._judged(self._ask(name)))
-            lenient = self.policy.reviewer_error == "allow" and not outcomes[-1].binding
-            tolerated = outcomes[-1].failed and lenient
-            if not (outcomes[-1].passed or tolerated):
-                return outcomes[-1]._replace(warning=self.warning)
-        return _together(outcomes)._replace(warning=self.warning)
-
-    def has_passed(self) -> bool:
-        """Whether the cache holds a pass from every reviewer."""
-        try:
-            keys = [self._key(reviewer_named(self.config, n)) for n in self.config.review.reviewers]
-        except (InputError, ToolError, OSError):
-            return False
-        return bool(keys) and all(self._recall(key) == [] for key in keys)
-
-    def _ask(self, name: str) -> Outcome:
-        if name == SELF:
-            return self._by_self(Outcome("self-review", SELF))
-        try:
-            reviewer = reviewer_named(self.config, name)
-            if withheld := reviewer.external and self._withheld(name):
-                self.warning = "" if withheld.binding else withheld.detail
-                return withheld if withheld.binding else self._by_self(withheld)
-            return self._through_cache(reviewer)
-        except (InputError, ToolError, OSError) as error:
-            detail = f"reviewer {name}: {one_line(redact(describe(error)), 800)}"
-            failure = Outcome("reviewer-error", name, detail=detail)
-            return (
-                self._by_self(failure) if self.policy.reviewer_error == "self-review" else failure
-            )
-
-    def _withheld(self, name: str) -> Outcome | None:
-        """Why the diff may not go to an external reviewer."""
-        if self.config.privacy.external_review == "deny":
-            source = self.config.source_of("privacy.external_review")
-            detail = f"reviewer {name} is external, and {source} denies external review"
-            return Outcome(
-                "reviewer-error", name, detail=detail, binding=source.endswith(PROJECT_FILE)
-            )
-        if not self._secrets:
-            return None
-        note = secrets_note(self._secrets)
-        if self.config.privacy.secret_scan == "warn":
-            self.warning = f"{note} The change went to {name} all the same."
-            return None
-        detail = f"{note} The change was not sent to {name}."
-        return Outcome("secrets", findings=tuple(self._secrets), detail=detail)
-
-    def _by_self(self, cause: Outcome) -> Outcome:
-        if self.ask_self and self.policy.self_review_counts:
-            return self.ask_self(cause)
-        if cause.reason == "self-review":
-            cause = Outcome(
-                "reviewer-error", SELF, detail="self-review does not count in strict-ci"
-            )
-        findings = tuple(finding._replace(severity="critical") for finding in cause.findings)
-        # The project's mode took away a review that the user would have had.
-        binding = self.config.source_of("policy.mode").endswith(PROJECT_FILE)
-        return cause._replace(findings=findings, binding=binding)
-
-    def _judged(self, outcome: Outcome) -> Outcome:
-        """Dismissals apply after the cache, so that undoing one takes effect at once."""
-        if outcome.reason != "findings":
-            return outcome
-        findings = self._open(list(outcome.findings))
-        passed = "self-reviewed" if outcome.reviewer == SELF else "passed"
-        reason = "findings" if any(finding.blocks for finding in findings) else passed
-        return outcome._replace(reason=reason, findings=tuple(findings))
-
-    def _through_cache(self, reviewer: Reviewer) -> Outcome:
-        key = self._key(reviewer)
-        known = self._recall(key)
-        if known is None:
-            with self._alone(key, reviewer):
-                known = self._recall(key)
-                if known is None:
-                    findings = run_reviewer(reviewer, self.job, self.deadline)
-                    self._remember(key, reviewer, findings)
-                    return Outcome("findings", reviewer.name, tuple(findings))
-        return Outcome("findings", reviewer.name, tuple(known), cached=True)
-
-    def _recall(self, key: str) -> list[Finding] | None:
-        with self.store.read() as tx:
-            if tx.cache.get(key):
-                return []
-            stored = tx.cache.failure(key, self.config.retention.cache)
-        return None if stored is None else [Finding(**finding) for finding in stored]
-
-    def _remember(self, key: str, reviewer: Reviewer, findings: list[Finding]) -> None:
-        if not self.still_there():  # the reviewer may have seen other content than the key names
-            return
-        with self.store.transaction() as tx:
-            if any(finding.blocks for finding in findings):
-                tx.cache.put_failure(key, [finding._asdict() for finding in findings])
-            else:
-                data = {
-                    "reviewer": reviewer.name,
-                    "project": self.job.project,
-                    "level": self.job.level,
-                }
-                tx.cache.put(key, ttl=self.config.retention.cache, data=data)
-
-    @contextlib.contextmanager
-    def _alone(self, key: str, reviewer: Reviewer) -> Iterator[None]:
-        """Of two processes gating one change, the second waits for the first one's result.
-
-        If none comes within the reviewer's timeout, it goes on to review for itself.
-        """
-        path = f"{self.store.path}.review-{key[:16]}"
-        holder = holders.of_lock_file(path)
-        patience = 0 if holder and holder.is_suspended else reviewer.seconds
-        with lock.transient(path, min(self.deadline, time.monotonic() + patience)):
-            yield
-
-    def _key(self, reviewer: Reviewer) -> str:
-        names = [change.path for change in self.job.changes]
-        settings = [
-            reviewer.command,
-            reviewer.format,
-            reviewer.external,
-            self.config.policy.mode,
+    def run(self, before: Snapshot, branches: dict[str, str]) -> Result:
+        """Review the files, then the index, and name the `branches` that hold unreviewed work."""
+        store, baseline = self.store, self.state.baseline
+        others = edited_by_others(store, self.config, self.state, self.present)
+        left = [
+            left_branch(store, baseline, before, self.present, tip, name)
+            for tip, name in branches.items()
         ]
-        privacy = [self.config.privacy.external_review, self.config.privacy.secret_scan]
-        return cache_key(
-            {
-                "diffHash": digest_json([self.job.project, self.job.identity]),
-                "configHash": digest_json(settings),
-                "promptHash": digest_json(brief(self.job.level, "")),
-                "reviewerId": reviewer.name,
-                "reviewerVersion": digest_json(version_of(reviewer, self.job.directory, names)),
-                "model": reviewer.model,
-                "level": self.job.level,
-                "toolVersion": __version__,
-                "privacyMode": " ".join(privacy),
-            }
+        # Uncommitted files that went into a branch's commits have left the tree with it.
+        gone = {path for branch in left for path in branch.touched}
+        stayed = before._replace(files={p: f for p, f in before.files.items() if p not in gone})
+        changes = change_between(store, baseline.root, stayed, self.present, baseline.tips, others)
+        result = self._review(changes, baseline.root)
+
+        # One self-review is remembered at a time, so no second one can follow it.
+        if result.outcome.owes_nothing and result.outcome.reason != Reason.SELF_REVIEWED:
+            seen = others.union(change.path for change in changes)
+            result = self._review_index(before, seen, result)
+        if left and result.outcome.owes_nothing:
+            self._keep_present()
+            warning = self._unreviewed_branches(left, others)
+            result = result._replace(outcome=result.outcome.with_warning(warning))
+        if self.kept is None:
+            return result
+        return result._replace(snapshot=self.kept, steady=self._now().same_as(self.present))
+
+    def _review(self, changes: list[FileChange], directory: str) -> Result:
+        if not changes:
+            return Result(Outcome(Reason.UNCHANGED))
+        level = level_for(changes, self.config)
+        if level is None:
+            return Result(Outcome(Reason.NOT_NEEDED))
+        job = self._job(changes, directory, level)
+        if self.state.skip and policy_of(self.config).skip_allowed:
+            self._keep_present()
+            return Result(Outcome(Reason.SKIPPED), job.identity)
+        panel = Panel(self.store, self.config, job)
+        if self._is_with_the_person(job) and not panel.has_passed():
+            return Result(Outcome(Reason.UNREVIEWED))
+        self._keep_present()  # before the review, while the files are still the ones it will see
+        return Result(panel.review(), job.identity)
+
+    def _review_index(self, before: Snapshot, seen: set[str], on_disk: Result) -> Result:
+        changes = only_in_git(self.store, self.state.baseline, before, self.present, seen)
+        if level_for(changes, self.config) is None:
+            return on_disk
+        with exported_index(Git(self.state.root)) as copy:
+            staged = self._review(changes, copy)
+        outcome = staged.outcome._replace(where=_STAGED).with_warning(on_disk.outcome.warning)
+        return staged._replace(outcome=outcome)
+
+    def _job(self, changes: list[FileChange], directory: str, level: str) -> Job:
+        change = identity(changes)
+        names = [each.path for each in changes]
+        author = Author(self.answer, job_id=None)
+        asked = self.state.self_review
+        if asked and asked.change == change:
+            author = Author(self.answer, asked.job_id)
+        return Job(
+            directory=directory,
+            project=self.project,
+            changes=changes,
+            identity=change,
+            level=level,
+            database=self.store.path,
+            is_current=lambda: self._now().agrees_with(self.present, names),
+            author=author,
         )
 
-    @cached_property
-    def _secrets(self) -> list[Finding]:
-        return self._open(secrets_in(self.job.changes, self.config.privacy.allow_paths))
-
-    def _open(self, findings: list[Finding]) -> list[Finding]:
+    def _is_with_the_person(self, job: Job) -> bool:
+        """Whether this very change was handed over, and its findings are not all dismissed."""
+        hand_over = self.state.hand_over
+        if hand_over is None or hand_over.change != job.identity:
+            return False
+        if not hand_over.findings:
+            return True
         with self.store.read() as tx:
-            return tx.ledger.open(self.job.project, findings)
+            return not all(tx.ledger.is_dismissed(self.project, f) for f in hand_over.findings)
 
+    def _unreviewed_branches(self, left: list[LeftBranch], others: set[str]) -> str:
+        """Not a block: reviewers need a working tree, and leaving may be what the person asked."""
+        names = []
+        for branch in left:
+            own = [change for change in branch.unseen if change.path not in others]
+            if level_for(own, self.config):
+                names.append(one_line(branch.name))
+        if not names:
+            return ""
+        return (
+            f"The agent's commits on {', '.join(names)} were not reviewed, because it left that "
+            "branch. To review them, run `reviewstate check --base REV` there."
+        )
 
-def _together(outcomes: list[Outcome]) -> Outcome:
-    for outcome in outcomes:
-        if outcome.failed:
-            return outcome
-    by_self = any(outcome.reason == "self-reviewed" for outcome in outcomes)
-    return Outcome(
-        "self-reviewed" if by_self else "passed",
-        ", ".join(dict.fromkeys(outcome.reviewer or "" for outcome in outcomes)),
-        tuple(finding for outcome in outcomes for finding in outcome.findings),
-        cached=all(outcome.cached for outcome in outcomes),
-        detail=" ".join(filter(None, (outcome.detail for outcome in outcomes))),
-    )
+    def _keep_present(self) -> None:
+        if self.kept is None:
+            self.kept = save_baseline(self.store, self.state.root, self.present)
+
+    def _now(self) -> Snapshot:
+        return take_for_review(self.state.root, self.present.files)

@@ -8,6 +8,7 @@ from reviewstate.system import paths
 
 
 def refuse_inside(root: str, database: str, config: str) -> None:
+    """Raise if the workspace holds the database or the config."""
     if is_real_home(root):
         return
     for what, path in (("database", database), ("config", config)):
@@ -19,7 +20,7 @@ def refuse_inside(root: str, database: str, config: str) -> None:
 
 
 def is_real_home(root: str) -> bool:
-    """By the account's record, since a repository's settings can change $HOME."""
+    """Whether this is the home on record, since a repository's settings can change $HOME."""
     try:
         return os.path.realpath(pwd.getpwuid(os.getuid()).pw_dir) == root
     except KeyError:
@@ -27,4 +28,4 @@ def is_real_home(root: str) -> bool:
 
 
 class UntrustedError(ToolError):
-    pass
+    """The workspace could pass itself."""

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from reviewstate.core.review.state import Review
+from reviewstate.core.review.state import PASSES, LoggedReview
 from reviewstate.core.text.jsontext import as_text
 from reviewstate.core.text.strings import one_line, printable
 from reviewstate.core.times import iso
@@ -84,11 +84,9 @@ def _environment() -> Environment:
     return environment
 
 
-def _tracks(reviews: list[Review], tallies: list[CountedFinding]) -> list[Track]:
+def _tracks(reviews: list[LoggedReview], tallies: list[CountedFinding]) -> list[Track]:
     """From the gate's decisions, which outlast the ledger; else from `ledger record`."""
-    turns = [r for r in reviews if r.findings or r.reason in ("passed", "self-reviewed")][
-        -_CHARTED_TURNS:
-    ]
+    turns = [r for r in reviews if r.findings or r.reason in PASSES][-_CHARTED_TURNS:]
     tracks: dict[str, Track] = {}
     for turn, review in enumerate(turns):
         for finding in review.findings:

@@ -5,6 +5,7 @@ import os
 from reviewstate.core import times
 from reviewstate.core.config.merged import Config
 from reviewstate.core.records import as_json
+from reviewstate.core.review.state import Reason
 from reviewstate.core.text.jsontext import Object
 from reviewstate.mail.presence import who
 from reviewstate.store.db.database import Store
@@ -45,13 +46,13 @@ def _handed_over(tx: Transaction, session_id: str, name: str | None) -> list[tup
     """These still need the person after their ledger has lapsed."""
     gate = tx.gates.get(session_id)
     reviews = tx.gates.reviews(session_id, _RECENT_REVIEWS)
-    last = next((review for review in reviews if review.reason == "handed-over"), None)
-    if gate is None or last is None:
+    last = next((review for review in reviews if review.reason == Reason.HANDED_OVER), None)
+    if gate is None or gate.hand_over is None or last is None:
         return []
     project = paths.project_of(gate.root)
     return [
         (session_id, name, *(finding.get(key) for key in _FINDING[2:]))
         for finding in last.findings
-        if finding.get("fingerprint") in gate.open_findings
+        if finding.get("fingerprint") in gate.hand_over.findings
         if not tx.ledger.is_dismissed(project, finding["fingerprint"])
     ]

@@ -13,19 +13,21 @@ from reviewstate.turn.call import Call
 from reviewstate.turn.response import Response
 
 if TYPE_CHECKING:
-    from reviewstate.gate.outcome import Judgement
+    from reviewstate.gate.stop import Examined
 
 _KEPT_ANSWER = 200_000
 
 
 def on_stop(call: Call) -> Response:
+    """Let the agent stop, or send it back with findings or with urgent mail."""
     call.read_transcript()
     if call.event.error and _ended_in_error(call):
         return Response()
-    judgement = _judge(call) if call.config.gate_is_on else None
+    examined = _examine(call)
     with call.store.transaction() as tx:
-        presence, run = call.arrive(tx), tx.presence.run(call.session)
-        response = _gate(call, tx, judgement, run) if judgement else Response()
+        presence = call.arrive(tx)
+        run = tx.presence.run(call.session)
+        response = _conclude(call, tx, examined, run)
         gated = response.block is not None
         if not gated:
             response = _settle_and_deliver(call, tx, run).noting(response.notice)
@@ -34,16 +36,17 @@ def on_stop(call: Call) -> Response:
             tx.presence.save(presence._replace(state="busy", subagents=0))
         else:
             call.go_idle(tx, presence)
-        if judgement and (response.block or call.event.background):
-            from reviewstate.gate.conclude import mark_unclean
+        if examined and (response.block or call.event.background):
+            from reviewstate.gate.stop import keep_working
 
-            mark_unclean(tx, call.session)
+            keep_working(tx, call.session)
     if not gated:
         checkpoint(call)
     return response
 
 
 def checkpoint(call: Call, first_only: bool = False) -> None:
+    """Take an automatic checkpoint, if the user wants them."""
     if call.config.checkpoints.auto:
         from reviewstate.workspace.checkpoints import take_automatically
 
@@ -62,20 +65,25 @@ def _ended_in_error(call: Call) -> bool:
     return True
 
 
-def _judge(call: Call) -> "Judgement":
-    from reviewstate.gate.judge import judge
+def _examine(call: Call) -> "Examined | None":
+    if not call.config.gate_is_on:
+        return None
+    from reviewstate.gate.stop import Stop, examine
 
     with call.store.transaction() as tx:  # the gate goes by this turn's tool calls
         call.record(tx)
         answer = _answer(call, tx, tx.presence.run(call.session))
-    return judge(call.store, call.config, call.session, call.root, answer, call.has_transcript)
+    stop = Stop(call.session, call.root, answer, call.has_transcript)
+    return examine(call.store, call.config, stop)
 
 
-def _gate(call: Call, tx: Transaction, judgement: "Judgement", run: Run) -> Response:
-    from reviewstate.gate.conclude import conclude
+def _conclude(call: Call, tx: Transaction, examined: "Examined | None", run: Run) -> Response:
+    if examined is None:
+        return Response()
+    from reviewstate.gate.stop import conclude
 
-    decision = conclude(tx, call.config, judgement, may_block=run.blocks < BLOCKS_IN_A_ROW)
-    return Response(block=decision.block, notice=decision.notice)
+    answer = conclude(tx, call.config, examined, may_block=run.blocks < BLOCKS_IN_A_ROW)
+    return Response(block=answer.block, notice=answer.notice)
 
 
 def _settle_and_deliver(call: Call, tx: Transaction, run: Run) -> Response:
@@ -88,10 +96,12 @@ def _settle_and_deliver(call: Call, tx: Transaction, run: Run) -> Response:
 
 
 def _carry_over(call: Call, tx: Transaction, run: Run, gated: bool, goes_on: bool) -> None:
-    earlier = _whole_answer(call, tx, run)[:_KEPT_ANSWER] if gated else None
-    blocks, said = (run.blocks + 1, len(call.event.answer or "")) if goes_on else (0, 0)
-    since = tx.chat.last_sequence(call.session)
-    tx.presence.save_run(call.session, Run(run.hops, blocks, earlier, said, since))
+    after = Run(run.hops, since=tx.chat.last_sequence(call.session))
+    if gated:
+        after = after._replace(earlier_answer=_whole_answer(call, tx, run)[:_KEPT_ANSWER])
+    if goes_on:
+        after = after._replace(blocks=run.blocks + 1, said=len(call.event.answer or ""))
+    tx.presence.save_run(call.session, after)
 
 
 def _whole_answer(call: Call, tx: Transaction, run: Run) -> str:
@@ -100,7 +110,9 @@ def _whole_answer(call: Call, tx: Transaction, run: Run) -> str:
     if call.config.privacy.redact_transcripts:
         answer = redact(answer)
     earlier = run.earlier_answer or ""
-    return earlier if earlier.endswith(answer) else f"{earlier}\n\n{answer}".strip()
+    if earlier.endswith(answer):
+        return earlier
+    return f"{earlier}\n\n{answer}".strip()
 
 
 def _answer(call: Call, tx: Transaction, run: Run) -> str:
@@ -109,4 +121,6 @@ def _answer(call: Call, tx: Transaction, run: Run) -> str:
         last = tx.chat.newest(call.session, 1)
         return "".join(e.text for e in last if e.kind == "agent" and e.sequence > run.since)
     repeats = call.host.accumulates_answers and event.continued and len(event.answer) >= run.said
-    return event.answer[run.said if repeats else 0 :].strip()
+    if repeats:
+        return event.answer[run.said :].strip()
+    return event.answer.strip()

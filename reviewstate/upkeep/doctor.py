@@ -7,10 +7,10 @@ from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import Error, InputError, ToolError, describe
 from reviewstate.core.text.strings import plural
 from reviewstate.core.times import DAY
-from reviewstate.gate.reviewers import why_unusable
 from reviewstate.hosts import all_hosts
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.install import Connection
+from reviewstate.reviewers.spec import why_unusable
 from reviewstate.system import clock, failures
 from reviewstate.system.run import environment, run
 from reviewstate.upkeep.diagnosis import Diagnosis, fixable, ok

@@ -5,11 +5,11 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reviewstate.gate.reviewers import why_unusable
 from reviewstate.hosts import NAMES, all_hosts, load_host
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.install import Edit, Setup
 from reviewstate.mail.post import ASK_SECONDS
+from reviewstate.reviewers.spec import why_unusable
 from reviewstate.store.db.database import Store
 from reviewstate.system.config_files import load_config
 from reviewstate.system.documents import Document

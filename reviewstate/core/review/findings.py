@@ -1,17 +1,19 @@
-"""What a finding is, and the formats it arrives in."""
+"""What a finding is, and how one is read from JSON."""
 
 from typing import Any, NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
 from reviewstate.core.hashing import digest_json
-from reviewstate.core.text.jsontext import as_count
+from reviewstate.core.text.jsontext import Object, as_count
 from reviewstate.core.text.strings import clean
 
 SEVERITIES = ("critical", "important", "minor", "advisory")
 
 
 class Finding(NamedTuple):
+    """One thing that a reviewer objects to."""
+
     rule: str
     file: str
     code: str = ""
@@ -20,77 +22,80 @@ class Finding(NamedTuple):
     last_line: int | None = None
     severity: str = "important"
     fingerprint: str = ""
-    # SARIF may leave the code out; it is then read from the file.
+    # A tool may leave the code out; it is then read from the file.
     from_file: bool = False
 
     @property
     def blocks(self) -> bool:
+        """Whether it must be fixed. A severity that we do not know must."""
         return self.severity not in ("minor", "advisory")
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else self.file
+        """The file, with the line if there is one."""
+        if self.line:
+            return f"{self.file}:{self.line}"
+        return self.file
+
+    def to_json(self) -> Object:
+        """Return the finding as commands print it."""
+        return {
+            "fingerprint": self.fingerprint,
+            "rule": self.rule,
+            "file": self.file,
+            "line": self.line,
+            "severity": self.severity,
+            "message": self.message,
+            "code": self.code,
+        }
 
 
 def fingerprint(finding: Finding, with_message: bool = False) -> str:
-    """The line number is left out, so that a finding is still itself after the code moves."""
+    """Name a finding without its line number, so that it is still itself after the code moves."""
     flagged = finding.code.replace("\r\n", "\n").strip() or finding.message.strip()
-    parts = [finding.rule, finding.file, flagged, *[finding.message] * with_message]
+    parts = [finding.rule, finding.file, flagged]
+    if with_message:
+        parts.append(finding.message)
     return digest_json([clean(part) for part in parts])
 
 
-def read_findings(document: Any) -> list[Finding]:
-    """Findings from a plain list, SARIF 2.1.0 or DiffGate's JSON."""
-    if isinstance(document, list | tuple):
-        check_count(len(document))
-        return [read_finding(item, f"finding {n}") for n, item in enumerate(document, 1)]
-    if isinstance(document, dict) and "runs" in document:
-        from reviewstate.core.review.sarif import read_sarif
-
-        return read_sarif(document)
-    if isinstance(document, dict) and isinstance(document.get("files"), list):
-        return _read_diffgate(document["files"])
-    raise InputError(
-        "findings must be a JSON list, SARIF (an object with runs) or DiffGate's (one with files)"
-    )
-
-
 def check_count(count: int) -> None:
+    """Refuse more findings than one turn may have."""
     if count > limits.FINDINGS_PER_TURN:
         raise InputError(f"there are more findings than the limit of {limits.FINDINGS_PER_TURN:,}")
 
 
+def read_list(items: list[Any] | tuple[Any, ...]) -> list[Finding]:
+    """Read a plain list of findings."""
+    check_count(len(items))
+    return [read_finding(item, f"finding {n}") for n, item in enumerate(items, 1)]
+
+
 def read_finding(item: Any, where: str) -> Finding:
+    """Read one finding. `where` names it in an error."""
     if not isinstance(item, dict):
         raise InputError(f"{where} must be an object with rule, file and code or message")
-    rule, file, code, message, severity = (
-        _text(item, key, where) for key in ("rule", "file", "code", "message", "severity")
+    line = as_count(item.get("line"))
+    finding = Finding(
+        rule=_text(item, "rule", where).strip(),
+        file=_text(item, "file", where),
+        code=_text(item, "code", where),
+        message=_text(item, "message", where),
+        line=line,
+        last_line=line,
+        severity=_text(item, "severity", where).lower() or "important",
     )
-    if not rule.strip():
+    if not finding.rule:
         raise InputError(f"{where} has no rule")
     if "file" not in item:
         raise InputError(f"{where} has no file")
-    line = as_count(item.get("line"))
-    return Finding(rule.strip(), file, code, message, line, line, severity.lower() or "important")
+    return finding
 
 
-def _text(item: dict[str, Any], key: str, where: str) -> str:
+def _text(item: Object, key: str, where: str) -> str:
     value = item.get(key)
-    if not isinstance(value, str | None):
+    if value is None:
+        return ""
+    if not isinstance(value, str):
         raise InputError(f"{where}: {key} must be text")
-    return value or ""
-
-
-def _read_diffgate(files: list[Any]) -> list[Finding]:
-    found: list[Finding] = []
-    for n, entry in enumerate(files):
-        items = (entry.get("findings") or []) if isinstance(entry, dict) else None
-        if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
-            raise InputError(f"files[{n}] must be an object with file and a list of findings")
-        check_count(len(found) + len(items))
-        place = {"file": entry["file"]} if "file" in entry else {}
-        found += [
-            read_finding({**item, **place, "rule": item.get("ruleId")}, f"files[{n}].findings[{m}]")
-            for m, item in enumerate(items)
-        ]
-    return found
+    return value

@@ -10,7 +10,7 @@ from reviewstate.core.review.policy import policy_of
 
 
 def matches(path: str, patterns: Sequence[str]) -> bool:
-    """Globs match the whole path or any tail of it, in any letter case; `*` crosses `/`."""
+    """Whether a glob matches the path or any tail of it, in any letter case; `*` crosses `/`."""
     lower = path.lower()
     return any(
         fnmatchcase(lower, pattern) or fnmatchcase(lower, f"*/{pattern}")
@@ -19,12 +19,13 @@ def matches(path: str, patterns: Sequence[str]) -> bool:
 
 
 def is_sensitive(path: str, patterns: Sequence[str]) -> bool:
-    """A plain word matches a word of the path: `auth` finds `AuthService.ts`, not `author.py`."""
+    """Whether a glob or a word matches: `auth` finds `AuthService.ts`, but not `author.py`."""
     words = re.findall(r"[a-z0-9]+", f"{path} {re.sub(r'(?=[A-Z][a-z])', ' ', path)}".lower())
     return not {p.lower() for p in patterns}.isdisjoint(words) or matches(path, patterns)
 
 
 def is_documentation(change: FileChange, config: Config) -> bool:
+    """Whether a changed file is prose that no tool reads."""
     return (
         change.is_plain_text
         and matches(change.path, config.review.doc_paths)
@@ -33,6 +34,7 @@ def is_documentation(change: FileChange, config: Config) -> bool:
 
 
 def level_of(changes: Sequence[FileChange], config: Config) -> str | None:
+    """Return the level of review that a change needs, or None if it needs none."""
     code = [change for change in changes if not is_documentation(change, config)]
     if not code:
         return None

@@ -2,10 +2,11 @@
 
 import json
 import re
+import secrets
 from typing import Any
 
 from reviewstate.core.errors import InputError
-from reviewstate.core.review.findings import SEVERITIES, Finding, read_findings
+from reviewstate.core.review.findings import SEVERITIES, Finding, read_list
 from reviewstate.core.text.jsontext import Object
 
 _MOST_OBJECTS = 2000
@@ -31,13 +32,22 @@ _FORMAT = (
 )
 
 
+def new_job_id() -> str:
+    """Make an id that text in a diff cannot guess, and so cannot forge a verdict for."""
+    return secrets.token_hex(16)
+
+
 def brief(level: str, job_id: str) -> str:
-    parts = [_FOCUS, *([_DEEPER] if level == "deep" else []), _FORMAT.replace("JOB", job_id)]
+    """Write the instructions that a reviewer gets."""
+    parts = [_FOCUS]
+    if level == "deep":
+        parts.append(_DEEPER)
+    parts.append(_FORMAT.replace("JOB", job_id))
     return "\n\n".join(parts)
 
 
 def read_verdict(answer: str, job_id: str) -> list[Finding]:
-    """The findings of the one verdict in `answer` that echoes `job_id`."""
+    """Return the findings of the one verdict in `answer` that echoes `job_id`."""
     verdicts = _objects_for(answer, job_id)
     if not verdicts:
         raise InputError("its answer holds no verdict with this job's id")
@@ -47,10 +57,12 @@ def read_verdict(answer: str, job_id: str) -> list[Finding]:
     items = verdict.get("findings", [])
     if verdict["verdict"] not in ("pass", "fail") or not isinstance(items, list):
         raise InputError("its verdict must be pass or fail, with a list of findings")
-    findings = read_findings(items)
-    if any(finding.blocks for finding in findings) != (verdict["verdict"] == "fail"):
-        having = "a blocking finding" if verdict["verdict"] == "pass" else "no blocking finding"
-        raise InputError(f"its verdict is {verdict['verdict']} but it lists {having}")
+    findings = read_list(items)
+    blocked = any(finding.blocks for finding in findings)
+    if verdict["verdict"] == "pass" and blocked:
+        raise InputError("its verdict is pass but it lists a blocking finding")
+    if verdict["verdict"] == "fail" and not blocked:
+        raise InputError("its verdict is fail but it lists no blocking finding")
     return findings
 
 

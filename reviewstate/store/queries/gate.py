@@ -1,20 +1,20 @@
 """Each session's standing with the gate, and the log of decisions."""
 
-from reviewstate.core.review.state import Gate, Review
+from reviewstate.core.review.state import LoggedReview
 from reviewstate.store.db.tables import gates, presence, reviews
 from reviewstate.store.queries.shapes import add, get, p, put
 
-GATE_GET = get(gates, "session", columns=Gate._fields)
-GATE_PUT = put(gates, Gate._fields)
+GATE_GET = get(gates, "session", columns=gates.c.keys())
+GATE_PUT = put(gates, gates.c.keys())
 GATE_NEIGHBOURS = (
     get(gates, "root", columns=["session"])
     .join(presence, presence.c.session == gates.c.session)
     .where(gates.c.session != p("session"))
 )
 
-REVIEW_ADD = add(reviews, ["id", *Review._fields])
+REVIEW_ADD = add(reviews, ["id", *LoggedReview._fields])
 REVIEW_LIST = (
-    get(reviews, "session", columns=Review._fields)
+    get(reviews, "session", columns=LoggedReview._fields)
     .order_by(reviews.c.position.desc())
     .limit(p("limit"))
 )

@@ -2,7 +2,8 @@
 
 from sqlalchemy import exists, func, select
 
-from reviewstate.core.review import state as decisions
+from reviewstate.core.review import state
+from reviewstate.core.review.state import Reason
 from reviewstate.store.db.tables import (
     finding_turns,
     findings,
@@ -20,7 +21,7 @@ _latest_turn = func.json_extract(finding_turns.c.history, "$[#-1]") == ledgers.c
 _settled_since = exists().where(
     reviews.c.session == sessions.c.id,
     reviews.c.at >= ledgers.c.updated_at,
-    reviews.c.reason.in_([*decisions.OWING_NOTHING, "waived"]),
+    reviews.c.reason.in_([*state.OWING_NOTHING, Reason.WAIVED]),
 )
 _handed_over = exists().where(gates.c.session == sessions.c.id, gates.c.handed_over.is_not(None))
 
@@ -33,7 +34,7 @@ OVERVIEW_UNREAD = (
 )
 OVERVIEW_REVIEWS = select(
     _count.where(
-        reviews.c.cached == 0, reviews.c.reason.not_in(["self-review", "reviewer-error"])
+        reviews.c.cached == 0, reviews.c.reason.not_in([Reason.SELF_REVIEW, Reason.REVIEWER_ERROR])
     ).label("run"),
     _count.where(reviews.c.cached == 1).label("saved"),
 )

@@ -1,13 +1,19 @@
 """Sessions, their key/value state, and facts about the whole store."""
 
-from sqlalchemy import func
+from sqlalchemy import case, exists, func, select
 
 from reviewstate.core.records import Session
-from reviewstate.store.db.tables import facts, purged, session_values, sessions
+from reviewstate.store.db.tables import facts, gates, purged, session_values, sessions
 from reviewstate.store.queries import fates
 from reviewstate.store.queries.shapes import add, change, get, p, put, remove
 
-_all = get(sessions, columns=Session._fields).where(sessions.c.pruned_at.is_(None))
+# A session reads as blocked while its change is handed over. That is never stored in its row,
+# so the state that it had comes back.
+_handed_over = exists().where(gates.c.session == sessions.c.id, gates.c.handed_over.is_not(None))
+_state = case((_handed_over, "blocked"), else_=sessions.c.state).label("state")
+_saved_state = case((_handed_over & (p("state") == "blocked"), sessions.c.state), else_=p("state"))
+_columns = [_state if name == "state" else sessions.c[name] for name in Session._fields]
+_all = select(*_columns).where(sessions.c.pruned_at.is_(None))
 
 SESSION_GET = _all.where(sessions.c.id == p("id"))
 SESSION_NAMED = _all.where(sessions.c.name == p("name"), sessions.c.state != "deleted").limit(10)
@@ -21,7 +27,7 @@ SESSION_ADD = add(sessions, ["imported_at", *Session._fields])
 SESSION_CONDEMN = change(sessions, ["id"], "pruned_at").values(state="deleted")
 SESSION_REMOVE_CONDEMNED = remove(sessions, "id").where(sessions.c.pruned_at.is_not(None))
 SESSION_CONDEMNED = get(sessions, "id", columns=["pruned_at"])
-SESSION_SAVE = change(sessions, ["id"], *Session._fields[1:])
+SESSION_SAVE = change(sessions, ["id"], *Session._fields[1:]).values(state=_saved_state)
 SESSION_TOUCH = change(sessions, ["id"]).values(updated_at=func.max(sessions.c.updated_at, p("at")))
 SESSION_IMPORTED = change(sessions, ["id"], "imported_at")
 SESSION_REMOVE = remove(sessions, "id")

@@ -2,48 +2,116 @@
 
 import json
 import os
+from typing import Any
 
 from reviewstate.core import limits
-from reviewstate.core.review.state import Gate, Review
+from reviewstate.core.review.state import (
+    Action,
+    Baseline,
+    GateState,
+    HandOver,
+    LoggedReview,
+    Reason,
+    SelfReview,
+)
 from reviewstate.core.text import jsontext
 from reviewstate.store.db import sql
 from reviewstate.store.db.executor import sql_limit
-from reviewstate.store.repositories.base import Repository, new_id, to_record
+from reviewstate.store.repositories.base import Repository, new_id
 from reviewstate.store.repositories.snapshots import Snapshots
 
 
 class Gates(Repository):
-    def get(self, session_id: str) -> Gate | None:
+    """The gate's own tables."""
+
+    def get(self, session_id: str) -> GateState | None:
+        """Return a session's state, if it has met the gate."""
         row = self._db.row(sql.GATE_GET, session=session_id)
         if row is None:
             return None
-        stored = dict(row)
-        stored["root"] = os.fsdecode(stored["root"])
-        for key in ("tips", "open_findings"):
-            stored[key] = tuple(stored[key].split())
-        return Gate(**stored)
+        return _state(row)
 
-    def save(self, gate: Gate) -> None:
-        before = self.get(gate.session)
-        lists = {"tips": " ".join(gate.tips), "open_findings": " ".join(gate.open_findings)}
-        self._db.change(sql.GATE_PUT, **gate._asdict() | lists | {"root": os.fsencode(gate.root)})
-        old = before.baseline if before else None
-        if gate.baseline != old:
-            Snapshots(self._db).release(old, gate.baseline)
+    def save(self, state: GateState) -> None:
+        """Store a state, and let go of the snapshot that it no longer needs."""
+        before = self.get(state.session)
+        self._db.change(sql.GATE_PUT, **_row(state))
+        old = before.baseline.snapshot if before else None
+        if state.baseline.snapshot != old:
+            Snapshots(self._db).release(old, state.baseline.snapshot)
 
     def neighbours(self, session_id: str, root: str) -> list[str]:
-        """The other sessions last seen running in this checkout."""
+        """List the other sessions last seen running in this checkout."""
         rows = self._db.rows(sql.GATE_NEIGHBOURS, session=session_id, root=os.fsencode(root))
         return [row["session"] for row in rows]
 
-    def log(self, review: Review) -> None:
+    def log(self, review: LoggedReview) -> None:
+        """Add a decision to the log."""
         findings = jsontext.dump(review.findings, "the findings", limits.DIFF)
         self._db.change(sql.REVIEW_ADD, **review._asdict() | {"id": new_id(), "findings": findings})
 
-    def reviews(self, session_id: str, limit: int | None = None) -> list[Review]:
-        """Newest first."""
+    def reviews(self, session_id: str, limit: int | None = None) -> list[LoggedReview]:
+        """List a session's decisions, newest first."""
         rows = self._db.rows(sql.REVIEW_LIST, session=session_id, limit=sql_limit(limit))
-        return [
-            to_record(Review, row, cached=bool(row["cached"]), findings=json.loads(row["findings"]))
-            for row in rows
-        ]
+        return [_review(row) for row in rows]
+
+
+def _state(row: Any) -> GateState:
+    hand_over = self_review = None
+    if row["handed_over"]:
+        hand_over = HandOver(row["handed_over"], tuple(row["open_findings"].split()))
+    if row["self_job"]:
+        self_review = SelfReview(row["self_job"], row["self_change"])
+    baseline = Baseline(
+        root=os.fsdecode(row["root"]),
+        snapshot=row["baseline"],
+        tips=tuple(row["tips"].split()),
+        chat_mark=row["chat_mark"],
+        reflog_mark=row["reflog_mark"],
+    )
+    return GateState(
+        session=row["session"],
+        baseline=baseline,
+        turn_sequence=row["turn_sequence"],
+        clean_at=row["clean_at"],
+        blocks=row["blocks"],
+        errors=row["errors"],
+        skip=bool(row["skip"]),
+        hand_over=hand_over,
+        self_review=self_review,
+    )
+
+
+def _row(state: GateState) -> dict[str, Any]:
+    handed_over, open_findings = state.hand_over or (None, ())
+    self_job, self_change = state.self_review or (None, None)
+    return {
+        "session": state.session,
+        "root": os.fsencode(state.root),
+        "baseline": state.baseline.snapshot,
+        "tips": " ".join(state.baseline.tips),
+        "chat_mark": state.baseline.chat_mark,
+        "reflog_mark": state.baseline.reflog_mark,
+        "turn_sequence": state.turn_sequence,
+        "clean_at": state.clean_at,
+        "blocks": state.blocks,
+        "errors": state.errors,
+        "skip": state.skip,
+        "handed_over": handed_over,
+        "open_findings": " ".join(open_findings),
+        "self_job": self_job,
+        "self_change": self_change,
+    }
+
+
+def _review(row: Any) -> LoggedReview:
+    return LoggedReview(
+        session=row["session"],
+        at=row["at"],
+        action=Action(row["action"]),
+        reason=Reason(row["reason"]),
+        reviewer=row["reviewer"],
+        cached=bool(row["cached"]),
+        duration_ms=row["duration_ms"],
+        detail=row["detail"],
+        findings=tuple(json.loads(row["findings"])),
+    )

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
 from reviewstate.core.records import SHORTEST_PREFIX, optional_iso
-from reviewstate.core.review.findings import Finding, read_findings
+from reviewstate.core.review.findings import Finding
 from reviewstate.core.text.strings import clean
 from reviewstate.core.times import Duration, parse_duration
 from reviewstate.store.db import sql
@@ -90,6 +90,8 @@ class Ledger(Repository):
 
         `findings` is a list of dicts, or parsed SARIF or DiffGate JSON. `root` is the workspace.
         """
+        from reviewstate.core.review.reports import read_findings  # a hook needs none of it
+
         if root is None:
             root, start = self.workspace(session)
         else:

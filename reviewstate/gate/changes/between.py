@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 
 from reviewstate.core.files.patch import FileChange, git_mode
 from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files, Snapshot
-from reviewstate.gate.upstream import Arrival, arrivals
+from reviewstate.gate.changes.commits import Arrival, arrivals
 from reviewstate.snapshot.contents import Contents
 from reviewstate.snapshot.describe import Pair, describe
 from reviewstate.snapshot.take import subtree
@@ -23,7 +23,7 @@ def change_between(
     tips: Sequence[str] | None = None,
     left_out: Container[str] = (),
 ) -> list[FileChange]:
-    """With `tips`, the branches as they were at `old`, others' commits are left out."""
+    """Compare two snapshots. With `tips`, the branches at `old`, others' commits are left out."""
     contents = Contents(store, root, new.files)
     if paths.is_checkout(root):
         pairs = _pairs(Git(root), old, new, tips, contents)
@@ -46,8 +46,10 @@ def _pairs(
     names -= _newly_ignored(git.root, old, after)
     changed = sorted(p for p in names if not _same(before.get(p, ABSENT), after.get(p, ABSENT)))
     expected = dict(before)
-    for arrival in arrivals(git, old.commit, new.commit, tips) if tips is not None else ():
-        expected |= _bring_in(git, arrival, {p: expected.get(p, ABSENT) for p in changed}, contents)
+    if tips is not None:
+        for arrival in arrivals(git, old.commit, new.commit, tips):
+            ours = {path: expected.get(path, ABSENT) for path in changed}
+            expected |= _bring_in(git, arrival, ours, contents)
     pairs = [Pair(path, expected.get(path, ABSENT), after.get(path, ABSENT)) for path in changed]
     pairs = [pair for pair in pairs if not _same(pair.old, pair.new)]
     contents.prefetch(git, (file for pair in pairs for file in (pair.old, pair.new)))
@@ -67,7 +69,9 @@ def _newly_ignored(root: str, old: Snapshot, after: Files) -> set[str]:
 
 def _link(files: Files, path: str) -> str | None:
     file = files.get(path, ABSENT)
-    return (file.object_id or None) if file.mode == GITLINK else None
+    if file.mode != GITLINK:
+        return None
+    return file.object_id or None
 
 
 def _submodule(
@@ -86,7 +90,9 @@ def _submodule(
         return []
     if old.commit and not inner.commit(old.commit):
         old = old._replace(commit=new.commit)
-    pairs = _pairs(inner, old, new, None if tips is None else (), contents)
+    if tips is not None:
+        tips = ()  # those were the outer repository's
+    pairs = _pairs(inner, old, new, tips, contents)
     return [pair._replace(path=f"{path}/{pair.path}") for pair in pairs]
 
 

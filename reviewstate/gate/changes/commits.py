@@ -3,10 +3,11 @@
 import os
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from reviewstate.core import limits
-from reviewstate.core.review.state import Gate
+from reviewstate.core.review.state import Baseline
 from reviewstate.core.times import SECOND
 from reviewstate.system import files, paths
 from reviewstate.system.git import Git
@@ -27,7 +28,7 @@ class Arrival(NamedTuple):
 
 
 def branch_tips(git: Git, made_after: int | None) -> list[str]:
-    """The commits that branches and tags point at, newest first."""
+    """List the commits that branches and tags point at, newest first."""
     options = ("--format=%(objectname) 0%(creatordate:unix)", "--sort=-creatordate")
     words = git.words("for-each-ref", *options, f"--count={KEPT_TIPS}", "refs/heads", "refs/tags")
     tips = zip(words[::2], map(int, words[1::2]), strict=True)
@@ -35,22 +36,25 @@ def branch_tips(git: Git, made_after: int | None) -> list[str]:
 
 
 def reflog_length(root: str) -> int:
+    """Return the size of HEAD's reflog, which only grows."""
     path = _reflog_path(root)
-    return os.path.getsize(path) if os.path.isfile(path) else 0
+    if not os.path.isfile(path):
+        return 0
+    return os.path.getsize(path)
 
 
-def left_behind(gate: Gate, head: str | None) -> dict[str, str]:
-    """The tips and names of other branches that end in a commit made here since the baseline."""
-    if gate.reflog_mark is None or reflog_length(gate.root) <= gate.reflog_mark:
+def left_behind(baseline: Baseline, head: str | None) -> dict[str, str]:
+    """Name, by their tips, the other branches that end in a commit made since the baseline."""
+    if baseline.reflog_mark is None or reflog_length(baseline.root) <= baseline.reflog_mark:
         return {}
-    with files.open_regular(_reflog_path(gate.root)) as log:
-        log.seek(gate.reflog_mark)
+    with files.open_regular(_reflog_path(baseline.root)) as log:
+        log.seek(baseline.reflog_mark)
         entries = re.findall(r"(?m)^\w+ ([0-9a-f]+) .*\t(.*)", os.fsdecode(log.read(limits.DIFF)))
     made = {commit for commit, action in entries if _creates(action)} - {head}
     if not made:
         return {}
     options = ("--format=%(objectname) %(refname:short)", "--sort=-refname")  # local ones last
-    output = Git(gate.root).run("for-each-ref", *options, "refs/heads", "refs/remotes")
+    output = Git(baseline.root).run("for-each-ref", *options, "refs/heads", "refs/remotes")
     refs = (line.partition(" ") for line in os.fsdecode(output).split("\n"))
     return {tip: name for tip, _, name in refs if tip in made}
 
@@ -60,36 +64,53 @@ def _reflog_path(root: str) -> str:
 
 
 def arrivals(git: Git, old: str | None, new: str | None, tips: Sequence[str]) -> list[Arrival]:
+    """List the work of others that came into the tree as HEAD went from `old` to `new`."""
+    if new is None:
+        return []
     known = [*tips, *filter(None, [old])]
     found = []
-    if new is not None and new != old:
-        head_log = _reflog(git, "HEAD")
-        switched = any(move.startswith("checkout:") for move in _moves_since(head_log, old))
-        # After a switch, the old branch's own commits have left the tree too.
-        left = switched and old is not None and git.merge_base(old, new) != old
+    if new != old:
         for commit in foundations(git, new, known):
-            found.append(
-                Arrival(old if left or old is None else git.merge_base(old, commit), commit)
-            )
-    if new is not None and (merging := git.commit("MERGE_HEAD")):  # a pull that is not concluded
+            if old is None or _has_left(git, old, new):
+                found.append(Arrival(old, commit))
+            else:
+                found.append(Arrival(git.merge_base(old, commit), commit))
+    merging = git.commit("MERGE_HEAD")  # a pull that is not concluded
+    if merging:
         found += [Arrival(git.merge_base(new, c), c) for c in foundations(git, merging, known)]
     # What stands behind the old commit, as after a reset or an amend, brings in nothing.
     return [arrival for arrival in found if arrival.base != arrival.commit]
 
 
+def _has_left(git: Git, old: str, new: str) -> bool:
+    """After a switch, the old branch's own commits have left the tree too."""
+    moves = _moves_since(_reflog(git, "HEAD"), old)
+    switched = any(move.startswith("checkout:") for move in moves)
+    return switched and git.merge_base(old, new) != old
+
+
+def foundation(git: Git, commit: str, known: Sequence[str]) -> str | None:
+    """Return the first of `foundations`, if the agent did not make every commit."""
+    return next(iter(foundations(git, commit, known)), None)
+
+
 def foundations(git: Git, commit: str, known: Sequence[str]) -> list[str]:
-    """The newest commits under `commit` that are not the agent's. In doubt, one is the agent's."""
+    """List the newest commits under `commit` that are certainly not the agent's."""
     walk = [commit, *(f"^{each}" for each in known)]
     own = _own(git, set(git.words("rev-list", "--ignore-missing", "--stdin", stdin=walk)), walk)
     if not own:
         return [commit]
     parents = git.words("rev-list", "--no-walk", "--parents", "--stdin", stdin=own)
     foreign = [parent for parent in dict.fromkeys(parents) if parent not in own]
-    return git.words("merge-base", "--independent", *foreign) if len(foreign) > 1 else foreign
+    if len(foreign) > 1:
+        return git.words("merge-base", "--independent", *foreign)
+    return foreign
 
 
 def _own(git: Git, fresh: set[str], walk: list[str]) -> set[str]:
-    head_log = _reflog(git, "HEAD") if fresh else []
+    if not fresh:
+        return fresh
+    head_log = _reflog(git, "HEAD")
     if not head_log:  # without a reflog, a pushed commit looks like a pulled one
         return fresh
     log = head_log + _reflog(git, "--all")
@@ -117,5 +138,4 @@ def _reflog(git: Git, ref: str) -> Reflog:
 
 
 def _moves_since(head_log: Reflog, old: str | None) -> list[str]:
-    commits = [commit for commit, _ in head_log]
-    return [action for _, action in head_log[: commits.index(old) if old in commits else None]]
+    return [action for _, action in takewhile(lambda entry: entry[0] != old, head_log)]

@@ -9,7 +9,7 @@ from reviewstate.capture.transcript import catch_up_with
 from reviewstate.core.config.merged import Config
 from reviewstate.core.files.snapshot import ABSENT, Snapshot
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Presence
-from reviewstate.core.review.state import Gate
+from reviewstate.core.review.state import Action, GateState, Reason
 from reviewstate.core.text.jsontext import Object, as_text
 from reviewstate.hosts import shell_tools
 from reviewstate.store.db.database import Store
@@ -24,7 +24,7 @@ _SHELLS = tuple(shell_tools())
 def catch_up_with_neighbours(
     store: Store, config: Config, session: str, root: str
 ) -> list[Presence]:
-    """They are in mid-turn, so their latest tool calls are still only in their hosts' files."""
+    """Store the latest tool calls of the other sessions running here, and list those sessions."""
     with store.read() as tx:
         running = [
             p for other in tx.gates.neighbours(session, root) if (p := tx.presence.running(other))
@@ -34,49 +34,54 @@ def catch_up_with_neighbours(
     return running
 
 
-def edited_by_others(store: Store, config: Config, gate: Gate, present: Snapshot) -> set[str]:
-    neighbours = catch_up_with_neighbours(store, config, gate.session, gate.root)
+def edited_by_others(store: Store, config: Config, state: GateState, present: Snapshot) -> set[str]:
+    """Return the paths that only other sessions have edited since the baseline."""
+    neighbours = catch_up_with_neighbours(store, config, state.session, state.root)
     if not neighbours:
         return set()
     with store.read() as tx:
-        theirs = {path for other in neighbours for path in _answers_for(tx, gate, other, present)}
-        calls = list(_calls(tx, gate.session, gate.chat_mark))
-        cwd = tx.sessions.show(gate.session).cwd
-    mine = {path for event, _ in calls for path in _edited(event, cwd, gate.root)}
+        theirs = {path for other in neighbours for path in _answers_for(tx, state, other, present)}
+        calls = list(_calls(tx, state.session, state.baseline.chat_mark))
+        cwd = tx.sessions.show(state.session).cwd
+    mine = {path for event, _ in calls for path in _edited(event, cwd, state.root)}
     # A shell command that names a file may have written it.
     commands = "\n".join(text for event, text in calls if event.get("name") in _SHELLS)
     named = set(re.split(r"""[\s/"'=<>|;&(),]+""", commands))
     return {path for path in theirs - mine if not named.issuperset(os.path.basename(path).split())}
 
 
-def has_edited_in(store: Store, gate: Gate, root: str) -> bool:
+def has_edited_in(store: Store, state: GateState, root: str) -> bool:
+    """Whether this turn's editing tools wrote below `root`."""
     with store.read() as tx:
-        events = [event for _, event, _ in tx.chat.events(gate.session, gate.turn_sequence)]
+        events = [event for _, event, _ in tx.chat.events(state.session, state.turn_sequence)]
     return any(
         not path.startswith("../") for event in events for path in _edited(event, root, root)
     )
 
 
-def _answers_for(tx: Transaction, gate: Gate, other: Presence, present: Snapshot) -> set[str]:
+def _answers_for(tx: Transaction, state: GateState, other: Presence, present: Snapshot) -> set[str]:
     def edited_since(mark: int) -> set[str]:
         calls = _calls(tx, other.id, mark)
-        return {path for event, _ in calls for path in _edited(event, other.cwd, gate.root)}
+        return {path for event, _ in calls for path in _edited(event, other.cwd, state.root)}
 
-    edited, theirs = edited_since(gate.chat_mark), tx.gates.get(other.id)
-    if not (edited and theirs and theirs.baseline):
+    edited, theirs = edited_since(state.baseline.chat_mark), tx.gates.get(other.id)
+    if not (edited and theirs and theirs.baseline.snapshot):
         return edited
     # Once that session has finished with a file, any later edit is not its work.
     uncommitted = edited.intersection(present.files)
     reviews = tx.gates.reviews(other.id, _RECENT_REVIEWS)
-    if theirs.clean_at and reviews and reviews[0].reason != "unchanged":
-        left = tx.snapshots.load(theirs.baseline).files
+    if theirs.clean_at and reviews and reviews[0].reason != Reason.UNCHANGED:
+        left = tx.snapshots.load(theirs.baseline.snapshot).files
         return edited - {
             p for p in uncommitted if left.get(p, ABSENT).digest != present.files[p].digest
         }
     # A later turn's baseline has taken in everyone's edits, so only times can tell.
-    until = next((r.at for r in reviews if r.action == "allow" and r.reason != "unchanged"), 0)
-    on_disk = Directory(gate.root)
-    found = {path: on_disk.lstat(path) for path in uncommitted - edited_since(theirs.chat_mark)}
+    allowed = (review for review in reviews if review.action == Action.ALLOW)
+    until = next((review.at for review in allowed if review.reason != Reason.UNCHANGED), 0)
+    on_disk = Directory(state.root)
+    found = {
+        path: on_disk.lstat(path) for path in uncommitted - edited_since(theirs.baseline.chat_mark)
+    }
     return edited - {p for p, now in found.items() if now and now.st_ctime_ns // 10**6 > until}
 
 
@@ -95,8 +100,10 @@ def _calls(tx: Transaction, session_id: str, mark: int) -> Iterator[tuple[Object
 
 def _edited(event: Object, cwd: str | None, root: str) -> list[str]:
     names = event.get("files")
+    if not isinstance(names, list):
+        return []
     return [
         os.path.relpath(os.path.realpath(os.path.join(cwd or root, name)), root)
-        for name in (names if isinstance(names, list) else [])
+        for name in names
         if isinstance(name, str)
     ]

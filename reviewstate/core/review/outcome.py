@@ -1,0 +1,71 @@
+"""What the review of one change came to."""
+
+from typing import NamedTuple
+
+from reviewstate.core.review.findings import Finding
+from reviewstate.core.review.state import (
+    ERRORS,
+    OWING_NOTHING,
+    PASSES,
+    Action,
+    LoggedReview,
+    Reason,
+)
+
+_LOGGED_FINDINGS = 200
+
+
+class Outcome(NamedTuple):
+    """The result of one reviewer, or of all of them together."""
+
+    reason: Reason
+    reviewer: str | None = None
+    findings: tuple[Finding, ...] = ()
+    cached: bool = False
+    detail: str = ""
+    # For the person, whatever is decided.
+    warning: str = ""
+    # The project's own config caused this error, so no lenient policy may turn it into a way out.
+    caused_by_project: bool = False
+    # Where the reviewed change is, if not on disk.
+    where: str = ""
+    # The id under which the agent has just been asked to review its own change.
+    asked_job_id: str | None = None
+
+    @property
+    def owes_nothing(self) -> bool:
+        """Whether the change needs nothing more."""
+        return self.reason in OWING_NOTHING
+
+    @property
+    def passed(self) -> bool:
+        """Whether someone reviewed the change and let it through."""
+        return self.reason in PASSES
+
+    @property
+    def failed(self) -> bool:
+        """Whether the review itself went wrong."""
+        return self.reason in ERRORS
+
+    @property
+    def blocking(self) -> list[Finding]:
+        """The findings that must be fixed."""
+        return [finding for finding in self.findings if finding.blocks]
+
+    def with_warning(self, more: str) -> "Outcome":
+        """Add to what the person is told."""
+        return self._replace(warning=f"{self.warning} {more}".strip())
+
+    def logged(self, session: str | None, action: Action, started: int, now: int) -> LoggedReview:
+        """Make the log's entry for this outcome."""
+        return LoggedReview(
+            session=session,
+            at=now,
+            action=action,
+            reason=self.reason,
+            reviewer=self.reviewer,
+            cached=self.cached,
+            duration_ms=max(0, now - started),
+            detail=self.detail or self.warning,
+            findings=tuple(finding.to_json() for finding in self.findings[:_LOGGED_FINDINGS]),
+        )

@@ -1,0 +1,1 @@
+"""Finding what an agent changed, apart from what others did."""

@@ -1,0 +1,137 @@
+"""The gate's one decision, as a pure function. `docs/decisions.md` has it as a table."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from reviewstate.core.review.outcome import Outcome
+from reviewstate.core.review.policy import Policy
+from reviewstate.core.review.state import Action, GateState, HandOver, Reason, SelfReview
+
+_ERRORS_IN_A_ROW = 2
+
+
+class Result(NamedTuple):
+    """What examining a stop found."""
+
+    outcome: Outcome
+    # The identity of the change that was reviewed.
+    change: str | None = None
+    # The stored snapshot that becomes the baseline if the change is let through for good.
+    snapshot: str | None = None
+    # The tree still equals the one that was reviewed.
+    steady: bool = True
+    # False only when the turn is known to have changed nothing.
+    may_have_changed: bool = True
+
+
+class Moment(NamedTuple):
+    """What is known only inside the transaction that ends the stop."""
+
+    at: int
+    # The newest transcript row of any session, and this session's last entry.
+    chat_mark: int
+    sequence: int
+    # Every blocking finding has used up its turns in the ledger.
+    over_budget: bool
+    # The host would still honour a block.
+    may_block: bool
+
+
+class Move(Enum):
+    """What happens to the change."""
+
+    LET_THROUGH = auto()
+    # The agent stops, and the change is still owed a review.
+    LEAVE_OPEN = auto()
+    SEND_BACK = auto()
+    HAND_OVER = auto()
+    WAIVE = auto()
+
+
+class Limit(Enum):
+    """Why sending the agent back again would be of no use."""
+
+    TURNS = auto()
+    ERRORS = auto()
+    BLOCKS = auto()
+
+
+class Decision(NamedTuple):
+    """A move, the reason to log, and for a hand-over or a waiver the limit that was reached."""
+
+    move: Move
+    reason: Reason
+    limit: Limit | None = None
+
+    @property
+    def action(self) -> Action:
+        """What the host is told."""
+        if self.move == Move.SEND_BACK:
+            return Action.BLOCK
+        return Action.ALLOW
+
+
+def decide(
+    state: GateState, result: Result, moment: Moment, policy: Policy
+) -> tuple[GateState, Decision]:
+    """Return the session's next state, and what to do about its stop."""
+    outcome = result.outcome
+    state = state._replace(clean_at=None)
+    if outcome.asked_job_id:
+        state = state._replace(self_review=SelfReview(outcome.asked_job_id, result.change))
+
+    if outcome.owes_nothing:
+        state = _let_through(state, result, moment)
+        if result.steady:
+            state = state._replace(clean_at=moment.at)
+        return state, Decision(Move.LET_THROUGH, outcome.reason)
+    if _may_stay_open(result, policy):
+        return state, Decision(Move.LEAVE_OPEN, outcome.reason)
+
+    state = state._replace(errors=state.errors + 1 if outcome.failed else 0)
+    limit = _limit_reached(state, outcome, moment, policy)
+    if limit is None:
+        return state._replace(blocks=state.blocks + 1), Decision(Move.SEND_BACK, outcome.reason)
+    if _may_waive(result, policy):
+        return _let_through(state, result, moment), Decision(Move.WAIVE, Reason.WAIVED, limit)
+
+    fingerprints = tuple(finding.fingerprint for finding in outcome.blocking)
+    state = state._replace(hand_over=HandOver(result.change or "unknown", fingerprints))
+    return state, Decision(Move.HAND_OVER, Reason.HANDED_OVER, limit)
+
+
+def _let_through(state: GateState, result: Result, moment: Moment) -> GateState:
+    if result.snapshot:
+        baseline = state.baseline._replace(snapshot=result.snapshot, chat_mark=moment.chat_mark)
+        state = state._replace(baseline=baseline)
+    return state.settled(moment.sequence)
+
+
+def _may_stay_open(result: Result, policy: Policy) -> bool:
+    match result.outcome.reason:
+        case Reason.WAIVED | Reason.UNREVIEWED:
+            return True
+        case Reason.INTERNAL_ERROR:
+            return policy.on_internal_error(result.may_have_changed) == "allow"
+    return policy.tolerates(result.outcome)
+
+
+def _limit_reached(
+    state: GateState, outcome: Outcome, moment: Moment, policy: Policy
+) -> Limit | None:
+    if moment.over_budget:
+        return Limit.TURNS
+    if state.errors >= _ERRORS_IN_A_ROW:
+        return Limit.ERRORS
+    most_blocks = policy.most_blocks
+    if outcome.reason == Reason.SELF_REVIEW:  # being asked for a verdict is no failure
+        most_blocks += 1
+    if state.blocks >= most_blocks or not moment.may_block:
+        return Limit.BLOCKS
+    return None
+
+
+def _may_waive(result: Result, policy: Policy) -> bool:
+    if result.outcome.caused_by_project or result.snapshot is None:
+        return False
+    return policy.block_cap == "allow"

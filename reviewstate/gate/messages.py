@@ -1,0 +1,106 @@
+"""How a decision is put to the agent and to the person."""
+
+import shlex
+from collections.abc import Sequence
+
+from reviewstate.core.review.findings import Finding
+from reviewstate.core.review.outcome import Outcome
+from reviewstate.core.review.policy import Policy
+from reviewstate.core.review.state import Reason
+from reviewstate.core.text.strings import MARK, byte_length, one_line, plural
+from reviewstate.gate.decide import Decision, Limit, Move
+
+_ROOM = 6000
+
+
+def to_agent(outcome: Outcome) -> str:
+    """Say why the agent may not stop."""
+    return f"{MARK} {_problem(outcome)}\n{outcome.where}".strip()
+
+
+def to_person(decision: Decision, outcome: Outcome, session: str, policy: Policy) -> str:
+    """Say what the person should know of a stop, which is usually nothing."""
+    notices = []
+    if decision.limit:
+        why = explain(decision.limit, policy)
+        notices.append(_gave_up(outcome, session, why, waived=decision.move == Move.WAIVE))
+    elif decision.reason == Reason.UNREVIEWED:
+        notices.append(f"An unreviewed change is still open. To accept it: {_waive(session)}")
+    elif decision.move == Move.LEAVE_OPEN and outcome.failed:
+        notices.append(f"The change was not reviewed: {one_line(outcome.detail, 900)}")
+    if outcome.warning:
+        notices.append(outcome.warning)
+    return "\n".join(f"{MARK} {notice}" for notice in notices)
+
+
+def explain(limit: Limit, policy: Policy) -> str:
+    """Put a limit into words that can follow "because"."""
+    match limit:
+        case Limit.TURNS:
+            return f"the same findings came back for {plural(policy.turn_budget, 'turn')}"
+        case Limit.ERRORS:
+            return "the review failed twice in a row"
+        case Limit.BLOCKS:
+            return "it was sent back as often in a row as is allowed"
+
+
+def list_findings(findings: Sequence[Finding], fingerprints: bool = False) -> str:
+    """List as many findings as a hook has room for, the blocking ones first."""
+    items = []
+    room = _ROOM
+    for finding in sorted(findings, key=lambda each: not each.blocks):
+        item = _item(finding, fingerprints)
+        room -= byte_length(item) + 1
+        if room < 0:
+            break
+        items.append(item)
+    if len(items) < len(findings):
+        items.append(f"... and {len(findings) - len(items):,} more.")
+    return "\n".join(items)
+
+
+def _item(finding: Finding, with_fingerprint: bool) -> str:
+    title = f"{finding.place} {finding.rule}"
+    if not finding.blocks:
+        title += f" ({finding.severity}, optional)"
+    text = one_line(f"{title}: {finding.message}", 700)
+    if with_fingerprint:
+        text = f"{finding.fingerprint[:12]} {text}"
+    if finding.code:
+        text += f"\n    {one_line(finding.code, 160)}"
+    return f"- {text}"
+
+
+def _problem(outcome: Outcome) -> str:
+    if outcome.failed:
+        return (
+            f"Your change could not be reviewed: {outcome.detail}\n"
+            "If your change is the cause, fix that. Otherwise tell the user, and finish again."
+        )
+    if outcome.reason == Reason.SELF_REVIEW:
+        return outcome.detail
+    count = plural(len(outcome.blocking), "blocking finding")
+    return (
+        f"The review of your change ({outcome.reviewer or 'secret scan'}) has {count}:\n"
+        f"{list_findings(outcome.findings)}\n"
+        "Fix them, then finish again. If one is wrong, say why: it will go to the user."
+    )
+
+
+def _gave_up(outcome: Outcome, session: str, why: str, waived: bool) -> str:
+    standing = "It is waived by policy" if waived else "The change is still unreviewed"
+    lines = [f"The review gate let the agent stop, because {why}. {standing}."]
+    if outcome.where:
+        lines.append(outcome.where)
+    if outcome.failed:
+        lines.append(outcome.detail)
+    if outcome.blocking:
+        lines.append(list_findings(outcome.blocking, fingerprints=True))
+        lines.append("To dismiss a finding: reviewstate ledger dismiss FINGERPRINT --reason TEXT")
+    if not waived:
+        lines.append(f"To accept the change as it is: {_waive(session)}")
+    return "\n".join(lines)
+
+
+def _waive(session: str) -> str:
+    return f"reviewstate gate waive --session {shlex.quote(one_line(session))}"

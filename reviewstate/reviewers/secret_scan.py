@@ -1,0 +1,64 @@
+"""Secrets in a change, as findings that give the kind and the place and never the value."""
+
+from collections.abc import Iterator, Sequence
+
+from reviewstate.core import limits
+from reviewstate.core.config.merged import Config
+from reviewstate.core.files.patch import FileChange
+from reviewstate.core.review.findings import Finding, fingerprint
+from reviewstate.core.review.level import level_of, matches
+from reviewstate.core.secrets.paths import is_secret_path
+from reviewstate.core.secrets.scan import find_secrets
+from reviewstate.core.text.strings import one_line
+
+_NAMED_SECRETS = 5
+
+
+def level_for(changes: Sequence[FileChange], config: Config) -> str | None:
+    """Return a change's level. With `block-all`, a secret counts even where none is needed."""
+    level = level_of(changes, config)
+    if level is not None or config.privacy.secret_scan != "block-all":
+        return level
+    if any(found.blocks for found in secrets_in(changes, config.privacy.allow_paths)):
+        return "single"
+    return None
+
+
+def secrets_in(changes: Sequence[FileChange], allowed: Sequence[str]) -> list[Finding]:
+    """Find a change's secrets. One that it adds blocks; the others only must not leave."""
+    found: list[Finding] = []
+    for change in changes:
+        if not matches(change.path, allowed):
+            found += _scan(change)
+    found.sort(key=lambda finding: not finding.blocks)
+    return found[: limits.FINDINGS_PER_TURN]
+
+
+def secrets_note(secrets: Sequence[Finding]) -> str:
+    """Say in one sentence what was found and where."""
+    places = [one_line(f"{found.message} at {found.place}") for found in secrets[:_NAMED_SECRETS]]
+    if len(secrets) > len(places):
+        places.append(f"and {len(secrets) - len(places)} more")
+    return f"Possible secrets: {'; '.join(places)}."
+
+
+def _scan(change: FileChange) -> Iterator[Finding]:
+    if is_secret_path(change.path):
+        kind = "a file that holds secrets"
+        yield _finding(change.path, kind, value="", line=None, added=change.new is not None)
+    lines = list(change.lines())
+    text = b"\n".join(line for _, _, line in lines).decode(errors="replace")
+    index = position = 0
+    for secret in find_secrets(text, change.path):
+        index += text.count("\n", position, secret.start)
+        position = secret.start
+        sign, number, _ = lines[index]
+        value = text[secret.start : secret.end]
+        yield _finding(change.path, secret.kind, value=value, line=number, added=sign == b"+")
+
+
+def _finding(path: str, kind: str, *, value: str, line: int | None, added: bool) -> Finding:
+    severity = "critical" if added else "advisory"
+    finding = Finding("secret", path, message=kind, line=line, last_line=line, severity=severity)
+    # The value is in the fingerprint, so that dismissing one secret does not dismiss the next.
+    return finding._replace(fingerprint=fingerprint(finding._replace(code=value)))

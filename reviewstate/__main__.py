@@ -15,6 +15,7 @@ def _is_hook(args: list[str]) -> bool:
 
 
 def main() -> None:
+    """Run the command line, and end the process with its exit code."""
     # Most processes end before their first collection is worth its time.
     gc.set_threshold(50_000)
     if _is_hook(sys.argv[1:]):

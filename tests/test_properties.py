@@ -19,7 +19,7 @@ from support import DATA, SAMPLES, read_jsonl
 import reviewstate
 from reviewstate import InputError
 from reviewstate.capture.transcript import read_batches
-from reviewstate.cli.markdown import quoted
+from reviewstate.cli.render.markdown import quoted
 from reviewstate.core.config.layer import Layer
 from reviewstate.core.config.merged import Config
 from reviewstate.core.config.settings import RULES

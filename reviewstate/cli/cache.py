@@ -1,37 +1,37 @@
 """`reviewstate cache`."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from reviewstate.cli import context
-from reviewstate.cli.context import Json, Limit
-from reviewstate.cli.output import limited, listing, show
+from reviewstate.cli.inputs import read_input, text_argument
+from reviewstate.cli.options import Invocation, Json, Limit
+from reviewstate.cli.output import (
+    listing,
+    row_limit,
+    show,
+)
+from reviewstate.cli.render.cache import show_entry
+from reviewstate.commands import cache as commands
 from reviewstate.core import limits
 from reviewstate.core.text import jsontext
-from reviewstate.core.times import iso
-from reviewstate.store.repositories.cache import CacheEntry
 
 app = typer.Typer(name="cache", help="The review-pass cache, shared by all sessions.")
-
-
-def _describe(entry: CacheEntry) -> str:
-    until = "until it is pruned" if entry.expires_at is None else f"until {iso(entry.expires_at)}"
-    data = "" if entry.data is None else f"\n{jsontext.dump(entry.data)}"
-    return f"{entry.key} is cached {until}{data}"
 
 
 @app.command()
 def key(as_json: Json = False) -> None:
     """Print the key for the nine parts, read as a JSON object from stdin."""
-    from reviewstate.core.hashing import cache_key
+    from reviewstate.core.hashing import cache_key  # which loads hashlib
 
-    found = cache_key(jsontext.parse_object(context.read_input("-", limits.VALUE), "the key parts"))
+    parts = jsontext.parse_object(read_input("-", limits.VALUE), "the key parts")
+    found = cache_key(parts)
     show(found, as_json, found)
 
 
 @app.command()
 def put(
+    ctx: Invocation,
     key: str,
     ttl: Annotated[
         str | None,
@@ -45,53 +45,31 @@ def put(
     as_json: Json = False,
 ) -> None:
     """Record a pass."""
-    value = (
-        None
-        if data is None
-        else jsontext.parse(context.text_argument(data, limits.VALUE), "--data")
-    )
-    length = ttl
-    if length is None:
-        config = context.config()
-        config.require("retention.cache")
-        length = config.retention.cache
-    with context.open_store() as store, store.transaction() as tx:
-        entry = tx.cache.put(key, ttl=length, data=value)
-    show(entry, as_json, _describe(entry))
+    value = None
+    if data is not None:
+        value = jsontext.parse(text_argument(data, limits.VALUE), "--data")
+    show_entry(commands.put(ctx.obj, key, ttl=ttl, data=value), as_json)
 
 
 @app.command()
-def get(key: str, as_json: Json = False) -> None:
+def get(ctx: Invocation, key: str, as_json: Json = False) -> None:
     """Look a pass up. Exits 1 if it is missing or has expired."""
-    with context.open_store() as store, store.read() as tx:
-        entry = tx.cache.get(key)
-    show(entry, as_json, entry and _describe(entry))
-    raise typer.Exit(0 if entry else 1)
+    entry = commands.get(ctx.obj, key)
+    show_entry(entry, as_json)
+    if entry is None:
+        raise typer.Exit(1)
 
 
 @app.command("list")
-def list_entries(limit: Limit = None, as_json: Json = False) -> None:
+def list_entries(ctx: Invocation, limit: Limit = None, as_json: Json = False) -> None:
     """List the passes that have not expired, newest first."""
-
-    def fetch(most: int | None) -> list[Any]:
-        with context.open_store() as store, store.read() as tx:
-            return tx.cache.list(limit=most)
-
-    listing(
-        limited(fetch, limit, as_json),
-        as_json,
-        ["key", "created_at", "expires_at"],
-        "the cache is empty",
-    )
+    page = commands.list_entries(ctx.obj, row_limit(limit, as_json))
+    listing(page, as_json, ["key", "created_at", "expires_at"], empty="the cache is empty")
 
 
 @app.command()
-def drop(key: str, as_json: Json = False) -> None:
+def drop(ctx: Invocation, key: str, as_json: Json = False) -> None:
     """Forget a review, so that it runs again."""
-    with context.open_store() as store, store.transaction() as tx:
-        dropped = tx.cache.drop(key)
-    show(
-        {"key": key, "dropped": dropped},
-        as_json,
-        f"Dropped {key}" if dropped else f"{key} was not cached",
-    )
+    dropped = commands.drop(ctx.obj, key)
+    text = f"Dropped {key}" if dropped else f"{key} was not cached"
+    show({"key": key, "dropped": dropped}, as_json, text)

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli import context
+from reviewstate.cli.options import Invocation
+from reviewstate.commands.context import Context
 from reviewstate.core.errors import ToolError
 from reviewstate.system import lock, paths
 
@@ -31,12 +32,16 @@ def hook(
 
 
 @app.command()
-def mcp(fallback_config: FallbackConfig = None) -> None:
+def mcp(ctx: Invocation, fallback_config: FallbackConfig = None) -> None:
     """Serve mail and search over MCP on stdio. `install` sets this up."""
     if importlib.util.find_spec("mcp") is None:
         raise ToolError("the MCP server needs its extra: install reviewstate with [mcp]")
     from reviewstate.mcp.server import Server
 
+    # The paths are fixed now, since the working directory may not last as long as the server.
+    context = Context(
+        chosen_database=ctx.obj.database(), chosen_config=paths.config_path(fallback_config)
+    )
     # Ctrl-Z on the agent would otherwise reach one thread while another holds the write lock.
     with lock.unsuspended():
-        Server(context.database(), paths.config_path(fallback_config)).run("stdio")
+        Server(context).serve()

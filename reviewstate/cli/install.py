@@ -4,9 +4,10 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli import context
-from reviewstate.cli.context import Json
-from reviewstate.cli.output import show
+from reviewstate.cli.options import Invocation, Json
+from reviewstate.cli.output import (
+    show,
+)
 from reviewstate.system import paths
 from reviewstate.upkeep import install as installing
 
@@ -21,6 +22,7 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would cha
 
 @app.command()
 def install(
+    ctx: Invocation,
     hosts: Hosts = None,
     reviewers: Annotated[
         list[str] | None,
@@ -35,19 +37,22 @@ def install(
 ) -> None:
     """Add our hooks to your agents' user settings, by default to each host that is found."""
     done = installing.install(
-        context.database(), paths.config_path(), hosts or [], reviewers or [], dry_run
+        ctx.obj.database(), paths.config_path(), hosts or [], reviewers or [], dry_run
     )
-    cron = ["", "To prune every night, add this line with `crontab -e`:", done.crontab or ""]
-    show(done, as_json, "\n".join([*_report(done, dry_run), *cron]))
+    cron = f"To prune every night, add this line with `crontab -e`:\n{done.crontab or ''}"
+    show(done, as_json, f"{_describe(done, dry_run)}\n\n{cron}")
 
 
 @app.command()
 def uninstall(hosts: Hosts = None, dry_run: DryRun = False, as_json: Json = False) -> None:
     """Take our hooks and MCP server out of your agents' settings."""
     done = installing.uninstall(hosts or [], dry_run)
-    show(done, as_json, "\n".join(_report(done, dry_run)))
+    show(done, as_json, _describe(done, dry_run))
 
 
-def _report(done: installing.Installation, dry_run: bool) -> list[str]:
-    lines = [f"{'Would update' if dry_run else 'Updated'} {path}" for path in done.changed]
-    return [*(lines or [f"Nothing to change for {', '.join(done.hosts)}."]), *done.steps]
+def _describe(done: installing.Installation, dry_run: bool) -> str:
+    verb = "Would update" if dry_run else "Updated"
+    lines = [f"{verb} {path}" for path in done.changed]
+    if not lines:
+        lines.append(f"Nothing to change for {', '.join(done.hosts)}.")
+    return "\n".join([*lines, *done.steps])

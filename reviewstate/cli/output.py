@@ -4,20 +4,24 @@ import json
 import os
 import re
 import sys
-from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from collections.abc import Sequence
+from typing import Any
 
+from reviewstate.commands.page import Page
 from reviewstate.core.errors import ToolError
 from reviewstate.core.records import as_json
 from reviewstate.core.text.strings import clean, one_line, printable
 from reviewstate.core.times import ago, iso, parse_time
 from reviewstate.system import clock
 
-T = TypeVar("T")
+BOLD = "1"
+DIM = "2"
 
 _TERMINAL_ROWS = 50
 # Room for an id prefix of 8 and an ellipsis.
 _NARROWEST = 9
+_WIDEST_PADDING = 60
+_GAP = "  "
 
 
 class PipeClosedError(Exception):
@@ -25,8 +29,11 @@ class PipeClosedError(Exception):
 
 
 def write(data: str | bytes) -> None:
+    """Write to stdout at once, as it is."""
+    if isinstance(data, str):
+        data = data.encode(errors="replace")
     try:
-        sys.stdout.buffer.write(data if isinstance(data, bytes) else data.encode(errors="replace"))
+        sys.stdout.buffer.write(data)
         sys.stdout.buffer.flush()
     except BrokenPipeError:
         raise PipeClosedError from None
@@ -35,97 +42,110 @@ def write(data: str | bytes) -> None:
 
 
 def write_data(data: bytes) -> None:
-    """Bytes for a file or a pipe, and their harmless spelling for a terminal."""
-    write(printable(data.decode(errors="replace")) if sys.stdout.isatty() else data)
+    """Write bytes to a file or a pipe, and their harmless spelling to a terminal."""
+    if sys.stdout.isatty():
+        write(printable(data.decode(errors="replace")))
+    else:
+        write(data)
 
 
 def say(text: str) -> None:
+    """Print a line of text."""
     write(printable(text) + "\n")
 
 
 def warn(text: str) -> None:
+    """Print a line on stderr."""
     print(f"reviewstate: {printable(text)}", file=sys.stderr, flush=True)
 
 
 def styled(text: str, code: str) -> str:
-    plain = (
-        not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    )
-    return printable(text) if plain else f"\x1b[{code}m{printable(text)}\x1b[0m"
+    """Return harmless text, in an ANSI style if the terminal wants one."""
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return printable(text)
+    return f"\x1b[{code}m{printable(text)}\x1b[0m"
 
 
-def json_text(value: Any) -> str:
-    indent = 2 if sys.stdout.isatty() else None
-    return escape_controls(json.dumps(as_json(value), ensure_ascii=False, indent=indent))
-
-
-def escape_controls(text: str) -> str:
-    """JSON escapes the first 32 control characters, but a terminal obeys others too."""
+def json_text(value: Any, indent: int | None = None) -> str:
+    """Return JSON without the control characters that JSON allows but a terminal obeys."""
+    text = json.dumps(value, ensure_ascii=False, indent=indent)
     if text.isascii() and "\x7f" not in text:
         return text
-    return re.sub(
-        "[\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda c: f"\\u{ord(c[0]):04x}", clean(text)
-    )
+    controls = "[\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
+    return re.sub(controls, lambda found: f"\\u{ord(found[0]):04x}", clean(text))
+
+
+def show_json(value: Any) -> None:
+    """Print a record, a list of them or plain data as JSON, indented for a terminal."""
+    indent = 2 if sys.stdout.isatty() else None
+    write(json_text(as_json(value), indent) + "\n")
 
 
 def show(value: Any, wants_json: bool, text: str | None) -> None:
+    """Print `value` as JSON if that is wanted, else `text` if there is any."""
     if wants_json:
-        write(json_text(value) + "\n")
+        show_json(value)
     elif text is not None:
         say(text)
 
 
-def limited(
-    fetch: Callable[[int | None], Sequence[T]], limit: int | None, wants_json: bool
-) -> list[T]:
-    """At most `limit` items, saying so if there are more. Only a terminal has a default limit."""
+def row_limit(limit: int | None, wants_json: bool) -> int | None:
+    """Return how many rows to list. Only a terminal has a default."""
     if limit is None and sys.stdout.isatty() and not wants_json:
-        limit = _TERMINAL_ROWS
-    items = list(fetch(None if limit is None else limit + 1))
-    if limit is not None and len(items) > limit:
-        say_cut(limit)
-    return items[:limit]
+        return _TERMINAL_ROWS
+    return limit
 
 
-def say_cut(limit: int) -> None:
-    warn(f"the list was cut at {limit}; raise --limit for more")
+def warn_if_cut(cut_at: int | None) -> None:
+    """Say that a list was cut, if it was."""
+    if cut_at is not None:
+        warn(f"the list was cut at {cut_at}; raise --limit for more")
 
 
-def listing(items: Sequence[Any], wants_json: bool, columns: Sequence[str], empty: str) -> None:
-    """Records as a JSON array, or their `columns` as a table."""
-    rows = [item if isinstance(item, dict) else as_json(item) for item in items]
+def listing(page: Page[Any], wants_json: bool, columns: Sequence[str], *, empty: str) -> None:
+    """Print records as a JSON array, or some keys of their JSON as a table."""
+    warn_if_cut(page.cut_at)
     if wants_json:
-        show(rows, True, None)
-    elif rows:
+        show_json(page.items)
+    elif page.items:
         headers = [column.removesuffix("_at").replace("_", " ") for column in columns]
+        rows = as_json(page.items)
         table(headers, [[_cell(column, row[column]) for column in columns] for row in rows])
     else:
         warn(empty)
 
 
 def _cell(column: str, value: Any) -> str:
+    if value is None:
+        return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if column == "fingerprint":
         return str(value)[:12]
-    if value and (column == "at" or column.endswith("_at")):
+    if column == "at" or column.endswith("_at"):
         return when(value)
-    return "" if value is None else str(value)
+    return str(value)
 
 
 def when(moment: int | str) -> str:
+    """Return a past time as an age for a terminal, and any other as ISO text."""
     at = parse_time(moment) or 0
-    recent = sys.stdout.isatty() and at <= clock.now()
-    return ago(at, clock.now()) if recent else iso(at)[:19] + "Z"
+    now = clock.now()
+    if sys.stdout.isatty() and at <= now:
+        return ago(at, now)
+    return iso(at)[:19] + "Z"
 
 
 def table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    """Print aligned columns: fitted to a terminal, and in full for anything else."""
     if sys.stdout.isatty():
         _fitted_table(headers, [[one_line(cell, 500) for cell in row] for row in rows])
         return
     lines = [[printable(cell).replace("\n", "\\n") for cell in row] for row in (headers, *rows)]
-    widths = [min(60, max(len(line[n]) for line in lines)) for n in range(len(headers))]
-    write("".join("  ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines))
+    columns = zip(*lines, strict=True)
+    widths = [min(_WIDEST_PADDING, max(map(len, column))) for column in columns]
+    padded = [_GAP.join(map(str.ljust, line, widths)) for line in lines]
+    write("".join(line.rstrip() + "\n" for line in padded))
 
 
 def _fitted_table(headers: Sequence[str], rows: list[list[str]]) -> None:
@@ -135,14 +155,25 @@ def _fitted_table(headers: Sequence[str], rows: list[list[str]]) -> None:
     from rich.text import Text
 
     console = Console()
-    widths = [max(map(cell_len, column)) for column in zip(headers, *rows, strict=True)]
-    # An id gives way first, since its start will do, and then the widest column.
-    while sum(widths) + 2 * (len(widths) - 1) > console.width and max(widths) > _NARROWEST:
-        long_ids = [n for n, name in enumerate(headers) if name == "id" and widths[n] > _NARROWEST]
-        widths[long_ids[0] if long_ids else widths.index(max(widths))] -= 1
-    names = (Text(one_line(header)) for header in headers)
-    columns = (Column(n, width=w, no_wrap=True) for n, w in zip(names, widths, strict=True))
+    wanted = [max(map(cell_len, column)) for column in zip(headers, *rows, strict=True)]
+    widths = _narrowed(headers, wanted, room=console.width - len(_GAP) * (len(headers) - 1))
+    columns = [
+        Column(Text(one_line(header)), width=width, no_wrap=True)
+        for header, width in zip(headers, widths, strict=True)
+    ]
     grid = Table(*columns, box=None, pad_edge=False, header_style="bold")
     for row in rows:
         grid.add_row(*map(Text, row))
     console.print(grid)
+
+
+def _narrowed(headers: Sequence[str], wanted: list[int], room: int) -> list[int]:
+    """Fit columns into `room`. An id gives way first, since its start will do, then the widest."""
+    widths = list(wanted)
+    for index, header in enumerate(headers):
+        excess = sum(widths) - room
+        if header == "id" and excess > 0:
+            widths[index] = min(widths[index], max(_NARROWEST, widths[index] - excess))
+    while sum(widths) > room and max(widths) > _NARROWEST:
+        widths[widths.index(max(widths))] -= 1
+    return widths

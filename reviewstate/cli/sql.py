@@ -1,24 +1,26 @@
 """`reviewstate sql`."""
 
-import csv
-import io
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from reviewstate.cli import context
-from reviewstate.cli.context import Json, Limit
-from reviewstate.cli.output import say_cut, show, table, write
+from reviewstate.cli.inputs import text_argument
+from reviewstate.cli.options import Invocation, Json, Limit
+from reviewstate.cli.output import (
+    show_json,
+    warn_if_cut,
+)
+from reviewstate.cli.render.sql import show_csv, show_table
+from reviewstate.commands import sql as commands
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
-from reviewstate.core.text.strings import printable, spreadsheet_safe
-from reviewstate.store.maintenance import adhoc
 
 app = typer.Typer()
 
 
 @app.command()
 def sql(
+    ctx: Invocation,
     query: Annotated[str, typer.Argument(help="One statement; - reads stdin.")],
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     limit: Limit = None,
@@ -27,35 +29,11 @@ def sql(
     """Run a read-only query. The views v_sessions, v_chat, v_mail and the rest are stable."""
     if as_csv and as_json:
         raise InputError("choose one of --json and --csv")
-    text = context.text_argument(query, limits.VALUE)
-    with context.open_store() as store:
-        columns, rows = adhoc.query(store, text, limit and limit + 1)
-    if limit and len(rows) > limit:
-        say_cut(limit)
+    result = commands.query(ctx.obj, text_argument(query, limits.VALUE), limit)
+    warn_if_cut(result.cut_at)
     if as_json:
-        names = _distinct(columns)
-        show([dict(zip(names, row, strict=True)) for row in rows[:limit]], True, None)
+        show_json(result)
     elif as_csv:
-        buffer = io.StringIO()
-        csv.writer(buffer).writerows([*map(_csv_cell, row)] for row in (columns, *rows[:limit]))
-        write(buffer.getvalue())
-    elif columns:
-        table(
-            columns,
-            [["" if value is None else str(value) for value in row] for row in rows[:limit]],
-        )
-
-
-def _csv_cell(value: Any) -> Any:
-    return spreadsheet_safe(printable(value)) if isinstance(value, str) else value
-
-
-def _distinct(columns: list[str]) -> list[str]:
-    """JSON keys, of which none hides another."""
-    names: list[str] = []
-    for column in columns:
-        name, number = column, 1
-        while name in names:
-            name = f"{column}:{(number := number + 1)}"
-        names.append(name)
-    return names
+        show_csv(result)
+    else:
+        show_table(result)

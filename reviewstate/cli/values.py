@@ -1,25 +1,22 @@
 """`reviewstate session set`, `get` and `incr`: per-session state for users' own hooks."""
 
-import json
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from reviewstate.cli import context
-from reviewstate.cli.context import Id, Json
-from reviewstate.cli.output import escape_controls, show, write
+from reviewstate.cli.inputs import text_argument
+from reviewstate.cli.options import Id, Invocation, Json
+from reviewstate.cli.render.values import show_value
+from reviewstate.commands import values as commands
 from reviewstate.core import limits
 from reviewstate.core.text import jsontext
 
 app = typer.Typer()
 
 
-def _print_value(value: Any) -> None:
-    write(escape_controls(json.dumps(value, ensure_ascii=False)) + "\n")
-
-
 @app.command("set", context_settings={"ignore_unknown_options": True})
 def set_value(
+    ctx: Invocation,
     id: Id,
     key: str,
     value: Annotated[str, typer.Argument(metavar="JSON", help="The value; - reads stdin.")],
@@ -28,32 +25,31 @@ def set_value(
     """Store a JSON value under a key."""
     if key.startswith("--"):  # unknown options get here, since a value may be a negative number
         raise typer.BadParameter(f"there is no option {key}.", param_hint="KEY")
-    parsed = jsontext.parse(context.text_argument(value, limits.VALUE), "the value")
-    with context.open_store() as store, store.transaction() as tx:
-        stored = tx.sessions.set(id, key, parsed)
-    _print_value(stored)
+    parsed = jsontext.parse(text_argument(value, limits.VALUE), "the value")
+    show_value(commands.set_value(ctx.obj, id, key, parsed), as_json)
 
 
 @app.command()
-def get(id: Id, key: Annotated[str | None, typer.Argument()] = None, as_json: Json = False) -> None:
+def get(
+    ctx: Invocation,
+    id: Id,
+    key: Annotated[str | None, typer.Argument()] = None,
+    as_json: Json = False,
+) -> None:
     """Print one value, or all of them. Exits 1 if the key is not set."""
-    missing = object()
-    with context.open_store() as store, store.read() as tx:
-        value = tx.sessions.get(id, key, missing)
-    if value is missing:
-        show(None, as_json, None)
+    value = commands.get_value(ctx.obj, id, key)
+    show_value(value, as_json)
+    if value is None:
         raise typer.Exit(1)
-    _print_value(value)
 
 
 @app.command()
 def incr(
+    ctx: Invocation,
     id: Id,
     key: str,
     by: Annotated[int, typer.Option(metavar="N", help="How much to add.")] = 1,
     as_json: Json = False,
 ) -> None:
     """Add to a counter atomically, and print it."""
-    with context.open_store() as store, store.transaction() as tx:
-        value = tx.sessions.incr(id, key, by)
-    _print_value(value)
+    show_value(commands.increment(ctx.obj, id, key, by), as_json)

@@ -6,17 +6,19 @@ from typing import Any, BinaryIO, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from reviewstate.core.review.state import PASSES, LoggedReview
+from reviewstate.core.records import Envelope
+from reviewstate.core.review.state import PASSES, LoggedReview, Reason
 from reviewstate.core.text.jsontext import as_text
 from reviewstate.core.text.strings import one_line, printable
 from reviewstate.core.times import iso
+from reviewstate.core.workspace.drafts import Checkpoint
 from reviewstate.history.transcript import entries
 from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.ledger import CountedFinding
 
 _CHARTED_TURNS = 30
 _CHARTED_FINDINGS = 100
-_QUIET_REASONS = ("unchanged",)
 
 
 class Track(NamedTuple):
@@ -28,47 +30,62 @@ class Track(NamedTuple):
     present: list[bool]
 
 
-def write_report(store: Store, session: str, file: BinaryIO) -> None:
+class Moment(NamedTuple):
+    """One item of the timeline: an entry, a checkpoint, a review or mail."""
+
+    at: int
+    kind: str
+    item: Any
+
+
+def write_report(store: Store, name: str, file: BinaryIO) -> None:
+    """Write a session's page, reading its transcript a part at a time."""
     with store.read() as tx:
-        found = tx.sessions.show(session)
-        reviews = tx.gates.reviews(found.id)[::-1]
-        mail = tx.mail.of_session(found.id)
-        tallies = tx.ledger.show(found.id, idle="never")
-        checkpoints = tx.workspaces.checkpoints(found.id)
-        others = map(
-            tx.sessions.find, {a for envelope in mail for a in (envelope.sender, envelope.to)}
-        )
-        names = {other.id: other.name for other in others if other and other.name}
-        count = tx.chat.last_sequence(found.id)
-    numbered = {checkpoint.sequence: checkpoint for checkpoint in checkpoints}
-
-    def conversation() -> Iterator[tuple[int, str, Any]]:
-        yield from ((c.at, "checkpoint", c) for c in checkpoints if c.sequence == 0)
-        for entry in entries(store, found.id):
-            checkpoint = numbered.get(entry.sequence)
-            if not checkpoint or entry.event_type != "checkpoint":
-                yield entry.at, "entry", entry
-            if checkpoint:
-                yield entry.at, "checkpoint", checkpoint
-
+        session = tx.sessions.show(name)
+        reviews = tx.gates.reviews(session.id)[::-1]
+        mail = tx.mail.of_session(session.id)
+        counted = tx.ledger.show(session.id, idle="never")
+        checkpoints = tx.workspaces.checkpoints(session.id)
+        names = _names(tx, mail)
+        entry_count = tx.chat.last_sequence(session.id)
+    decisions = [review for review in reviews if review.reason != Reason.UNCHANGED]
     timeline = heapq.merge(
-        conversation(),
-        ((r.at, "review", r) for r in reviews if r.reason not in _QUIET_REASONS),
-        ((envelope.ts, "mail", envelope) for envelope in mail),
-        key=lambda item: item[0],
+        _conversation(store, session.id, checkpoints),
+        [Moment(review.at, "review", review) for review in decisions],
+        [Moment(envelope.ts, "mail", envelope) for envelope in mail],
+        key=lambda moment: moment.at,
     )
     counts = {
-        "entries": count,
+        "entries": entry_count,
         "gate decisions": len(reviews),
         "mail": len(mail),
-        "checkpoints": len(numbered),
+        "checkpoints": len(checkpoints),
     }
+    tracks = _tracks(reviews, counted)
     page = _environment().get_template("report.html")
-    tracks = _tracks(reviews, tallies)
     for piece in page.generate(
-        session=found, timeline=timeline, tracks=tracks, names=names, counts=counts
+        session=session, timeline=timeline, tracks=tracks, names=names, counts=counts
     ):
         file.write(piece.encode(errors="replace"))
+
+
+def _names(tx: Transaction, mail: list[Envelope]) -> dict[str, str]:
+    addresses = {address for envelope in mail for address in (envelope.sender, envelope.to)}
+    sessions = [tx.sessions.find(address) for address in addresses]
+    return {session.id: session.name for session in sessions if session and session.name}
+
+
+def _conversation(store: Store, session_id: str, checkpoints: list[Checkpoint]) -> Iterator[Moment]:
+    """Yield the entries, with each checkpoint after its entry or in place of its own marker."""
+    numbered = {checkpoint.sequence: checkpoint for checkpoint in checkpoints}
+    if 0 in numbered:
+        yield Moment(numbered[0].at, "checkpoint", numbered[0])
+    for entry in entries(store, session_id):
+        checkpoint = numbered.get(entry.sequence)
+        if not checkpoint or entry.event_type != "checkpoint":
+            yield Moment(entry.at, "entry", entry)
+        if checkpoint:
+            yield Moment(entry.at, "checkpoint", checkpoint)
 
 
 def _environment() -> Environment:
@@ -78,27 +95,45 @@ def _environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: printable(value) if type(value) is str else value,
+        finalize=_harmless,
     )
     environment.filters |= {"iso": iso, "one_line": one_line}
     return environment
 
 
-def _tracks(reviews: list[LoggedReview], tallies: list[CountedFinding]) -> list[Track]:
-    """From the gate's decisions, which outlast the ledger; else from `ledger record`."""
-    turns = [r for r in reviews if r.findings or r.reason in PASSES][-_CHARTED_TURNS:]
+def _harmless(value: object) -> object:
+    # Jinja's own markup is a subclass of str, and must stay what it is.
+    return printable(value) if type(value) is str else value
+
+
+def _tracks(reviews: list[LoggedReview], counted: list[CountedFinding]) -> list[Track]:
+    """Chart each finding from the gate's decisions, which outlast the ledger, else from that."""
+    tracks = _tracks_of_reviews(reviews)
+    last_turn = max((turn for finding in counted for turn in finding.history), default=0)
+    turns = range(max(1, last_turn - _CHARTED_TURNS + 1), last_turn + 1)
+    for finding in counted:
+        if finding.fingerprint not in tracks:
+            present = [turn in finding.history for turn in turns]
+            tracks[finding.fingerprint] = Track(
+                finding.rule, finding.file, finding.message, present
+            )
+    most_present_first = sorted(tracks.values(), key=lambda track: -sum(track.present))
+    return most_present_first[:_CHARTED_FINDINGS]
+
+
+def _tracks_of_reviews(reviews: list[LoggedReview]) -> dict[str, Track]:
+    verdicts = [review for review in reviews if review.findings or review.reason in PASSES]
+    turns = verdicts[-_CHARTED_TURNS:]
     tracks: dict[str, Track] = {}
     for turn, review in enumerate(turns):
         for finding in review.findings:
-            rule, file, message, key = (
-                as_text(finding.get(name)) for name in ("rule", "file", "message", "fingerprint")
-            )
-            tracks.setdefault(key, Track(rule, file, message, [False] * len(turns))).present[
-                turn
-            ] = True
-    last = max((turn for tally in tallies for turn in tally.history), default=0)
-    shown = range(max(1, last - _CHARTED_TURNS + 1), last + 1)
-    for tally in tallies:
-        present = [turn in tally.history for turn in shown]
-        tracks.setdefault(tally.fingerprint, Track(tally.rule, tally.file, tally.message, present))
-    return sorted(tracks.values(), key=lambda track: -sum(track.present))[:_CHARTED_FINDINGS]
+            fingerprint = as_text(finding.get("fingerprint"))
+            if fingerprint not in tracks:
+                tracks[fingerprint] = Track(
+                    rule=as_text(finding.get("rule")),
+                    file=as_text(finding.get("file")),
+                    message=as_text(finding.get("message")),
+                    present=[False] * len(turns),
+                )
+            tracks[fingerprint].present[turn] = True
+    return tracks

@@ -1,11 +1,12 @@
 """Searching transcripts and mail."""
 
-from itertools import islice
 from typing import NamedTuple
 
 from reviewstate.core.errors import require_choice
 from reviewstate.core.records import ENTRY_KINDS
+from reviewstate.core.text.jsontext import Object
 from reviewstate.core.text.search import Query, Snippet
+from reviewstate.core.times import iso
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.search import Lookup, Row, Scope
@@ -15,6 +16,8 @@ _RECENT_ROWS = 10_000
 
 
 class Hit(NamedTuple):
+    """One match: an entry, which has a `sequence`, or an envelope, whose id is `mail`."""
+
     session: str
     name: str | None
     sequence: int | None
@@ -22,58 +25,116 @@ class Hit(NamedTuple):
     at: int
     kind: str
     snippet: str
+    # The start and end of each match in the snippet.
     highlights: list[list[int]]
+
+    @property
+    def place(self) -> tuple[str, int | None, str | None]:
+        """What tells this entry or envelope from all others."""
+        return self.session, self.sequence, self.mail
+
+    def to_json(self) -> Object:
+        """Return the hit as `search` prints it."""
+        return {
+            "session": self.session,
+            "name": self.name,
+            "sequence": self.sequence,
+            "mail": self.mail,
+            "at": iso(self.at),
+            "kind": self.kind,
+            "snippet": self.snippet,
+            "highlights": self.highlights,
+        }
 
 
 def search(
     store: Store, text: str, scope: Scope, limit: int, inside_words: bool = False
 ) -> list[Hit]:
-    """Newest first. Whole words come before words that only start with the text."""
+    """Find text, newest first. Whole words come before words that only start with it."""
     if scope.kind is not None:
         require_choice("the kind", scope.kind, (*ENTRY_KINDS, "mail"))
     query = Query(text, whole_numbers=not inside_words)
     with store.read() as tx:
-        scope = scope._replace(session=scope.session and tx.sessions.show(scope.session).id)
+        if scope.session:
+            scope = scope._replace(session=tx.sessions.show(scope.session).id)
         finder = _Finder(tx, scope, limit)
         if inside_words:
-            return finder.find(query, Lookup("", query.longest, folding=True))
-        hits = finder.words(query)
-        plain = query.without_sentence_marks()
-        if not hits and plain.terms != query.terms:
-            hits = finder.words(plain)
-        if not hits and plain.match(False):
-            lookup = Lookup("", plain.longest, not plain.longest.isascii(), _RECENT_ROWS)
-            hits = finder.find(plain, lookup)
-    return hits
+            return finder.find(query, Lookup(match="", containing=query.longest, folding=True))
+        return finder.find_closest(query)
 
 
 class _Finder:
     def __init__(self, tx: Transaction, scope: Scope, limit: int) -> None:
-        self.tx, self.scope, self.limit = tx, scope, limit
-        self.tables = {None: ["chat", "mail"], "mail": ["mail"]}.get(scope.kind, ["chat"])
+        self.tx = tx
+        self.scope = scope
+        self.limit = limit
 
-    def words(self, query: Query) -> list[Hit]:
-        hits = self.find(query, Lookup(query.match(False), query.unindexed))
-        if len(hits) < self.limit and query.match(True) != query.match(False):
-            known = {hit[:4] for hit in hits}
-            more = self.find(query, Lookup(query.match(True), query.unindexed))
-            hits += [hit for hit in more if hit[:4] not in known]
+    def find_closest(self, query: Query) -> list[Hit]:
+        """Try the words as typed, then without punctuation, then inside recent words."""
+        hits = self.find_words(query)
+        if hits:
+            return hits
+        plain = query.without_sentence_marks()
+        if plain.terms != query.terms:
+            hits = self.find_words(plain)
+        if hits or not plain.match(False):
+            return hits
+        recent = Lookup(
+            match="",
+            containing=plain.longest,
+            folding=not plain.longest.isascii(),
+            newest=_RECENT_ROWS,
+        )
+        return self.find(plain, recent)
+
+    def find_words(self, query: Query) -> list[Hit]:
+        """Find whole words in the index, and fill up with words that start with them."""
+        whole_words = query.match(False)
+        prefixes = query.match(True)
+        hits = self.find(query, Lookup(match=whole_words, containing=query.unindexed))
+        if len(hits) < self.limit and prefixes != whole_words:
+            known = {hit.place for hit in hits}
+            more = self.find(query, Lookup(match=prefixes, containing=query.unindexed))
+            hits += [hit for hit in more if hit.place not in known]
         return hits[: self.limit]
 
     def find(self, query: Query, lookup: Lookup) -> list[Hit]:
+        """Return the newest of the lookup's rows that really match."""
         hits = []
-        for table in self.tables:
-            rows = self.tx.search.rows(table, self.scope, lookup)
-            found = ((row, snippet) for row in rows if (snippet := _snippet(query, row)))
-            for row, snippet in islice(found, self.limit):
-                session = self.tx.sessions.find(row.session)
-                name = session.name if session else None
-                hits.append(
-                    Hit(row.session, name, row.sequence, row.mail, row.at, row.kind, *snippet)
-                )
+        if self.scope.kind != "mail":
+            hits += self._find_in("chat", query, lookup)
+        if self.scope.kind in (None, "mail"):
+            hits += self._find_in("mail", query, lookup)
         return sorted(hits, key=lambda hit: -hit.at)[: self.limit]
+
+    def _find_in(self, table: str, query: Query, lookup: Lookup) -> list[Hit]:
+        hits = []
+        for row in self.tx.search.rows(table, self.scope, lookup):
+            snippet = _snippet(query, row)
+            if snippet is None:
+                continue
+            hits.append(self._hit(row, snippet))
+            if len(hits) == self.limit:
+                break
+        return hits
+
+    def _hit(self, row: Row, snippet: Snippet) -> Hit:
+        session = self.tx.sessions.find(row.session)
+        text, highlights = snippet
+        return Hit(
+            session=row.session,
+            name=session.name if session else None,
+            sequence=row.sequence,
+            mail=row.mail,
+            at=row.at,
+            kind=row.kind,
+            snippet=text,
+            highlights=highlights,
+        )
 
 
 def _snippet(query: Query, row: Row) -> Snippet | None:
     found = query.snippet(row.text)
-    return query.snippet(f"{row.text} {row.words}") if row.words and not found else found
+    if found is None and row.words:
+        return query.snippet(f"{row.text} {row.words}")
+    return found

@@ -1,57 +1,124 @@
 """The state of everything, on one screen."""
 
 import os
+from typing import NamedTuple
 
 from reviewstate.core import times
 from reviewstate.core.config.merged import Config
-from reviewstate.core.records import as_json
+from reviewstate.core.records import as_json, optional_iso
 from reviewstate.core.review.state import Reason
-from reviewstate.core.text.jsontext import Object
-from reviewstate.mail.presence import who
+from reviewstate.core.text.jsontext import Object, as_text
+from reviewstate.mail.presence import RunningSession, who
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
+from reviewstate.store.repositories.overview import BlockedSession, OverBudgetFinding, UnreadMail
 from reviewstate.system import clock, failures, paths
 
-_FINDING = ("session", "name", "fingerprint", "rule", "file", "message")
 _RECENT_REVIEWS = 50
 
 
-def status(store: Store, config: Config) -> Object:
-    running = who(store)
-    idle = times.parse_duration(config.retention.ledger)
-    with store.read() as tx:
-        unread = tx.overview.unread()
-        run, saved = tx.overview.reviews()
-        pruned_at = tx.overview.pruned_at()
-        blocked = tx.overview.blocked()
-        rows = list[tuple[object, ...]](
-            tx.overview.over_budget(0 if idle is None else clock.now() - idle)
-        )
-        rows += [row for session_id, name in blocked for row in _handed_over(tx, session_id, name)]
-    findings = {(row[0], row[2]): dict(zip(_FINDING, row, strict=True)) for row in rows}
-    size = sum(os.path.getsize(p) for p in (store.path, store.path + "-wal") if os.path.exists(p))
+class Status(NamedTuple):
+    """Who is running, what waits, and what needs the person."""
+
+    running: list[RunningSession]
+    unread: list[UnreadMail]
+    blocked: list[BlockedSession]
+    findings: list[OverBudgetFinding]
+    reviews_run: int
+    reviews_cached: int
+    reviewers: list[str]
+    database: str
+    database_size: int
+    pruned_at: int | None
+    # In the last day.
+    hook_failures: int
+
+    def to_json(self) -> Object:
+        """Return the status as `status` prints it."""
+        return {
+            "running": as_json(self.running),
+            "unread": [
+                {"address": box.address, "name": box.name, "count": box.unread}
+                for box in self.unread
+            ],
+            "blocked": [{"session": each.session, "name": each.name} for each in self.blocked],
+            "findings": [_finding_json(finding) for finding in self.findings],
+            "reviews": {
+                "run": self.reviews_run,
+                "cached": self.reviews_cached,
+                "reviewers": self.reviewers,
+            },
+            "database": {"path": self.database, "size": self.database_size},
+            "last_prune": optional_iso(self.pruned_at),
+            "hook_failures": self.hook_failures,
+        }
+
+
+def _finding_json(finding: OverBudgetFinding) -> Object:
     return {
-        "running": as_json(running),
-        "unread": [{"address": to, "name": name, "count": count} for to, name, count in unread],
-        "blocked": [{"session": session_id, "name": name} for session_id, name in blocked],
-        "findings": list(findings.values()),
-        "reviews": {"run": run, "cached": saved, "reviewers": config.review.reviewers},
-        "database": {"path": store.path, "size": size},
-        "last_prune": pruned_at and times.iso(pruned_at),
-        "hook_failures": len(failures.since(store.path, clock.now() - times.DAY)),
+        "session": finding.session,
+        "name": finding.name,
+        "fingerprint": finding.fingerprint,
+        "rule": finding.rule,
+        "file": finding.file,
+        "message": finding.message,
     }
 
 
-def _handed_over(tx: Transaction, session_id: str, name: str | None) -> list[tuple[object, ...]]:
-    """These still need the person after their ledger has lapsed."""
-    gate = tx.gates.get(session_id)
-    reviews = tx.gates.reviews(session_id, _RECENT_REVIEWS)
+def gather_status(store: Store, config: Config) -> Status:
+    """Read the status from the database and the failure log."""
+    running = who(store)
+    with store.read() as tx:
+        unread = tx.overview.unread()
+        blocked = tx.overview.blocked()
+        findings = _open_findings(tx, config, blocked)
+        reviews_run, reviews_cached = tx.overview.reviews()
+        pruned_at = tx.overview.pruned_at()
+    database_files = [path for path in (store.path, store.path + "-wal") if os.path.exists(path)]
+    return Status(
+        running=running,
+        unread=unread,
+        blocked=blocked,
+        findings=findings,
+        reviews_run=reviews_run,
+        reviews_cached=reviews_cached,
+        reviewers=list(config.review.reviewers),
+        database=store.path,
+        database_size=sum(os.path.getsize(path) for path in database_files),
+        pruned_at=pruned_at,
+        hook_failures=len(failures.since(store.path, clock.now() - times.DAY)),
+    )
+
+
+def _open_findings(
+    tx: Transaction, config: Config, blocked: list[BlockedSession]
+) -> list[OverBudgetFinding]:
+    idle = times.parse_duration(config.retention.ledger)
+    since = 0 if idle is None else clock.now() - idle
+    findings = tx.overview.over_budget(since)
+    for session in blocked:
+        findings += _handed_over(tx, session)
+    distinct = {(finding.session, finding.fingerprint): finding for finding in findings}
+    return list(distinct.values())
+
+
+def _handed_over(tx: Transaction, blocked: BlockedSession) -> list[OverBudgetFinding]:
+    """List the findings that the gate gave up on, which outlast the session's ledger."""
+    gate = tx.gates.get(blocked.session)
+    reviews = tx.gates.reviews(blocked.session, _RECENT_REVIEWS)
     last = next((review for review in reviews if review.reason == Reason.HANDED_OVER), None)
     if gate is None or gate.hand_over is None or last is None:
         return []
     project = paths.project_of(gate.root)
     return [
-        (session_id, name, *(finding.get(key) for key in _FINDING[2:]))
+        OverBudgetFinding(
+            session=blocked.session,
+            name=blocked.name,
+            fingerprint=finding["fingerprint"],
+            rule=as_text(finding.get("rule")),
+            file=as_text(finding.get("file")),
+            message=as_text(finding.get("message")),
+        )
         for finding in last.findings
         if finding.get("fingerprint") in gate.hand_over.findings
         if not tx.ledger.is_dismissed(project, finding["fingerprint"])

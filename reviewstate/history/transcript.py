@@ -10,6 +10,7 @@ _PAGE = 200
 
 
 def entries(store: Store, session: str, after: int = 0) -> Iterator[Entry]:
+    """Yield the entries after a sequence number."""
     while True:
         with store.read() as tx:
             page = tx.chat.show(session, after=after, limit=_PAGE)
@@ -20,7 +21,10 @@ def entries(store: Store, session: str, after: int = 0) -> Iterator[Entry]:
 
 
 def follow(store: Store, session: str, after: int = 0) -> Iterator[Entry]:
+    """Yield the entries after a sequence number, then each new one as it comes, for ever."""
     for due in ticks(store, 0.1, 1.0):
-        for entry in entries(store, session, after) if due else ():
+        if not due:
+            continue
+        for entry in entries(store, session, after):
             after = entry.sequence
             yield entry

@@ -3,17 +3,20 @@
 Nothing here can record a pass or dismiss a finding.
 """
 
+import contextlib
+import io
 import threading
 from collections.abc import Callable
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import anyio
-from mcp.server.mcpserver import Context, MCPServer
+from mcp.server.mcpserver import Context as RequestContext
+from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.server.stdio import stdio_server
 from mcp_types import ToolAnnotations
 
 from reviewstate import __version__
+from reviewstate.commands.context import Context
 from reviewstate.core.errors import Error
 from reviewstate.mail.post import ASK_SECONDS
 from reviewstate.mcp.tools import Tools
@@ -23,26 +26,31 @@ _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
 _INSTRUCTIONS = "Mail between the coding agents on this machine, and search over their history."
 
-T = TypeVar("T")
-Call = Context[Any, Any]
+_MOST_HITS = 100
+
+Call = RequestContext[Any, Any]
 
 
 class Server(MCPServer[Any]):
-    def __init__(self, database: str, config_path: str) -> None:
+    """The server. The docstring of each tool is what the model reads about it."""
+
+    def __init__(self, context: Context) -> None:
         super().__init__(
             "reviewstate", version=__version__, instructions=_INSTRUCTIONS, log_level="ERROR"
         )
-        self._database, self._config_path, self._wire = database, config_path, Wire(database)
+        self._commands = context
+        self._wire = Wire(context)
         for tool in (self.who, self.search):
             self.add_tool(tool, annotations=_READS, structured_output=False)
         for writer in (self.send, self.ask, self.reply, self.read):
             self.add_tool(writer, annotations=_WRITES, structured_output=False)
 
-    async def run_stdio_async(self) -> None:
+    def serve(self) -> None:
+        """Serve on stdin and stdout until the host goes."""
+        stdout = io.TextIOWrapper(self._wire, encoding="utf-8")
         try:
-            async with stdio_server(stdout=anyio.wrap_file(self._wire)) as (reading, writing):
-                server = self._lowlevel_server
-                await server.run(reading, writing, server.create_initialization_options())
+            with contextlib.redirect_stdout(stdout):
+                self.run("stdio")
         except* BrokenPipeError:
             pass  # the host has gone, which is how a server normally ends
 
@@ -58,7 +66,8 @@ class Server(MCPServer[Any]):
 
     async def ask(self, call: Call, to: str, body: str, timeout: float = ASK_SECONDS) -> str:
         """Ask a running session, and wait up to `timeout` seconds for its answer."""
-        cancelled, seconds = threading.Event(), max(0, min(timeout, ASK_SECONDS))
+        cancelled = threading.Event()
+        seconds = max(0, min(timeout, ASK_SECONDS))
         try:
             return await self._run(
                 call, lambda tools: tools.ask(to, body, seconds, cancelled.is_set)
@@ -81,17 +90,16 @@ class Server(MCPServer[Any]):
     ) -> str:
         """Search what agents said and did in this project, and their mail."""
         return await self._run(
-            call, lambda tools: tools.search(text, all_projects, max(1, min(limit, 100)))
+            call, lambda tools: tools.search(text, all_projects, max(1, min(limit, _MOST_HITS)))
         )
 
-    async def _run(self, call: Call, action: Callable[[Tools], T]) -> T:
+    async def _run(self, call: Call, action: Callable[[Tools], str]) -> str:
         # Codex names the calling session on each call.
         thread = dict(call.request_context.meta or {}).get("threadId")
+        session = thread if isinstance(thread, str) else None
 
-        def work() -> T:
-            named = thread if isinstance(thread, str) else None
-            with Tools(self._database, self._config_path, named, self._wire) as tools:
-                return action(tools)
+        def work() -> str:
+            return action(Tools(self._commands, self._wire, session))
 
         try:
             return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)

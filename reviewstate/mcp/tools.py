@@ -1,82 +1,82 @@
-"""What each MCP tool does. The store is opened for one call, so a restore cannot strand it."""
+"""Each MCP tool as a call of a command, with the text that the model gets back."""
 
 import json
 from collections.abc import Callable
 
-from reviewstate.core import limits
+from reviewstate.commands import framed_mail, mail, search, status
+from reviewstate.commands.context import Context
 from reviewstate.core.errors import InputError
 from reviewstate.core.records import USER, as_json
-from reviewstate.history.search import search
-from reviewstate.mail import post
 from reviewstate.mail.caller import find_caller
-from reviewstate.mail.delivery import framed, take_framed
-from reviewstate.mail.presence import who
 from reviewstate.mcp.wire import Wire
-from reviewstate.store.db.database import Store
 from reviewstate.store.repositories.search import Scope
-from reviewstate.system import paths
-from reviewstate.system.config_files import load_config
-
-_READ_BYTES = 32 * limits.KIB
 
 
 class Tools:
-    def __init__(self, database: str, config_path: str, session: str | None, wire: Wire) -> None:
-        self._store, self._wire = Store(database), wire
-        self._config = load_config(paths.workspace_root(paths.cwd() or "/"), config_path)
-        self._caller = session or find_caller(self._store, prefer_process=True).session
+    """The tools, for one call. No store stays open, so a restore cannot strand the server."""
 
-    def __enter__(self) -> "Tools":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._store.close()
+    def __init__(self, context: Context, wire: Wire, session: str | None) -> None:
+        if not session:
+            with context.open_store() as store:
+                session = find_caller(store, prefer_process=True).session
+        self._context = context._replace(caller=session)
+        self._wire = wire
 
     def who(self) -> str:
-        return _json(
-            [as_json(found) | {"you": found.id == self._caller} for found in who(self._store)]
-        )
+        """List the running sessions, marking the caller's."""
+        running = status.who(self._context)
+        caller = self._context.caller
+        return _json([as_json(session) | {"you": session.id == caller} for session in running])
 
     def send(self, to: str, body: str, kind: str) -> str:
-        return _json(as_json(post.send(self._store, self._config, self._session(), to, body, kind)))
+        """Send mail from the caller."""
+        sent = mail.send(self._context, to=to, body=body, kind=kind, sender=self._session())
+        return _json(sent.to_json())
 
     def reply(self, mail_id: str, body: str, status: str) -> str:
-        sent = post.reply(self._store, self._config, self._session(), [mail_id], body, status)
-        return _json(as_json(sent))
+        """Answer one envelope."""
+        sent = mail.reply(
+            self._context, [mail_id], body=body, status=status, sender=self._session()
+        )
+        return _json(sent.to_json())
 
     def ask(self, to: str, body: str, seconds: float, cancelled: Callable[[], bool]) -> str:
-        answer = post.ask(self._store, self._config, self._session(), to, body, seconds, cancelled)
-        with self._store.read() as tx:
-            return self._wire.carries(framed(tx, [answer], _READ_BYTES)[0], [answer], steers=False)
+        """Ask a session, and return its framed answer."""
+        answer = mail.ask(
+            self._context,
+            to=to,
+            body=body,
+            seconds=seconds,
+            sender=self._session(),
+            cancelled=cancelled,
+        )
+        text = framed_mail.frame(self._context, answer)
+        self._wire.expect(text, [answer], steers=False)
+        return text
 
     def read(self, mail_id: str | None) -> str:
-        session = self._session()
-        with self._store.transaction() as tx:
-            address = tx.mail.mailbox(session)
-            if mail_id is None:
-                text, mail = take_framed(tx, address, _READ_BYTES)
-                return self._wire.carries(text, mail) if mail else "No unread mail."
-            envelope = tx.mail.show(mail_id)
-            if address not in (envelope.to, envelope.sender):
-                raise InputError(f"envelope {mail_id} is not this session's")
-            return framed(tx, [envelope], 2 * limits.MAIL_BODY)[0]
+        """Return the caller's unread mail, or the whole of one envelope."""
+        if mail_id is not None:
+            return framed_mail.whole_envelope(self._context, self._session(), mail_id)
+        unread = framed_mail.claim_unread(self._context, self._session())
+        if not unread.mail:
+            return "No unread mail."
+        self._wire.expect(unread.text, unread.mail)
+        return unread.text
 
     def search(self, text: str, all_projects: bool, limit: int) -> str:
-        with self._store.read() as tx:
-            session = tx.sessions.find(self._caller or "")
-        project = (session and session.project) or paths.project_of(paths.require_cwd())
-        return _json(
-            as_json(
-                search(self._store, text, Scope(project=None if all_projects else project), limit)
-            )
-        )
+        """Search the caller's project, or all of them."""
+        scope = Scope() if all_projects else search.callers_scope(self._context)
+        page = search.search(self._context, text, scope, limit=limit)
+        return _json([hit.to_json() for hit in page.items])
 
     def _session(self) -> str:
-        if self._caller in (None, USER):
+        caller = self._context.caller
+        if caller is None or caller == USER:
             raise InputError(
                 "cannot tell which session is calling: are its reviewstate hooks installed?"
             )
-        return str(self._caller)
+        return caller
 
 
 def _json(value: object) -> str:

@@ -2,28 +2,43 @@
 
 import contextlib
 import io
+from typing import Any, NamedTuple
 
+from reviewstate.commands.context import Context
 from reviewstate.core.errors import Error
 from reviewstate.core.records import Envelope
 from reviewstate.mail.delivery import confirm
-from reviewstate.store.db.database import Store
 
 
-class Wire(io.StringIO):
-    def __init__(self, database: str) -> None:
+class _Pending(NamedTuple):
+    mail: list[Envelope]
+    steers: bool
+
+
+class Wire(io.BytesIO):
+    """Writes to descriptor 1, and has no `fileno`, so that nothing can write around it."""
+
+    def __init__(self, context: Context) -> None:
         super().__init__()
-        self._database = database
-        self._pending: dict[str, tuple[list[Envelope], bool]] = {}
+        self._context = context
+        self._pending: dict[bytes, _Pending] = {}
 
-    def carries(self, text: str, mail: list[Envelope], steers: bool = True) -> str:
-        """Expect `text` in a response. Its closing line has a random word, and so identifies it."""
-        self._pending[text.rpartition("\n")[2]] = mail, steers
-        return text
+    def expect(self, text: str, mail: list[Envelope], *, steers: bool = True) -> None:
+        """Mark `mail` read when a response with its framed `text` has been written."""
+        # The closing line has a random word, and so identifies the text.
+        closing_line = text.rpartition("\n")[2]
+        self._pending[closing_line.encode()] = _Pending(mail, steers)
 
-    def write(self, text: str) -> int:
+    def write(self, data: Any) -> int:
+        """Write one response, and confirm the mail in it."""
+        response = bytes(data)
         with open(1, "wb", closefd=False) as stdout:
-            stdout.write(text.encode(errors="replace"))
-        for marker in [marker for marker in list(self._pending) if marker in text]:
-            with contextlib.suppress(Error), Store(self._database) as store:
-                confirm(store, *self._pending.pop(marker))
-        return len(text)
+            stdout.write(response)
+        for closing_line in list(self._pending):  # a copy, since tools add to it from threads
+            if closing_line in response:
+                self._confirm(self._pending.pop(closing_line))
+        return len(response)
+
+    def _confirm(self, pending: _Pending) -> None:
+        with contextlib.suppress(Error), self._context.open_store() as store:
+            confirm(store, pending.mail, pending.steers)

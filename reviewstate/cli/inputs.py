@@ -1,0 +1,43 @@
+"""Reading what a command is given: a file, stdin, or an argument that may stand for stdin."""
+
+import sys
+
+from reviewstate.commands.inputs import open_input
+from reviewstate.core import limits
+from reviewstate.core.text import jsontext
+from reviewstate.core.text.strings import decode
+from reviewstate.system import files
+
+
+def input_name(path: str) -> str:
+    """Return what to call a file in a message."""
+    return "the input" if path == "-" else path
+
+
+def read_input(path: str, limit: int = limits.DOCUMENT) -> bytes:
+    """Read a file, or for `-` stdin, refusing more than `limit` bytes."""
+    with open_input(path, sys.stdin.buffer) as file:
+        return files.read_stream(file, input_name(path), limit)
+
+
+def text_argument(given: str, limit: int) -> str:
+    """Return the argument itself, or for `-` stdin without its last line ending."""
+    if given != "-":
+        return given
+    # UTF-16 takes twice the room, and two bytes for its mark.
+    text = decode(read_input("-", 2 * limit + 2))
+    return text.removesuffix("\n").removesuffix("\r")
+
+
+def text_option(given: str | None, limit: int) -> str | None:
+    """Return the text of an option that may be absent."""
+    if given is None:
+        return None
+    return text_argument(given, limit)
+
+
+def object_option(given: str | None, flag: str) -> jsontext.Object | None:
+    """Return the JSON object of an option that may be absent."""
+    if given is None:
+        return None
+    return jsontext.parse_object(text_argument(given, limits.VALUE), flag)

@@ -1,0 +1,110 @@
+"""Entries as a conversation: in a terminal, in Markdown and in JSON."""
+
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from reviewstate.cli.output import DIM, json_text, styled, warn_if_cut, write
+from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Entry
+from reviewstate.core.text import jsontext
+from reviewstate.core.text.strings import one_line, plural, printable
+from reviewstate.core.times import iso
+
+_COLOURS = {"user": "1;34", "agent": "1;32", "system": "1;33"}
+_ARROWS: dict[str | None, str] = {TOOL_CALL: "→", TOOL_RESULT: "←"}
+_FOLDED_WIDTH = 74
+
+
+def at_most(entries: Iterator[Entry], limit: int | None, *, endless: bool) -> Iterator[Entry]:
+    """Yield up to `limit` entries, then say if there are more, unless looking could wait."""
+    for count, entry in enumerate(entries, 1):
+        yield entry
+        if count == limit:
+            if not endless and next(entries, None):
+                warn_if_cut(limit)
+            return
+
+
+def show_json_lines(entries: Iterable[Entry]) -> None:
+    """Print each entry as a line of JSON."""
+    for entry in entries:
+        write(json_text(entry.to_json()) + "\n")
+
+
+def show_json_array(entries: Iterable[Entry]) -> None:
+    """Print one JSON array, without holding its entries in memory."""
+    separator = "["
+    for entry in entries:
+        write(separator + json_text(entry.to_json()))
+        separator = ",\n "
+    if separator == "[":
+        write("[")
+    write("]\n")
+
+
+def show_text(entries: Iterable[Entry], *, unfold: bool) -> None:
+    """Print entries for a terminal. `unfold` shows tool calls and their output in full."""
+    for entry in entries:
+        if entry.kind == "event":
+            arrow = _ARROWS.get(entry.event_type, "·")
+            text = _event(entry, unfold).replace("\n", "\n    ")
+            write(styled(f"  {arrow} {text}", DIM) + "\n")
+            continue
+        heading = styled(_speaker(entry), _COLOURS[entry.kind]) + styled(f"  {_stamp(entry)}", DIM)
+        if entry.sequence > 1:
+            heading = "\n" + heading
+        body = printable("\n".join([entry.text, *_notes(entry)]))
+        write(f"{heading}\n{textwrap.indent(body, '  ')}\n")
+
+
+def show_markdown(entries: Iterable[Entry], *, unfold: bool) -> None:
+    """Print entries as Markdown. `unfold` shows tool calls and their output in full."""
+    from reviewstate.cli.render.markdown import fenced, quoted  # which loads a Markdown parser
+
+    for entry in entries:
+        if entry.kind == "event":
+            write(fenced(printable(_event(entry, unfold))) + "\n\n")
+            continue
+        speaker = re.sub(r"[\\`*_\[\]<>&!#]", r"\\\g<0>", _speaker(entry))
+        body = quoted(printable("\n\n".join([entry.text, *_notes(entry)])))
+        write(f"**{speaker}** · {_stamp(entry)}\n\n{body}\n\n")
+
+
+def _speaker(entry: Entry) -> str:
+    if entry.role in (None, entry.kind, "assistant"):
+        return one_line(entry.kind)
+    return one_line(f"{entry.kind} ({entry.role})")
+
+
+def _stamp(entry: Entry) -> str:
+    return f"#{entry.sequence} {iso(entry.at)[:16].replace('T', ' ')} UTC"
+
+
+def _event(entry: Entry, unfold: bool) -> str:
+    if entry.event_type == TOOL_RESULT:
+        return _tool_output(entry, unfold)
+    text = entry.text or jsontext.dump(entry.event)
+    if unfold:
+        return text.rstrip("\n")
+    return one_line(text, _FOLDED_WIDTH)
+
+
+def _tool_output(entry: Entry, unfold: bool) -> str:
+    if unfold:
+        return entry.text.rstrip("\n")
+    lines = plural(len(entry.text.splitlines()), "line")
+    if entry.event and entry.event.get("error"):
+        return f"(failed, {lines} of output)"
+    return f"({lines} of output)"
+
+
+def _notes(entry: Entry) -> list[str]:
+    handoff = entry.handoff or {}
+    handoff_parts = [str(handoff[key]) for key in ("kind", "role", "reason") if handoff.get(key)]
+    notes = {
+        "module": entry.module,
+        "decision": entry.decision,
+        "attached": ", ".join(entry.attachments or ()),
+        "handoff": ", ".join(handoff_parts),
+    }
+    return [f"({name}: {one_line(value)})" for name, value in notes.items() if value]

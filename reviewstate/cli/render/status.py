@@ -1,0 +1,98 @@
+"""Printing the status screen and the running sessions."""
+
+import shutil
+import sys
+import unicodedata
+from collections.abc import Sequence
+
+from reviewstate.cli.output import BOLD, listing, styled, when, write
+from reviewstate.commands.page import first
+from reviewstate.core.limits import size_text
+from reviewstate.core.text.strings import plural, printable
+from reviewstate.history.status import Status
+from reviewstate.mail.presence import RunningSession
+
+_ROWS_PER_SECTION = 5
+_TITLE_WIDTH = 12
+
+
+def show_status(status: Status) -> None:
+    """Print the status as a few short sections."""
+    unread = [f"{box.unread} for {box.name or box.address}" for box in status.unread]
+    _section("Running", _running(status.running), empty="no sessions")
+    _section("Unread mail", unread, empty="none")
+    _section("Needs you", _needs_person(status), empty="nothing")
+    _section("Reviews", [_reviews(status)])
+    _section("Database", [_database(status)])
+
+
+def show_running(sessions: list[RunningSession], wants_json: bool, limit: int | None) -> None:
+    """Print the running sessions. A table names whom each waits on, where JSON has the id."""
+    if not wants_json:
+        sessions = _waiting_on_names(sessions)
+    columns = ["name", "state", "waiting_on", "cwd", "id"]
+    listing(first(sessions, limit), wants_json, columns, empty="no session is running")
+
+
+def _waiting_on_names(sessions: list[RunningSession]) -> list[RunningSession]:
+    names: dict[str | None, str] = {each.id: each.name for each in sessions if each.name}
+    return [
+        session._replace(waiting_on=names.get(session.waiting_on, session.waiting_on))
+        for session in sessions
+    ]
+
+
+def _running(sessions: list[RunningSession]) -> list[str]:
+    names = {session.id: session.name or session.id for session in sessions}
+    width = min(30, max(map(len, names.values()), default=0))
+    waiting_first = sorted(_waiting_on_names(sessions), key=lambda session: not session.waiting_on)
+    lines = []
+    for session in waiting_first:
+        detail = session.cwd or ""
+        if session.waiting_on:
+            detail = f"waits on {session.waiting_on}"
+        lines.append(f"{names[session.id]:<{width}}  {session.state}  {detail}")
+    return lines
+
+
+def _needs_person(status: Status) -> list[str]:
+    lines = [f"{each.name or each.session} has an unreviewed change" for each in status.blocked]
+    if status.hook_failures:
+        failures = plural(status.hook_failures, "hook failure")
+        lines.append(f"{failures} in the last day: see `doctor`")
+    for finding in status.findings:
+        lines.append(f"{finding.fingerprint[:12]} {finding.rule} {finding.file}: {finding.message}")
+    return lines
+
+
+def _reviews(status: Status) -> str:
+    reviewers = ", ".join(status.reviewers) or "the gate is off"
+    return f"{status.reviews_run:,} run, {status.reviews_cached:,} saved by the cache ({reviewers})"
+
+
+def _database(status: Status) -> str:
+    size = size_text(status.database_size)
+    if status.pruned_at:
+        return f"{size}, pruned {when(status.pruned_at)}"
+    return f"{size}, never pruned"
+
+
+def _section(title: str, rows: Sequence[str], *, empty: str = "") -> None:
+    shown = list(rows[:_ROWS_PER_SECTION]) or [empty]
+    if len(rows) > len(shown):
+        shown.append(f"and {len(rows) - len(shown):,} more")
+    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else 80
+    room = max(20, columns - _TITLE_WIDTH - 1)
+    for row in shown:
+        write(f"{styled(title.ljust(_TITLE_WIDTH), BOLD)} {_fit(row, room)}\n")
+        title = ""
+
+
+def _fit(row: str, room: int) -> str:
+    text = printable(row).replace("\n", " ").replace("\t", " ")
+    used = 0
+    for index, character in enumerate(text):
+        used += 2 if unicodedata.east_asian_width(character) in "WF" else 1
+        if used >= room:
+            return text[:index] + "…"
+    return text

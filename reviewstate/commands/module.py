@@ -1,0 +1,50 @@
+"""Draft modules. A `name` of None means the session's primary module."""
+
+from reviewstate.commands.context import Context
+from reviewstate.commands.details import ModuleDetails, module_details
+from reviewstate.commands.setup import set_up_drafts
+from reviewstate.core.files.patch import FileChange
+from reviewstate.mail.caller import require_person
+from reviewstate.workspace import approval, modules
+
+
+def add(context: Context, session: str | None, request: str) -> ModuleDetails:
+    """Add a module to a session. `request` is `ID` for a new one, or `ID=DIR` for a copy."""
+    with context.open_store() as store:
+        session_id = context.session_id(store, session)
+        (module,) = modules.add_modules(store, session_id, [modules.parse_request(request)])
+        set_up_drafts(context, store, session_id)
+        return module_details(store, context.config(), session_id, module)
+
+
+def approve(context: Context, session: str | None, name: str | None) -> ModuleDetails:
+    """Approve a module's specification exactly as it now reads."""
+    config = context.config()
+    with context.open_store() as store:
+        require_person(store, "approve a module", may_name_session=True)
+        session_id = context.session_id(store, session)
+        module = approval.approve(store, config, session_id, name)
+        return module_details(store, config, session_id, module)
+
+
+def request_changes(
+    context: Context, session: str | None, name: str | None, comment: str
+) -> ModuleDetails:
+    """Send a module back, and withdraw its approval."""
+    with context.open_store() as store:
+        require_person(store, "request changes", may_name_session=True)
+        session_id = context.session_id(store, session)
+        module = approval.request_changes(store, session_id, name, comment)
+        return module_details(store, context.config(), session_id, module)
+
+
+def diff(context: Context, session: str | None, name: str | None) -> list[FileChange]:
+    """Return a draft's changes, with a warning if it is one of several and none was named."""
+    with context.open_store() as store:
+        session_id = context.session_id(store, session)
+        with store.read() as tx:
+            module = tx.workspaces.module(session_id, name)
+            others = [other.id for other in tx.workspaces.modules(session_id)[1:]]
+        if name is None and others:
+            context.warn(f"this is {module.id} alone; the session also has {', '.join(others)}")
+        return modules.module_changes(store, session_id, module)

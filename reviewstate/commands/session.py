@@ -1,0 +1,168 @@
+"""Creating, listing and changing sessions.
+
+The workspace code is slow to load, so only the commands that need it import it.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from reviewstate.commands.context import Context
+from reviewstate.commands.details import (
+    SessionDetails,
+    SessionSummary,
+    session_details,
+    session_summary,
+)
+from reviewstate.commands.page import Page, first, one_more
+from reviewstate.core.records import Session
+from reviewstate.core.text.jsontext import Object
+from reviewstate.store.db.database import Store
+from reviewstate.store.repositories.sessions import edited
+from reviewstate.system import paths
+
+
+class Fields(NamedTuple):
+    """What to set in a session. None leaves a field as it is."""
+
+    name: str | None = None
+    title: str | None = None
+    brief: str | None = None
+    role: str | None = None
+    host: str | None = None
+    model: str | None = None
+    blueprint: str | None = None
+    owner: str | Object | None = None
+    state: str | None = None
+    auto_continue: bool | None = None
+    cwd: str | None = None
+
+    def given(self) -> Object:
+        """Return the fields that are set, by name."""
+        return {name: value for name, value in self._asdict().items() if value is not None}
+
+
+def create(
+    context: Context, session_id: str | None, fields: Fields, *, modules: Sequence[str] = ()
+) -> SessionDetails:
+    """Create a session in the working directory. Each of `modules` is `ID` or `ID=DIR`."""
+    given = fields._replace(cwd=paths.cwd()).given()
+    with context.open_store() as store:
+        if modules:
+            session = _create_with_modules(context, store, session_id, given, modules)
+        else:
+            with store.transaction() as tx:
+                session = tx.sessions.create(session_id, **given)
+        return session_details(store, context.config(), session)
+
+
+def list_sessions(context: Context, *, archived: bool, limit: int | None) -> Page[SessionSummary]:
+    """List sessions by latest activity, with `archived` the archived ones too."""
+    config = context.config()
+    with context.open_store() as store:
+        with store.read() as tx:
+            page = first(tx.sessions.list(all=archived, limit=one_more(limit)), limit)
+        summaries = [session_summary(store, config, session) for session in page.items]
+    return Page(summaries, page.cut_at)
+
+
+def show(context: Context, name: str) -> SessionDetails:
+    """Return a session, its modules, and who continues."""
+    with context.open_store() as store:
+        with store.read() as tx:
+            session = tx.sessions.show(name)
+        return session_details(store, context.config(), session)
+
+
+def update(
+    context: Context,
+    name: str,
+    fields: Fields,
+    *,
+    resume_ids: Mapping[str, str],
+    modules: Sequence[str] = (),
+) -> SessionDetails:
+    """Change a session's fields, and add to its resume ids and its modules."""
+    given = fields.given()
+    with context.open_store() as store:
+        if modules:
+            with store.read() as tx:  # a bad field must be refused before a module is added
+                edited(tx.sessions.show(name), given)
+            _add_modules(context, store, name, modules)
+        with store.transaction() as tx:
+            merged = {**tx.sessions.show(name).resume_ids, **resume_ids}
+            session = tx.sessions.update(name, **given, resume_ids=merged)
+        return session_details(store, context.config(), session)
+
+
+def archive(context: Context, name: str) -> SessionDetails:
+    """Hide a session from the list, and keep it from prune."""
+    with context.open_store() as store:
+        with store.transaction() as tx:
+            session = tx.sessions.archive(name)
+        return session_details(store, context.config(), session)
+
+
+def reject(context: Context, name: str) -> SessionDetails:
+    """Turn a session's work down, and archive it."""
+    with context.open_store() as store:
+        with store.transaction() as tx:
+            session = tx.sessions.reject(name)
+        return session_details(store, context.config(), session)
+
+
+def restore(context: Context, name: str) -> SessionDetails:
+    """Undo `archive` and `reject`."""
+    with context.open_store() as store:
+        with store.transaction() as tx:
+            session = tx.sessions.restore(name)
+        return session_details(store, context.config(), session)
+
+
+def accept(context: Context, name: str) -> SessionDetails:
+    """Record that a session's work was taken out, and warn of each draft that was not."""
+    from reviewstate.mail.caller import require_person
+    from reviewstate.workspace import approval, modules
+
+    with context.open_store() as store:
+        require_person(store, "accept a session", may_name_session=True)
+        session = approval.accept(store, name)
+        with store.read() as tx:
+            drafts = tx.workspaces.modules(session.id)
+        for module in drafts:
+            if not modules.is_applied_to_source(store, session.id, module):
+                context.warn(
+                    f"{module.source} differs from the draft of {module.id}, "
+                    "which prune may now remove"
+                )
+        return session_details(store, context.config(), session)
+
+
+def delete(context: Context, name: str, *, purge: bool = False) -> SessionDetails:
+    """Delete a session and its workspace, with `purge` its record and transcript too."""
+    from reviewstate.upkeep.prune import delete_session
+
+    with context.open_store() as store:
+        session, problems = delete_session(store, name, purge)
+        for problem in problems:
+            context.warn(problem)
+        return session_details(store, context.config(), session)
+
+
+def _create_with_modules(
+    context: Context, store: Store, session_id: str | None, fields: Object, modules: Sequence[str]
+) -> Session:
+    from reviewstate.commands.setup import set_up_drafts
+    from reviewstate.workspace.modules import create_with_modules, parse_request
+
+    requests = [parse_request(module) for module in modules]
+    session = create_with_modules(store, session_id, fields, requests)
+    set_up_drafts(context, store, session.id)
+    return session
+
+
+def _add_modules(context: Context, store: Store, name: str, modules: Sequence[str]) -> None:
+    from reviewstate.commands.setup import set_up_drafts
+    from reviewstate.workspace.modules import add_modules, parse_request
+
+    add_modules(store, name, [parse_request(module) for module in modules])
+    set_up_drafts(context, store, context.session_id(store, name))

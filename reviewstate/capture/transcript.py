@@ -38,7 +38,13 @@ class Batch(NamedTuple):
 
 def read_batches(source: Source, location: str, config: Config) -> Iterator[Batch]:
     """Yield what is new in a transcript, fit to be stored. The last batch may be empty."""
-    excluded = functools.cache(lambda directory: bool(directory) and is_excluded(config, directory))
+
+    @functools.cache
+    def excluded(directory: str) -> bool:
+        if not directory:
+            return False
+        return is_excluded(config, directory)
+
     records = source.records()
     last = False
     while not last:
@@ -112,8 +118,10 @@ def catch_up(
 
     Returns None if there is nothing to open. What time did not allow is left for the next hook.
     """
+    if location is None:
+        return None
     # If the list of excluded directories cannot be read, this may be one of them.
-    if location is None or config.is_broken("hooks.exclude"):
+    if config.is_broken("hooks.exclude"):
         return None
     with store.read() as tx:
         cursor = tx.chat.cursor(session_id, location)

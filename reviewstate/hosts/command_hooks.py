@@ -31,8 +31,11 @@ class CommandHooks:
         name = as_text(payload.get("hook_event_name"))
         if name not in self._kinds:
             return None
+        # Only a subagent's events have this.
+        if payload.get("agent_id"):
+            return None
         # Cursor runs the hooks in other hosts' settings.
-        if payload.get("agent_id") or "cursor_version" in payload:
+        if "cursor_version" in payload:
             return None
         session = clean(as_text(payload.get("session_id")))
         if not session:

@@ -1,79 +1,123 @@
-"""Turning a host's transcript records into entries."""
+"""Making entries from the pieces that hosts' transcripts have in common."""
 
 import json
 from collections.abc import Sequence
 from typing import Any
 
-from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Entry
+from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, TOOL_CALL, TOOL_RESULT, Entry
 from reviewstate.core.text.jsontext import Object, as_object, as_text
 from reviewstate.core.times import parse_time
 
-_LABEL = 200
+_LONGEST_LABEL = 200
+_LONGEST_PATH = 1023
+_MOST_EDITS = 200
 
 
 def time_of(record: Object) -> int:
+    """Return the record's time, or 0 if it has none."""
     return parse_time(record.get("timestamp")) or 0
 
 
-def said(kind: str, text: str, at: int) -> Entry:
-    return Entry(kind, text, "assistant" if kind == "agent" else "user", at)
+def prompt(text: str, at: int) -> Entry:
+    """Make the entry for what the person typed."""
+    return Entry(kind="user", text=text, role="user", at=at)
+
+
+def answer(text: str, at: int) -> Entry:
+    """Make the entry for what the agent said."""
+    return Entry(kind="agent", text=text, role="assistant", at=at)
 
 
 def notice(event_type: str, text: str, at: int, kind: str = "system") -> Entry:
-    return Entry(kind, text, None, at, {"type": event_type})
+    """Make the entry for something that happened."""
+    return Entry(kind=kind, text=text, role=None, at=at, event={"type": event_type})
+
+
+def interruption(at: int) -> Entry:
+    """Make the entry for a run that the person stopped."""
+    return notice(RUN_STOPPED, "Interrupted.", at)
+
+
+def failure(text: str, at: int) -> Entry:
+    """Make the entry for a run that ended in an error."""
+    return notice(RUN_FAILED, text, at)
 
 
 def tool_call(call_id: str, name: str, arguments: Any, at: int, edits: Sequence[str] = ()) -> Entry:
-    event: Object = {"type": TOOL_CALL, "id": call_id[:_LABEL], "name": name[:_LABEL]}
-    if paths := [path for path in edits[:200] if 0 < len(path) < 1024]:
+    """Make the entry for a tool call. `edits` are the files that it writes."""
+    event: Object = {
+        "type": TOOL_CALL,
+        "id": call_id[:_LONGEST_LABEL],
+        "name": name[:_LONGEST_LABEL],
+    }
+    paths = [path for path in edits[:_MOST_EDITS] if 0 < len(path) <= _LONGEST_PATH]
+    if paths:
         event["files"] = paths
     if isinstance(arguments, dict):
         # Not JSON, whose escapes would glue `\n` to the next word and hide it from search.
         arguments = "\n".join(f"{key}: {_plain(value)}" for key, value in arguments.items())
-    return Entry("event", f"{name} {_plain(arguments)}".strip(), "tool", at, event)
+    text = f"{name} {_plain(arguments)}".strip()
+    return Entry(kind="event", text=text, role="tool", at=at, event=event)
 
 
 def tool_result(call_id: str, output: Any, at: int, failed: bool = False) -> Entry:
-    event: Object = {"type": TOOL_RESULT, "id": call_id[:_LABEL]}
-    return Entry("event", text_of(output), "tool", at, event | ({"error": True} if failed else {}))
+    """Make the entry for a tool's output."""
+    event: Object = {"type": TOOL_RESULT, "id": call_id[:_LONGEST_LABEL]}
+    if failed:
+        event["error"] = True
+    return Entry(kind="event", text=text_of(output), role="tool", at=at, event=event)
 
 
 def text_of(content: Any) -> str:
-    """The text of a string or a list of parts. Images and the like leave only their type."""
+    """Return the text of a string or a list of parts. Images and the like leave only their type."""
     if not isinstance(content, list):
         return _plain(content)
-    return "\n".join(_part(part) for part in content)
-
-
-def _part(part: Any) -> str:
-    if isinstance(part, str):
-        return part
-    text, kind = as_object(part).get("text"), as_text(as_object(part).get("type"))
-    return text if isinstance(text, str) else f"[{kind or 'data'}]"
-
-
-def _plain(value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return json.dumps(value, ensure_ascii=False)
+    return "\n".join(_text_of_part(part) for part in content)
 
 
 def between(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+    """Return what the first element with this tag holds."""
+    after_opening = text.partition(f"<{tag}>")[2]
+    return after_opening.partition(f"</{tag}>")[0].strip()
 
 
 def without_blocks(text: str, *tags: str) -> str:
-    """`text` less the tagged blocks that a host glued to its start or end."""
-    start, end = 0, len(text)
+    """Return `text` less the tagged blocks that a host glued to its start or end."""
+    rest = text
     for _ in range(100):
-        before = start, end
+        length = len(rest)
         for tag in tags:
-            opening, closing = f"<{tag}>", f"</{tag}>"
-            inner = text[start:end]
-            if inner.lstrip().startswith(opening) and closing in inner:
-                start += inner.index(closing) + len(closing)
-            elif inner.rstrip().endswith(closing) and f"\n{opening}" in inner:
-                end = start + inner.rindex(f"\n{opening}")
-        if (start, end) == before:
+            rest = _without_block(rest, tag)
+        if len(rest) == length:
             break
-    return text if (start, end) == (0, len(text)) else text[start:end].strip()
+    if len(rest) == len(text):
+        return text
+    return rest.strip()
+
+
+def _without_block(text: str, tag: str) -> str:
+    opening = f"<{tag}>"
+    closing = f"</{tag}>"
+    if text.lstrip().startswith(opening) and closing in text:
+        return text.partition(closing)[2]
+    if text.rstrip().endswith(closing) and f"\n{opening}" in text:
+        return text.rpartition(f"\n{opening}")[0]
+    return text
+
+
+def _text_of_part(part: Any) -> str:
+    if isinstance(part, str):
+        return part
+    text = as_object(part).get("text")
+    if isinstance(text, str):
+        return text
+    kind = as_text(as_object(part).get("type")) or "data"
+    return f"[{kind}]"
+
+
+def _plain(value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False)

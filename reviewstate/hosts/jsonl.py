@@ -170,9 +170,9 @@ class JsonlTranscripts:
         reader = self.reader({})
         readable = False
         starts_damaged = False
-        for line in islice(read_records(file, path), _HEADER_LINES):
-            if not readable and not line.record:
-                starts_damaged = True
+        for index, line in enumerate(islice(read_records(file, path), _HEADER_LINES)):
+            if index == 0:
+                starts_damaged = not line.record
             if line.record is None:
                 continue
             readable = True

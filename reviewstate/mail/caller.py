@@ -51,7 +51,7 @@ def session_for(store: Store, given: str | None) -> str:
 
 def address_for(store: Store, given: str | None) -> str:
     """Return the mailbox to act as. Only the person is `user`."""
-    if given is not None and given != USER:
+    if given not in (None, USER):
         return given
     caller = find_caller(store)
     address = given or caller.session or USER
@@ -83,7 +83,9 @@ def reset_hops_for_person(store: Store, session: str) -> None:
 
 
 def _in_agent(store: Store) -> bool:
-    return _has_agent_variable() or bool(_sessions_above(store))
+    if _has_agent_variable():
+        return True
+    return bool(_sessions_above(store))
 
 
 def _has_agent_variable() -> bool:

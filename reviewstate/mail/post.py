@@ -8,7 +8,7 @@ from reviewstate.core import times
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import BusyError, Error, RefusedError
 from reviewstate.core.records import Envelope
-from reviewstate.mail.presence import bury, notice_silent_end
+from reviewstate.mail.presence import close_dead, notice_silent_end
 from reviewstate.mail.wake import wake
 from reviewstate.mail.watch import ticks
 from reviewstate.store.db.database import Store
@@ -19,6 +19,7 @@ ASK_SECONDS = 600
 
 
 def send(store: Store, config: Config, sender: str, to: str, body: str, kind: str) -> Envelope:
+    """Send mail, and wake its recipient if it is urgent."""
     with store.transaction() as tx:
         mail = tx.mail.send(to, body, sender=sender, kind=kind, hop_limit=config.mail.hop_limit)
     wake(store, config, [mail])
@@ -28,6 +29,7 @@ def send(store: Store, config: Config, sender: str, to: str, body: str, kind: st
 def reply(
     store: Store, config: Config, sender: str | None, ids: Sequence[str], body: str, status: str
 ) -> Envelope:
+    """Answer the mail with these ids, and wake the asker if need be."""
     with store.transaction() as tx:
         mail = tx.mail.reply(ids, body, sender=sender, status=status)
     wake(store, config, [mail])
@@ -43,29 +45,25 @@ def ask(
     seconds: float,
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Envelope:
-    """Wait for the answer, and return it claimed. One that comes too late arrives as mail."""
+    """Ask, wait for the answer, and return it claimed. One that is too late arrives as mail."""
     with store.transaction() as tx:
         question = tx.mail.send(
             to, body, sender=sender, kind="ask", hop_limit=config.mail.hop_limit
         )
-        if not tx.presence.running(question.to):
-            raise RefusedError(
-                f"{to} is not running, so it cannot answer now: send a request instead"
-            )
-        if cycle := _chain(tx, question.to, question.sender):
-            path = " -> ".join([question.sender, *cycle])
-            raise RefusedError(
-                f"refused: this would close a cycle of waits ({path}). Answer first."
-            )
+        _check_answerable(tx, question, to)
         asker = tx.presence.running(question.sender)
-        tx.inbox.begin_wait(question, clock.now() + round(seconds * times.SECOND) + times.MINUTE)
+        until = clock.now() + round(seconds * times.SECOND) + times.MINUTE
+        tx.inbox.begin_wait(question, until)
+
+    def given_up() -> bool:
+        # An ask must not outlive the agent whose shell ran it.
+        if asker and not process.is_alive(asker.process):
+            return True
+        return cancelled()
+
     answer = None
     try:
         wake(store, config, [question])
-
-        def given_up() -> bool:  # an ask must not outlive the agent whose shell ran it
-            return cancelled() or (asker is not None and not process.is_alive(asker.process))
-
         answer = _await(store, config, question, time.monotonic() + seconds, given_up)
     finally:
         if answer is None:
@@ -78,14 +76,27 @@ def ask(
     return answer
 
 
-def _chain(tx: Transaction, start: str, goal: str) -> list[str] | None:
-    """A chain of waits from `start` to `goal`. A wait that has its answer is about to end."""
-    chains, seen = [[start]], {start}
+def _check_answerable(tx: Transaction, question: Envelope, addressed_as: str) -> None:
+    if not tx.presence.running(question.to):
+        raise RefusedError(
+            f"{addressed_as} is not running, so it cannot answer now: send a request instead"
+        )
+    cycle = _chain_of_waits(tx, start=question.to, goal=question.sender)
+    if cycle:
+        path = " -> ".join([question.sender, *cycle])
+        raise RefusedError(f"refused: this would close a cycle of waits ({path}). Answer first.")
+
+
+def _chain_of_waits(tx: Transaction, start: str, goal: str) -> list[str] | None:
+    chains = [[start]]
+    seen = {start}
     while chains:
         chain = chains.pop()
         if chain[-1] == goal:
             return chain
-        targets = {w.target for w in tx.inbox.waits(chain[-1]) if not tx.debts.answer_id(w.ask)}
+        # A wait that has its answer is about to end.
+        waits = tx.inbox.waits(chain[-1])
+        targets = {wait.target for wait in waits if not tx.debts.answer_id(wait.ask)}
         chains += [[*chain, target] for target in targets - seen]
         seen |= targets
     return None
@@ -94,13 +105,15 @@ def _chain(tx: Transaction, start: str, goal: str) -> list[str] | None:
 def _await(
     store: Store, config: Config, question: Envelope, deadline: float, cancelled: Callable[[], bool]
 ) -> Envelope | None:
-    for due in ticks(store, 0.05, 0.5):
+    for due in ticks(store, pause=0.05, longest=0.5):
         late = time.monotonic() >= deadline
         if cancelled():
             break
-        with contextlib.suppress(BusyError):
-            if (due or late) and (answer := _collect(store, config, question)):
-                return answer
+        if due or late:
+            with contextlib.suppress(BusyError):
+                answer = _collect(store, config, question)
+                if answer:
+                    return answer
         if late:
             break
     return None
@@ -114,7 +127,7 @@ def _collect(store: Store, config: Config, question: Envelope) -> Envelope | Non
         notice_silent_end(store, config, target)
         return None
     with store.transaction() as tx:
-        others = bury(tx, [question.to])
+        others = close_dead(tx, [question.to])
         answer = tx.mail.answer_to(question.sender, question.id)
         tx.inbox.end_wait(question.id)
         if answer:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reviewstate.capture.transcript import catch_up_with
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import StoreError
-from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, Envelope, Presence
+from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, Entry, Envelope, Presence
 from reviewstate.mail.wake import wake
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
@@ -22,6 +22,8 @@ _RECENT_ENTRIES = 50
 
 
 class RunningSession(NamedTuple):
+    """One line of `who`."""
+
     id: str
     name: str | None
     host: str | None
@@ -33,33 +35,55 @@ class RunningSession(NamedTuple):
 
 
 def who(store: Store) -> list[RunningSession]:
+    """List the running sessions, the last seen first, and close those that have died."""
     with store.read() as tx:
         known = sorted(tx.presence.all(), key=lambda presence: -presence.seen_at)
         waits = {presence.id: tx.inbox.waits(presence.id) for presence in known}
-    gone = {presence.id for presence in known if not is_running(presence)}
-    tell_askers(store, gone)
-    return [
-        RunningSession(
-            p.id, p.name, p.host, p.cwd, pid_of(p.process), p.state, waiting_on, p.seen_at
+    running = []
+    gone = []
+    for presence in known:
+        if not is_running(presence):
+            gone.append(presence.id)
+            continue
+        running.append(
+            RunningSession(
+                id=presence.id,
+                name=presence.name,
+                host=presence.host,
+                cwd=presence.cwd,
+                pid=pid_of(presence.process),
+                state=presence.state,
+                waiting_on=next((wait.target for wait in waits[presence.id]), None),
+                seen_at=presence.seen_at,
+            )
         )
-        for p in known
-        if p.id not in gone
-        for waiting_on in [next((wait.target for wait in waits[p.id]), None)]
-    ]
+    _try_to_close_dead(store, gone)
+    return running
 
 
-def depart(tx: Transaction, session_id: str, how: str) -> list[Envelope]:
+def close_session(tx: Transaction, session_id: str, how: str) -> list[Envelope]:
+    """Record that a session runs no longer, and return the replies that tell its askers."""
     tx.presence.remove(session_id)
     return tx.debts.close(session_id, f"The session {how} before it answered.")
 
 
-def bury(tx: Transaction, session_ids: Iterable[str]) -> list[Envelope]:
+def close_dead(tx: Transaction, session_ids: Iterable[str]) -> list[Envelope]:
     """Close those of these sessions that died without an end event."""
-    return [reply for dead in _dead(tx, session_ids) for reply in depart(tx, dead, "died")]
+    replies = []
+    for session_id in _dead(tx, session_ids):
+        replies += close_session(tx, session_id, "died")
+    return replies
 
 
-def tell_askers(store: Store, session_ids: Iterable[str]) -> None:
-    """`bury`, for commands that only read: they do not wait for a busy database."""
+def check_debtors(store: Store, address: str) -> None:
+    """Close the sessions that died while they owed this address an answer."""
+    with store.read() as tx:
+        debtors = tx.debts.debtors(tx.mail.mailbox(address))
+    _try_to_close_dead(store, debtors)
+
+
+def _try_to_close_dead(store: Store, session_ids: Iterable[str]) -> None:
+    """Do as `close_dead` for a command that only reads, and must not wait for a busy database."""
     with store.read() as tx:
         dead = _dead(tx, session_ids)
     if not dead:
@@ -67,14 +91,8 @@ def tell_askers(store: Store, session_ids: Iterable[str]) -> None:
     with contextlib.suppress(StoreError), Store(store.path, timeout=0.1) as impatient:
         for start in range(0, len(dead), 100):
             with impatient.transaction() as tx:
-                replies = bury(tx, dead[start : start + 100])
+                replies = close_dead(tx, dead[start : start + 100])
             wake(impatient, load_config(), replies)
-
-
-def check_debtors(store: Store, address: str) -> None:
-    with store.read() as tx:
-        debtors = tx.debts.debtors(tx.mail.mailbox(address))
-    tell_askers(store, debtors)
 
 
 def end_run(
@@ -86,19 +104,33 @@ def end_run(
 ) -> list[Envelope]:
     """Settle a run whose stop was never recorded. Without `end`, its traces say how it ended."""
     run = tx.presence.run(presence.id)
-    entries = [e for e in tx.chat.newest(presence.id, _RECENT_ENTRIES) if e.sequence > run.since]
-    if end is None and entries and entries[0].kind == "user":  # the prompt that brought us here
-        entries = entries[1:]
-    if end is None and entries and entries[0].event_type == RUN_FAILED:
-        end, error = "failed", entries[0].text
-    end = end or ("done" if _missed_its_stop(database, presence) else "stopped")
+    newest = tx.chat.newest(presence.id, _RECENT_ENTRIES)
+    entries = [entry for entry in newest if entry.sequence > run.since]
+    if end is None:
+        failure = _closing_failure(entries)
+        if failure:
+            end = "failed"
+            error = failure.text
+        elif _missed_its_stop(database, presence):
+            end = "done"
+        else:
+            end = "stopped"
     answer = next((entry.text for entry in entries if entry.kind == "agent"), run.earlier_answer)
-    tx.presence.save_run(presence.id, Run(run.hops, since=tx.chat.last_sequence(presence.id)))
+    tx.presence.save_run(presence.id, Run(hops=run.hops, since=tx.chat.last_sequence(presence.id)))
     return tx.debts.settle(presence.id, end, answer, error)
 
 
+def _closing_failure(newest_first: list[Entry]) -> Entry | None:
+    # The prompt that begins the next run may be stored already.
+    if newest_first and newest_first[0].kind == "user":
+        newest_first = newest_first[1:]
+    if newest_first and newest_first[0].event_type == RUN_FAILED:
+        return newest_first[0]
+    return None
+
+
 def notice_silent_end(store: Store, config: Config, presence: Presence) -> None:
-    """A run can end with no hook, or with one that failed; the transcript or the log shows it."""
+    """Settle a run that ended with no hook, or a failed one, as the transcript or log shows."""
     if presence.state != "busy":
         return
     catch_up_with(store, config, presence)
@@ -106,7 +138,8 @@ def notice_silent_end(store: Store, config: Config, presence: Presence) -> None:
         if not _if_ended(tx, store.path, presence.id):
             return
     with store.transaction() as tx:
-        if current := _if_ended(tx, store.path, presence.id):
+        current = _if_ended(tx, store.path, presence.id)
+        if current:
             end_run(tx, store.path, current)
             tx.presence.save(current._replace(state="idle"))
 
@@ -115,11 +148,10 @@ def _if_ended(tx: Transaction, database: str, session_id: str) -> Presence | Non
     presence = tx.presence.get(session_id)
     if presence is None or presence.state != "busy":
         return None
-    last = tx.chat.newest(session_id, 1)
-    broken = any(
-        e.event_type in (RUN_STOPPED, RUN_FAILED) and e.at > presence.seen_at for e in last
-    )
-    return presence if broken or _missed_its_stop(database, presence) else None
+    for last in tx.chat.newest(session_id, 1):
+        if last.event_type in (RUN_STOPPED, RUN_FAILED) and last.at > presence.seen_at:
+            return presence
+    return presence if _missed_its_stop(database, presence) else None
 
 
 def _missed_its_stop(database: str, presence: Presence) -> bool:

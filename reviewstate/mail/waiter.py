@@ -1,6 +1,7 @@
-"""The background hook that waits beside an idle Claude session, and wakes it by exiting."""
+"""The background hook that waits beside an idle session, until there is mail to wake it for."""
 
 import time
+from enum import Enum, auto
 
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import BusyError
@@ -14,35 +15,48 @@ from reviewstate.system import process
 _GRACE_SECONDS = 3
 
 
-def wait_for_mail(store: Store, config: Config, session: str, agent: str, starting: bool) -> bool:
-    """True when the session should wake; False when it has gone, or has another waiter."""
-    patience = time.monotonic() + (_GRACE_SECONDS if starting else 0)
-    for due in ticks(store, 0.25, 2.0):
+class _Next(Enum):
+    WAIT = auto()
+    WAKE = auto()
+    LEAVE = auto()
+
+
+def wait_for_mail(
+    store: Store, config: Config, session: str, *, agent: str, starting: bool
+) -> bool:
+    """Return True when the session should wake; False when it has gone, or has another waiter."""
+    grace_ends = time.monotonic()
+    if starting:
+        grace_ends += _GRACE_SECONDS
+    for due in ticks(store, pause=0.25, longest=2.0):
         if not process.is_alive(agent):
             break
+        if not due:
+            continue
         try:
-            verdict = _look(store, config, session, time.monotonic() < patience) if due else None
+            step = _look(store, config, session, in_grace=time.monotonic() < grace_ends)
         except BusyError:
             continue
-        if verdict is not None:
-            return verdict
+        if step is not _Next.WAIT:
+            return step is _Next.WAKE
     return False
 
 
-def _look(store: Store, config: Config, session: str, early: bool) -> bool | None:
+def _look(store: Store, config: Config, session: str, in_grace: bool) -> _Next:
     with store.read() as tx:
         presence = tx.presence.running(session)
-        has_mail = _has_work(tx, session)
+        has_work = _has_work(tx, session)
     if presence is None:
-        return None if early else False
-    if presence.waiter != process.own_token() and not _enlist(store, session):
-        return False
+        return _Next.WAIT if in_grace else _Next.LEAVE
+    if presence.waiter != process.own_token() and not _become_waiter(store, session):
+        return _Next.LEAVE
     check_debtors(store, session)
-    if has_mail:
-        notice_silent_end(store, config, presence)
-    if not has_mail or presence.state != "idle":
-        return None
-    return _claim_wake(store, session) or None
+    if not has_work:
+        return _Next.WAIT
+    notice_silent_end(store, config, presence)
+    if presence.state == "idle" and _claim_wake(store, session):
+        return _Next.WAKE
+    return _Next.WAIT
 
 
 def _has_work(tx: Transaction, session: str) -> bool:
@@ -62,10 +76,12 @@ def _claim_wake(store: Store, session: str) -> bool:
     return True
 
 
-def _enlist(store: Store, session: str) -> bool:
+def _become_waiter(store: Store, session: str) -> bool:
     with store.transaction() as tx:
         presence = tx.presence.get(session)
-        if presence is None or (presence.waiter and process.is_alive(presence.waiter)):
+        if presence is None:
+            return False
+        if presence.waiter and process.is_alive(presence.waiter):
             return False
         tx.presence.set_waiter(session, process.own_token())
     return True

@@ -30,7 +30,7 @@ def _wake(store: Store, address: str) -> None:
         presence = tx.presence.running(address)
         if presence is None or presence.state != "idle" or not tx.inbox.has_urgent(address):
             return
-    if presence.host is None or presence.host not in NAMES:
+    if presence.host not in NAMES:
         return
     waker = load_host(presence.host).waker
     if not waker.can_nudge:

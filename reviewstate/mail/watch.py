@@ -8,13 +8,15 @@ from reviewstate.store.db.database import Store
 
 
 def ticks(store: Store, pause: float, longest: float) -> Iterator[bool]:
-    """Ticks every `pause` seconds. True when the store may have changed, or after `longest`."""
-    seen, looked = None, 0.0
+    """Yield every `pause` seconds: True if the store may have changed, or after `longest`."""
+    seen = None
+    looked = 0.0
     while True:
         state = _state(store.path)
         due = state != seen or time.monotonic() - looked >= longest
         if due:
-            seen, looked = state, time.monotonic()
+            seen = state
+            looked = time.monotonic()
         yield due
         store.close()
         time.sleep(pause)

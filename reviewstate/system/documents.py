@@ -17,25 +17,29 @@ from reviewstate.system import files
 
 
 class Document:
+    """A settings file, changed in memory until it is saved. A missing file is empty."""
+
     def __init__(self, path: str) -> None:
-        self.path, self._is_toml = path, path.endswith(".toml")
+        self.path = path
+        self._is_toml = path.endswith(".toml")
         self._text = self._read()
         self.data: Any = self._parse()
         self._original = self._render()
 
     @property
     def changed(self) -> bool:
+        """Whether saving would make a difference."""
         return self._render() != self._original
 
     def table(self, name: str) -> Any:
-        """The top-level table `name`; an empty stand-in if there is none."""
+        """Return the top-level table `name`, or an empty stand-in if there is none."""
         found = self.data.get(name, {})
         if not isinstance(found, dict):
             raise self.refusal(f"its {name} is not a table of settings")
         return found
 
     def put(self, table: str, key: str, value: Any) -> None:
-        """None removes the key, and the table if that empties it."""
+        """Set a key. None removes it, and the table if that empties it."""
         if self.table(table).get(key) == value:
             return
         before = self._render()
@@ -45,7 +49,8 @@ class Document:
         # After dotted keys, tomlkit puts a new table where it swallows the keys that follow.
         expected = tomllib.loads(before)
         _put(expected, table, key, value)
-        for text in (self._render(), f"{before}\n{tomlkit.dumps({table: {key: value or {}}})}"):
+        appended = tomlkit.dumps({table: {key: value or {}}})
+        for text in (self._render(), f"{before}\n{appended}"):
             with contextlib.suppress(tomllib.TOMLDecodeError):
                 if _without_empty(tomllib.loads(text)) == _without_empty(expected):
                     self.data = tomlkit.parse(text)
@@ -53,10 +58,12 @@ class Document:
         raise self.refusal(f"{table}.{key} cannot be changed without changing something else")
 
     def save(self) -> None:
+        """Write the file, and the directories above it."""
         files.make_private_directory(os.path.dirname(os.path.realpath(self.path)))
         files.write_bytes(self.path, self._render().encode(errors="backslashreplace"))
 
     def refusal(self, cause: object) -> InputError:
+        """Return the error that says why the file is not changed."""
         return InputError(f"{self.path} was left as it is, because {cause}. Fix it and try again.")
 
     def _read(self) -> str:
@@ -74,7 +81,9 @@ class Document:
             if self._is_toml:
                 tomllib.loads(self._text)
                 return tomlkit.parse(self._text)
-            return jsontext.parse_object(self._text, "it") if self._text.strip() else {}
+            if not self._text.strip():
+                return {}
+            return jsontext.parse_object(self._text, "it")
         except (TOMLKitError, tomllib.TOMLDecodeError) as error:
             raise self.refusal(f"it is not valid TOML: {error}") from None
         except InputError as error:
@@ -84,11 +93,12 @@ class Document:
         if self._is_toml:
             text = tomlkit.dumps(self.data)
         else:
-            indent = re.search(r'\n([ \t]+)"', self._text)
-            text = (
-                json.dumps(self.data, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-            )
-        return re.sub(r"\r?\n", "\r\n", text) if "\r\n" in self._text else text
+            indented = re.search(r'\n([ \t]+)"', self._text)
+            indent = indented[1] if indented else 2
+            text = json.dumps(self.data, indent=indent, ensure_ascii=False) + "\n"
+        if "\r\n" in self._text:
+            return re.sub(r"\r?\n", "\r\n", text)
+        return text
 
 
 def _put(data: Any, table: str, key: str, value: Any) -> None:

@@ -22,8 +22,14 @@ _CATCH_UP_SECONDS = {EventKind.STOP: 4.0, EventKind.END: 0.4}
 
 
 class Call:
+    """One event, with all that its handler needs and gathers."""
+
     def __init__(self, store: Store, config: Config, host: Host, event: Event, root: str) -> None:
-        self.store, self.config, self.host, self.event, self.root = store, config, host, event, root
+        self.store = store
+        self.config = config
+        self.host = host
+        self.event = event
+        self.root = root
         self.session = event.session
         self.agent = host.events.agent()
         self.notices: list[str] = []
@@ -33,20 +39,25 @@ class Call:
         self._batch: Batch | None = None
 
     def read_transcript(self) -> None:
-        """Its last batch waits for the handler's transaction, which saves a sync."""
+        """Take in the transcript. Its last batch is left to `record`, which saves a sync."""
         with self.store.read() as tx:
             known = tx.sessions.find(self.session)
         if known is None:
             with self.store.transaction() as tx:
                 self._record_session(tx)
-        seconds, path = _CATCH_UP_SECONDS.get(self.event.kind, 1.0), self.event.transcript
+        seconds = _CATCH_UP_SECONDS.get(self.event.kind, 1.0)
+        path = self.event.transcript
         self._batch = catch_up(self.store, self.config, self.session, self.host, path, seconds)
-        self.has_transcript = self._batch is not None and self._batch.last
-        if self._batch and not self._batch.last and self.event.kind is EventKind.END:
+        if self._batch is None:
+            self.has_transcript = False
+            return
+        self.has_transcript = self._batch.last
+        if not self._batch.last and self.event.kind is EventKind.END:
             cause = ToolError(f"part of {path} is not stored yet: `reviewstate import` takes it in")
             failures.record(self.store.path, self.event.name, "", cause)
 
     def record(self, tx: Transaction) -> Session:
+        """Store the session, and the rest of the transcript that has been read."""
         session = self._record_session(tx)
         if self._batch:
             store_batch(tx, self.session, self._batch)
@@ -55,37 +66,46 @@ class Call:
 
     def arrive(self, tx: Transaction) -> Presence:
         """Record the session, and return its presence for the handler to adjust and save."""
-        session, before = self.record(tx), tx.presence.get(self.session)
-        restarted = (
-            before and before.process != self.agent.process and self.event.kind is EventKind.START
-        )
-        if before and restarted and before.state == "busy":
-            self.sent += end_run(tx, self.store.path, before)
-            before = before._replace(state="idle")
-        return Presence(
+        session = self.record(tx)
+        presence = Presence(
             id=session.id,
             name=session.name,
             host=session.host,
             cwd=session.cwd,
             process=self.agent.process,
             shared=self.agent.shared,
-            state=before.state if before else "idle",
-            seen_at=before.seen_at if before else 0,
+            state="idle",
+            seen_at=0,
             transcript=self.event.transcript,
             home=self.host.home(),
-            turn=before.turn if before else None,
-            subagents=before.subagents if before else 0,
-            waiter=before.waiter if before else None,
+            turn=None,
+            subagents=0,
+            waiter=None,
+        )
+        before = tx.presence.get(self.session)
+        if before is None:
+            return presence
+        restarted = self.event.kind is EventKind.START and before.process != self.agent.process
+        if restarted and before.state == "busy":
+            self.sent += end_run(tx, self.store.path, before)
+            before = before._replace(state="idle")
+        return presence._replace(
+            state=before.state,
+            seen_at=before.seen_at,
+            turn=before.turn,
+            subagents=before.subagents,
+            waiter=before.waiter,
         )
 
     def go_idle(self, tx: Transaction, presence: Presence, may_wake: bool = True) -> None:
+        """Save the session as idle. With `may_wake`, urgent mail left over will wake it."""
         tx.presence.save(presence._replace(state="idle", subagents=0))
         if may_wake and tx.inbox.has_urgent(self.session):  # it came while the session was busy
             self.sent += tx.inbox.available(self.session)
 
     @contextlib.contextmanager
     def aside(self, what: str) -> Iterator[None]:
-        """A step whose failure is reported, and does not cost the rest of the hook."""
+        """Run a step whose failure is reported, and does not cost the rest of the hook."""
         try:
             yield
         except Exception as error:
@@ -93,16 +113,16 @@ class Call:
             self.notices.append(f"{MARK} The {what} failed: {one_line(describe(error), 600)}")
 
     def _record_session(self, tx: Transaction) -> Session:
-        event, name = self.event, self.host.name
-        session = tx.sessions.find(self.session) or tx.sessions.create(
-            self.session, state="editing"
-        )
-        place = slug(os.path.basename(self.root), 24)
-        fields = {
-            "host": name,
-            "name": session.name or tx.sessions.unique_name(f"{name}-{place}".strip("-")),
-            "cwd": event.cwd or session.cwd,
-            "model": event.model or session.model,
-            "resume_ids": session.resume_ids | {name: self.session},
-        }
+        session = tx.sessions.find(self.session)
+        if session is None:
+            session = tx.sessions.create(self.session, state="editing")
+        host = self.host.name
+        fields = {"host": host, "resume_ids": session.resume_ids | {host: self.session}}
+        if not session.name:
+            place = slug(os.path.basename(self.root), 24)
+            fields["name"] = tx.sessions.unique_name(f"{host}-{place}".strip("-"))
+        if self.event.cwd:
+            fields["cwd"] = self.event.cwd
+        if self.event.model:
+            fields["model"] = self.event.model
         return tx.sessions.save(edited(session, fields))

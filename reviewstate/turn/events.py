@@ -3,10 +3,12 @@
 from collections.abc import Callable
 
 from reviewstate.core.mail.framing import greeting
+from reviewstate.core.records import Presence
 from reviewstate.core.text.strings import MARK, byte_length
 from reviewstate.hosts.events import EventKind
 from reviewstate.mail.delivery import Delivery, take_framed
-from reviewstate.mail.presence import bury, depart, end_run
+from reviewstate.mail.presence import close_dead, close_session, end_run
+from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.presence import Run, is_running
 from reviewstate.system import paths
 from reviewstate.turn.call import Call
@@ -17,6 +19,7 @@ _BELL_RINGERS_CHECKED = 20
 
 
 def on_start(call: Call) -> Response:
+    """Record the session, tell it its address, and hand over the mail that waits for it."""
     with call.store.transaction() as tx:
         presence = call.arrive(tx)
         tx.presence.save(presence)
@@ -24,9 +27,8 @@ def on_start(call: Call) -> Response:
         # A compaction may follow an interrupt, whose run would then seem to have read the mail.
         delivery = Delivery("", [])
         if presence.state == "idle":
-            delivery = take_framed(
-                tx, call.session, call.host.output_bytes - byte_length(address) - 2
-            )
+            room = call.host.output_bytes - byte_length(address) - 2
+            delivery = take_framed(tx, call.session, room)
     if call.config.gate_is_on:
         from reviewstate.gate.baseline import begin_session
 
@@ -38,116 +40,148 @@ def on_start(call: Call) -> Response:
 
 
 def _join_drafts_project(call: Call) -> None:
-    """A draft lies beside the database, but work on it belongs to the project it came from."""
+    """Count work on a draft, which lies beside the database, to the project it came from."""
     if not call.root.startswith(paths.workspaces_path(call.store.path) + "/"):
         return
     from reviewstate.workspace.layout import owner_of
 
-    if owner := owner_of(call.store, call.root):
+    owner = owner_of(call.store, call.root)
+    if owner:
         with call.store.transaction() as tx:
             tx.sessions.save(tx.sessions.show(call.session)._replace(project=owner.project))
 
 
 def on_prompt(call: Call) -> Response:
+    """Begin a run, unless the prompt only steers the one under way, and hand over mail."""
     event = call.event
     call.read_transcript()
     with call.store.transaction() as tx:
-        presence, run = call.arrive(tx), tx.presence.run(call.session)
+        presence = call.arrive(tx)
+        run = tx.presence.run(call.session)
         busy = presence.state == "busy"
-        # Gemini repeats our block as a prompt, after any other hook's reason.
-        echo = busy and run.blocks > 0 and call.host.accumulates_answers and MARK in event.prompt
-        by_person = event.by_person and not echo
-        steering = busy and (not by_person or (event.turn and event.turn == presence.turn))
-        if busy and not steering:
-            call.sent += end_run(tx, call.store.path, presence)
-        if not steering:
-            run = Run(run.hops, since=tx.chat.last_sequence(call.session))
-        tx.presence.save_run(call.session, run._replace(hops=0, blocks=0) if by_person else run)
-        subagents = presence.subagents if steering else 0
-        tx.presence.save(presence._replace(state="busy", turn=event.turn, subagents=subagents))
-        delivery = take_framed(tx, call.session, call.host.output_bytes)
+        by_person = event.by_person and not _repeats_our_block(call, presence, run)
+        if not _continues_run(call, presence, by_person):
+            if busy:
+                call.sent += end_run(tx, call.store.path, presence)
+            run = Run(hops=run.hops, since=tx.chat.last_sequence(call.session))
+            presence = presence._replace(subagents=0)
+        if by_person:
+            run = run._replace(hops=0, blocks=0)
+        tx.presence.save_run(call.session, run)
+        tx.presence.save(presence._replace(state="busy", turn=event.turn))
+        response = _hand_over_mail(call, tx)
     if call.config.gate_is_on and (by_person or not busy):
         from reviewstate.gate.baseline import begin_turn
 
         with call.aside("review baseline"):
             prompt = event.prompt if by_person else None
             begin_turn(call.store, call.config, call.session, call.root, prompt)
-    return Response(delivery.text or None, shown=tuple(delivery.mail))
+    return response
+
+
+def _repeats_our_block(call: Call, presence: Presence, run: Run) -> bool:
+    """Recognise our block in a prompt, where such a host puts it after other hooks' reasons."""
+    if not call.host.accumulates_answers:
+        return False
+    return presence.state == "busy" and run.blocks > 0 and MARK in call.event.prompt
+
+
+def _continues_run(call: Call, presence: Presence, by_person: bool) -> bool:
+    if presence.state != "busy":
+        return False
+    if not by_person:
+        return True
+    return call.event.turn is not None and call.event.turn == presence.turn
 
 
 def on_tool(call: Call) -> Response:
-    """Runs when the doorbell is up, which is often for another session."""
+    """Hand over mail. This runs when the doorbell is up, which is often for another session."""
     with call.store.read() as tx:
         presence = tx.presence.get(call.session)
-        mine = tx.inbox.available(call.session, 1) and not (presence and presence.subagents)
+        has_mail = bool(tx.inbox.available(call.session, 1))
         ringing = [other.id for other in tx.presence.ringing(_BELL_RINGERS_CHECKED)]
-        needed = any(map(tx.presence.running, ringing))
-    if mine:
-        return _deliver(call, 0)
-    if not needed:
+        bell_is_needed = any(map(tx.presence.running, ringing))
+    has_subagents = presence is not None and presence.subagents > 0
+    if has_mail and not has_subagents:
+        return _after_tool(call, new_subagents=0)
+    if not bell_is_needed:
         with call.store.transaction() as tx:
-            call.sent += bury(tx, ringing)
+            call.sent += close_dead(tx, ringing)
             tx.presence.check_bell()
     return Response()
 
 
-def on_delegate(call: Call) -> Response:
-    return _deliver(call, +1)
+def on_subagent_start(call: Call) -> Response:
+    """Hold mail back, since the tool events that follow may be the subagent's."""
+    return _after_tool(call, new_subagents=1)
 
 
-def on_resume(call: Call) -> Response:
-    return _deliver(call, -1)
+def on_subagent_end(call: Call) -> Response:
+    """Hand over the mail that was held back, if this was the last subagent."""
+    return _after_tool(call, new_subagents=-1)
 
 
-def _deliver(call: Call, subagents: int) -> Response:
-    """While a subagent works, a tool event may be its own, and the mail is not."""
+def _after_tool(call: Call, new_subagents: int) -> Response:
     with call.store.transaction() as tx:
         presence = call.arrive(tx)
-        working = max(0, presence.subagents + subagents)
+        working = max(0, presence.subagents + new_subagents)
         tx.presence.save(presence._replace(state="busy", subagents=working))
         if working:
             return Response()
-        delivery = take_framed(tx, call.session, call.host.output_bytes)
-    return Response(delivery.text or None, shown=tuple(delivery.mail))
+        return _hand_over_mail(call, tx)
 
 
-def on_broken_run(call: Call) -> Response:
+def _hand_over_mail(call: Call, tx: Transaction) -> Response:
+    delivery = take_framed(tx, call.session, call.host.output_bytes)
+    return Response(context=delivery.text or None, shown=tuple(delivery.mail))
+
+
+def on_interrupt(call: Call) -> Response:
+    """End a run that the person stopped. Mail does not start it again."""
+    return _end_broken_run(call, "stopped", may_wake=False)
+
+
+def on_failure(call: Call) -> Response:
+    """End a run that an error cut short."""
+    return _end_broken_run(call, "failed", may_wake=True)
+
+
+def _end_broken_run(call: Call, end: str, may_wake: bool) -> Response:
     call.read_transcript()
     with call.store.transaction() as tx:
         presence = call.arrive(tx)
-        call.sent += end_run(
-            tx,
-            call.store.path,
-            presence,
-            "failed" if call.event.kind is EventKind.FAILURE else "stopped",
-            call.event.error,
-        )
-        call.go_idle(tx, presence, may_wake=call.event.kind is EventKind.FAILURE)
+        call.sent += end_run(tx, call.store.path, presence, end, call.event.error)
+        call.go_idle(tx, presence, may_wake=may_wake)
     return Response()
 
 
 def on_end(call: Call) -> Response:
+    """Close the session, and tell those who still wait for its answer."""
     call.read_transcript()
     with call.store.transaction() as tx:
         call.record(tx)
         presence = tx.presence.get(call.session)
-        elsewhere = presence and call.agent.recognised and presence.process != call.agent.process
-        if presence and elsewhere and is_running(presence):  # another process has resumed it
-            return Response()
-        if presence and presence.state == "busy":
-            call.sent += end_run(tx, call.store.path, presence)
-        call.sent += depart(tx, call.session, "ended")
+        if presence is not None:
+            if _is_resumed_elsewhere(call, presence):
+                return Response()
+            if presence.state == "busy":
+                call.sent += end_run(tx, call.store.path, presence)
+        call.sent += close_session(tx, call.session, "ended")
     return Response()
+
+
+def _is_resumed_elsewhere(call: Call, presence: Presence) -> bool:
+    return call.agent.recognised and presence.process != call.agent.process and is_running(presence)
 
 
 HANDLERS: dict[EventKind, Callable[[Call], Response]] = {
     EventKind.START: on_start,
     EventKind.PROMPT: on_prompt,
     EventKind.TOOL: on_tool,
-    EventKind.SUBAGENT_START: on_delegate,
-    EventKind.SUBAGENT_END: on_resume,
+    EventKind.SUBAGENT_START: on_subagent_start,
+    EventKind.SUBAGENT_END: on_subagent_end,
     EventKind.STOP: on_stop,
-    EventKind.INTERRUPT: on_broken_run,
-    EventKind.FAILURE: on_broken_run,
+    EventKind.INTERRUPT: on_interrupt,
+    EventKind.FAILURE: on_failure,
     EventKind.END: on_end,
 }

@@ -28,8 +28,8 @@ Write = Callable[[Response], None]
 
 
 def handle(host: Host, event: Event, database: str, config_path: str, write: Write) -> None:
-    """Calls `write` at most once."""
-    directory = event.cwd or paths.cwd() or "/"
+    """Run the event's handler, and call `write` at most once. A failure is logged and told."""
+    directory = _directory_of(event)
     root = paths.workspace_root(directory)
     config = load_config(root, config_path)
     written = False
@@ -48,34 +48,49 @@ def handle(host: Host, event: Event, database: str, config_path: str, write: Wri
                 write(response)
             wake(store, config, call.sent)
     except Exception as error:
-        response = Response() if written else _after_failure(config, event, root, error)
-        if not isinstance(error, UntrustedError) or not paths.is_inside(database, root):
-            missed = event.kind is EventKind.STOP and not written and not response.block
-            failures.record(database, MISSED_STOP if missed else event.name, event.session, error)
-        if not written:
-            write(response)
+        if written:
+            failures.record(database, event.name, event.session, error)
+            return
+        response = _after_failure(config, event, root, error)
+        during = event.name
+        if event.kind is EventKind.STOP and not response.block:
+            during = MISSED_STOP
+        # The log lies beside the database, so it would be written where the repository chose.
+        is_planted = isinstance(error, UntrustedError) and paths.is_inside(database, root)
+        if not is_planted:
+            failures.record(database, during, event.session, error)
+        write(response)
 
 
 def wait(host: Host, event: Event, database: str, config_path: str) -> bool:
-    """Stay beside the session until it has mail to wake for."""
+    """Stay beside the session, and return True once it has mail to wake for."""
     from reviewstate.mail.waiter import wait_for_mail
 
-    directory = event.cwd or paths.cwd() or "/"
+    directory = _directory_of(event)
     config = load_config(paths.workspace_root(directory), config_path)
-    agent = host.events.agent().process
-    if not (host.waker.can_wait(agent) and config.mail.wake) or is_excluded(config, directory):
+    if not config.mail.wake or is_excluded(config, directory):
         return False
+    agent = host.events.agent().process
+    if not host.waker.can_wait(agent):
+        return False
+    starting = event.kind is not EventKind.STOP
     with Store(database) as store:
-        return wait_for_mail(store, config, event.session, agent, event.kind is not EventKind.STOP)
+        return wait_for_mail(store, config, event.session, agent=agent, starting=starting)
+
+
+def _directory_of(event: Event) -> str:
+    return event.cwd or paths.cwd() or "/"
 
 
 def _with_gated_project(store: Store, config: Config, event: Event, root: str) -> Config:
-    """A `cd` out of the gated workspace must not shake off that project's settings."""
+    """Keep the gated project's settings, which a `cd` out of it must not shake off."""
     if not config.gate_is_on:
         return config
     with store.read() as tx:
         gate = tx.gates.get(event.session)
-    return load_config(root, config.path, gate.root) if gate and gate.root != root else config
+    if gate is None or gate.root == root:
+        return config
+    return load_config(root, config.path, gate.root)
 
 
 def _respond(call: Call) -> Response:
@@ -85,7 +100,8 @@ def _respond(call: Call) -> Response:
         return Response()
     response = HANDLERS[call.event.kind](call).noting(*call.notices)
     if call.event.kind in (EventKind.START, EventKind.STOP):
-        return response.noting(*(f"{MARK} {one_line(p, 400)}" for p in call.config.problems[:3]))
+        for problem in call.config.problems[:3]:
+            response = response.noting(f"{MARK} {one_line(problem, 400)}")
     return response
 
 
@@ -100,20 +116,18 @@ def _check_trust(root: str, database: str, config: Config) -> None:
 
 
 def _after_failure(config: Config, event: Event, root: str, error: Exception) -> Response:
-    """With no store to count in, the host's own flag is what keeps this to one block."""
+    """Tell the person, and block a stop whose change the gate should have seen."""
     cause = one_line(describe(error), 600)
     if event.kind in (EventKind.END, EventKind.INTERRUPT, EventKind.FAILURE):
         return Response()
     notice = f"{MARK} The {event.name} hook gave up, and will catch up later: {cause}"
     gated = config.gate_is_on and policy_of(config).internal_error == "block"
     if isinstance(error, UntrustedError):
-        notice, gated = f"{MARK} Nothing is recorded or reviewed here: {cause}", True
-    if (
-        event.kind is not EventKind.STOP
-        or event.continued
-        or not gated
-        or not _may_have_changed(root)
-    ):
+        notice = f"{MARK} Nothing is recorded or reviewed here: {cause}"
+        gated = True
+    # With no store to count in, the host's own flag is what keeps this to one block.
+    is_first_stop = event.kind is EventKind.STOP and not event.continued
+    if not (is_first_stop and gated and _may_have_changed(root)):
         return Response(notice=notice)
     reason = f"{MARK} Your change could not be reviewed: {cause}\nTell the user, and finish again."
     return Response(block=reason, notice=notice)
@@ -123,6 +137,8 @@ def _may_have_changed(root: str) -> bool:
     from reviewstate.snapshot.take import take_for_review
 
     try:
-        return not paths.is_checkout(root) or bool(take_for_review(root, {}, filtered=False).files)
+        if not paths.is_checkout(root):
+            return True
+        return bool(take_for_review(root, {}, filtered=False).files)
     except (Error, OSError):
         return True

@@ -6,6 +6,8 @@ from reviewstate.core.records import Envelope
 
 
 class Response(NamedTuple):
+    """What a handler returns. The host's `Events` renders it."""
+
     # For the model: context to add, or the reason why it may not stop.
     context: str | None = None
     block: str | None = None
@@ -15,4 +17,6 @@ class Response(NamedTuple):
     shown: tuple[Envelope, ...] = ()
 
     def noting(self, *notices: str | None) -> "Response":
-        return self._replace(notice="\n".join(filter(None, (self.notice, *notices))) or None)
+        """Return this response with more notices for the person."""
+        lines = filter(None, (self.notice, *notices))
+        return self._replace(notice="\n".join(lines) or None)

@@ -13,7 +13,7 @@ from reviewstate.hosts.install import Connection
 from reviewstate.reviewers.spec import why_unusable
 from reviewstate.system import clock, failures
 from reviewstate.system.run import environment, run
-from reviewstate.upkeep.diagnosis import Diagnosis, fixable, ok
+from reviewstate.upkeep.diagnosis import Diagnosis, Status, fixable, ok
 from reviewstate.upkeep.doctor_store import check_store
 from reviewstate.upkeep.install import install
 
@@ -60,9 +60,9 @@ def _diagnose(database: str, config: Config) -> Iterator[Diagnosis]:
 def _hosts(database: str, config: Config) -> Iterator[Diagnosis]:
     hosts = [host for host in all_hosts() if os.path.isdir(host.home())]
     found = {host.name: _host(host, database, config) for host in hosts}
+    # Leaving one host out is a choice; having none connected is a fault.
+    status: Status = "warning" if any(found.values()) else "fault"
     for name, diagnosis in found.items():
-        # Leaving one host out is a choice; having none connected is a fault.
-        status = "warning" if any(found.values()) else "fault"
         remedy = f"Run `reviewstate install --host {name}`."
         yield diagnosis or Diagnosis(f"{name} hooks", status, "not installed", remedy)
     if not hosts:

@@ -38,8 +38,11 @@ def _final_failure(event: Event, payload: Object) -> Event | None:
     if payload.get("status") != "failed" or payload.get("kind", "sampling") != "sampling":
         return None
     error = text_of(payload.get("error"))
-    # Codex compacts after an overlong request, and retries failures that are not final.
-    if "context_length" in error or not re.search(_FINAL_FAILURE, error):
+    # Codex compacts after an overlong request, and goes on.
+    if "context_length" in error:
+        return None
+    # It retries the other failures.
+    if not re.search(_FINAL_FAILURE, error):
         return None
     return event._replace(error=error)
 

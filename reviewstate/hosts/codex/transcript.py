@@ -1,4 +1,4 @@
-"""Codex CLI."""
+"""Codex's transcripts."""
 
 import re
 import zlib
@@ -7,57 +7,71 @@ from typing import Any
 
 from reviewstate.core.errors import InputError
 from reviewstate.core.mail.framing import NUDGE
-from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, Entry
+from reviewstate.core.records import Entry
 from reviewstate.core.text import jsontext
 from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
-from reviewstate.hosts import entries as reader
+from reviewstate.hosts import entries
 from reviewstate.hosts.codex import HOST
 from reviewstate.hosts.jsonl import JsonlTranscripts, Reader
 from reviewstate.hosts.transcript import Sourced, Transcripts
 
 # For files from versions that do not say which parts the person typed.
 _INJECTED = (
-    *("<environment_context>", "<user_instructions>", "<hook_prompt", "<turn_aborted>", "<skill>"),
-    *("<user_shell_command>", "<subagent_notification>", "# AGENTS.md instructions"),
+    "<environment_context>",
+    "<user_instructions>",
+    "<hook_prompt",
+    "<turn_aborted>",
+    "<skill>",
+    "<user_shell_command>",
+    "<subagent_notification>",
+    "# AGENTS.md instructions",
 )
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
-# Codex retries other failures, and compacts after an overlong request.
-_FINAL_FAILURE = r"invalid_request_error|usage_limit|insufficient_quota"
 
 
-class CodexReader(Reader):
-    def feed(self, record: Object, position: int) -> Iterator[Sourced]:
-        payload, at = as_object(record.get("payload")), reader.time_of(record)
+class _CodexReader(Reader):
+    def feed(self, record: Object, line: int) -> Iterator[Sourced]:
+        kind = record.get("type")
+        payload = as_object(record.get("payload"))
         entry = None
-        if record.get("type") == "session_meta" and not self.session:
-            self.session = as_text(payload.get("id"))
+        if kind == "session_meta" and not self.session:
+            self.note_session(payload.get("id"))
             self.note_directory(payload.get("cwd"))
             self.is_subagent = "subagent" in as_object(payload.get("source"))
-        elif record.get("type") == "turn_context":
-            self.model = as_text(payload.get("model")) or self.model
+        elif kind == "turn_context":
+            self.note_model(payload.get("model"))
             self.note_directory(payload.get("cwd"))
-        elif record.get("type") == "response_item":
-            entry = _item(payload, at)
-        elif record.get("type") == "event_msg":
-            entry = _ending(payload, at)
+        elif kind == "response_item":
+            entry = _item(payload, entries.time_of(record))
+        elif kind == "event_msg":
+            entry = _ending(payload, entries.time_of(record))
         if entry:
-            name = as_text(payload.get("id")) or jsontext.as_count(record.get("ordinal"))
+            ordinal = jsontext.as_count(record.get("ordinal"))
+            name = as_text(payload.get("id")) or ordinal or f"@{line}"
             checksum = zlib.crc32(entry.text.encode(errors="replace"))
-            yield f"{name or f'@{position}'}:{checksum:x}", entry
+            yield f"{name}:{checksum:x}", entry
 
 
 def _item(item: Object, at: int) -> Entry | None:
-    kind, call = as_text(item.get("type")), as_text(item.get("call_id"))
+    kind = as_text(item.get("type"))
     if kind == "message":
         return _message(item, at)
     if kind.endswith("_call"):
-        given = _arguments(item)
-        entry = reader.tool_call(call, as_text(item.get("name")) or kind, given, at)
-        if "*** Begin Patch" not in entry.text:
-            return entry
-        edits = [path.strip() for path in re.findall(_PATCHED, entry.text)]
-        return reader.tool_call(call, as_text(item.get("name")) or kind, given, at, edits)
-    return reader.tool_result(call, item.get("output"), at) if kind.endswith("_output") else None
+        return _tool_call(item, at)
+    if kind.endswith("_output"):
+        return entries.tool_result(as_text(item.get("call_id")), item.get("output"), at)
+    return None
+
+
+def _tool_call(item: Object, at: int) -> Entry:
+    call_id = as_text(item.get("call_id"))
+    name = as_text(item.get("name")) or item["type"]
+    arguments = _arguments(item)
+    entry = entries.tool_call(call_id, name, arguments, at)
+    if "*** Begin Patch" not in entry.text:
+        return entry
+    edits = [path.strip() for path in re.findall(_PATCHED, entry.text)]
+    return entries.tool_call(call_id, name, arguments, at, edits)
 
 
 def _arguments(item: Object) -> Any:
@@ -71,32 +85,38 @@ def _arguments(item: Object) -> Any:
 
 
 def _message(item: Object, at: int) -> Entry | None:
-    parts = [reader.text_of([part]) for part in as_objects(item.get("content"))]
+    parts = [entries.text_of([part]) for part in as_objects(item.get("content"))]
     if item.get("role") == "user":
-        metadata = as_object(item.get("internal_chat_message_metadata_passthrough"))
-        kinds = metadata.get("content_item_kinds")
-        if isinstance(kinds, list):
-            labels = kinds if len(kinds) == len(parts) else kinds[:1] * len(parts)
-            parts = [
-                p for p, k in zip(parts, labels, strict=False) if as_text(k).startswith("user.")
-            ]
-        parts = [part for part in parts if not part.lstrip().startswith((*_INJECTED, NUDGE))]
-    elif item.get("role") != "assistant":
+        entry = entries.prompt("\n".join(_typed(parts, item)), at)
+    elif item.get("role") == "assistant":
+        entry = entries.answer("\n".join(parts), at)
+    else:
         return None
-    text = "\n".join(parts)
-    return (
-        reader.said("user" if item["role"] == "user" else "agent", text, at)
-        if text.strip()
-        else None
-    )
+    return entry if entry.text.strip() else None
+
+
+def _typed(parts: list[str], item: Object) -> list[str]:
+    """Keep the parts of a user message that the person typed."""
+    metadata = as_object(item.get("internal_chat_message_metadata_passthrough"))
+    kinds = metadata.get("content_item_kinds")
+    if isinstance(kinds, list):
+        if len(kinds) != len(parts):
+            kinds = kinds[:1] * len(parts)
+        labelled = zip(parts, kinds, strict=False)
+        parts = [part for part, kind in labelled if as_text(kind).startswith("user.")]
+    return [part for part in parts if not part.lstrip().startswith((*_INJECTED, NUDGE))]
 
 
 def _ending(event: Object, at: int) -> Entry | None:
     if event.get("type") == "turn_aborted":
-        return reader.notice(RUN_STOPPED, "Interrupted.", at)
-    if event.get("type") == "task_complete" and (error := event.get("error")):
-        return reader.notice(RUN_FAILED, reader.text_of(as_object(error).get("message", error)), at)
+        return entries.interruption(at)
+    error = event.get("error")
+    if event.get("type") == "task_complete" and error:
+        message = as_object(error).get("message", error)
+        return entries.failure(entries.text_of(message), at)
     return None
 
 
-TRANSCRIPTS: Transcripts = JsonlTranscripts(HOST, CodexReader, ["sessions", "archived_sessions"])
+TRANSCRIPTS: Transcripts = JsonlTranscripts(
+    HOST, _CodexReader, folders=["sessions", "archived_sessions"]
+)

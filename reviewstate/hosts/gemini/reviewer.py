@@ -141,10 +141,8 @@ def _copy_files(assignment: Assignment, copy: str) -> None:
     store = tuple(store_paths(assignment))
     room = _ROOM_FOR_COPIES
     for name in _listing(root):
-        if may_hold_secrets(name) or _INSTRUCTIONS.intersection(name.lower().split("/")):
-            continue
         path = os.path.join(root, name)
-        if files.is_database_file(path) or path.startswith(store):
+        if _is_withheld(name, path, store):
             continue
         # The review goes on without a file that is unreadable or has just gone.
         with contextlib.suppress(OSError):
@@ -154,6 +152,14 @@ def _copy_files(assignment: Assignment, copy: str) -> None:
             if found.st_size <= min(room, _LARGEST_COPIED):
                 room -= found.st_size
                 _copy_file(path, Path(copy, name))
+
+
+def _is_withheld(name: str, path: str, store: tuple[str, ...]) -> bool:
+    if may_hold_secrets(name):
+        return True
+    if _INSTRUCTIONS.intersection(name.lower().split("/")):
+        return True
+    return files.is_database_file(path) or path.startswith(store)
 
 
 def _copy_file(path: str, target: Path) -> None:

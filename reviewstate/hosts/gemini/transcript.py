@@ -1,22 +1,19 @@
-"""Gemini CLI."""
+"""Gemini's transcripts."""
 
 import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reviewstate.core.records import RUN_FAILED, RUN_STOPPED
+from reviewstate.core.records import Entry
 from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.core.text.strings import MARK
-from reviewstate.hosts import entries as reader
-from reviewstate.hosts.gemini import HOST
+from reviewstate.hosts import entries
+from reviewstate.hosts.gemini import GLUED, HOST
 from reviewstate.hosts.jsonl import JsonlTranscripts, Reader
 from reviewstate.hosts.transcript import Sourced, Transcripts
 
 _EDITORS = ("write_file", "replace")
-_DELEGATE = "invoke_agent"
-_GLUED = ("hook_context", "session_context")
 _BLOCKED = "Agent execution blocked: "
-_NO_ANSWER = "[no response text]"
 _SUMMARY = ("<state_snapshot>", "<scratchpad>")
 _INJECTED = (MARK, *_SUMMARY, "System: Please continue", "Here is the user's editor context")
 _ACKNOWLEDGEMENTS = (
@@ -26,7 +23,7 @@ _ACKNOWLEDGEMENTS = (
 _MOST_HELD = 5000
 
 
-class GeminiReader(Reader):
+class _GeminiReader(Reader):
     """The file is a log of updates. As an archive, we ignore its removals and rewinds.
 
     Compression writes a summary and the kept messages again under new ids, and then a `$patch`
@@ -41,59 +38,89 @@ class GeminiReader(Reader):
     def undecided(self) -> bool:
         return self._held is not None
 
-    def feed(self, record: Object, position: int) -> Iterator[Sourced]:
-        change = as_object(record.get("$set"))
+    def feed(self, record: Object, line: int) -> Iterator[Sourced]:
         if "projectHash" in record or "startTime" in record:
-            self.session = self.session or as_text(record.get("sessionId"))
+            self.note_session(record.get("sessionId"))
             self.is_subagent = record.get("kind") == "subagent"
-        messages = as_objects(record.get("messages") or change.get("messages"))
-        if "id" in record:
-            messages = [record]
-        if "sessionId" in change or any(_text(m).startswith(_SUMMARY) for m in messages[:1]):
-            self._held = self._held or []
+        messages = _messages_in(record)
+        if self._held is None and _may_begin_copies(record, messages):
+            self._held = []
         if self._held is not None:
-            messages = self._hold(self._held, messages, record)
+            self._held += messages
+            messages = self._release(self._held, record)
         for message in messages:
-            yield from self._message(message)
+            yield from self._entries(message)
 
-    def _hold(self, held: list[Object], messages: list[Object], record: Object) -> list[Object]:
-        held += messages
+    def _release(self, held: list[Object], record: Object) -> list[Object]:
+        """Return the held messages, if this record shows that they are no copies."""
         # A new message, unlike a copy, is followed at once by a new time stamp.
-        is_new = "lastUpdated" in as_object(record.get("$set")) or len(held) > _MOST_HELD
-        if not is_new and "$patch" not in record:
+        is_new = "lastUpdated" in as_object(record.get("$set"))
+        if not is_new and "$patch" not in record and len(held) <= _MOST_HELD:
             return []
         self._held = None
-        return [] if as_object(record.get("$patch")).get("removeIds") else held
+        if as_object(record.get("$patch")).get("removeIds"):
+            return []
+        return held
 
-    def _message(self, message: Object) -> Iterator[Sourced]:
-        source, kind, at = as_text(message.get("id")), message.get("type"), reader.time_of(message)
-        text = _text(message)
-        if kind == "user" and text.strip() and self._is_typed(message, text):
-            yield source, reader.said("user", text, at)
-        elif kind == "gemini" and text.strip() and text not in _ACKNOWLEDGEMENTS:
-            yield source, reader.said("agent", text, at)
-        elif kind == "error":
-            yield source, reader.notice(RUN_FAILED, text, at)
-        elif kind == "info" and text == "Request cancelled.":
-            yield source, reader.notice(RUN_STOPPED, "Interrupted.", at)
-        elif kind == "warning" and text.startswith(_BLOCKED):
-            self.memory["block"] = _checksum(text.removeprefix(_BLOCKED))
-        self.model = as_text(message.get("model")) or self.model
+    def _entries(self, message: Object) -> Iterator[Sourced]:
+        key = as_text(message.get("id"))
+        at = entries.time_of(message)
+        spoken = self._spoken(message, at)
+        if spoken:
+            yield key, spoken
+        self.note_model(message.get("model"))
         for index, call in enumerate(as_objects(message.get("toolCalls"))):
-            yield from _tool_use(call, as_text(call.get("id")) or f"{source}:{index}", at)
+            call_id = as_text(call.get("id")) or f"{key}:{index}"
+            yield from _tool_use(call, call_id, at)
         yield from _results(message.get("content"), "", at)
 
+    def _spoken(self, message: Object, at: int) -> Entry | None:
+        kind = message.get("type")
+        text = _text(message)
+        if kind == "error":
+            return entries.failure(text, at)
+        if not text.strip():
+            return None
+        if kind == "user" and self._is_typed(message, text):
+            return entries.prompt(text, at)
+        if kind == "gemini" and text not in _ACKNOWLEDGEMENTS:
+            return entries.answer(text, at)
+        if kind == "info" and text == "Request cancelled.":
+            return entries.interruption(at)
+        if kind == "warning" and text.startswith(_BLOCKED):
+            self.memory["block"] = _checksum(text.removeprefix(_BLOCKED))
+        return None
+
     def _is_typed(self, message: Object, text: str) -> bool:
-        """A hook's block reason is stored like a prompt; these are the traces it leaves."""
-        if text.startswith(_INJECTED) or self.memory.get("block") == _checksum(text):
+        """Tell a prompt from a hook's block reason, which is stored like one but leaves traces."""
+        if text.startswith(_INJECTED):
+            return False
+        # A warning with the same text came just before it.
+        if self.memory.get("block") == _checksum(text):
             return False
         if "displayContent" in message:
             self.memory["displays"] = True
             return True
-        # A typed prompt that gained context keeps its plain form in `displayContent`.
-        parts = as_objects(message.get("content"))[1:]
-        gained = any(as_text(part.get("text")).startswith("<hook_context>") for part in parts)
-        return not (gained and self.memory.get("displays"))
+        if not self.memory.get("displays"):
+            return True
+        # A typed prompt that gained context would have kept its plain form in `displayContent`.
+        added = as_objects(message.get("content"))[1:]
+        return not any(as_text(part.get("text")).startswith("<hook_context>") for part in added)
+
+
+def _messages_in(record: Object) -> list[Object]:
+    if "id" in record:
+        return [record]
+    change = as_object(record.get("$set"))
+    return as_objects(record.get("messages") or change.get("messages"))
+
+
+def _may_begin_copies(record: Object, messages: list[Object]) -> bool:
+    if "sessionId" in as_object(record.get("$set")):
+        return True
+    if not messages:
+        return False
+    return _text(messages[0]).startswith(_SUMMARY)
 
 
 def _checksum(text: str) -> int:
@@ -102,29 +129,39 @@ def _checksum(text: str) -> int:
 
 def _text(message: Object) -> str:
     content = message.get("content")
-    parts = [{"text": content}] if isinstance(content, str) else as_objects(content)
-    texts = [as_text(part.get("text")) for part in parts if not part.get("thought")]
+    if isinstance(content, str):
+        content = [{"text": content}]
+    texts = [as_text(part.get("text")) for part in as_objects(content) if not part.get("thought")]
     if message.get("type") != "user":
         return "".join(texts)
-    typed = "\n".join(filter(None, (reader.without_blocks(text, *_GLUED) for text in texts)))
+    unglued = [entries.without_blocks(text, *GLUED) for text in texts]
+    typed = "\n".join(filter(None, unglued))
     return typed.partition("\n\n--- Content from referenced files ---")[0]
 
 
 def _tool_use(call: Object, call_id: str, at: int) -> Iterator[Sourced]:
-    name, given = as_text(call.get("name")), as_object(call.get("args"))
-    edits = [as_text(given.get("file_path"))] if name in _EDITORS else []
-    yield f"call:{call_id}", reader.tool_call(call_id, name, given, at, edits)
-    yield from _results(call.get("result"), call_id, reader.time_of(call) or at)
+    name = as_text(call.get("name"))
+    arguments = as_object(call.get("args"))
+    edits = []
+    if name in _EDITORS:
+        edits.append(as_text(arguments.get("file_path")))
+    yield f"call:{call_id}", entries.tool_call(call_id, name, arguments, at, edits)
+    yield from _results(call.get("result"), call_id, entries.time_of(call) or at)
 
 
 def _results(parts: Any, call_id: str, at: int) -> Iterator[Sourced]:
+    """Yield the tool results among these parts. Without `call_id`, each must name its call."""
     for part in as_objects(parts):
         result = as_object(part.get("functionResponse"))
+        if not result:
+            continue
+        answered = call_id or as_text(result.get("id"))
+        if not answered:
+            continue
         response = as_object(result.get("response"))
-        if found := result and (call_id or as_text(result.get("id"))):
-            output = reader.text_of(response.get("output", response.get("error", response)))
-            output = reader.without_blocks(output, "hook_context")
-            yield f"result:{found}", reader.tool_result(found, output, at, "error" in response)
+        output = entries.text_of(response.get("output", response.get("error", response)))
+        output = entries.without_blocks(output, "hook_context")
+        yield f"result:{answered}", entries.tool_result(answered, output, at, "error" in response)
 
 
 class _GeminiTranscripts(JsonlTranscripts):
@@ -141,4 +178,4 @@ class _GeminiTranscripts(JsonlTranscripts):
         return directory_of(path, excluded)
 
 
-TRANSCRIPTS: Transcripts = _GeminiTranscripts(HOST, GeminiReader, ["tmp"])
+TRANSCRIPTS: Transcripts = _GeminiTranscripts(HOST, _GeminiReader, folders=["tmp"])

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from gating import working
 from harness import Sandbox, wait_until
 from hypothesis import HealthCheck, settings
 
@@ -89,6 +90,25 @@ def gated(box):
     configure()
     box.commit({"app.py": "one = 1\ntwo = 2\n", ".gitignore": "*.log\n"})
     return box
+
+
+@pytest.fixture
+def agent(gated):
+    return working(gated)
+
+
+@pytest.fixture
+def upstream(gated):
+    """Someone else's clone, which has pushed a change to the top of a shared file."""
+    lines = "".join(f"line {n}\n" for n in range(30))
+    gated.commit({"shared.py": lines})
+    gated.git("clone", "-q", "--bare", gated.repo, gated.root / "origin")
+    gated.git("remote", "add", "origin", gated.root / "origin")
+    gated.git("push", "-qu", "origin", "main")
+    gated.git("clone", "-q", gated.root / "origin", gated.root / "theirs")
+    gated.commit({"theirs.py": "BUG\n", "shared.py": "BUG\n" + lines}, cwd=gated.root / "theirs")
+    gated.git("push", "-q", cwd=gated.root / "theirs")
+    return lines
 
 
 @pytest.fixture

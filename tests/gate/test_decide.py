@@ -1,0 +1,77 @@
+"""`decide` does what the table in docs/decisions.md says."""
+
+import re
+
+import pytest
+from support import CHECKOUT
+
+from reviewstate.core.config.layer import Layer
+from reviewstate.core.config.merged import Config
+from reviewstate.core.review.outcome import Outcome
+from reviewstate.core.review.policy import policy_of
+from reviewstate.core.review.state import Action, Baseline, GateState, HandOver, Reason, Standing
+from reviewstate.gate.decide import Moment, Result, decide
+
+WORKING = GateState("s", Baseline("/repo", "old"))
+STATES = {
+    "clean": WORKING._replace(clean_at=1),
+    "working": WORKING,
+    "sent back": WORKING._replace(blocks=1),
+    "handed over": WORKING._replace(hand_over=HandOver("earlier")),
+}
+MOMENT = Moment(at=5, chat_mark=7, sequence=9, over_budget=False, may_block=True)
+POLICY = policy_of(Config(Layer("", "", True)))
+CONDITIONS = {
+    "": {},
+    "the files changed meanwhile": {"steady": False},
+    "the policy allows errors": {"reviewer_error": "allow", "internal_error": "allow"},
+    "the turn used no tool": {"may_have_changed": False},
+    "a limit is reached, and `on_block_cap` is `allow`": {"may_block": False, "block_cap": "allow"},
+    "the findings are over budget": {"over_budget": True},
+    "the last review failed too": {"errors": 1},
+    "the blocks are at `block_cap`": {"blocks": POLICY.most_blocks},
+    "the host allows no more blocks": {"may_block": False},
+}
+
+
+def transitions():
+    lines = re.findall(r"(?m)^\| (.*) \|$", (CHECKOUT / "docs/decisions.md").read_text())
+    for line in lines[1:]:
+        befores, reasons, *rest = (cell.strip() for cell in line.split("|"))
+        for before in STATES if befores == "any" else befores.split(", "):
+            for reason in re.findall(r"`(.*?)`", reasons):
+                yield before, reason, *rest
+
+
+def decided(state, outcome, **facts):
+    records = (state, Result(outcome, "change", "new"), MOMENT, POLICY)
+    return decide(
+        *(each._replace(**{k: facts[k] for k in facts.keys() & each._fields}) for each in records)
+    )
+
+
+@pytest.mark.parametrize(
+    ("before", "reason", "condition", "then", "after", "logged"), list(transitions())
+)
+def test_the_table(before, reason, condition, then, after, logged):
+    state, decision = decided(STATES[before], Outcome(Reason(reason)), **CONDITIONS[condition])
+    assert decision.action == {"stops": Action.ALLOW, "goes on": Action.BLOCK}[then]
+    assert state.standing == Standing[after.upper().replace(" ", "_")]
+    assert decision.reason == (reason if logged == "the same" else logged.strip("`"))
+
+
+def test_the_table_has_every_result():
+    assert {row[1] for row in transitions()} == set(Reason) - {Reason.HANDED_OVER}
+
+
+@pytest.mark.parametrize("reason", Reason)
+def test_the_baseline_moves_only_when_nothing_is_owed(reason):
+    outcome = Outcome(reason)
+    state, _ = decided(WORKING, outcome)
+    assert (state.baseline.snapshot == "new") == outcome.owes_nothing
+
+
+def test_an_error_that_the_project_caused_is_never_waived():
+    outcome = Outcome(Reason.REVIEWER_ERROR, caused_by_project=True)
+    lenient = {"reviewer_error": "allow", "block_cap": "allow", "may_block": False}
+    assert decided(WORKING, outcome, **lenient)[1].reason == Reason.HANDED_OVER

@@ -1,0 +1,42 @@
+"""Two sessions in one checkout."""
+
+import time
+
+import pytest
+from gating import added, files, seen, working
+
+
+def test_files_that_only_a_neighbour_edited_are_left_out(gated):
+    one, other = working(gated), working(gated)
+    for name in ("theirs.py", "both.py", "by_shell.py"):
+        other.edit(name, "theirs\n")
+    one.edit("both.py", "mine\n")
+    one.use("Bash", {"command": "sed -i s/a/b/ by_shell.py"})
+    gated.write("unclaimed.py", "x\n")
+    assert files(seen(one)) == ["both.py", "by_shell.py", "unclaimed.py"]
+    one.prompt()
+    gated.write("theirs.py", "an old edit of theirs excuses nothing\n")
+    assert files(seen(one)) == ["theirs.py"]
+
+
+@pytest.mark.parametrize("stops", [False, True])
+def test_a_neighbours_finished_edit_excuses_nothing_in_its_next_turn(gated, stops):
+    one, other = working(gated), working(gated)
+    for name in ("a.py", "b.py"):
+        other.edit(name, "theirs\n")
+    other.stop()
+    time.sleep(0.02)  # past the tick of the file system's clock
+    gated.write("b.py", "mine\n")
+    other.prompt()
+    if stops:
+        other.stop()
+    assert files(seen(one)) == ["b.py"]
+
+
+def test_a_neighbours_committed_work_excuses_no_later_edit(gated):
+    one, other = working(gated), working(gated)
+    other.edit("app.py", "theirs\n")
+    gated.commit()
+    other.stop()
+    gated.write("app.py", "theirs\nmine\n")
+    assert "mine" in added(seen(one))

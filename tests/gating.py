@@ -1,0 +1,51 @@
+"""Helpers for the tests of the gate and its reviewers."""
+
+import json
+import re
+
+from harness import context
+
+TOKEN = "ghp_" + "a1B2" * 9
+
+
+def blocked(output):
+    return output.get("decision") == "block"
+
+
+def state(agent):
+    return agent.box.json("session", "show", agent.id)["state"]
+
+
+def verdict_for(output):
+    """A passing verdict for the self-review that a stop asked for."""
+    job = re.search(r'"job_id": "(\w+)"', context(output))[1]
+    return json.dumps({"job_id": job, "verdict": "pass", "findings": []})
+
+
+def working(box, **options):
+    """An agent at the start of its first turn."""
+    agent = box.agent(**options).start()
+    agent.prompt()
+    return agent
+
+
+def seen(agent):
+    """Stop, and return the diff that the reviewer was given, if it was given one."""
+    before = len(agent.box.reviewed())
+    output = agent.stop()
+    assert "internal-error" not in agent.box.reasons(), output
+    return "".join(agent.box.reviewed()[before:])
+
+
+def files(diff):
+    return re.findall(r'(?m)^diff --git "?a/(.*?)"? "?b/', diff)
+
+
+def added(diff):
+    return re.findall(r"(?m)^\+(?!\+\+ )(.*)$", diff)
+
+
+def on_side(box, files, *switch):
+    box.git("switch", "-q", *switch, "side")
+    box.commit(files)
+    box.git("switch", "-q", "main")

@@ -53,7 +53,7 @@ def check_text(what: str, text: object, limit: int) -> None:
     """Refuse anything but text of at most `limit` UTF-8 bytes."""
     if not isinstance(text, str):
         raise InputError(f"{what} must be text, not {type(text).__name__}")
-    if len(text) * 4 > limit and len(text[: limit + 1].encode(errors="replace")) > limit:
+    if len(text[: limit + 1].encode(errors="replace")) > limit:
         raise too_large(what, limit)
 
 

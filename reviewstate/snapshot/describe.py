@@ -73,7 +73,8 @@ def _too_large() -> ToolError:
 
 def _split_type_changes(pairs: Iterable[Pair]) -> Iterator[Pair]:
     for path, old, new in pairs:
-        if old.exists and new.exists and stat.S_IFMT(old.mode) != stat.S_IFMT(new.mode):
+        types = {stat.S_IFMT(file.mode) for file in (old, new) if file.exists}
+        if len(types) > 1:
             yield from (Pair(path, old, ABSENT), Pair(path, ABSENT, new))
         else:
             yield Pair(path, old, new)
@@ -123,9 +124,10 @@ def _to_read(change: FileChange, pair: Pair, contents: Contents) -> _Comparison:
 
 def _as_checked_out(committed: bytes, present: bytes) -> bytes:
     """Give committed text the CRLFs of a checkout that converts line endings."""
-    newlines = present.count(b"\n")
-    is_all_crlf = newlines > 0 and present.count(b"\r\n") == newlines
-    if not is_all_crlf or b"\r\n" in committed:
+    if b"\r\n" in committed:
+        return committed
+    is_all_crlf = present.count(b"\r\n") == present.count(b"\n") > 0
+    if not is_all_crlf:
         return committed
     converted = committed.replace(b"\n", b"\r\n")
     if converted == present:  # the conversion is the change

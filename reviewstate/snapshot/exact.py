@@ -82,11 +82,11 @@ def _unlike_their_blobs(git: Git, directory: Directory, clean: Files, umask: int
         found = directory.lstat(path)
         if found is None:
             continue
-        converted = found.st_size != sizes[file.digest]  # line endings, or LFS
-        if converted and _is_large(found.st_size):
-            unlike[path] = file._replace(mode=found.st_mode, size=found.st_size)
-        elif converted:
-            unlike[path] = directory.file(path)
+        if found.st_size != sizes[file.digest]:  # converted line endings, or LFS
+            if _is_large(found.st_size):
+                unlike[path] = file._replace(mode=found.st_mode, size=found.st_size)
+            else:
+                unlike[path] = directory.file(path)
         elif stat.S_ISREG(found.st_mode) and found.st_mode != on_disk(file, umask).mode:
             unlike[path] = file._replace(mode=found.st_mode)
     return unlike

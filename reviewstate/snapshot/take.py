@@ -31,7 +31,7 @@ def take_for_review(root: str, known: Files, filtered: bool = True) -> Snapshot:
     check_count(root, len(dirty))
     files: Files = {}
     for path in sorted(dirty):
-        if directory.is_directory(path) and paths.is_checkout(f"{root}/{path}"):
+        if directory.is_checkout(path):
             if paths.project_of(f"{root}/{path}") == paths.project_of(root):
                 continue  # another worktree, which is a workspace of its own
             inner = take_for_review(f"{root}/{path}", subtree(known, path), filtered)
@@ -69,7 +69,7 @@ def _with_checkouts_listed(root: str, listed: Iterable[str]) -> Iterator[str]:
     directory = Directory(root)
     for path in listed:
         inner = f"{root}/{path}"
-        if directory.is_directory(path) and paths.is_checkout(inner):
+        if directory.is_checkout(path):
             names = (name for name in Git(inner).unignored_paths() if not _is_agent_state(name))
             yield from (f"{path}/{name}" for name in _with_checkouts_listed(inner, names))
         else:

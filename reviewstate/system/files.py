@@ -35,6 +35,11 @@ def open_regular(path: str, follow: bool = True) -> BufferedReader:
     return os.fdopen(descriptor, "rb")
 
 
+def is_real_directory(path: str) -> bool:
+    """Tell a directory from anything else, and from a symlink to one."""
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
 def read_stream(stream: BinaryIO, what: str, limit: int) -> bytes:
     """Read a stream to its end, or refuse once it passes `limit` bytes."""
     data = bytearray()

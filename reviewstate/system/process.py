@@ -6,6 +6,7 @@ never taken for the process that had it before.
 
 import functools
 import os
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -140,8 +141,10 @@ def ancestors() -> Iterator[Process]:
 
 def is_shell_wrapper(argv: list[str]) -> bool:
     """Tell whether this is a `sh -c ...` that ends with its command."""
-    flags = [word for word in argv[1:3] if word.startswith("-") and not word.startswith("--")]
-    return os.path.basename(argv[0]).lstrip("-") in _SHELLS and any("c" in flag for flag in flags)
+    if os.path.basename(argv[0]).lstrip("-") not in _SHELLS:
+        return False
+    short_options = [word for word in argv[1:3] if re.match("-[^-]", word)]
+    return any("c" in option for option in short_options)
 
 
 @functools.cache

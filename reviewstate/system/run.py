@@ -70,7 +70,9 @@ def _is_passed_on(variable: str) -> bool:
     if variable == "GIT_CONFIG_PARAMETERS":  # it would overrule the settings that we pass
         return False
     # The user's ignore rules and safe directories may be in the config that these choose.
-    return variable.startswith("GIT_CONFIG_") or not variable.startswith("GIT_")
+    if variable.startswith("GIT_CONFIG_"):
+        return True
+    return not variable.startswith("GIT_")
 
 
 class ProcessGroup:

@@ -79,6 +79,10 @@ class Directory:
             self._real[path] = found is not None and stat.S_ISDIR(found.st_mode)
         return self._real[path]
 
+    def is_checkout(self, path: str) -> bool:
+        """Tell whether `path` is the top of a git checkout that no symlink leads to."""
+        return self.is_directory(path) and paths.is_checkout(f"{self.root}/{path}")
+
     def spelling(self, path: str) -> str:
         """Spell `path` as its directories list it, where the disk ignores letter case."""
         if not path or self.lstat(path) is None:

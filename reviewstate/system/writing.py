@@ -23,7 +23,7 @@ def place(root: str, path: str, mode: int, data: bytes) -> None:
             with open(temporary, "wb") as file:
                 file.write(data)
             os.chmod(temporary, mode & 0o777)
-        if os.path.isdir(target) and not os.path.islink(target):
+        if files.is_real_directory(target):
             for directory, _, _ in os.walk(target, topdown=False):
                 os.rmdir(directory)
         os.replace(temporary, target)
@@ -72,7 +72,7 @@ def _make_directories_writable(top: str) -> None:
     for directory, names, _ in os.walk(top):
         for name in names:
             inner = os.path.join(directory, name)
-            if not os.path.islink(inner) and not os.access(inner, os.R_OK | os.W_OK | os.X_OK):
+            if files.is_real_directory(inner) and not os.access(inner, os.R_OK | os.W_OK | os.X_OK):
                 with contextlib.suppress(OSError):
                     os.chmod(inner, 0o700)
 

@@ -8,7 +8,7 @@ from reviewstate.core.hashing import digest
 from reviewstate.core.workspace.drafts import Attachment, attachment_kind, attachment_name
 from reviewstate.store.db.database import Store
 from reviewstate.store.repositories.snapshots import pack
-from reviewstate.system import clock, writing
+from reviewstate.system import clock, files, writing
 from reviewstate.system.tree import Directory
 from reviewstate.workspace.layout import open_session, workspace_of
 
@@ -64,7 +64,9 @@ def detach(store: Store, session: str, name: str) -> Attachment:
 def copy_of(store: Store, session_id: str, name: str) -> str | None:
     """Return the path of an attachment's copy in the workspace, if there is one."""
     workspace = workspace_of(store, session_id)
-    if os.path.islink(workspace) or Directory(workspace).lstat(f"attachments/{name}") is None:
+    if not files.is_real_directory(workspace):
+        return None
+    if Directory(workspace).lstat(f"attachments/{name}") is None:
         return None
     return os.path.join(workspace, "attachments", name)
 
@@ -72,7 +74,7 @@ def copy_of(store: Store, session_id: str, name: str) -> str | None:
 def copy_attachments(store: Store, session_id: str) -> None:
     """Put copies where an agent in the draft workspace can read them."""
     workspace = workspace_of(store, session_id)
-    if not os.path.isdir(workspace) or os.path.islink(workspace):
+    if not files.is_real_directory(workspace):
         return
     with store.read() as tx:
         names = [attachment.name for attachment in tx.workspaces.attachments(session_id)]

@@ -20,8 +20,9 @@ STARTING_POINT = "the starting point"
 
 def take_checkpoint(store: Store, session: str, label: str, role: str | None) -> Checkpoint:
     """Take a checkpoint of a session's drafts, or else of the repository that it works in."""
-    for text in (label, role or ""):
-        limits.check_text("a label or role", text, limits.IDENTIFIER)
+    limits.check_text("a label or role", label, limits.IDENTIFIER)
+    if role:
+        limits.check_text("a label or role", role, limits.IDENTIFIER)
     with store.read() as tx:
         found = open_session(tx, session)
     with workspace_lock(store, found.id):

@@ -114,8 +114,10 @@ def has_unaccepted_changes(store: Store, session_id: str) -> bool:
     """Tell whether removing a workspace would lose work. An unreadable draft counts as work."""
     with store.read() as tx:
         modules = tx.workspaces.modules(session_id)
+    if not modules:
+        return False
     try:
-        if modules and _has_stray_files(store, session_id, modules):
+        if _has_stray_files(store, session_id, modules):
             return True
         for module in modules:
             if not os.path.lexists(draft_of(store, session_id, module.directory)):
@@ -209,10 +211,8 @@ def _planned(store: Store, existing: list[Module], requests: Sequence[Request]) 
                 raise InputError(
                     f"module {module_id} clashes with {other.id}, in modules/{other.directory}"
                 )
-            if source and source == other.source:
-                raise InputError(f"{source} is already module {other.id}")
-        if source and paths.is_inside(store.path, source):
-            raise InputError(f"{source} holds the database, and cannot be a module")
+        if source:
+            _check_source(store, source, modules)
         module = Module(
             id=module_id,
             directory=directory,
@@ -223,6 +223,14 @@ def _planned(store: Store, existing: list[Module], requests: Sequence[Request]) 
         )
         modules.append(module)
     return modules[len(existing) :]
+
+
+def _check_source(store: Store, source: str, others: list[Module]) -> None:
+    for other in others:
+        if source == other.source:
+            raise InputError(f"{source} is already module {other.id}")
+    if paths.is_inside(store.path, source):
+        raise InputError(f"{source} holds the database, and cannot be a module")
 
 
 def _rename_orphan(path: str) -> None:

@@ -63,7 +63,8 @@ def restore(store: Store, session: str, sequence: int, force: bool) -> Restored:
         for module in modules:
             make_draft(store, found.id, module.directory)
         for plan in plans.values():
-            _check_nobody_works_in(store, found.id, plan.root, force)
+            if not force:
+                _check_nobody_works_in(store, found.id, plan.root)
             plan.check()
         label = f"{BEFORE_RESTORING}{sequence}"
         undo = save_checkpoint(store, found.id, working_trees, label=label, keep=[sequence])
@@ -142,7 +143,7 @@ def _ignored_since(tx: Transaction, session_id: str, sequence: int) -> Ignored:
     return ignored
 
 
-def _check_nobody_works_in(store: Store, session_id: str, root: str, force: bool) -> None:
+def _check_nobody_works_in(store: Store, session_id: str, root: str) -> None:
     def works_here(cwd: str | None) -> bool:
         if not cwd:
             return False
@@ -154,7 +155,7 @@ def _check_nobody_works_in(store: Store, session_id: str, root: str, force: bool
     with store.read() as tx:
         busy = [p for p in tx.presence.all() if p.state == "busy" and p.id != session_id]
     others = [p for p in busy if works_here(p.cwd) and is_running(p)]
-    if others and not force:
+    if others:
         raise RefusedError(
             f"{candidates(others)} is working in {root}: wait for it, or use --force"
         )

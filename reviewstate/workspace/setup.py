@@ -25,9 +25,11 @@ def set_up(store: Store, config: Config, session_id: str) -> str | None:
     Return what went wrong, which is also put in the transcript.
     """
     command = config.modules.setup
+    if not command:
+        return None
     with store.read() as tx:
         modules = tx.workspaces.modules(session_id)
-    if not command or all(_manifests(store, session_id, m) == m.manifests for m in modules):
+    if all(_manifests(store, session_id, m) == m.manifests for m in modules):
         return None
     try:
         argv = [require_program(command[0]), *command[1:]]

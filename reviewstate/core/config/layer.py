@@ -74,7 +74,7 @@ class Layer:
             close = get_close_matches(key[:80], RULES, n=1, cutoff=0.9)
             if close:
                 return close
-        if key.partition(".")[0] in NAMED_TABLES and "." in key:
+        if any(key.startswith(f"{table}.") for table in NAMED_TABLES):
             return []
         ending = "." + key.rpartition(".")[2]
         return [known for known in RULES if known.endswith(ending)]

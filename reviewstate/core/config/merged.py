@@ -79,10 +79,12 @@ class Config:
 
     def _tighten(self, key: str, layer: Layer) -> None:
         rule = settings.RULES[key]
+        if rule.stricter is None:
+            return
         wanted = layer.values.get(key)
         if key in layer.broken:
             wanted = rule.strictest
-        if wanted is None or rule.stricter is None:
+        if wanted is None:
             return
         value = rule.stricter(self.values[key], wanted)
         if value != self.values[key]:

@@ -152,11 +152,11 @@ def _name_line(marker: str, name: str) -> str:
 
 
 def _quote(path: str) -> str:
-    if path.isprintable() and '"' not in path and "\\" not in path:
+    if path.isprintable() and not re.search(r'["\\]', path):
         return path
     raw = path.encode(errors="surrogateescape")
-    plain = (chr(c) if 32 <= c < 127 and c not in b'"\\' else f"\\{c:03o}" for c in raw)
-    return f'"{"".join(plain)}"'
+    escaped = re.sub(rb'[^ -~]|["\\]', lambda byte: b"\\%03o" % ord(byte[0]), raw)
+    return f'"{escaped.decode()}"'
 
 
 def _object_id(side: Side | None) -> str:

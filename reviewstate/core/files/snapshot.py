@@ -52,8 +52,10 @@ class Snapshot(NamedTuple):
 
     def agrees_with(self, other: "Snapshot", paths: list[str]) -> bool:
         """Tell whether both have the same commit, and the same files at `paths`."""
+        if self.commit != other.commit:
+            return False
         mine, theirs = versions(self.files), versions(other.files)
-        return self.commit == other.commit and all(mine.get(p) == theirs.get(p) for p in paths)
+        return all(mine.get(path) == theirs.get(path) for path in paths)
 
     def lacks_stamps_of(self, other: "Snapshot") -> bool:
         """Tell whether `other`, which has the same files, would spare reading some again."""

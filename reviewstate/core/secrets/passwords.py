@@ -119,11 +119,14 @@ def _is_secret(assignment: _Assignment, path: str | None) -> bool:
     if assignment.prefix.endswith("existing"):  # as Helm charts name a secret kept elsewhere
         return False
     # `cache_key` and `first_pass` are ordinary, and so are templates, unless the value looks drawn.
-    is_vague = not is_password and name in ("pass", "pwd", "_key", "__key")
-    if (is_vague or is_template(path)) and not looks_random(value):
+    is_vague = name in ("pass", "pwd", "_key", "__key")
+    if is_template(path) and not looks_random(value):
         return False
-    if not is_password and _is_code(assignment, path):
-        return False
+    if not is_password:
+        if is_vague and not looks_random(value):
+            return False
+        if _is_code(assignment, path):
+            return False
     if assignment.is_quoted:
         return _is_quoted_secret(assignment, is_password)
     return _is_bare_secret(assignment, path)
@@ -141,14 +144,14 @@ def _is_test_result(assignment: _Assignment, path: str | None) -> bool:
     if assignment.name != "PASS" or assignment.joint != ": ":
         return False
     line = assignment.before.rpartition("\n")[2]
-    if line.endswith("_") or line.lower().endswith(_LOGINS):
+    if line.lower().endswith(("_", *_LOGINS)):
         return False
     if _is_data_file(path) and not line.strip():
         return False
     value = assignment.value
     if value.lower().startswith(("test", "fuzz", "benchmark")):
         return True
-    return not (value.isalnum() and looks_random(value))
+    return not _is_random_word(value)
 
 
 def _is_random_key(assignment: _Assignment) -> bool:
@@ -158,7 +161,13 @@ def _is_random_key(assignment: _Assignment) -> bool:
         return False
     if value.islower() or value.isupper():
         return False
-    return len(value) >= 20 and value.isalnum() and looks_random(value)
+    if len(value) < 20:
+        return False
+    return _is_random_word(value)
+
+
+def _is_random_word(value: str) -> bool:
+    return value.isalnum() and looks_random(value)
 
 
 def _is_code(assignment: _Assignment, path: str | None) -> bool:
@@ -166,9 +175,10 @@ def _is_code(assignment: _Assignment, path: str | None) -> bool:
     value = assignment.value
     if assignment.is_quoted:
         return re.fullmatch(r"[a-z]++(?:\.[a-z][A-Za-z]*+)+", value) is not None
-    if _is_data_file(path) or _is_prose(path) or looks_random(value):
+    if _is_data_file(path) or _is_prose(path):
         return False
-    return "," in value or ";" in value  # minified
+    is_minified = re.search("[,;]", value) is not None
+    return is_minified and not looks_random(value)
 
 
 def _is_quoted_secret(assignment: _Assignment, is_password: bool) -> bool:
@@ -177,7 +187,9 @@ def _is_quoted_secret(assignment: _Assignment, is_password: bool) -> bool:
         return is_password and _is_passphrase(value)
     if _has_digit(value):
         return True
-    if value.startswith("/") or _is_label(value) or _holds_a_name(assignment):
+    if value.startswith("/"):  # a path
+        return False
+    if _is_label(value) or _holds_a_name(assignment):
         return False
     if is_password:
         return True
@@ -188,7 +200,9 @@ def _is_quoted_secret(assignment: _Assignment, is_password: bool) -> bool:
 def _is_passphrase(value: str) -> bool:
     if re.match(r"[A-Za-z]+\d+[a-z]", value):
         return True
-    return value.replace(" ", "").isalpha() and value.islower() and "pass" not in value
+    if "pass" in value:  # a message about a password
+        return False
+    return value.replace(" ", "").isalpha() and value.islower()
 
 
 def _is_label(value: str) -> bool:

@@ -67,7 +67,8 @@ def _candidates(text: str, path: str | None) -> Iterator[Secret]:
     if "@" in text and "://" in text:
         for start, end in passwords.in_urls(text):
             yield Secret("password in a URL", start, end)
-    if (":" in text or "=" in text) and any(hint in lower for hint in passwords.NAME_HINTS):
+    has_operator = ":" in text or "=" in text
+    if has_operator and any(hint in lower for hint in passwords.NAME_HINTS):
         for start, end in passwords.assigned(text, path):
             yield Secret("password or key", start, end)
     for kind, start, end in find_in_contexts(text, lower, path):

@@ -150,10 +150,11 @@ def as_text(value: Any) -> str:
 
 def as_count(value: Any) -> int | None:
     """Read a count, also from `3.0` and `"3"`, as models and spreadsheets write numbers."""
-    is_digits = isinstance(value, str) and value.isdecimal() and len(value) < 20
-    is_whole_float = isinstance(value, float) and value.is_integer()
-    if is_digits or is_whole_float:
-        value = int(value)
+    match value:
+        case str() if re.fullmatch(r"\d{1,19}", value):
+            value = int(value)
+        case float() if value.is_integer():
+            value = int(value)
     if type(value) is int and 0 <= value < limits.INTEGER:
         return value
     return None

@@ -141,6 +141,8 @@ def _as_word(pattern: re.Pattern[str], text: str) -> re.Pattern[str]:
 
 def _may_be_prefix(term: str) -> bool:
     """`invoice` may be `invoices`, but ticket 12 is not ticket 123."""
-    if re.fullmatch("[0-9a-f]{7,}", term) and not term.isdigit():  # a short hash
+    if term.isdigit():
+        return False
+    if re.fullmatch("[0-9a-f]{7,}", term):  # a short hash
         return True
     return len(term) >= _SHORTEST_PREFIX and term[-_SHORTEST_PREFIX:].isalpha()

@@ -17,7 +17,8 @@ _NAME_LENGTH = 128
 _NAME_BYTES = 255
 _MODULE_ID = r"[a-z][a-z0-9]*+(?:[.-][a-z0-9]++)*"
 _STATUS = r"""(?m)^status:[ \t]*+(["']?)(?P<value>[^\s#"']*+)\1(?=[ \t]*+(?:#|\r?$))"""
-_IMAGES = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a")
+# How PNG, JPEG, GIF and WebP files start.
+_IMAGE = rb"(?s)\x89PNG\r\n\x1a\n|\xff\xd8\xff|GIF8[79]a|RIFF.{4}WEBP"
 
 
 class Module(NamedTuple):
@@ -88,7 +89,8 @@ def checkpoints_to_evict(stored: list[Checkpoint], keep: Container[int]) -> list
     The first stays, and an automatic one never displaces one that was asked for.
     """
     newest = _priority(stored[-1])
-    candidates = [c for c in stored[1:-1] if c.sequence not in keep and _priority(c) <= newest]
+    unpinned = [checkpoint for checkpoint in stored[1:-1] if checkpoint.sequence not in keep]
+    candidates = [checkpoint for checkpoint in unpinned if _priority(checkpoint) <= newest]
     excess = max(0, len(stored) - KEPT_CHECKPOINTS)
     return sorted(candidates, key=_priority)[:excess]
 
@@ -112,7 +114,7 @@ def module_directory(module_id: str) -> str:
 
 def is_segment(name: str) -> bool:
     """Tell whether `name` is one component of a path."""
-    return name not in ("", ".", "..") and "/" not in name and "\0" not in name
+    return name not in ("", ".", "..") and not re.search(r"[/\0]", name)
 
 
 def is_inner_path(path: str) -> bool:
@@ -158,8 +160,7 @@ def _approved_value(line: re.Match[str]) -> str:
 
 def attachment_kind(data: bytes) -> str:
     """Tell an "image" from any other "file" by its first bytes."""
-    is_webp = data[:4] == b"RIFF" and data[8:12] == b"WEBP"
-    if is_webp or data.startswith(_IMAGES):
+    if re.match(_IMAGE, data):
         return "image"
     return "file"
 

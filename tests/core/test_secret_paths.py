@@ -53,3 +53,29 @@ def test_source_that_is_named_after_secrets_is_ordinary(path):
 @pytest.mark.parametrize("path", [".env.example", ".envrc.sample", ".ssh/work.pub"])
 def test_a_template_holds_no_secret(path):
     assert not may_hold_secrets(path)
+
+
+def test_secret_files_are_told_from_those_with_similar_names():
+    secret = [
+        ".env",
+        "a/.env.local",
+        ".ssh/id_ed25519",
+        "a.pem",
+        "a.PFX",
+        "a.p12",
+        "tls.key",
+        "a.jks",
+    ]
+    secret += ["a.keystore", ".aws/credentials", "credentials.json", ".netrc"]
+    secret += ["gcp-credentials.json", "client_secret_12.json", ".ssh/work", "ssh_host_rsa_key"]
+    plain = [
+        ".env.example",
+        "id_rsa.pub",
+        "hot.keys.ts",
+        "secretary.js",
+        "credentials.py",
+        "key.go",
+        ".env-example",
+        "id_rsa_parser.py",
+    ]
+    assert [path for path in secret + plain if is_secret_path(path)] == secret

@@ -3,9 +3,10 @@ import re
 import string
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from reviewstate.core.secrets.contexts import CONTEXTS
-from reviewstate.core.secrets.paths import is_secret_path
 from reviewstate.core.secrets.scan import find_secrets, redact
 from reviewstate.core.secrets.tokens import FORMATS
 
@@ -327,27 +328,28 @@ def test_a_secret_is_found_after_a_long_run_of_near_misses(piece):
     assert values(text)[-1] == token
 
 
-def test_paths():
-    secret = [
-        ".env",
-        "a/.env.local",
-        ".ssh/id_ed25519",
-        "a.pem",
-        "a.PFX",
-        "a.p12",
-        "tls.key",
-        "a.jks",
-    ]
-    secret += ["a.keystore", ".aws/credentials", "credentials.json", ".netrc"]
-    secret += ["gcp-credentials.json", "client_secret_12.json", ".ssh/work", "ssh_host_rsa_key"]
-    plain = [
-        ".env.example",
-        "id_rsa.pub",
-        "hot.keys.ts",
-        "secretary.js",
-        "credentials.py",
-        "key.go",
-        ".env-example",
-        "id_rsa_parser.py",
-    ]
-    assert [path for path in secret + plain if is_secret_path(path)] == secret
+@given(
+    st.lists(
+        st.sampled_from(
+            [
+                "password",
+                "=",
+                '"',
+                "a1B2c3D4",
+                "-----BEGIN PRIVATE KEY-----",
+                "sk-",
+                "://",
+                ":",
+                "@",
+                "\\",
+                "\n",
+                " ",
+            ]
+        ),
+        max_size=30,
+    ).map("".join)
+)
+def test_secrets_never_overlap(text):
+    edges = [edge for secret in find_secrets(text) for edge in (secret.start, secret.end)]
+    assert edges == sorted(edges)
+    assert (redact(text) == text) == (not edges)

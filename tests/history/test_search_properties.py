@@ -1,0 +1,14 @@
+"""Search, for any text at all."""
+
+from hypothesis import given
+from strategies import texts
+
+from reviewstate.history.search import search
+from reviewstate.store.repositories.search import Scope
+
+
+@given(texts.filter(str.strip))
+def test_any_text_finds_itself(store, text):
+    with store.transaction() as tx:
+        entry = tx.chat.append("s", f"a {text} z")
+    assert entry.sequence in [hit.sequence for hit in search(store, text, Scope(), 1000)]

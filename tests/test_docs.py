@@ -40,12 +40,18 @@ def test_the_command_reference_is_current():
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
-def test_links_commands_and_flags_exist(path):
+def test_links_lead_somewhere(path):
     text = path.read_text()
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
         linked = path.parent / target if target else path
         headings = re.findall(r"(?m)^#+ (.*)", linked.read_text()) if anchor else []
-        assert linked.exists() and anchor in ["", *(h.lower().replace(" ", "-") for h in headings)]
+        assert linked.exists()
+        assert anchor in ["", *(h.lower().replace(" ", "-") for h in headings)]
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_the_examples_use_real_commands_and_flags(path):
+    text = path.read_text()
     commands = dict(reference.leaves(typer.main.get_command(build_app())))
     for line in re.findall(r"(?m)^reviewstate ([^#|\n]*)", "\n".join(blocks(text, "sh"))):
         words = tuple(line.split())

@@ -1,3 +1,5 @@
+"""The MCP server, as a real client sees it."""
+
 import json
 from concurrent.futures import ThreadPoolExecutor
 
@@ -30,25 +32,36 @@ def agent(box):
     return box.agent("codex").start()
 
 
-def test_mail_and_search(box, agent):
-    request = box.json("mail", "send", "--to", agent.id, "--kind", "request", "Is the walrus fed?")
-    box.run("chat", "append", "--session", "elsewhere", "another walrus", cwd=box.bin)
-    names, results = calls(
-        box,
-        agent,
-        ("who", {}),
-        ("read", {}),
-        ("reply", {"id": request["id"], "body": "Twice."}),
-        ("send", {"to": "nobody", "body": "hi"}),
-        ("search", {"text": "walrus"}),
-        ("search", {"text": "walrus", "all_projects": True}),
-    )
-    who, read, _, refusal, here, everywhere = (text for _, text in results)
+def test_the_tools_are_listed_and_who_marks_the_caller(box, agent):
+    names, [(failed, text)] = calls(box, agent, ("who", {}))
     assert names == {"who", "send", "ask", "reply", "read", "search"}
-    assert [failed for failed, _ in results] == [False, False, False, True, False, False]
-    assert json.loads(who)[0]["you"] and "walrus fed" in read and "unknown recipient" in refusal
-    assert (len(json.loads(here)), len(json.loads(everywhere))) == (1, 2)
+    assert not failed
+    assert json.loads(text)[0]["you"]
+
+
+def test_a_refusal_is_a_tool_error(box, agent):
+    _, [(failed, text)] = calls(box, agent, ("send", {"to": "nobody", "body": "hi"}))
+    assert failed
+    assert "unknown recipient" in text
+
+
+def test_mail_is_read_and_answered(box, agent):
+    request = box.json("mail", "send", "--to", agent.id, "--kind", "request", "Is the walrus fed?")
+    reply = {"id": request["id"], "body": "Twice."}
+    _, [(read_failed, text), (reply_failed, _)] = calls(box, agent, ("read", {}), ("reply", reply))
+    assert not read_failed
+    assert "walrus fed" in text
+    assert not reply_failed
     assert [mail["body"] for mail in box.json("mail", "read")] == ["Twice."]
+
+
+def test_search_keeps_to_the_callers_project_unless_asked(box, agent):
+    box.run("mail", "send", "--to", agent.id, "Is the walrus fed?")
+    box.run("chat", "append", "--session", "elsewhere", "another walrus", cwd=box.bin)
+    here = {"text": "walrus"}
+    _, results = calls(box, agent, ("search", here), ("search", here | {"all_projects": True}))
+    assert [failed for failed, _ in results] == [False, False]
+    assert [len(json.loads(text)) for _, text in results] == [1, 2]
 
 
 def test_ask_returns_the_answer_and_marks_it_read(box, agent):
@@ -63,7 +76,8 @@ def test_ask_returns_the_answer_and_marks_it_read(box, agent):
         _, [(failed, text)] = calls(
             box, agent, ("ask", {"to": other.id, "body": "Well?", "timeout": 30})
         )
-    assert not failed and "Yes." in text
+    assert not failed
+    assert "Yes." in text
     assert box.json("mail", "counts", "--session", agent.id) == {
         "unread": 0,
         "read": 1,

@@ -36,7 +36,9 @@ def export(store: Store, session: str | None, file: IO[bytes], as_array: bool) -
     drafts = []
     left_out: list[str] = []
     with store.read() as tx:
-        session_id = None if session is None else tx.sessions.show(session).id
+        session_id = None
+        if session is not None:
+            session_id = tx.sessions.show(session).id
         write({"type": "header", "format": FORMAT, "version": VERSION})
         for record in tx.transfer.records(session_id):
             write(record)

@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError, ToolError, describe
-from reviewstate.core.text.jsontext import Object, as_count, as_text
+from reviewstate.core.text.jsontext import Object, as_count, as_object, as_text
 from reviewstate.history.export import FORMAT, VERSION
 from reviewstate.history.import_progress import ImportProgress
 from reviewstate.snapshot.save import discard_snapshots
@@ -26,13 +26,19 @@ _BATCH_RECORDS = 500
 _BATCH_BYTES = limits.MIB
 # The source of an entry that had none, and could not keep its number: that number, and its time.
 _RENUMBERED = r"export:(\d{1,15}):"
+# The column that names a record's session, where it is not `session`.
+_OWNER_COLUMNS = {"sessions": "id", "mail": "recipient"}
+# Contents count through their owners: those of a purged session are dropped again.
+_UNCOUNTED = ("snapshots", "snapshot_files", "blobs")
 
 
 def import_export(
     store: Store, file: BinaryIO, path: str, with_cache: bool, progress: ImportProgress
 ) -> None:
+    """Add what an export holds and the store lacks. Damaged records are reported and skipped."""
     lines = read_lines(file, limit=_LINE)
-    header = next((line.record for line in lines), None) or {}
+    first = next(lines, None)
+    header = as_object(first and first.record)
     if header.get("format") != FORMAT:
         raise InputError(f"{path} is not a reviewstate export: its first line is no header")
     if as_count(header.get("version")) != VERSION:
@@ -56,7 +62,10 @@ def _batches(lines: Iterator[Line]) -> Iterator[list[Line]]:
 
 class _Import:
     def __init__(self, store: Store, path: str, with_cache: bool, progress: ImportProgress) -> None:
-        self.store, self.path, self.with_cache, self.progress = store, path, with_cache, progress
+        self.store = store
+        self.path = path
+        self.with_cache = with_cache
+        self.progress = progress
         self.ended = False
         self.snapshots: list[str] = []
         self.refused: dict[str, bool] = {}
@@ -65,30 +74,40 @@ class _Import:
 
     def run(self, lines: Iterator[Line]) -> None:
         for batch in _batches(lines):
-            with self.store.transaction() as tx:
-                results = [(line, self._try_row(tx, line)) for line in batch]
-            for line, result in results:
-                problem = self._try_other(line) if result is None else result
-                if isinstance(problem, str):
-                    self.progress.skip(self.path, line.number, problem)
-            self.progress.add(sum(result is True for _, result in results))
+            self._take(batch)
         discard_snapshots(self.store, self.snapshots)
         if not self.ended:
             self.progress.skip(self.path, None, "the export is cut off before its end record")
 
-    def _try_row(self, tx: Transaction, line: Line) -> bool | str | None:
-        """Whether a row was added; what is wrong with it; or None if it is no row."""
-        if line.record is None:
-            return line.problem
-        try:
-            return self._row(tx, line.record) if is_table(line.record.get("type")) else None
-        except InputError as error:
-            return str(error)
+    def _take(self, batch: list[Line]) -> None:
+        """Rows go in one transaction. Writing drafts and reporting damage wait for its end."""
+        added = 0
+        problems: dict[int, str] = {}
+        with self.store.transaction() as tx:
+            for line in batch:
+                if line.record and is_table(line.record.get("type")):
+                    try:
+                        added += self._row(tx, line.record)
+                    except InputError as error:
+                        problems[line.number] = str(error)
+        for line in batch:
+            if line.record is None:
+                problem = line.problem
+            elif is_table(line.record.get("type")):
+                problem = problems.get(line.number, "")
+            else:
+                problem = self._try_other(line.record)
+            if problem:
+                self.progress.skip(self.path, line.number, problem)
+        self.progress.add(added)
 
     def _row(self, tx: Transaction, record: Object) -> bool:
+        """Store one record, and say whether it counts as an added one."""
         kind = record["type"]
-        owner = as_text(record.get({"sessions": "id", "mail": "recipient"}.get(kind, "session")))
-        if (kind == "cache" and not self.with_cache) or self._is_refused(tx, owner, record):
+        if kind == "cache" and not self.with_cache:
+            return False
+        owner = as_text(record.get(_OWNER_COLUMNS.get(kind, "session")))
+        if self._is_refused(tx, owner, record):
             return False
         if kind == "sessions":
             self.progress.sessions += tx.transfer.add(record)
@@ -100,8 +119,7 @@ class _Import:
             record = record | {"sequence": self.moved.get((owner, sequence), sequence)}
         if kind == "snapshots":
             self.snapshots.append(as_text(record.get("id")))
-        # Contents count through their owners: those of a purged session are dropped again.
-        return tx.transfer.add(record) and kind not in ("snapshots", "snapshot_files", "blobs")
+        return tx.transfer.add(record) and kind not in _UNCOUNTED
 
     def _is_refused(self, tx: Transaction, session_id: str, record: Object) -> bool:
         """What the person purged or deleted here stays so; a tombstone can be carried over."""
@@ -117,18 +135,21 @@ class _Import:
         source = as_text(record.get("source")) or f"export:{original}:{record.get('at')}"
         sequence = tx.chat.sequence_of(session_id, source)
         if sequence is None:
+            places = [original]
             # An entry that was renumbered on its travels may be coming home.
-            first = re.match(_RENUMBERED, source)
-            places = [original, int(first[1])] if first else [original]
+            renumbered = re.match(_RENUMBERED, source)
+            if renumbered:
+                places.append(int(renumbered[1]))
             sequence = next((n for n in places if self._is_at(tx, session_id, n, record)), None)
         added = False
         if sequence is None:
             sequence = tx.chat.last_sequence(session_id) + 1
-            kept = record.get("source") if sequence == original else source
-            added = tx.transfer.add(record | {"sequence": sequence, "source": kept})
+            if sequence != original:
+                record = record | {"source": source}
+            added = tx.transfer.add(record | {"sequence": sequence})
             tx.sessions.mark_imported(session_id)
-        if sequence not in (None, original):
-            self.moved[session_id, original] = sequence or 0
+        if sequence != original:
+            self.moved[session_id, original] = sequence
         return added
 
     def _is_at(self, tx: Transaction, session_id: str, sequence: int, record: Object) -> bool:
@@ -138,25 +159,29 @@ class _Import:
         entries = tx.chat.show(session_id, after=sequence - 1, limit=1)
         return any((entry.at, entry.kind, entry.text) == same for entry in entries)
 
-    def _try_other(self, line: Line) -> str | None:
-        record = line.record or {}
+    def _try_other(self, record: Object) -> str:
+        """Take a record that is no row, and return what is wrong with it, if anything."""
         kind = record.get("type")
         self.ended = kind == "end"
-        if kind not in ("end", "draft", "draft_file"):
+        if self.ended:
+            return ""
+        if kind not in ("draft", "draft_file"):
             return f"unknown record type {str(kind)[:40]!r}"
         try:
-            if not self.ended:
-                self._draft(record)
+            self._draft(record)
         except (InputError, ToolError, OSError, ValueError) as error:
             return describe(error)
-        return None
+        return ""
 
     def _draft(self, record: Object) -> None:
         """Files gather beside the draft's place and move in at once, unless a draft is there."""
         session_id, directory = as_text(record.get("session")), as_text(record.get("directory"))
         with self.store.read() as tx:
             known = any(m.directory == directory for m in tx.workspaces.modules(session_id))
-        if not known or os.path.lexists(target := draft_of(self.store, session_id, directory)):
+        if not known:
+            return
+        target = draft_of(self.store, session_id, directory)
+        if os.path.lexists(target):
             return
         staging = make_draft(self.store, session_id, f".importing-{directory}")
         if record["type"] == "draft":
@@ -167,6 +192,5 @@ class _Import:
             copy_attachments(self.store, session_id)
         else:
             data = unpack(base64.b64decode(as_text(record.get("data"))))
-            writing.place(
-                staging, as_text(record.get("path")), as_count(record.get("mode")) or 0o100644, data
-            )
+            mode = as_count(record.get("mode")) or 0o100644
+            writing.place(staging, as_text(record.get("path")), mode, data)

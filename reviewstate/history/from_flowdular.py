@@ -39,6 +39,7 @@ _DAMAGE = (OSError, InputError, ToolError, UnicodeError)
 
 
 def import_flowdular(store: Store, source: str, progress: ImportProgress) -> None:
+    """Add the session in the folder `source`, or those in its subfolders."""
     found = sorted([*Path(source).glob("session.json"), *Path(source).glob("*/session.json")])
     if not found:
         raise InputError(f"{source} holds no Flowdular session (a folder with session.json)")
@@ -54,7 +55,10 @@ class _Import:
     def __init__(
         self, store: Store, folder: Path, record: Object, progress: ImportProgress
     ) -> None:
-        self.store, self.folder, self.record, self.progress = store, folder, record, progress
+        self.store = store
+        self.folder = folder
+        self.record = record
+        self.progress = progress
         self.session = _session(record)
         self.id = self.session.id
         # Duplicates and damaged lines shift the numbers, and checkpoints must follow.
@@ -99,10 +103,13 @@ class _Import:
                 yield f"flowdular:{key}:{repeats[key]}", entry
 
     def _listed_modules(self) -> list[Object]:
-        record = self.record
-        only = {"id": record.get("moduleId"), "directory": record.get("moduleSuffix")}
-        only["kind"] = "edit" if record.get("kind") == "edit-module" else "new"
-        return as_objects(record.get("modules")) or ([only] if only["id"] else [])
+        listed = as_objects(self.record.get("modules"))
+        if listed or not self.record.get("moduleId"):
+            return listed
+        # A session with a single module may describe it in its own fields.
+        kind = "edit" if self.record.get("kind") == "edit-module" else "new"
+        directory = self.record.get("moduleSuffix")
+        return [{"id": self.record["moduleId"], "directory": directory, "kind": kind}]
 
     def _modules(self) -> list[Module]:
         with self.store.read() as tx:
@@ -131,7 +138,7 @@ class _Import:
             source=None,
             base=save_snapshot(self.store, base, take_draft(base, {})),
             approved_at=parse_time(item.get("specApprovedAt")),
-            spec_hash=as_text(item.get("specHash")) or None,
+            spec_hash=_optional_text(item.get("specHash")),
             accepted=content_digest(draft_files) if self.session.accepted_at else None,
         )
         copy_files(draft, draft_files, make_draft(self.store, self.id, directory))
@@ -161,21 +168,20 @@ class _Import:
                 for m in modules
                 if os.path.isdir(self._tree(folder, m.directory))
             ]
-            at, role = (
-                parse_time(item.get("at")) or self.session.created_at,
-                as_text(item.get("role")),
+            checkpoint = Checkpoint(
+                sequence=sequence,
+                at=_time(item.get("at"), self.session),
+                label=as_text(item.get("label")),
+                role=_optional_text(item.get("role")),
             )
             with self.store.transaction() as tx:
-                checkpoint = Checkpoint(sequence, at, as_text(item.get("label")), role or None)
                 tx.workspaces.add_checkpoint(self.id, checkpoint, trees)
 
     def _stand_in_entry(self, original: int, item: Object) -> int:
         """A checkpoint needs a number of its own, also when the entry that gave it is damaged."""
-        source, text = (
-            f"flowdular:checkpoint:{original}",
-            f"Checkpoint: {as_text(item.get('label'))}",
-        )
-        entry = Entry("system", text, None, parse_time(item.get("at")) or self.session.created_at)
+        source = f"flowdular:checkpoint:{original}"
+        text = f"Checkpoint: {as_text(item.get('label'))}"
+        entry = Entry("system", text, at=_time(item.get("at"), self.session))
         with self.store.transaction() as tx:
             tx.chat.take_in(self.id, [(source, entry)], imported=True)
             return tx.chat.sequence_of(self.id, source) or 0
@@ -194,7 +200,7 @@ class _Import:
                 data = files.read_bytes(path, limits.ATTACHMENT)
                 with self.store.read() as tx:
                     known = [a.digest for a in tx.workspaces.attachments(self.id)]
-                at = parse_time(item.get("addedAt") or item.get("at")) or self.session.created_at
+                at = _time(item.get("addedAt") or item.get("at"), self.session)
                 copies[digest(data)] += 1
                 if known.count(digest(data)) < copies[digest(data)]:
                     save_attachment(self.store, self.id, name, data, at)
@@ -216,7 +222,7 @@ def _session(record: Object) -> Session:
     created = parse_time(record.get("createdAt")) or clock.now()
     fields: Object = {key: as_text(record.get(key)) for key in ("title", "brief")}
     fields |= {
-        key: as_text(record.get(key)) or None for key in ("blueprint", "role", "driver", "model")
+        key: _optional_text(record.get(key)) for key in ("blueprint", "role", "driver", "model")
     }
     fields |= {"owner": record.get("owner"), "resume_ids": as_object(record.get("resumeIds"))}
     return edited(blank_session(as_text(record.get("id")), created), fields)._replace(
@@ -231,20 +237,30 @@ def _session(record: Object) -> Session:
 
 def _entry(record: Object, session: Session) -> Entry:
     listed = record.get("attachments")
-    names = [
-        as_text(as_object(a).get("name", a)) for a in (listed if isinstance(listed, list) else [])
-    ]
+    if not isinstance(listed, list):
+        listed = []
+    # Each is a name, or an object with one.
+    names = [as_text(as_object(item).get("name", item)) for item in listed]
     entry = Entry(
         kind=as_text(record.get("kind")),
         text=as_text(record.get("text")),
-        role=as_text(record.get("role")) or None,
-        at=parse_time(record.get("at")) or session.created_at,
+        role=_optional_text(record.get("role")),
+        at=_time(record.get("at"), session),
         event=as_object(record.get("event")) or None,
-        module=as_text(record.get("module")) or None,
+        module=_optional_text(record.get("module")),
         handoff=as_object(record.get("handoff")) or None,
-        decision=as_text(record.get("decision")) or None,
+        decision=_optional_text(record.get("decision")),
         attachments=[attachment_name(name, ()) for name in names] or None,
         sequence=as_count(record.get("sequence")) or 0,
     )
     check_entry(entry)
     return entry
+
+
+def _optional_text(value: object) -> str | None:
+    return as_text(value) or None
+
+
+def _time(value: object, session: Session) -> int:
+    """A part of a session that has no time of its own gets the session's."""
+    return parse_time(value) or session.created_at

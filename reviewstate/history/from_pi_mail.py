@@ -19,6 +19,7 @@ _BATCH = 50
 
 
 def import_pi_mail(store: Store, source: str, progress: ImportProgress) -> None:
+    """Add the envelopes under `source` that the store lacks, and their sessions."""
     found = [
         path
         for box in ("cur", "new", "sent")
@@ -54,12 +55,13 @@ def _envelope(path: Path) -> Envelope:
     if sent_at is None:
         raise InputError("the envelope's ts is not a time")
     given = record.get("in_reply_to")
-    answers = [
-        str(item) for item in (given if isinstance(given, list) else [given]) if as_text(item)
-    ]
-    kind = record.get("kind") or ("reply" if answers else "request")
-    kind = kind if kind in MAIL_KINDS else "message"
-    status = record.get("status") if record.get("status") in REPLY_STATUSES else "done"
+    if not isinstance(given, list):
+        given = [given]
+    answers = [item for item in given if as_text(item)]
+    kind = _kind(record.get("kind"), answers)
+    status = ""
+    if kind == "reply":
+        status = record["status"] if record.get("status") in REPLY_STATUSES else "done"
     return Envelope(
         id=mail_id,
         sender=sender,
@@ -67,7 +69,7 @@ def _envelope(path: Path) -> Envelope:
         kind=kind,
         hops=as_count(record.get("hops")) or 0,
         in_reply_to=answers,
-        status=str(status) if kind == "reply" else "",
+        status=status,
         ts=sent_at,
         body=record["body"],
         urgent=kind != "reply",
@@ -75,12 +77,21 @@ def _envelope(path: Path) -> Envelope:
     )
 
 
+def _kind(given: object, answers: list[str]) -> str:
+    if given in MAIL_KINDS:
+        return str(given)
+    if given:
+        return "message"
+    return "reply" if answers else "request"
+
+
 def _add(tx: Transaction, mail: Envelope, progress: ImportProgress) -> bool:
     addresses = [address for address in (mail.sender, mail.to) if address != USER]
     if not all(progress.admit(tx, blank_session(address, mail.ts)) for address in addresses):
         return False
-    questions = [found for answered in mail.in_reply_to if (found := tx.mail.find(answered))]
-    mail = mail._replace(quote=quote_of(questions) if questions else "")
+    questions = [found for found in map(tx.mail.find, mail.in_reply_to) if found]
+    if questions:
+        mail = mail._replace(quote=quote_of(questions))
     if not tx.mail.add(mail, imported_at=clock.now()):
         return False
     if mail.kind == "reply":

@@ -7,7 +7,10 @@ from reviewstate.store.db.transaction import Transaction
 
 
 class ImportProgress:
-    """`on_problem` hears of each damaged record, and `on_progress` of each stored batch."""
+    """The counts of an import.
+
+    `on_problem` hears of each damaged record, and `on_progress` of each stored batch.
+    """
 
     def __init__(
         self, on_problem: Callable[[str], None], on_progress: Callable[["ImportProgress"], None]
@@ -16,18 +19,22 @@ class ImportProgress:
         self._on_problem, self._on_progress = on_problem, on_progress
 
     def add(self, count: int) -> None:
+        """Count the new records of a stored batch."""
         self.added += count
         self._on_progress(self)
 
     def skip(self, path: str, line: int | None, problem: object) -> None:
+        """Count and report a damaged record."""
         self.skipped += 1
-        self._on_problem(f"{path}:{line}: {problem}" if line else f"{path}: {problem}")
+        place = f"{path}:{line}" if line else path
+        self._on_problem(f"{place}: {problem}")
 
     def admit(self, tx: Transaction, session: Session) -> bool:
         """Add the session unless it is there. False if the person has deleted or purged it."""
         if tx.sessions.purged_at(session.id) is not None:
             return False
-        if existing := tx.sessions.find(session.id):
+        existing = tx.sessions.find(session.id)
+        if existing:
             return existing.state != "deleted"
         tx.sessions.add(session)
         tx.sessions.mark_imported(session.id)

@@ -18,6 +18,7 @@ _RESTORE = "Run `reviewstate db restore FILE` with your latest backup."
 
 
 def check_store(path: str) -> Iterator[Diagnosis]:
+    """Diagnose the database at `path`, its directory and its file system."""
     yield _sqlite()
     yield _file_system(path)
     if not os.path.lexists(path):

@@ -13,6 +13,8 @@ REVISIONS = ("0001", "0002", "0003", "0004", "0005")
 HEAD = REVISIONS[-1]
 APPLICATION_ID = 0x52565354  # "RVST"
 _WAL_KEPT_BYTES = 4 * 1024 * 1024
+_READ_ONLY_CODES = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM)
+_READ_ONLY_ERRNOS = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 class DamagedError(StoreError):
@@ -20,7 +22,7 @@ class DamagedError(StoreError):
 
 
 def connect(path: str, timeout: float, mode: str = "rw") -> sqlite3.Connection:
-    """Never creates the file: SQLite would make it readable by everyone."""
+    """Open the file with our settings. Never create it: SQLite would let everyone read it."""
     quoted = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
     uri = f"file://{quoted}?mode={mode}"
     connection = sqlite3.connect(uri, timeout=timeout, isolation_level=None, uri=True)
@@ -37,7 +39,7 @@ def connect(path: str, timeout: float, mode: str = "rw") -> sqlite3.Connection:
 
 
 def revision_of(connection: sqlite3.Connection, path: str) -> str | None:
-    """The stored revision, or None for a blank file. Refuses anything that we may not write."""
+    """Return the stored revision, or None for a blank file. Refuse what we may not write."""
     identity = (
         "SELECT application_id, EXISTS (SELECT 1 FROM sqlite_master) FROM pragma_application_id"
     )
@@ -58,12 +60,13 @@ def revision_of(connection: sqlite3.Connection, path: str) -> str | None:
 
 
 def stored_revision(connection: sqlite3.Connection) -> str | None:
+    """Return the revision that Alembic recorded, unchecked."""
     row = connection.execute("SELECT version_num FROM alembic_version").fetchone()
     return row[0] if row else None
 
 
 def busy(path: str, holder: holders.Holder | None = None) -> BusyError:
-    """The error for a held write lock. Without `holder`, it is SQLite's own lock, not ours."""
+    """Return the error for a held write lock. Without `holder`, the lock is SQLite's own."""
     holder = holder or holders.of_database(path)
     remedy = "Try again, or end the transaction in any open SQL shell."
     if holder and holder.is_suspended:
@@ -74,6 +77,7 @@ def busy(path: str, holder: holders.Holder | None = None) -> BusyError:
 
 
 def not_a_database(path: str) -> DamagedError:
+    """Return the error for a file that SQLite cannot read at all."""
     return DamagedError(
         f"{path} is not a database; it was left as it is. "
         "Choose another --db, or run `reviewstate db restore FILE`."
@@ -88,10 +92,12 @@ def _corrupt(path: str, cause: object) -> DamagedError:
 
 
 def code_of(error: BaseException) -> int:
+    """Return an error's primary SQLite result code, or 0 if it has none."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
 def explain(error: sqlite3.Error | OSError, path: str) -> Error:
+    """Turn an error of SQLite or the system into ours, with its cause and remedy."""
     code, number = code_of(error), getattr(error, "errno", None)
     directory = os.path.dirname(path)
     if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
@@ -104,15 +110,7 @@ def explain(error: sqlite3.Error | OSError, path: str) -> Error:
         return StoreError(
             f"the disk that holds {directory} is full. Free some space and try again."
         )
-    if code in (
-        sqlite3.SQLITE_READONLY,
-        sqlite3.SQLITE_CANTOPEN,
-        sqlite3.SQLITE_PERM,
-    ) or number in (
-        errno.EROFS,
-        errno.EACCES,
-        errno.EPERM,
-    ):
+    if code in _READ_ONLY_CODES or number in _READ_ONLY_ERRNOS:
         return StoreError(
             f"cannot write in {directory}: it is read-only here. Check its permissions; from an "
             "agent's sandbox, use the MCP tools (`reviewstate mcp`) instead of the shell."

@@ -13,6 +13,7 @@ _LONGEST_COPY = 600
 
 
 def damage(connection: sqlite3.Connection) -> list[str]:
+    """List the first problems that an integrity check finds."""
     return [row[0] for row in connection.execute("PRAGMA integrity_check(5)") if row[0] != "ok"]
 
 
@@ -33,7 +34,8 @@ def _copy(source: sqlite3.Connection, temporary: str, target: str) -> None:
     try:
         source.execute("VACUUM INTO CAST(? AS TEXT)", [os.fsencode(temporary)])
         with contextlib.closing(connect(temporary, 0)) as copy:
-            if problems := damage(copy):
+            problems = damage(copy)
+            if problems:
                 raise DamagedError(
                     f"the copy is not sound ({problems[0]}). Run `reviewstate doctor`."
                 )

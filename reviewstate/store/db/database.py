@@ -50,11 +50,11 @@ class Store:
             self._connection = None
 
     def transaction(self) -> AbstractContextManager[Transaction]:
-        """A write transaction: durable once the block ends, and undone if it raises."""
+        """Begin a write transaction: durable once the block ends, and undone if it raises."""
         return self._transaction(writable=True)
 
     def read(self) -> AbstractContextManager[Transaction]:
-        """A consistent view that waits for no writer and makes none wait."""
+        """Begin a consistent view that waits for no writer and makes none wait."""
         return self._transaction(writable=False)
 
     @contextlib.contextmanager
@@ -69,7 +69,7 @@ class Store:
                 yield tx
                 self._commit(connection, tx)
             except sqlite3.Error as error:
-                if not _arose_here(error):
+                if error is not tx.db.failure:
                     raise
                 raise explain(error, self.path) from error
             finally:
@@ -82,7 +82,8 @@ class Store:
             connection = self._connection or self._open()
             started, descriptor = time.monotonic(), None
             try:
-                descriptor = _acquire(self.path, self.timeout) if writable else None
+                if writable:
+                    descriptor = _acquire(self.path, self.timeout)
                 if _identity(self.path) == self._identity:
                     self._wait_at_most(connection, self.timeout - (time.monotonic() - started))
                     connection.execute("BEGIN IMMEDIATE" if writable else "BEGIN")
@@ -101,18 +102,21 @@ class Store:
 
     def _commit(self, connection: sqlite3.Connection, tx: Transaction) -> None:
         """The doorbell goes up before the commit and down after it, so a crash leaves it up."""
-        ringing = bool(tx.presence.ringing(limit=1)) if tx.db.mail_moved else None
+        ringing = tx.db.mail_moved and bool(tx.presence.ringing(limit=1))
         if ringing:
             with contextlib.suppress(OSError):
                 files.create_private(paths.bell_path(self.path))
-        connection.execute("COMMIT")
-        if ringing is False:
+        try:
+            connection.execute("COMMIT")
+        except sqlite3.Error as error:
+            raise explain(error, self.path) from error
+        if tx.db.mail_moved and not ringing:
             with contextlib.suppress(OSError):
                 os.unlink(paths.bell_path(self.path))
 
     @contextlib.contextmanager
     def exclusively(self, wait: bool = True) -> Iterator[sqlite3.Connection]:
-        """The write lock without a transaction, for checkpoints and vacuuming."""
+        """Hold the write lock without a transaction, for checkpoints and vacuuming."""
         connection = self._connection or self._open()
         with locked(self.path, self.timeout):
             self._wait_at_most(connection, self.timeout if wait else 0)
@@ -180,6 +184,7 @@ def _acquire(path: str, timeout: float) -> int:
 
 @contextlib.contextmanager
 def locked(path: str, timeout: float) -> Iterator[None]:
+    """Hold a database's write lock, without opening the database."""
     try:
         with lock.unsuspended():
             descriptor = _acquire(path, timeout)
@@ -189,14 +194,6 @@ def locked(path: str, timeout: float) -> Iterator[None]:
                 os.close(descriptor)
     except (sqlite3.Error, OSError) as error:
         raise explain(error, path) from error
-
-
-def _arose_here(error: BaseException) -> bool:
-    """A caller of the API may use a database of their own inside our transaction."""
-    import traceback
-
-    *_, (frame, _) = traceback.walk_tb(error.__traceback__)
-    return str(frame.f_globals.get("__name__")).startswith("reviewstate.")
 
 
 def _end(connection: sqlite3.Connection, descriptor: int | None) -> None:
@@ -218,4 +215,6 @@ def _identity(path: str) -> tuple[int, int] | None:
         raise StoreError(f"{path} is not a regular file. Choose another --db.")
     if found.st_size == 1:  # which SQLite takes for an empty file
         raise not_a_database(path)
-    return (found.st_dev, found.st_ino) if found.st_size else None
+    if found.st_size == 0:
+        return None
+    return found.st_dev, found.st_ino

@@ -19,34 +19,45 @@ class Executor:
         self.active = True
         # Set when mail or presence changed, so that the commit checks the doorbell.
         self.mail_moved = False
+        # SQLite's last error here, to tell it from one of a database that the API's caller owns.
+        self.failure: sqlite3.Error | None = None
 
     def each(self, statement: str, **parameters: Any) -> Iterator[Row]:
         """Yield the rows of a query as they are read."""
-        return self._execute(statement, parameters)
+        try:
+            cursor = self._execute(statement, parameters)
+            # Not `yield from` the cursor, which would close it, perhaps after its connection.
+            yield from iter(cursor.fetchone, None)
+        except sqlite3.Error as error:
+            self.failure = error
+            raise
 
     def rows(self, statement: str, **parameters: Any) -> list[Row]:
         """Return all rows of a query."""
-        return self._execute(statement, parameters).fetchall()
+        return list(self.each(statement, **parameters))
 
     def row(self, statement: str, **parameters: Any) -> Row | None:
         """Return the first row of a query, if it has one."""
-        return next(self._execute(statement, parameters), None)
+        return next(self.each(statement, **parameters), None)
 
     def one(self, statement: str, **parameters: Any) -> Row:
         """Return the row of a query that always has one, such as a count."""
-        row: Row = self._execute(statement, parameters).fetchone()
-        return row
+        return next(self.each(statement, **parameters))
 
     def value(self, statement: str, **parameters: Any) -> Any:
         """Return the single value that a query selects, or None without a row."""
-        row = self._execute(statement, parameters).fetchone()
+        row = self.row(statement, **parameters)
         return row[0] if row else None
 
     def change(self, statement: str, /, **parameters: Any) -> int:
         """Run a write, and return how many rows it changed."""
         if not self.writable:
             raise InputError("this writes: use store.transaction(), not store.read()")
-        return self._execute(statement, parameters).rowcount
+        try:
+            return self._execute(statement, parameters).rowcount
+        except sqlite3.Error as error:
+            self.failure = error
+            raise
 
     def _execute(self, statement: str, parameters: Mapping[str, Any]) -> sqlite3.Cursor:
         # After some errors SQLite rolls back by itself; what followed would then commit piecemeal.

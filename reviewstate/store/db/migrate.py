@@ -21,13 +21,14 @@ _OLDEST_SQLITE = (3, 37)
 
 
 def script_directory() -> Path:
-    """Inside the package when it is installed, and beside it in a checkout."""
+    """Find the migrations: inside the installed package, or beside it in a checkout."""
     package = Path(__file__).parents[2]
     packaged = package / "_migrations"
     return packaged if (packaged / "env.py").exists() else package.parent / "migrations"
 
 
 def alembic_config() -> Config:
+    """Return an Alembic config that needs no `alembic.ini`."""
     config = Config()
     config.set_main_option("script_location", str(script_directory()).replace("%", "%%"))
     return config
@@ -43,6 +44,7 @@ def upgrade(path: str, timeout: float, revision: str = "head", back_up: bool = T
 
 @contextlib.contextmanager
 def migrating(path: str, timeout: float, back_up: bool) -> Iterator[Connection]:
+    """Open the one transaction of an upgrade, after creating or backing up the file."""
     _create(path)
     with contextlib.closing(connect(path, timeout)) as raw:
         stored = revision_of(raw, path)
@@ -69,7 +71,7 @@ def migrating(path: str, timeout: float, back_up: bool) -> Iterator[Connection]:
 
 
 def is_modelled(name: str | None, kind: str, _parents: Any) -> bool:
-    """Autogenerate knows nothing of FTS5 tables, and would offer to drop them."""
+    """Hide the FTS5 tables from autogenerate, which would offer to drop them."""
     return not (kind == "table" and name is not None and "_search" in name)
 
 

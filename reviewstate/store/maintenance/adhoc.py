@@ -30,7 +30,10 @@ _USER_ERRORS = (0, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_RANGE, sqlite3.SQLITE_MI
 
 
 def query(store: Store, text: str, limit: int | None) -> tuple[list[str], list[list[Any]]]:
-    """All rows are fetched before any is shown, so that a pager holds no read transaction."""
+    """Run one SELECT, and return its column names and rows.
+
+    All rows are fetched before any is shown, so that a pager holds no read transaction.
+    """
     try:
         with contextlib.closing(connect(store.path, store.timeout, "ro")) as connection:
             connection.execute("PRAGMA query_only = ON")
@@ -51,14 +54,19 @@ def query(store: Store, text: str, limit: int | None) -> tuple[list[str], list[l
 
 
 def _authorize(action: int, name: str | None, value: str | None, *_: str | None) -> int:
-    allowed = action not in _REFUSED
-    if action == sqlite3.SQLITE_PRAGMA:
-        pragma = (name or "").lower()
-        allowed = pragma in _DESCRIBING or (pragma in _READABLE and value is None)
-    return sqlite3.SQLITE_OK if allowed else sqlite3.SQLITE_DENY
+    if action in _REFUSED:
+        return sqlite3.SQLITE_DENY
+    if action != sqlite3.SQLITE_PRAGMA:
+        return sqlite3.SQLITE_OK
+    pragma = (name or "").lower()
+    if pragma in _DESCRIBING or (pragma in _READABLE and value is None):
+        return sqlite3.SQLITE_OK
+    return sqlite3.SQLITE_DENY
 
 
 def _plain(value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
-    return value.hex() if isinstance(value, bytes) else value
+    if isinstance(value, bytes):
+        return value.hex()
+    return value

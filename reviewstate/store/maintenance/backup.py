@@ -28,7 +28,7 @@ _TIMEOUT = 10.0
 
 @contextlib.contextmanager
 def opened(path: str, mode: str = "rw") -> Iterator[sqlite3.Connection]:
-    """The file as it is: neither created nor upgraded."""
+    """Connect to the file as it is: neither created nor upgraded."""
     try:
         with contextlib.closing(connect(path, _TIMEOUT, mode)) as connection:
             yield connection
@@ -37,11 +37,13 @@ def opened(path: str, mode: str = "rw") -> Iterator[sqlite3.Connection]:
 
 
 def require_database(path: str) -> None:
+    """Raise `StoreError` unless there is a database at `path`."""
     if not os.path.isfile(path) or not os.path.getsize(path):
         raise StoreError(f"there is no database at {path}. Name the right one with --db.")
 
 
 def back_up(database: str, target: str) -> None:
+    """Write a checked copy to `target`, which may replace only a backup of this database."""
     database, target = os.path.realpath(database), os.path.realpath(target)
     require_database(database)
     ours = [database + ending for ending in ("", ".lock", ".lock-queue", *_SIDE_FILES)]
@@ -64,7 +66,7 @@ def back_up(database: str, target: str) -> None:
 
 
 def restore(database: str, source: str) -> str | None:
-    """Returns where the replaced database was kept, if there was one."""
+    """Put a backup in the database's place, and return where the old one was kept, if any."""
     database, source = os.path.realpath(database), os.path.realpath(source)
     if not os.path.isfile(source) or source == database:
         raise InputError(f"{source} is not a backup file")
@@ -87,7 +89,9 @@ def _is_backup(path: str) -> bool:
         return False
     with open(path, "rb") as file:
         header = file.read(100)
-    return not header or (header[68:72] == APPLICATION_ID.to_bytes(4) and header[18] == 1)
+    if not header:
+        return True
+    return header[68:72] == APPLICATION_ID.to_bytes(4) and header[18] == 1
 
 
 def _is_of_another_database(backup: str, live: sqlite3.Connection) -> bool:
@@ -130,7 +134,10 @@ def _swap(database: str, staged: str) -> str | None:
     found = [ending for ending in ("", *_SIDE_FILES) if os.path.lexists(database + ending)]
     files.remove(kept)
     for ending in found:
-        (os.rename if ending else os.link)(database + ending, kept + ending)
+        if ending:
+            os.rename(database + ending, kept + ending)
+        else:  # a link, so that the path never lacks a database
+            os.link(database, kept)
     os.replace(staged, database)
     files.sync(os.path.dirname(database))
     return kept if found else None

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sqlite3
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from reviewstate.store.db import sql
@@ -19,16 +20,19 @@ _LOCK_SECONDS = 2
 
 
 class Health(NamedTuple):
+    """What `examine` found. It stops at the first kind of fault, so the rest look sound."""
+
     revision: str | None
     journal_mode: str
     damage: list[str]
-    orphans: list[str]
+    orphans: Sequence[str] = ()
     # Tables, views, indexes and triggers.
-    missing: list[str]
-    search_is_sound: bool
+    missing: Sequence[str] = ()
+    search_is_sound: bool = True
 
 
 def examine(path: str) -> Health:
+    """Check the file's integrity, schema, foreign keys and search index."""
     with opened(path) as connection:
         connection.execute("PRAGMA query_only = ON")
         revision = revision_of(connection, path)
@@ -36,13 +40,15 @@ def examine(path: str) -> Health:
         problems = damage(connection)
         # Newer SQLite versions report the search index here too; it has a check of its own.
         broken = [problem for problem in problems if "fts5" not in problem.lower()]
+        health = Health(revision, journal_mode=mode, damage=broken)
         if broken or revision != HEAD:
-            return Health(revision, mode, broken, [], [], True)
+            return health
         present = {row[0] for row in connection.execute("SELECT name FROM sqlite_master")}
-        if missing := [name for name in sql.SCHEMA_NAMES if name not in present]:
-            return Health(revision, mode, [], [], missing, True)
+        missing = [name for name in sql.SCHEMA_NAMES if name not in present]
+        if missing:
+            return health._replace(missing=missing)
         orphans = sorted({row[0] for row in connection.execute("PRAGMA foreign_key_check")})
-        return Health(revision, mode, [], orphans, [], _search_is_sound(connection))
+        return health._replace(orphans=orphans, search_is_sound=_search_is_sound(connection))
 
 
 def require_free_lock(path: str) -> None:
@@ -61,6 +67,7 @@ def require_free_lock(path: str) -> None:
 
 
 def has_checkpoint_race() -> bool:
+    """Say whether this SQLite lacks the fix for a write that overlaps a WAL checkpoint."""
     version = sqlite3.sqlite_version_info
     return not (
         version >= (3, 51, 3) or (3, 50, 7) <= version < (3, 51) or (3, 44, 6) <= version < (3, 45)

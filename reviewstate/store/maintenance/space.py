@@ -10,16 +10,18 @@ _VACUUMED_PAGES = 256
 
 
 def compact_search(store: Store) -> Iterator[None]:
-    """A deletion only adds to the index; merging its segments is what drops the words."""
+    """Merge the search indexes' segments, yielding after each step.
+
+    A deletion only adds to an index; the merge is what drops the words.
+    """
     for index in SEARCH_INDEXES:
         pages = -_MERGED_PAGES  # a negative count starts a merge of everything
         while True:
             with store.transaction() as tx:
                 connection = tx.db.connection
                 before = connection.total_changes
-                connection.execute(
-                    f"INSERT INTO {index} ({index}, rank) VALUES ('merge', ?)", [pages]
-                )
+                merge = f"INSERT INTO {index} ({index}, rank) VALUES ('merge', :pages)"
+                tx.db.change(merge, pages=pages)
                 if connection.total_changes - before < 2:
                     break
             pages = _MERGED_PAGES
@@ -27,6 +29,7 @@ def compact_search(store: Store) -> Iterator[None]:
 
 
 def release_pages(store: Store) -> Iterator[None]:
+    """Give free pages back to the file system, yielding after each step."""
     free = None
     while True:
         with store.exclusively() as connection:
@@ -46,11 +49,13 @@ def shrink_wal(store: Store) -> bool:
 
 
 def rebuild_search(store: Store) -> None:
+    """Make the search indexes anew from their tables."""
     with store.transaction() as tx:
         for index in SEARCH_INDEXES:
-            tx.db.connection.execute(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
+            tx.db.change(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
 
 
 def use_wal(store: Store) -> None:
+    """Put the database back in WAL mode."""
     with store.exclusively() as connection:
         connection.execute("PRAGMA journal_mode = WAL").fetchall()

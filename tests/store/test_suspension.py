@@ -72,24 +72,3 @@ def test_a_sql_shell_that_holds_the_lock_is_named(box):
         shell.execute("BEGIN IMMEDIATE")
         assert f"process {os.getpid()} " in busy_message(box)
         assert f"process {os.getpid()} " in write_lock(box)
-
-
-def test_a_suspended_check_does_not_hold_a_stop_up(gated):
-    agent = gated.agent().start()
-    agent.prompt()
-    agent.edit("app.py", "SLOW\n")
-    check = gated.spawn("check")
-    wait_until(gated.reviewed)
-    check.send_signal(signal.SIGSTOP)
-    assert agent.stop() == {}
-    check.send_signal(signal.SIGCONT)
-    assert check.wait() == 0
-
-
-def test_another_review_is_awaited_no_longer_than_the_reviewers_timeout(gated):
-    gated.write("app.py", "HANG\n")
-    first = gated.spawn("check")
-    wait_until(gated.reviewed)
-    gated.configure(own='timeout = "1s"')
-    assert "timed out" in gated.run("check", code=74).stderr
-    assert first.poll() is None

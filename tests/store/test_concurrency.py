@@ -1,3 +1,5 @@
+"""Many processes on one database."""
+
 import json
 import os
 import signal
@@ -87,7 +89,8 @@ def test_mail_that_was_never_written_out_comes_again(box, stuck_reader, how):
 
 def test_mail_taken_but_never_shown_is_failed_once(box, stuck_reader):
     (reply,) = box.json("mail", "settle", "--session", "s", "--end", "done", "--answer", "SECRET")
-    assert reply["status"] == "failed" and "SECRET" not in json.dumps(reply)
+    assert reply["status"] == "failed"
+    assert "SECRET" not in json.dumps(reply)
     stuck_reader.kill()
     assert box.json("mail", "read", "--session", "s") == []
 

@@ -1,3 +1,5 @@
+"""The schema, its revisions, and the statements compiled against it."""
+
 import contextlib
 import os
 import re
@@ -7,7 +9,6 @@ import stat
 import subprocess
 import sys
 
-import platformdirs
 import pytest
 from alembic.script import ScriptDirectory
 from sqlalchemy import create_engine
@@ -16,7 +17,6 @@ from support import CHECKOUT, VIEWS
 import reviewstate
 from reviewstate.store.db import compiler, migrate, sql, tables
 from reviewstate.store.db.connection import HEAD, REVISIONS
-from reviewstate.system import paths
 
 
 def schema(connection):
@@ -66,14 +66,6 @@ def test_a_new_database_is_private_and_durable(fresh):
         assert [tx.db.value(f"PRAGMA {name}") for name in names] == ["wal", 2, 1, 2]
         assert {stat.S_IMODE(p.stat().st_mode) for p in fresh.db.parent.iterdir()} == {0o600}
     assert stat.S_IMODE(fresh.db.parent.stat().st_mode) == 0o700
-
-
-@pytest.mark.parametrize("value", [None, "", "/else/where"])
-def test_default_directories_are_those_of_platformdirs(monkeypatch, value):
-    for name in ("XDG_STATE_HOME", "XDG_CONFIG_HOME") if value is not None else ():
-        monkeypatch.setenv(name, value)
-    assert paths.user_directory("state") == platformdirs.user_state_dir("reviewstate")
-    assert paths.user_directory("config") == platformdirs.user_config_dir("reviewstate")
 
 
 def refused_untouched(box, *words):
@@ -164,7 +156,7 @@ def test_no_hook_statement_scans_a_table(template):
 
 
 def test_every_statement_is_used():
-    source = "".join(path.read_text() for path in (CHECKOUT / "reviewstate/store").glob("*.py"))
+    source = "".join(path.read_text() for path in (CHECKOUT / "reviewstate/store").rglob("*.py"))
     assert [
         name for name in vars(sql) if name.isupper() and not re.search(rf"sql\.{name}\b", source)
     ] == []

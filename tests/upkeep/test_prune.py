@@ -1,7 +1,11 @@
+"""What prune removes and keeps, and the space it gives back."""
+
+import json
 import sqlite3
 from contextlib import closing
 
 import pytest
+from damage import two_drafts
 from support import VIEWS, age
 
 from reviewstate.system.config_files import load_config
@@ -69,7 +73,8 @@ def test_a_session_that_resumes_after_the_plan_is_spared(box, store, monkeypatch
     plan = job._plan()
     monkeypatch.setattr(job, "_plan", lambda: plan)
     box.agent(session="s").start()
-    assert plan.sessions == ["s"] and job.run()["sessions"] == job.removed["chat"] == 0
+    assert plan.sessions == ["s"]
+    assert job.run()["sessions"] == job.removed["chat"] == 0
 
 
 @pytest.mark.parametrize(
@@ -120,18 +125,28 @@ def test_a_session_is_never_left_with_half_a_transcript(box, store):
     assert box.json("chat", "append", "--session", "written to", "new")["sequence"] == 1
     assert prune(box) == {"sessions": 1, "chat": 100}
     assert box.sql("SELECT text FROM v_chat") == [("new",)]
-    box.run("prune", "--older-than", "", code=64)
 
 
-def test_reading_mail_is_activity_and_an_unrelated_config_mistake_stops_nothing(box):
+def test_reading_mail_is_activity(box):
     for session in ("reader", "idle"):
         box.run("session", "create", "--id", session)
     box.run("mail", "send", "--to", "reader", "hello")
     age(box, 100)
     box.run("mail", "read", "--session", "reader")
-    box.config.write_text('[review]\nblock_cap = "4"')
     box.run("prune")
     assert box.sql("SELECT id FROM v_sessions") == [("reader",)]
+
+
+def test_an_unrelated_config_mistake_stops_nothing(box):
+    box.run("session", "create", "--id", "idle")
+    age(box, 100)
+    box.config.write_text('[review]\nblock_cap = "4"')
+    box.run("prune")
+    assert sessions(box) == set()
+
+
+def test_an_empty_age_is_refused(box):
+    box.run("prune", "--older-than", "", code=64)
 
 
 def test_prune_clears_a_purged_sessions_words_from_the_index(box):
@@ -142,3 +157,23 @@ def test_prune_clears_a_purged_sessions_words_from_the_index(box):
     assert not any(
         b"zebrapass" in block for (block,) in box.sql("SELECT block FROM chat_search_data")
     )
+
+
+def test_prune_finishes_past_a_draft_that_cannot_be_deleted(box):
+    drafts = two_drafts(box)
+    workspace = drafts[0].parents[1]
+    workspace.chmod(0o500)
+    done = box.run("prune", "--older-than", "0s", "--json")
+    assert f"could not remove {workspace}" in done.stderr
+    assert json.loads(done.stdout)["sessions"] == 2
+    assert not drafts[1].exists()
+    assert box.json("status")["last_prune"]
+
+
+def test_prune_says_when_a_reader_keeps_the_log(box):
+    with closing(sqlite3.connect(box.db, isolation_level=None)) as shell:
+        shell.execute("BEGIN")
+        shell.execute("SELECT count(*) FROM v_sessions").fetchall()
+        box.run("chat", "append", "--session", "s", "hi")
+        assert "a reader kept the log" in box.run("prune", "--quiet").stderr
+    assert box.run("prune", "--quiet").stderr == ""

@@ -52,7 +52,7 @@ def ask(
 @contextlib.contextmanager
 def showing_answer(context: Context, answer: Envelope) -> Iterator[None]:
     """Mark the answer of `ask` read, if the block that shows it succeeds."""
-    with context.open_store() as store, delivery.showing(store, [answer], steers=False):
+    with context.open_store() as store, delivery.showing(store, [answer], counts_hop=False):
         yield
 
 

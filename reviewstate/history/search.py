@@ -9,7 +9,7 @@ from reviewstate.core.text.search import Query, Snippet
 from reviewstate.core.times import iso
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
-from reviewstate.store.repositories.search import Lookup, Row, Scope
+from reviewstate.store.repositories.search import Candidate, Lookup, Scope
 
 # How far back a search that found no word looks for the text inside words.
 _RECENT_ROWS = 10_000
@@ -118,7 +118,7 @@ class _Finder:
                 break
         return hits
 
-    def _hit(self, row: Row, snippet: Snippet) -> Hit:
+    def _hit(self, row: Candidate, snippet: Snippet) -> Hit:
         session = self.tx.sessions.find(row.session)
         text, highlights = snippet
         return Hit(
@@ -133,7 +133,7 @@ class _Finder:
         )
 
 
-def _snippet(query: Query, row: Row) -> Snippet | None:
+def _snippet(query: Query, row: Candidate) -> Snippet | None:
     found = query.snippet(row.text)
     if found is None and row.words:
         return query.snippet(f"{row.text} {row.words}")

@@ -52,15 +52,15 @@ def take(store: Store, address: str, limit: int | None = None) -> list[Envelope]
     return mail
 
 
-def confirm(store: Store, mail: list[Envelope], steers: bool = True) -> None:
-    """Mark claimed mail as read. With `steers`, urgent mail adds to the reader's hop count."""
+def confirm(store: Store, mail: list[Envelope], counts_hop: bool = True) -> None:
+    """Mark claimed mail as read. With `counts_hop`, urgent mail adds to the reader's hop count."""
     if mail:
         with store.transaction() as tx:
-            tx.inbox.mark_read(mail, steers)
+            tx.inbox.mark_read(mail, counts_hop)
 
 
 @contextlib.contextmanager
-def showing(store: Store, mail: list[Envelope], steers: bool = True) -> Iterator[None]:
+def showing(store: Store, mail: list[Envelope], counts_hop: bool = True) -> Iterator[None]:
     """Write claimed mail out inside this block. If that fails, the mail comes again."""
     try:
         yield
@@ -69,4 +69,4 @@ def showing(store: Store, mail: list[Envelope], steers: bool = True) -> Iterator
             with contextlib.suppress(Error), store.transaction() as tx:
                 tx.inbox.release(mail)
         raise
-    confirm(store, mail, steers)
+    confirm(store, mail, counts_hop)

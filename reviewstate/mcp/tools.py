@@ -51,7 +51,7 @@ class Tools:
             cancelled=cancelled,
         )
         text = framed_mail.frame(self._context, answer)
-        self._wire.expect(text, [answer], steers=False)
+        self._wire.expect(text, [answer], counts_hop=False)
         return text
 
     def read(self, mail_id: str | None) -> str:

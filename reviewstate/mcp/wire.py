@@ -12,7 +12,7 @@ from reviewstate.mail.delivery import confirm
 
 class _Pending(NamedTuple):
     mail: list[Envelope]
-    steers: bool
+    counts_hop: bool
 
 
 class Wire(io.BytesIO):
@@ -23,11 +23,11 @@ class Wire(io.BytesIO):
         self._context = context
         self._pending: dict[bytes, _Pending] = {}
 
-    def expect(self, text: str, mail: list[Envelope], *, steers: bool = True) -> None:
+    def expect(self, text: str, mail: list[Envelope], *, counts_hop: bool = True) -> None:
         """Mark `mail` read when a response with its framed `text` has been written."""
         # The closing line has a random word, and so identifies the text.
         closing_line = text.rpartition("\n")[2]
-        self._pending[closing_line.encode()] = _Pending(mail, steers)
+        self._pending[closing_line.encode()] = _Pending(mail, counts_hop)
 
     def write(self, data: Any) -> int:
         """Write one response, and confirm the mail in it."""
@@ -41,4 +41,4 @@ class Wire(io.BytesIO):
 
     def _confirm(self, pending: _Pending) -> None:
         with contextlib.suppress(Error), self._context.open_store() as store:
-            confirm(store, pending.mail, pending.steers)
+            confirm(store, pending.mail, pending.counts_hop)

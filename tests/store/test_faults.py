@@ -26,11 +26,21 @@ def test_a_corrupt_page_is_reported_and_left_alone(box):
     assert not list(box.repo.iterdir())
 
 
+# The command line, waiting one second for the lock instead of ten.
+IMPATIENT = """
+import sys
+from reviewstate.cli.main import run_command
+from reviewstate.store.db.database import Store
+Store.__init__.__kwdefaults__["timeout"] = 1
+sys.exit(run_command(sys.argv[1:]))
+"""
+
+
 def test_a_shell_that_holds_the_write_lock(box):
     box.run(*APPEND, "one")
     with closing(sqlite3.connect(box.db, isolation_level=None)) as shell:
         shell.execute("BEGIN IMMEDIATE")
-        writer = box.spawn(*APPEND, "two")
+        writer = box.spawn(*APPEND, "two", program=[PYTHON, "-c", IMPATIENT])
         for command in (
             "status",
             "session list",

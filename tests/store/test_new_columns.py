@@ -10,13 +10,14 @@ from support import CHECKOUT
 from reviewstate.core.records import Entry, as_json
 from reviewstate.store.db import compiler, tables
 
-# Compiles the statements with one more column in every table. With an argument, `chat` exports it.
+# Compiles the statements with one more column in the tables. With an argument, `chat` exports it.
 WIDEN = """
 import sys
 from sqlalchemy import Column, Text
 from reviewstate.store.db import compiler, tables
 for table in tables.metadata.tables.values():
-    table.append_column(Column("extra", Text, nullable=False, server_default="none"))
+    if table is not tables.gates:  # whose statements take all of its columns
+        table.append_column(Column("extra", Text, nullable=False, server_default="none"))
 if sys.argv[1:]:
     from reviewstate.store.queries.fates import FATES
     fate = FATES[tables.chat]

@@ -70,7 +70,7 @@ class Debts(Repository):
 
     def answer(self, questions: Sequence[Envelope], body: str, status: str) -> Envelope | None:
         """Reply to envelopes from one sender. None if that sender is gone."""
-        Inbox(self._db).mark_read(questions, steers=False)
+        Inbox(self._db).mark_read(questions, counts_hop=False)
         asker, address = questions[0].sender, questions[0].to
         reply = Envelope(
             id=new_id(),

@@ -58,14 +58,14 @@ class Inbox(Repository):
         for envelope in mail:
             self._db.change(sql.MAIL_CLAIM, id=envelope.id, claimed_by=None, claimed_at=None)
 
-    def mark_read(self, mail: Iterable[Envelope], steers: bool = True) -> None:
-        """Mark mail as read. With `steers`, urgent mail also raises its reader's hop count."""
+    def mark_read(self, mail: Iterable[Envelope], counts_hop: bool = True) -> None:
+        """Mark mail as read. With `counts_hop`, urgent mail also raises its reader's hop count."""
         for envelope in mail:
             self._db.mail_moved = True
             now = clock.now()
             was_unread = self._db.change(sql.MAIL_MARK_READ, id=envelope.id, read_at=now)
             self._db.change(sql.SESSION_TOUCH, id=envelope.to, at=now)
-            if was_unread and steers and envelope.urgent and envelope.to != USER:
+            if was_unread and counts_hop and envelope.urgent and envelope.to != USER:
                 Presences(self._db).raise_hops(envelope.to, envelope.hops + 1)
 
     def waits(self, address: str) -> list[Wait]:

@@ -26,7 +26,7 @@ class Scope(NamedTuple):
     until: int = limits.INTEGER
 
 
-class Row(NamedTuple):
+class Candidate(NamedTuple):
     """A transcript entry, which has a `sequence`, or an envelope, whose id is `mail`."""
 
     session: str
@@ -51,7 +51,7 @@ class Lookup(NamedTuple):
 class Search(Repository):
     """The rows that may match a search. The caller checks each against the query."""
 
-    def rows(self, table: str, scope: Scope, lookup: Lookup) -> Iterator[Row]:
+    def rows(self, table: str, scope: Scope, lookup: Lookup) -> Iterator[Candidate]:
         """Yield candidates from `chat` or `mail`, newest first and live ones before imported."""
         indexed, scan, end = _STATEMENTS[table]
         statement = indexed if lookup.match else scan
@@ -71,7 +71,7 @@ class Search(Repository):
             if lookup.newest:
                 low = max(low, high - lookup.newest)
             for row in self._db.each(statement, **terms, low=low, high=high):
-                yield to_record(Row, row)
+                yield to_record(Candidate, row)
 
     def _id_range(self, table: str, scope: Scope) -> tuple[int, int]:
         if table != "chat" or not scope.session:

@@ -1,3 +1,5 @@
+"""`install` and `uninstall`."""
+
 import json
 import os
 import shlex
@@ -5,6 +7,7 @@ import stat
 import subprocess
 import tomllib
 
+import pytest
 from harness import PYTHON, context
 
 THEIRS = {"hooks": [{"type": "command", "command": "say-done"}]}
@@ -15,28 +18,53 @@ def commands(box, file, event):
     return [handler["command"] for group in groups for handler in group["hooks"]]
 
 
-def test_install_is_repeatable_and_uninstall_undoes_it(box):
-    real = box.write(
-        box.root / "dotfiles/claude.json",
-        json.dumps({"model": "é", "hooks": {"Stop": [THEIRS]}}, indent=4, ensure_ascii=False)
-        + "\n",
-    )
+@pytest.fixture
+def dotfile(box):
+    """Claude's settings, with a hook of the user's, behind a link."""
+    settings = {"model": "é", "hooks": {"Stop": [THEIRS]}}
+    text = json.dumps(settings, indent=4, ensure_ascii=False) + "\n"
+    real = box.write(box.root / "dotfiles/claude.json", text)
     real.chmod(0o640)
     (box.home / ".claude").mkdir()
     (box.home / ".claude/settings.json").symlink_to(real)
-    codex = box.write(box.home / ".codex/config.toml", '# mine\nmodel = "m"\n')
-    before = real.read_bytes()
-    assert "Would update" in box.run("install", "--dry-run").stdout and real.read_bytes() == before
+    return real
+
+
+@pytest.fixture
+def codex_config(box):
+    return box.write(box.home / ".codex/config.toml", '# mine\nmodel = "m"\n')
+
+
+def test_a_dry_run_writes_nothing(box, dotfile):
+    before = dotfile.read_bytes()
+    assert "Would update" in box.run("install", "--dry-run").stdout
+    assert dotfile.read_bytes() == before
+
+
+def test_installing_again_changes_nothing(box, dotfile, codex_config):
     assert "approve" in box.run("install").stdout
     assert box.json("install")["changed"] == []
-    assert (box.home / ".claude/settings.json").is_symlink() and stat.S_IMODE(
-        real.stat().st_mode
-    ) == 0o640
+
+
+def test_the_users_link_mode_and_hooks_are_kept(box, dotfile):
+    box.run("install")
+    assert (box.home / ".claude/settings.json").is_symlink()
+    assert stat.S_IMODE(dotfile.stat().st_mode) == 0o640
     assert commands(box, ".claude/settings.json", "Stop")[0] == "say-done"
-    assert tomllib.loads(codex.read_text())["mcp_servers"]["reviewstate"]["tool_timeout_sec"] > 600
+
+
+def test_the_mcp_server_is_given_time_for_an_ask(box, codex_config):
+    box.run("install")
+    server = tomllib.loads(codex_config.read_text())["mcp_servers"]["reviewstate"]
+    assert server["tool_timeout_sec"] > 600
+
+
+def test_uninstall_undoes_install(box, dotfile, codex_config):
+    before = dotfile.read_bytes()
+    box.run("install")
     box.run("uninstall")
-    assert real.read_bytes() == before
-    assert codex.read_text().strip() == '# mine\nmodel = "m"'
+    assert dotfile.read_bytes() == before
+    assert codex_config.read_text().strip() == '# mine\nmodel = "m"'
     assert "reviewstate" not in (box.home / ".claude.json").read_text()
 
 
@@ -48,17 +76,21 @@ def test_our_hooks_keep_their_place(box):
     path.write_text(json.dumps(settings))
     box.run("--db", box.root / "other.db", "install", "--host", "codex")
     ours, theirs = commands(box, ".codex/hooks.json", "Stop")
-    assert "other.db" in ours and theirs == "say-done"
+    assert "other.db" in ours
+    assert theirs == "say-done"
 
 
 def test_nothing_is_written_if_one_file_cannot_be_parsed(box):
     broken = box.write(box.home / ".gemini/settings.json", '{"a": 1, // comment\n}')
     error = box.run("install", "--host", "claude", "--host", "gemini", code=64).stderr
-    assert str(broken) in error and "line 1" in error
-    assert (
-        "unknown reviewer"
-        in box.run("install", "--host", "claude", "--reviewer", "rough", code=64).stderr
-    )
+    assert str(broken) in error
+    assert "line 1" in error
+    assert not (box.home / ".claude").exists()
+
+
+def test_nothing_is_written_for_an_unknown_reviewer(box):
+    error = box.run("install", "--host", "claude", "--reviewer", "rough", code=64).stderr
+    assert "unknown reviewer" in error
     assert not (box.home / ".claude").exists()
 
 
@@ -67,7 +99,8 @@ def test_a_reviewer_is_added_to_the_config_as_it_was_saved(box):
     box.run("install", "--reviewer", "ruff")
     settings = box.json("config", "show")
     assert settings["review.reviewers"] == {"value": ["ruff"], "source": str(box.config)}
-    assert settings["mail.hop_limit"]["value"] == 9 and box.config.read_text().startswith("# mine")
+    assert settings["mail.hop_limit"]["value"] == 9
+    assert box.config.read_text().startswith("# mine")
 
 
 def test_the_installed_commands_work_from_odd_paths(fresh):
@@ -77,7 +110,7 @@ def test_the_installed_commands_work_from_odd_paths(fresh):
         "crontab"
     ]
     # Even after an install that skipped byte-compilation, no hook has to compile anything.
-    where = "import importlib.util as u; print(u.find_spec('reviewstate.gate.attempt').cached)"
+    where = "import importlib.util as u; print(u.find_spec('reviewstate.turn.events').cached)"
     assert os.path.exists(subprocess.check_output([PYTHON, "-Ic", where], text=True).strip())
     fresh.write("json.py", "raise SystemExit('the repository supplied a module')")
     agent = fresh.agent("gemini", "s")
@@ -114,7 +147,8 @@ def test_dotted_toml_keys_keep_their_meaning(box):
     path = box.write(box.home / ".codex/config.toml", text)
     box.run("install", "--host", "codex")
     installed = tomllib.loads(path.read_text())
-    assert installed["mcp_servers"].pop("reviewstate") and installed == tomllib.loads(text)
+    assert installed["mcp_servers"].pop("reviewstate")
+    assert installed == tomllib.loads(text)
     assert box.json("install", "--host", "codex")["changed"] == []
     box.run("uninstall")
     assert tomllib.loads(path.read_text()) == installed

@@ -1,0 +1,54 @@
+"""A hook survives whatever it is started with."""
+
+import json
+import os
+
+import pytest
+
+
+@pytest.mark.parametrize(
+    ("args", "stdin"),
+    [
+        (["hook"], b"{}"),
+        (["hook", "--host"], b""),
+        (["hook", "--host", "cursor", "--wat"], b"{}"),
+        (["hook", "--host=codex"], b"\xff\xfe\x00"),
+        (["hook", "--host", "claude"], b"[]"),
+        (["hook", "--host", "claude"], b'{"hook_event_name": "Stop", "session_id": 7}'),
+        (["hook", "--host", "gemini"], b"[" * 100_000),
+        (["hook", "--host", "gemini"], b" " * 17_000_000),
+    ],
+    ids=range(8),
+)
+def test_bad_calls_exit_0_in_silence_and_are_logged(box, args, stdin):
+    done = box.run(*args, stdin=stdin, text=False)
+    assert done.stdout == done.stderr == b""
+    assert box.json("status")["hook_failures"] == 1
+
+
+def test_a_hook_does_not_wait_for_stdin_to_close(box):
+    hook = box.spawn("hook", "--host", "claude")
+    print(box.agent(session="s").payload("start"), file=hook.stdin, flush=True)
+    silent = box.spawn("hook", "--host", "claude")
+    assert hook.wait(20) == silent.wait(20) == 0
+    assert box.sql("SELECT id FROM v_sessions") == [("s",)]
+
+
+@pytest.fixture
+def from_deleted_directory(box):
+    return ["sh", "-c", 'mkdir gone; cd gone; rmdir ../gone; exec "$0" "$@"', *box.program]
+
+
+def test_a_fifo_for_config_is_reported_even_from_a_deleted_directory(box, from_deleted_directory):
+    os.mkfifo(box.config)
+    agent = box.agent(session="s")
+    payload = agent.payload("start", cwd=str(box.repo / "gone"))
+    done = agent.shell("hook", "--host", "claude", stdin=payload, program=from_deleted_directory)
+    assert "not a regular file" in json.loads(done.stdout)["systemMessage"]
+
+
+def test_a_command_works_with_a_fifo_for_config_from_a_deleted_directory(
+    box, from_deleted_directory
+):
+    os.mkfifo(box.config)
+    assert box.agent().shell("session", "list", program=from_deleted_directory).returncode == 0

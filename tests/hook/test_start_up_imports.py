@@ -1,0 +1,59 @@
+"""What hooks and everyday commands load."""
+
+import re
+import subprocess
+
+import pytest
+from harness import PYTHON
+
+HEAVY = {"sqlalchemy", "alembic", "rich", "jinja2", "tomlkit", "mcp"}
+
+
+def imports(box, *args, stdin=""):
+    argv = [PYTHON, "-X", "importtime", "-m", "reviewstate", *args]
+    done = subprocess.run(
+        argv, input=stdin, cwd=box.repo, env=box.env, capture_output=True, text=True
+    )
+    return {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+
+
+def packages(modules):
+    return {module.partition(".")[0] for module in modules}
+
+
+def test_a_hook_with_the_gate_off_imports_least(box):
+    agent = box.agent()
+    agent.log("user", "hi")
+    found = packages(imports(box, "hook", "--host", "claude", stdin=agent.payload("prompt")))
+    assert "sqlite3" in found
+    assert not found & {"hashlib", "subprocess"}
+
+
+def test_hooks_import_nothing_heavy(gated):
+    agent = gated.agent(session="s")
+    for event in ("start", "prompt", "tool", "stop", "end"):
+        found = packages(imports(gated, "hook", "--host", "claude", stdin=agent.payload(event)))
+        assert "sqlite3" in found
+        assert not found & {*HEAVY, "typer", "dataclasses"}
+        agent.edit("app.py", f"BUG = '{event}'\n")
+    assert gated.reasons() == ["findings"]
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_a_hook_loads_only_its_own_hosts_events_and_transcript(gated, host):
+    agent = gated.agent(host).start()
+    agent.edit("app.py", "BUG\n")
+    found = imports(gated, "hook", "--host", host, stdin=agent.payload("stop"))
+    parts = {name for name in found if re.fullmatch(r"reviewstate\.hosts\.\w+\.\w+", name)}
+    assert parts == {f"reviewstate.hosts.{host}.{part}" for part in ("events", "transcript")}
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["cache get k", "ledger record --session s", "chat append --session s x", "mail send --to s x"],
+)
+def test_everyday_commands_import_nothing_heavy(gated, command):
+    gated.run("session", "create", "--id", "s")
+    found = packages(imports(gated, *command.split(), stdin="[]"))
+    assert "typer" in found
+    assert not found & HEAVY

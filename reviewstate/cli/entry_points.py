@@ -8,6 +8,7 @@ import typer
 from reviewstate.cli.options import Invocation
 from reviewstate.commands.context import Context
 from reviewstate.core.errors import ToolError
+from reviewstate.hosts import CHOICES
 from reviewstate.system import lock, paths
 
 app = typer.Typer()
@@ -20,7 +21,7 @@ FallbackConfig = Annotated[
 
 @app.command()
 def hook(
-    host: Annotated[str, typer.Option(help="claude, codex or gemini.")],
+    host: Annotated[str, typer.Option(help=f"{CHOICES}.")],
     fallback_config: FallbackConfig = None,
     wait: Annotated[
         bool, typer.Option("--wait", help="Wait for mail, then exit 2 to wake Claude.")

@@ -8,6 +8,7 @@ from reviewstate.cli.options import Invocation, Json
 from reviewstate.cli.output import (
     show,
 )
+from reviewstate.hosts import CHOICES, NAMES
 from reviewstate.system import paths
 from reviewstate.upkeep import install as installing
 
@@ -15,7 +16,7 @@ app = typer.Typer()
 
 Hosts = Annotated[
     list[str] | None,
-    typer.Option("--host", metavar="H", help="claude, codex or gemini. Repeatable."),
+    typer.Option("--host", metavar="H", help=f"{CHOICES}. Repeatable."),
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")]
 
@@ -29,7 +30,7 @@ def install(
         typer.Option(
             "--reviewer",
             metavar="NAME",
-            help="ruff, claude, codex, gemini, self or your own. Repeatable.",
+            help=f"ruff, {', '.join(NAMES)}, self or your own. Repeatable.",
         ),
     ] = None,
     dry_run: DryRun = False,

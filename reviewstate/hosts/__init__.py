@@ -1,9 +1,13 @@
 """What each agent CLI sends, writes and accepts. A host is a folder here, and a name in `NAMES`."""
 
+from collections.abc import Mapping
+
 from reviewstate.core.errors import require_choice
 from reviewstate.hosts.base import Host, load_part
 
 NAMES = ("claude", "codex", "gemini")
+# The same, as help text.
+CHOICES = f"{', '.join(NAMES[:-1])} or {NAMES[-1]}"
 
 
 def load_host(name: str) -> Host:
@@ -39,3 +43,13 @@ def agent_variables() -> list[str]:
 def inherited_variables() -> list[str]:
     """Name the variables of an agent that a reviewer must not inherit."""
     return agent_variables() + [name for host in all_hosts() for name in host.process_variables]
+
+
+def session_in_mcp_call(metadata: Mapping[str, object]) -> str | None:
+    """Return the calling session, if its host names that on each call."""
+    keys = [host.mcp_session_key for host in all_hosts() if host.mcp_session_key]
+    for key in keys:
+        session = metadata.get(key)
+        if isinstance(session, str):
+            return session
+    return None

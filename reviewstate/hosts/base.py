@@ -39,6 +39,8 @@ class Host(NamedTuple):
     shares_process: bool = False
     # Whether the answer in a stop event repeats those of the stops that were blocked before it.
     accumulates_answers: bool = False
+    # The key in an MCP call's metadata that has the session's id.
+    mcp_session_key: str = ""
     # Paths below the user's home directory that other hosts' reviewers must not read.
     credentials: tuple[str, ...] = ()
 

@@ -18,6 +18,7 @@ from mcp_types import ToolAnnotations
 from reviewstate import __version__
 from reviewstate.commands.context import Context
 from reviewstate.core.errors import Error
+from reviewstate.hosts import session_in_mcp_call
 from reviewstate.mail.post import ASK_SECONDS
 from reviewstate.mcp.tools import Tools
 from reviewstate.mcp.wire import Wire
@@ -94,9 +95,7 @@ class Server(MCPServer[Any]):
         )
 
     async def _run(self, call: Call, action: Callable[[Tools], str]) -> str:
-        # Codex names the calling session on each call.
-        thread = dict(call.request_context.meta or {}).get("threadId")
-        session = thread if isinstance(thread, str) else None
+        session = session_in_mcp_call(dict(call.request_context.meta or {}))
 
         def work() -> str:
             return action(Tools(self._commands, self._wire, session))

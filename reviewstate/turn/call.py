@@ -104,7 +104,7 @@ class Call:
             self.sent += tx.inbox.available(self.session)
 
     @contextlib.contextmanager
-    def aside(self, what: str) -> Iterator[None]:
+    def reporting_failure(self, what: str) -> Iterator[None]:
         """Run a step whose failure is reported, and does not cost the rest of the hook."""
         try:
             yield

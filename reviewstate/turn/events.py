@@ -32,7 +32,7 @@ def on_start(call: Call) -> Response:
     if call.config.gate_is_on:
         from reviewstate.gate.baseline import begin_session
 
-        with call.aside("review baseline"):
+        with call.reporting_failure("review baseline"):
             begin_session(call.store, call.config, call.session, call.root)
     checkpoint(call, first_only=True)
     _join_drafts_project(call)
@@ -73,7 +73,7 @@ def on_prompt(call: Call) -> Response:
     if call.config.gate_is_on and (by_person or not busy):
         from reviewstate.gate.baseline import begin_turn
 
-        with call.aside("review baseline"):
+        with call.reporting_failure("review baseline"):
             prompt = event.prompt if by_person else None
             begin_turn(call.store, call.config, call.session, call.root, prompt)
     return response

@@ -50,7 +50,7 @@ def checkpoint(call: Call, first_only: bool = False) -> None:
     if call.config.checkpoints.auto:
         from reviewstate.workspace.checkpoints import take_automatically
 
-        with call.aside("automatic checkpoint"):
+        with call.reporting_failure("automatic checkpoint"):
             take_automatically(call.store, call.session, first_only)
 
 

@@ -19,4 +19,5 @@ HOST = Host(
     output_bytes=8500,
     session_variables=("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
     shares_process=True,
+    mcp_session_key="threadId",
 )

@@ -105,9 +105,9 @@ def parse_ps(text: str) -> dict[int, tuple[Process, list[str]]]:
         fields = line.split()
         if len(fields) < 8:
             continue
-        pid, parent, state = fields[:3]
-        if not pid.isdigit() or not parent.isdigit():
+        if not re.match(r"\s*\d+\s+\d+\s", line):  # the rest of a command with a newline in it
             continue
+        pid, parent, state = fields[:3]
         found = Process(
             pid=int(pid),
             parent=int(parent),

@@ -92,7 +92,7 @@ class Directory:
             names = os.listdir(f"{self.root}/{parent}")
             self._listings[parent] = {folded(n): n for n in names} | {n: n for n in names}
         listing = self._listings[parent]
-        listed = listing.get(name) or listing.get(folded(name), name)
+        listed = listing.get(name, listing.get(folded(name), name))
         return os.path.join(self.spelling(parent), listed)
 
     def holds_file(self, path: str) -> bool:

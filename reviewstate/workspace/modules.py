@@ -151,7 +151,7 @@ def _has_stray_files(store: Store, session_id: str, modules: list[Module]) -> bo
     ours = {OWNER_FILE, *copies}
     drafts = tuple(f"modules/{module.directory}/" for module in modules)
     found = walk(workspace, (*GENERATED, *AGENT_DIRECTORIES), limits.SNAPSHOT_FILES)
-    stray = (path for path in found if path not in ours and not path.startswith(drafts))
+    stray = {path for path in found if not path.startswith(drafts)} - ours
     return any(os.lstat(f"{workspace}/{path}").st_ctime * 1000 > accepted_at for path in stray)
 
 

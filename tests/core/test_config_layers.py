@@ -56,6 +56,20 @@ def test_a_misspelt_key_is_named_with_its_line_and_the_key_that_was_meant():
     ]
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[policy]\r\nmode =\u00a0"soft"', "U+00A0 NO-BREAK SPACE"),
+        ("[policy]\nmode = \u201csoft\u201d", "LEFT DOUBLE QUOTATION MARK"),
+        ('```toml\n[policy]\nmode = "soft"\n```', "remove the code fence"),
+        ('[review]\nblock_cap = "6"', "without quotes"),
+        ('[policy]\nallow_skip = "true"', "without quotes"),
+    ],
+)
+def test_a_mistake_that_is_hard_to_see_is_named(text, cause):
+    assert cause in config(text).problems[0]
+
+
 UNRELATED = '[retention]\ncache = "soon"\n'
 BAD_REVIEWERS = '[review]\nreviewers = "ruff"\n'
 BAD_TIMEOUT = '[review]\nreviewers = ["ruff"]\n[reviewers.ruff]\ntimeout = "long"\n'

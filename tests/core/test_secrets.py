@@ -59,19 +59,28 @@ def test_secrets_are_found_and_redacted(path, text):
     assert redact(f"before\n{text}\nafter").endswith("\nafter")
 
 
-def test_short_and_wordy_secrets():
+def test_a_redaction_names_the_kind_and_keeps_the_text_around_it():
     assert redact("id AKIA" + "ABCDEFGH23456789.") == "id [redacted AWS access key]."
-    assert find_secrets('password = "hunter2"', "a.py")
+
+
+def test_a_bare_word_is_a_password_in_yaml():
     assert find_secrets("password: correcthorse", "a.yaml")
-    for name, value in {
-        "db_pass": "hunter2hunter2",
-        "PASSWORD": "$uperS3cret9",
-        "SECRET_KEY": "django-insecure-x9!k2#m4",
-        "KEY_PASSWORD": "somepass",
-        "JWT_SECRET": "mysupersecret",
-        "password": "Sup3r S3cret!",
-    }.items():
-        assert find_secrets(f'{name} = "{value}"', "a.py")
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("password", "hunter2"),
+        ("db_pass", "hunter2hunter2"),
+        ("PASSWORD", "$uperS3cret9"),
+        ("SECRET_KEY", "django-insecure-x9!k2#m4"),
+        ("KEY_PASSWORD", "somepass"),
+        ("JWT_SECRET", "mysupersecret"),
+        ("password", "Sup3r S3cret!"),
+    ],
+)
+def test_a_short_or_wordy_secret_is_found(name, value):
+    assert find_secrets(f'{name} = "{value}"', "a.py")
 
 
 @pytest.mark.parametrize(

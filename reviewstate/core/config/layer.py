@@ -1,5 +1,6 @@
 """One config file: its valid settings, and what is wrong with the rest."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -32,7 +33,7 @@ class Layer:
         try:
             document = tomllib.loads(text)
         except (ValueError, RecursionError) as error:
-            self._give_up(f"not valid TOML: {error}")
+            self._give_up(f"not valid TOML: {error}{_pasted_character(text, error)}")
             return
         for key, value in _flatten(document):
             self._take(key, value)
@@ -95,6 +96,22 @@ class Layer:
             elif (current, line.partition("=")[0].strip()) in ((table, name), ("", key)):
                 return f"{self.path}, line {number}"
         return self.path
+
+
+def _pasted_character(text: str, error: Exception) -> str:
+    """Name the character at the place of an error, if it is one that pasting leaves behind."""
+    import unicodedata
+
+    place = re.search(r"at line (\d+), column (\d+)\)$", str(error))
+    if place is None:
+        return ""
+    line = text.split("\n")[int(place[1]) - 1]
+    rest = line[int(place[2]) - 1 :]
+    if rest.startswith("```"):
+        return "; remove the code fence"
+    if rest[:1].isascii():
+        return ""
+    return f"; there is a U+{ord(rest[0]):04X} {unicodedata.name(rest[0], 'character')} there"
 
 
 def _rule_for(key: str) -> Rule | None:

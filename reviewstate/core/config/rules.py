@@ -34,13 +34,13 @@ def ladder(literal: object) -> Rule:
 def flag(value: Any) -> None:
     """Accept true or false."""
     if not isinstance(value, bool):
-        raise InputError("it must be true or false")
+        raise InputError("it must be true or false" + _hint_about_quotes(value))
 
 
 def count(value: Any) -> None:
     """Accept a positive whole number."""
     if type(value) is not int or not 1 <= value < 2**31:
-        raise InputError("it must be a whole number, 1 or more")
+        raise InputError("it must be a whole number, 1 or more" + _hint_about_quotes(value))
 
 
 def text(value: Any) -> None:
@@ -77,6 +77,12 @@ def duration(value: Any) -> None:
 def union(one: Sequence[str], other: Sequence[str]) -> list[str]:
     """Join two lists, without repeats."""
     return list(dict.fromkeys([*one, *other]))
+
+
+def _hint_about_quotes(value: Any) -> str:
+    if isinstance(value, str):
+        return ", without quotes"
+    return ""
 
 
 def _is_text(value: Any) -> bool:

@@ -48,20 +48,21 @@ def settle(
     elif end == "done":
         text = "no_answer"
     note = _NOTE_FOR_END[end]
+    shown = {*seen, *held}
     replies, holding = [], []
     for sender, ids in requests.items():
         earlier = [i for i in ids if i in held]
         fresh = [i for i in ids if i not in held]
-        read = [i for i in fresh if i in seen]
+        read = [i for i in fresh if i in shown]
         if end == "stopped":
-            holding += [i for i in ids if i in seen or i in held]
+            holding += [i for i in ids if i in shown]
         else:
             replies.append(Reply(sender, read, end, note, text))
         if end == "done":
             replies.append(Reply(sender, earlier, end, "took_over", text))
         elif end == "failed":
             holding += earlier
-        replies.append(_unseen(sender, [i for i in fresh if i not in seen]))
+        replies.append(_unseen(sender, [i for i in fresh if i not in shown]))
     for sender, ids in asks.items():
         replies.append(Reply(sender, [i for i in ids if i in seen], end, note, text))
         replies.append(_unseen(sender, [i for i in ids if i not in seen]))

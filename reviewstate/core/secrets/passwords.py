@@ -141,7 +141,7 @@ def _names_a_password(assignment: _Assignment) -> bool:
 
 def _is_test_result(assignment: _Assignment, path: str | None) -> bool:
     """Test runners print `PASS: name` and `XPASS: name`. In YAML, that may open a line as a key."""
-    if assignment.name != "PASS" or assignment.joint != ": ":
+    if assignment.name + assignment.joint != "PASS: ":
         return False
     line = assignment.before.rpartition("\n")[2]
     if line.lower().endswith(("_", *_LOGINS)):

@@ -67,7 +67,8 @@ class Ours:
         self.agent.log("user" if event == "prompt" else "assistant", text)
         elapsed, output = timed(self.call(event, **fields))
         newest = "SELECT text FROM chat WHERE session = ? ORDER BY sequence DESC LIMIT 1"
-        assert output == "" and self.one(newest, self.agent.id) == text, output
+        assert output == "", output
+        assert self.one(newest, self.agent.id) == text
         return elapsed
 
     def prompt(self):
@@ -113,7 +114,8 @@ class Ours:
     def tool_with_mail(self):
         body = self.ring()
         elapsed, output = timed(self.call("tool", tool_name="Read"))
-        assert body in output and not self.box.db.with_name("state.db.bell").exists()
+        assert body in output
+        assert not self.box.db.with_name("state.db.bell").exists()
         return elapsed
 
     def turn(self):

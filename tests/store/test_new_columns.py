@@ -16,8 +16,7 @@ import sys
 from sqlalchemy import Column, Text
 from reviewstate.store.db import compiler, tables
 for table in tables.metadata.tables.values():
-    if table is not tables.gates:  # whose statements take all of its columns
-        table.append_column(Column("extra", Text, nullable=False, server_default="none"))
+    table.append_column(Column("extra", Text, nullable=False, server_default="none"))
 if sys.argv[1:]:
     from reviewstate.store.queries.fates import FATES
     fate = FATES[tables.chat]

@@ -4,8 +4,14 @@ from reviewstate.core.review.state import LoggedReview
 from reviewstate.store.db.tables import gates, presence, reviews
 from reviewstate.store.queries.shapes import add, get, p, put
 
-GATE_GET = get(gates, "session", columns=gates.c.keys())
-GATE_PUT = put(gates, gates.c.keys())
+_STATE = (
+    *("session", "root", "baseline", "tips", "chat_mark", "reflog_mark", "turn_sequence"),
+    *("clean_at", "blocks", "errors", "skip", "handed_over", "open_findings"),
+    *("self_job", "self_change"),
+)
+
+GATE_GET = get(gates, "session", columns=_STATE)
+GATE_PUT = put(gates, _STATE)
 GATE_NEIGHBOURS = (
     get(gates, "root", columns=["session"])
     .join(presence, presence.c.session == gates.c.session)

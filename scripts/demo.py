@@ -49,8 +49,8 @@ def gate(box):
     claude.prompt("Now add tax.")
     claude.edit("tax.py", "def tax(amount):\n    return amount * RATE\n")
     stop(claude, "I added tax().", ("findings", 0))
-    stop(claude, "I cannot find the rate anywhere.", ("findings", 1))
-    stop(claude, "The rate has to come from you.", ("handed-over", 1))
+    stop(claude, "I cannot find the rate anywhere.", ("findings", 0))
+    stop(claude, "The rate has to come from you.", ("handed-over", 0))
     return claude, codex
 
 
@@ -92,9 +92,10 @@ def main():
     parser.add_argument("--report", metavar="ABSOLUTE_PATH", help="also write an HTML report")
     report = parser.parse_args().report
     with tempfile.TemporaryDirectory() as scratch, closing(Sandbox(scratch)) as box:
-        box.commit({"README.md": "A shop.\n"})
-        step("Connect the hosts of a scratch home, with ruff as the reviewer")
-        command(box, "install", "--host", "claude", "--reviewer", "ruff")
+        box.commit({"README.md": "A shop.\n", "shop.py": "import sys\n"})
+        step("Connect a host in a scratch home, and turn the gate on for a project")
+        command(box, "install", "--host", "claude")
+        command(box, "gate", "on")
         claude, codex = gate(box)
         mail(box, claude, codex)
         history(box, claude, report)

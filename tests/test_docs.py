@@ -92,7 +92,7 @@ def test_the_config_keys_and_defaults():
     assert list(documented) == list(RULES)
     for key, value in documented.items():
         assert value in (f"`{json.dumps(defaults.values[key])}`", "see `config show`")
-    assert [Layer("", text, True).problems for text in blocks(page("gate"), "toml")] == [[]]
+    assert [Layer("", text, True).problems for text in blocks(page("reviewers"), "toml")] == [[]]
 
 
 def test_the_python_example_and_signatures(box, store):

@@ -12,10 +12,11 @@ from reviewstate.core.errors import ToolError
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.state import Action, Reason
 from reviewstate.core.text.strings import plural
-from reviewstate.gate.messages import list_findings
+from reviewstate.gate.check import Request
+from reviewstate.gate.messages import list_findings, list_paths
 
 app = typer.Typer()
-gate = typer.Typer(help="Decide for the review gate.")
+gate = typer.Typer(help="Set the review gate up, and decide for it.")
 config = typer.Typer(help="The settings in force.")
 app.add_typer(gate, name="gate")
 app.add_typer(config, name="config")
@@ -35,10 +36,19 @@ def check(
     staged: Annotated[
         bool, typer.Option("--staged", help="Review the index, not the files.")
     ] = False,
+    reviewers: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--reviewer",
+            metavar="NAME",
+            help="Use this in place of the config's, and let it run project code. Repeatable.",
+        ),
+    ] = None,
+    no_cache: Annotated[bool, typer.Option("--no-cache", help="Run everything anew.")] = False,
     as_json: Json = False,
 ) -> None:
     """Review the current change, for pre-commit and CI. Exits 1 if it is refused."""
-    checked = commands.check(ctx.obj, base=base, staged=staged)
+    checked = commands.check(ctx.obj, Request(base, staged, not no_cache), reviewers or [])
     if checked.outcome.failed:
         show(checked, as_json, None)
         raise ToolError(checked.outcome.detail)
@@ -50,13 +60,55 @@ def check(
 def _summary(outcome: Outcome) -> str:
     if outcome.reason in _NO_REVIEW:
         return _NO_REVIEW[outcome.reason]
+    unchecked = f"No reviewer checked {list_paths(outcome.uncovered)}."
+    if outcome.reason == Reason.NOT_COVERED:
+        return f"Not covered. {unchecked}"
     source = outcome.reviewer or "the secret scan"
     if outcome.cached:
         source += ", from the cache"
     verdict = "Passed"
     if outcome.blocking:
         verdict = f"Refused, with {plural(len(outcome.blocking), 'finding')}"
-    return f"{verdict} ({source}).\n{list_findings(outcome.findings, fingerprints=True)}".strip()
+    lines = [f"{verdict} ({source}).", list_findings(outcome.findings, fingerprints=True)]
+    if outcome.uncovered:
+        lines.append(unchecked)
+    return "\n".join(filter(None, lines))
+
+
+@gate.command()
+def on(
+    ctx: Invocation,
+    reviewers: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[REVIEWER]...", help="Default: the project's own tools."),
+    ] = None,
+    runs: Annotated[
+        list[str] | None,
+        typer.Option("--run", metavar="COMMAND", help="A check that must exit 0. Repeatable."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Try the reviewers, and record nothing.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Add reviewers for this project, try each, and let them run its code."""
+    switched = commands.turn_on(ctx.obj, reviewers or [], runs or [], dry_run)
+    lines = []
+    for trial in switched.trials:
+        lines.append(f"{trial.name}: {trial.detail if trial.status == 'ok' else trial.status}")
+        lines += [f"  {command}" for command in trial.commands]
+    state = "would be on" if dry_run else "is on"
+    lines.append(f"The gate {state} in {switched.project}, with {', '.join(switched.reviewers)}.")
+    if not commands.has_hooks():
+        lines.append("No agent is connected yet: run `reviewstate install`.")
+    show(switched, as_json, "\n".join(lines))
+
+
+@gate.command()
+def off(ctx: Invocation, as_json: Json = False) -> None:
+    """Turn the gate off for this project."""
+    switched = commands.turn_off(ctx.obj)
+    show(switched, as_json, f"The gate is off in {switched.project}.")
 
 
 @gate.command()

@@ -30,7 +30,7 @@ def install(
         typer.Option(
             "--reviewer",
             metavar="NAME",
-            help=f"ruff, {', '.join(NAMES)}, self or your own. Repeatable.",
+            help=f"For every project: a preset, {', '.join(NAMES)}, self or your own. Repeatable.",
         ),
     ] = None,
     dry_run: DryRun = False,

@@ -1,21 +1,32 @@
 """The gate's commands."""
 
+import contextlib
+from collections.abc import Sequence
+
 from reviewstate.commands.context import Context
+from reviewstate.core.errors import Error, InputError
 from reviewstate.core.review.state import LoggedReview
 from reviewstate.gate import baseline
 from reviewstate.gate import check as checking
+from reviewstate.gate.trust import refuse_inside
+from reviewstate.hosts import all_hosts
 from reviewstate.mail.caller import require_person
 from reviewstate.system import paths
+from reviewstate.upkeep import switch
 
 
-def check(context: Context, *, base: str | None, staged: bool) -> checking.Checked:
+def check(
+    context: Context, request: checking.Request, reviewers: Sequence[str] = ()
+) -> checking.Checked:
     """Review the change in the working directory's checkout."""
     root = paths.workspace_root(paths.require_cwd())
     config = context.config()
+    if reviewers:
+        config = config.with_reviewers(reviewers)
     if not config.is_broken("review.reviewers"):  # that one is about to be raised
         for problem in config.problems:
             context.warn(problem)
-    checked = checking.check(context.database(), config, root, base, staged)
+    checked = checking.check(context.database(), config, root, request)
     if checked.outcome.warning:
         context.warn(checked.outcome.warning)
     return checked
@@ -26,3 +37,40 @@ def waive(context: Context, session: str | None) -> LoggedReview:
     with context.open_store() as store:
         require_person(store, "waive a review")
         return baseline.waive(store, context.config(), context.session(store, session))
+
+
+def turn_on(
+    context: Context, reviewers: Sequence[str], commands: Sequence[str], dry_run: bool
+) -> switch.Switched:
+    """Give this project its reviewers, and trust it to run its own code. An agent may not."""
+    root = _persons_project(context, "turn the gate on")
+    switched = switch.switch_on(context.config(), root, reviewers, commands, dry_run)
+    for trial in switched.trials:
+        if trial.status != "ok":
+            context.warn(f"{trial.name}: {trial.detail}")
+    return switched
+
+
+def turn_off(context: Context) -> switch.Switched:
+    """Leave this project with no reviewer. An agent may not."""
+    root = _persons_project(context, "turn the gate off")
+    return switch.switch_off(context.config(), root)
+
+
+def has_hooks() -> bool:
+    """Tell whether any host is connected, without which only `check` uses the gate."""
+    for host in all_hosts():
+        with contextlib.suppress(Error, OSError):
+            if host.installer.diagnose():
+                return True
+    return False
+
+
+def _persons_project(context: Context, action: str) -> str:
+    root = paths.workspace_root(paths.require_cwd())
+    if not paths.is_checkout(root):
+        raise InputError(f"{root} is not in a git repository: run this inside your project")
+    refuse_inside(root, context.database(), context.config().path)
+    with context.open_store() as store:
+        require_person(store, action)
+    return root

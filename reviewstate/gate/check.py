@@ -1,27 +1,35 @@
 """The same review for pre-commit and CI. It shares the cache, and touches no session."""
 
-import contextlib
 import os
 from typing import NamedTuple
 
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import InputError
-from reviewstate.core.files.patch import FileChange, identity
+from reviewstate.core.files.patch import identity
 from reviewstate.core.files.snapshot import Snapshot
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.state import Action, Reason
 from reviewstate.core.text.jsontext import Object
 from reviewstate.gate.changes.between import change_between
-from reviewstate.gate.changes.off_disk import exported_index
+from reviewstate.gate.pre_commit import base_for_pre_commit
 from reviewstate.gate.trust import refuse_inside
 from reviewstate.reviewers.job import Job
 from reviewstate.reviewers.panel import Panel
 from reviewstate.reviewers.secret_scan import level_for
 from reviewstate.reviewers.spec import SELF, reviewer_named
+from reviewstate.reviewers.tree import in_index, on_disk
 from reviewstate.snapshot.take import take_for_review
 from reviewstate.store.db.database import Store
 from reviewstate.system import clock, paths
 from reviewstate.system.git import Git
+
+
+class Request(NamedTuple):
+    """What `check` is to review."""
+
+    base: str | None = None
+    staged: bool = False
+    use_cache: bool = True
 
 
 class Checked(NamedTuple):
@@ -44,28 +52,32 @@ class Checked(NamedTuple):
             "cached": self.outcome.cached,
             "findings": [finding.to_json() for finding in self.outcome.findings],
             "reviewer": self.outcome.reviewer,
+            "uncovered": list(self.outcome.uncovered),
         }
 
 
-def check(database: str, config: Config, root: str, base: str | None, staged: bool) -> Checked:
-    """Review the files, or the index, against HEAD or against where it left `base`."""
+def check(database: str, config: Config, root: str, request: Request) -> Checked:
+    """Review the files, or the index, against HEAD or against where it left a base."""
     started = clock.now()
     refuse_inside(root, database, config.path)
     _require_reviewers(config)
     if not paths.is_checkout(root):
         raise InputError(f"{root} is not in a git repository, so there is no HEAD to check against")
     with Store(database) as store:
-        checked = Checked(_review(store, config, _git(root, staged), base, staged))
+        checked = Checked(_review(store, config, _git(root, request.staged), request))
         with store.transaction() as tx:
             tx.ledger.remember(paths.project_of(root), checked.outcome.findings)
             tx.gates.log(checked.outcome.logged(None, checked.action, started, clock.now()))
     return checked
 
 
-def _review(store: Store, config: Config, git: Git, base: str | None, staged: bool) -> Outcome:
+def _review(store: Store, config: Config, git: Git, request: Request) -> Outcome:
+    base = request.base
+    if request.staged and base is None:
+        base = base_for_pre_commit(git)
     old = Snapshot(_base(git, base), {})
-    new = on_disk = take_for_review(git.root, {}, filtered=False)
-    if staged:
+    new = files = take_for_review(git.root, {}, filtered=False)
+    if request.staged:
         new = Snapshot(old.commit, git.staged(old.commit))
     changes = change_between(store, git.root, old, new)
     if not changes:
@@ -73,27 +85,18 @@ def _review(store: Store, config: Config, git: Git, base: str | None, staged: bo
     level = level_for(changes, config)
     if level is None:
         return Outcome(Reason.NOT_NEEDED)
-
-    def is_current() -> bool:
-        if directory != git.root:
-            return True
-        now = take_for_review(git.root, on_disk.files, filtered=False)
-        return now.agrees_with(on_disk, [change.path for change in changes])
-
-    with contextlib.ExitStack() as stack:
-        directory = git.root
-        if staged and not all(_is_on_disk(change, on_disk) for change in changes):
-            directory = stack.enter_context(exported_index(git))
-        job = Job(
-            directory=directory,
-            project=paths.project_of(git.root),
-            changes=changes,
-            identity=identity(changes),
-            level=level,
-            database=store.path,
-            is_current=is_current,
-        )
-        return Panel(store, config, job).review()
+    job = Job(
+        tree=on_disk(git.root, files),
+        project=paths.project_of(git.root),
+        changes=changes,
+        identity=identity(changes),
+        level=level,
+        database=store.path,
+        use_cache=request.use_cache,
+    )
+    if request.staged:
+        job = job._replace(tree=in_index(git, files), staged=git)
+    return Panel(store, config, job).review()
 
 
 def _git(root: str, staged: bool) -> Git:
@@ -110,7 +113,7 @@ def _require_reviewers(config: Config) -> None:
     if not names:
         raise InputError(
             "no reviewer is set that can run without an agent: "
-            f"run `reviewstate install --reviewer ruff`, or edit {config.path}"
+            f"run `reviewstate gate on` here, or edit {config.path}"
         )
     for name in names:
         reviewer_named(config, name)
@@ -130,14 +133,3 @@ def _base(git: Git, revision: str | None) -> str | None:
     if parted is None:
         raise InputError(f"--base {revision} shares no commit with HEAD: fetch more history")
     return parted
-
-
-def _is_on_disk(change: FileChange, on_disk: Snapshot) -> bool:
-    file = on_disk.files.get(change.path)
-    if file is None:
-        return False
-    if file.object_id is not None:  # a submodule, which no copy would hold
-        return True
-    if change.new is None:
-        return not file.exists
-    return file.digest == change.new.digest

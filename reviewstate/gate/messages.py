@@ -4,13 +4,15 @@ import shlex
 from collections.abc import Sequence
 
 from reviewstate.core.review.findings import Finding
-from reviewstate.core.review.outcome import Outcome
+from reviewstate.core.review.outcome import Notice, Outcome
 from reviewstate.core.review.policy import Policy
 from reviewstate.core.review.state import Reason
-from reviewstate.core.text.strings import MARK, byte_length, one_line, plural
+from reviewstate.core.text.strings import MARK, byte_length, cut, one_line, plural, printable
 from reviewstate.gate.decide import Decision, Limit, Move
 
 _ROOM = 6000
+_OUTPUT = 5000
+_LISTED_PATHS = 5
 
 
 def to_agent(outcome: Outcome) -> str:
@@ -18,7 +20,9 @@ def to_agent(outcome: Outcome) -> str:
     return f"{MARK} {_problem(outcome)}\n{outcome.where}".strip()
 
 
-def to_person(decision: Decision, outcome: Outcome, session: str, policy: Policy) -> str:
+def to_person(
+    decision: Decision, outcome: Outcome, session: str, policy: Policy, news: list[str]
+) -> str:
     """Say what the person should know of a stop, which is usually nothing."""
     notices = []
     if decision.limit:
@@ -30,7 +34,26 @@ def to_person(decision: Decision, outcome: Outcome, session: str, policy: Policy
         notices.append(f"The change was not reviewed: {one_line(outcome.detail, 900)}")
     if outcome.warning:
         notices.append(outcome.warning)
-    return "\n".join(f"{MARK} {notice}" for notice in notices)
+    return "\n".join(f"{MARK} {notice}" for notice in (*notices, *news))
+
+
+def uncovered(outcome: Outcome) -> list[Notice]:
+    """Say which code no reviewer took, if there is any."""
+    if not outcome.uncovered:
+        return []
+    text = (
+        f"No reviewer checked {list_paths(outcome.uncovered)}. To add one for this project, "
+        "run `reviewstate gate on`. This is said once in a session."
+    )
+    return [Notice("not covered", text)]
+
+
+def list_paths(paths: Sequence[str]) -> str:
+    """Name the first few of some files."""
+    names = ", ".join(one_line(path, 100) for path in paths[:_LISTED_PATHS])
+    if len(paths) > _LISTED_PATHS:
+        return f"{names} and {len(paths) - _LISTED_PATHS:,} more"
+    return names
 
 
 def explain(limit: Limit, policy: Policy) -> str:
@@ -60,10 +83,12 @@ def list_findings(findings: Sequence[Finding], fingerprints: bool = False) -> st
 
 
 def _item(finding: Finding, with_fingerprint: bool) -> str:
-    title = f"{finding.place} {finding.rule}"
+    title = f"{finding.place} {finding.rule}".strip()
     if not finding.blocks:
         title += f" ({finding.severity}, optional)"
     text = one_line(f"{title}: {finding.message}", 700)
+    if not finding.file:  # the output of a check, such as a traceback
+        text = cut(f"{one_line(title)}: {printable(finding.message)}", _OUTPUT)
     if with_fingerprint:
         text = f"{finding.fingerprint[:12]} {text}"
     if finding.code:

@@ -9,11 +9,13 @@ from reviewstate.core.review.state import GateState, Reason
 from reviewstate.core.text.strings import one_line
 from reviewstate.gate.changes.between import change_between
 from reviewstate.gate.changes.neighbours import edited_by_others
-from reviewstate.gate.changes.off_disk import LeftBranch, exported_index, left_branch, only_in_git
+from reviewstate.gate.changes.off_disk import LeftBranch, left_branch, only_in_git
 from reviewstate.gate.decide import Result
+from reviewstate.gate.silenced import silenced
 from reviewstate.reviewers.job import Author, Job
 from reviewstate.reviewers.panel import Panel
 from reviewstate.reviewers.secret_scan import level_for
+from reviewstate.reviewers.tree import in_index, on_disk
 from reviewstate.snapshot.save import save_baseline
 from reviewstate.snapshot.take import take_for_review
 from reviewstate.store.db.database import Store
@@ -49,7 +51,7 @@ class TreeReview:
         gone = {path for branch in left for path in branch.touched}
         stayed = before._replace(files={p: f for p, f in before.files.items() if p not in gone})
         changes = change_between(store, baseline.root, stayed, self.present, baseline.tips, others)
-        result = self._review(changes, baseline.root)
+        result = self._review(changes)
 
         # One self-review is remembered at a time, so no second one can follow it.
         if result.outcome.owes_nothing and result.outcome.reason != Reason.SELF_REVIEWED:
@@ -63,13 +65,13 @@ class TreeReview:
             return result
         return result._replace(snapshot=self.kept, steady=self._now().same_as(self.present))
 
-    def _review(self, changes: list[FileChange], directory: str) -> Result:
+    def _review(self, changes: list[FileChange], index: Git | None = None) -> Result:
         if not changes:
             return Result(Outcome(Reason.UNCHANGED))
         level = level_for(changes, self.config)
         if level is None:
             return Result(Outcome(Reason.NOT_NEEDED))
-        job = self._job(changes, directory, level)
+        job = self._job(changes, index, level)
         if self.state.skip and policy_of(self.config).skip_allowed:
             self._keep_present()
             return Result(Outcome(Reason.SKIPPED), job.identity)
@@ -77,32 +79,34 @@ class TreeReview:
         if self._is_with_the_person(job) and not panel.has_passed():
             return Result(Outcome(Reason.UNREVIEWED))
         self._keep_present()  # before the review, while the files are still the ones it will see
-        return Result(panel.review(), job.identity)
+        outcome = panel.review()
+        if outcome.owes_nothing:
+            outcome = outcome.with_warning(silenced(self.store, self.state, job))
+        return Result(outcome, job.identity)
 
-    def _review_index(self, before: Snapshot, seen: set[str], on_disk: Result) -> Result:
+    def _review_index(self, before: Snapshot, seen: set[str], files: Result) -> Result:
         changes = only_in_git(self.store, self.state.baseline, before, self.present, seen)
         if level_for(changes, self.config) is None:
-            return on_disk
-        with exported_index(Git(self.state.root)) as copy:
-            staged = self._review(changes, copy)
-        outcome = staged.outcome._replace(where=_STAGED).with_warning(on_disk.outcome.warning)
+            return files
+        staged = self._review(changes, Git(self.state.root))
+        outcome = staged.outcome._replace(where=_STAGED).with_warning(files.outcome.warning)
         return staged._replace(outcome=outcome)
 
-    def _job(self, changes: list[FileChange], directory: str, level: str) -> Job:
+    def _job(self, changes: list[FileChange], index: Git | None, level: str) -> Job:
         change = identity(changes)
-        names = [each.path for each in changes]
         author = Author(self.answer, job_id=None)
         asked = self.state.self_review
         if asked and asked.change == change:
             author = Author(self.answer, asked.job_id)
+        tree = in_index(index, self.present) if index else on_disk(self.state.root, self.present)
         return Job(
-            directory=directory,
+            tree=tree,
             project=self.project,
             changes=changes,
             identity=change,
             level=level,
             database=self.store.path,
-            is_current=lambda: self._now().agrees_with(self.present, names),
+            staged=index,
             author=author,
         )
 

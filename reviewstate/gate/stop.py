@@ -17,6 +17,7 @@ from reviewstate.snapshot.save import discard_snapshots
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import clock, failures, paths
+from reviewstate.system.config_files import load_config
 
 _UNCHANGED = Result(Outcome(Reason.UNCHANGED))
 
@@ -59,6 +60,7 @@ def examine(store: Store, config: Config, stop: Stop) -> Examined:
         if result.outcome.owes_nothing and baselines.has_moved(store, first, stop.root):
             _leave(store, state, result, started)
             state = baselines.follow(store, state, stop.root)
+            config = load_config(stop.root, config.path, first.root)
             state, result = _examine_workspace(store, config, state, stop.answer)
     except StoreError:
         raise
@@ -91,7 +93,9 @@ def conclude(tx: Transaction, config: Config, examined: Examined, may_block: boo
         entry = entry._replace(detail=f"{why}. {outcome.detail}".strip())
     tx.gates.log(entry.logged(state.session, decision.action, examined.started, moment.at))
 
-    notice = messages.to_person(decision, outcome, state.session, policy) or None
+    notices = [*outcome.notices, *messages.uncovered(outcome)]
+    news = [each.text for each in notices if tx.notices.is_new(state.session, each.topic)]
+    notice = messages.to_person(decision, outcome, state.session, policy, news) or None
     if decision.action == Action.BLOCK:
         return Answer(messages.to_agent(outcome), notice)
     return Answer(None, notice)
@@ -107,7 +111,8 @@ def keep_working(tx: Transaction, session: str) -> None:
 def _examine_workspace(
     store: Store, config: Config, state: GateState, answer: str
 ) -> tuple[GateState, Result]:
-    if not os.path.isdir(state.root):  # such as a worktree that was merged and removed
+    # A worktree may have been merged and removed.
+    if not os.path.isdir(state.root) or not config.gate_is_on:
         return state, _UNCHANGED
     state, before, now = baselines.before_and_now(store, state)
     branches = left_behind(state.baseline, now.commit)
@@ -137,8 +142,8 @@ def _internal_error(store: Store, state: GateState, stop: Stop, error: Exception
 
 
 def _count_turn(tx: Transaction, config: Config, state: GateState, outcome: Outcome) -> bool:
-    """Count a failed stop in the ledger, and say whether all that blocks is over budget."""
-    if not outcome.blocking:
+    """Count a stop's findings in the ledger, and say whether all that block are over budget."""
+    if not outcome.findings:
         return False
     counted = tx.ledger.count_turn(
         state.session,
@@ -148,4 +153,5 @@ def _count_turn(tx: Transaction, config: Config, state: GateState, outcome: Outc
         idle=config.retention.ledger,
     )
     over = {each.fingerprint for each in counted if each.over_budget}
-    return all(finding.fingerprint in over for finding in outcome.blocking)
+    blocking = {finding.fingerprint for finding in outcome.blocking}
+    return bool(blocking) and blocking <= over

@@ -1,9 +1,17 @@
 """A change that is ready for review."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from reviewstate.core.files.patch import FileChange
+from reviewstate.core.files.snapshot import ABSENT
+from reviewstate.core.review.findings import Finding
+from reviewstate.reviewers.tree import Tree
+from reviewstate.snapshot.take import take_for_review
+from reviewstate.system.git import Git
+from reviewstate.system.scratch import scratch_directory
+from reviewstate.system.tree import Directory
 
 
 class Author(NamedTuple):
@@ -17,20 +25,54 @@ class Author(NamedTuple):
 class Job(NamedTuple):
     """What the reviewers are asked about."""
 
-    # Where the reviewed files are on disk.
-    directory: str
+    # The files with the change made.
+    tree: Tree
     project: str
     changes: list[FileChange]
     identity: str
     level: str
     # The store, which reviewers are kept out of.
     database: str
-    # Whether the files in `directory` are still those of the change.
-    is_current: Callable[[], bool]
     # `check` has none.
     author: Author | None = None
+    # The git whose index `tree` is, if that is not the files on disk.
+    staged: Git | None = None
+    use_cache: bool = True
 
     @property
     def paths(self) -> list[str]:
         """The changed paths, each once."""
         return list(dict.fromkeys(change.path for change in self.changes))
+
+    def is_current(self, whole_tree: bool) -> bool:
+        """Tell whether the changed files on disk, or all, are still as the job found them."""
+        root, snapshot = self.tree.root, self.tree.workspace.snapshot
+        if whole_tree or any(path not in snapshot.files for path in self.paths):
+            now = take_for_review(root, snapshot.files, filtered=self.author is not None)
+            return now.same_as(snapshot) if whole_tree else now.agrees_with(snapshot, self.paths)
+        directory = Directory(root)
+        known = (snapshot.files.get(path, ABSENT) for path in self.paths)
+        return all(
+            file.object_id is not None or directory.file(path, file).version == file.version
+            for path, file in zip(self.paths, known, strict=True)
+        )
+
+    @contextlib.contextmanager
+    def directory(self) -> Iterator[str]:
+        """Yield a place where a model can read the changed files, and no ignored one is added."""
+        if self.staged is None or self.tree.replaced.keys().isdisjoint(self.paths):
+            yield self.tree.root
+            return
+        with scratch_directory() as copy:
+            self.staged.export_index(copy)
+            yield copy
+
+
+class Answer(NamedTuple):
+    """What one reviewer made of a job."""
+
+    findings: list[Finding]
+    # The changed files that it checked.
+    covered: list[str]
+    # For the person: why it could do less than it should.
+    warning: str = ""

@@ -1,24 +1,28 @@
 """Taking a change through all of its reviewers."""
 
+import posixpath
 import time
+from collections.abc import Callable
 from functools import cached_property
 
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import InputError, ToolError, describe
 from reviewstate.core.review.findings import Finding
-from reviewstate.core.review.outcome import Outcome
+from reviewstate.core.review.level import is_documentation
+from reviewstate.core.review.outcome import Notice, Outcome
 from reviewstate.core.review.policy import REVIEW_SECONDS, policy_of
 from reviewstate.core.review.state import Reason
 from reviewstate.core.secrets.scan import redact
-from reviewstate.core.text.strings import one_line
+from reviewstate.core.text.strings import printable
 from reviewstate.reviewers import self_review
-from reviewstate.reviewers.cache import CachedReview
-from reviewstate.reviewers.job import Job
-from reviewstate.reviewers.run import run_reviewer
+from reviewstate.reviewers.cache import Cache, program_stamps
+from reviewstate.reviewers.job import Answer, Job
 from reviewstate.reviewers.secret_scan import secrets_in, secrets_note
 from reviewstate.reviewers.spec import SELF, Reviewer, reviewer_named
 from reviewstate.store.db.database import Store
 from reviewstate.system.config_files import PROJECT_FILE
+
+_DETAIL = 2400
 
 
 class Panel:
@@ -28,57 +32,96 @@ class Panel:
         self.store = store
         self.config = config
         self.job = job
+        self.cache = Cache(store, config)
         self.policy = policy_of(config)
         self.deadline = time.monotonic() + REVIEW_SECONDS
-        self.warning = ""
+        self.warnings: list[str] = []
+        self.notices: list[Notice] = []
+        self.covered: set[str] = set()
 
     def review(self) -> Outcome:
         """Run the reviewers in order, up to the first that does not let the change through."""
         self.config.require("review.reviewers")
+        outcome = self._first_objection_or_all()
+        warning = " ".join(dict.fromkeys(self.warnings))
+        return outcome._replace(warning=warning, notices=(*self.notices, *outcome.notices))
+
+    def has_passed(self) -> bool:
+        """Whether the cache holds a pass from every reviewer that takes the change."""
+        answers = []
+        try:
+            for name in self.config.review.reviewers:
+                reviewer = reviewer_named(self.config, name)
+                if self._taken_by(reviewer) and not reviewer.lacks_trust:
+                    answers.append(self.cache.recall(self._prepare(reviewer)[0]))
+        except (InputError, ToolError, OSError):
+            return False
+        return all(answer and not any(f.blocks for f in answer.findings) for answer in answers)
+
+    def _first_objection_or_all(self) -> Outcome:
         if self.config.privacy.secret_scan == "block-all":
             scanned = Outcome(Reason.SECRETS, findings=tuple(self._secrets))
             if scanned.blocking:
                 return scanned
         outcomes = []
+        withheld = None
         for name in dict.fromkeys(self.config.review.reviewers):
-            if name == SELF and self.job.author is None:
+            outcome = self._ask(name)
+            if outcome is None:
                 continue
-            outcome = self._less_dismissals(self._ask(name))
+            if outcome.withheld:  # the others still have their say, before anyone stands in for it
+                withheld = withheld or outcome
+                continue
             if not outcome.passed and not self.policy.tolerates(outcome):
-                return outcome.with_warning(self.warning)
+                return outcome
             outcomes.append(outcome)
-        return _together(outcomes).with_warning(self.warning)
+        if withheld:
+            outcome = self._stand_in_for(withheld)
+            if not outcome.passed:
+                return outcome
+            outcomes.append(outcome)
+        return self._together(outcomes)
 
-    def has_passed(self) -> bool:
-        """Whether the cache holds a pass from every reviewer."""
-        try:
-            reviewers = [reviewer_named(self.config, name) for name in self.config.review.reviewers]
-            results = [self._cached(reviewer).recall() for reviewer in reviewers]
-        except (InputError, ToolError, OSError):
-            return False
-        return bool(results) and all(result == [] for result in results)
-
-    def _ask(self, name: str) -> Outcome:
+    def _ask(self, name: str) -> Outcome | None:
+        """None if the change is not for this reviewer."""
+        if name == SELF and self.job.author is None:
+            return None
         if name == SELF:
             detail = "self-review does not count in strict-ci"
             return self._ask_author(Outcome(Reason.REVIEWER_ERROR, SELF, detail=detail), why="")
         try:
-            return self._ask_reviewer(reviewer_named(self.config, name))
+            reviewer = reviewer_named(self.config, name)
+            if not self._taken_by(reviewer):
+                return None
+            if reviewer.lacks_trust:
+                return self._skip(reviewer)
+            return self._why_withheld(reviewer) or self._through_cache(reviewer)
         except (InputError, ToolError, OSError) as error:
-            detail = f"reviewer {name}: {one_line(redact(describe(error)), 800)}"
+            detail = f"reviewer {name}: {printable(redact(describe(error)))[:_DETAIL]}"
         failure = Outcome(Reason.REVIEWER_ERROR, name, detail=detail)
         if self.policy.reviewer_error == "self-review":
             return self._ask_author(failure, why=detail)
         return failure
 
-    def _ask_reviewer(self, reviewer: Reviewer) -> Outcome:
-        withheld = self._why_withheld(reviewer)
-        if withheld is None:
-            return self._through_cache(reviewer)
-        if withheld.caused_by_project:
-            return withheld
-        self.warning = withheld.detail
-        return self._ask_author(withheld, why=withheld.detail)
+    def _taken_by(self, reviewer: Reviewer) -> list[str]:
+        """A change to its settings alone can break a whole project."""
+        settings = [] if reviewer.is_given_files else reviewer.settings
+        return [
+            path
+            for path in self.job.paths
+            if reviewer.takes(path, self.job.tree) or posixpath.basename(path) in settings
+        ]
+
+    def _skip(self, reviewer: Reviewer) -> Outcome | None:
+        why = (
+            f"{reviewer.name} was not run, because it runs a project's own code and your config "
+            f"does not name this one. To allow it, run `reviewstate gate on {reviewer.name}` here"
+        )
+        if self.job.author is None:  # CI must not go green by skipping
+            detail = f"{why}, or use `check --reviewer {reviewer.name}`."
+            return Outcome(Reason.REVIEWER_ERROR, reviewer.name, detail=detail)
+        self.notices.append(Notice(f"untrusted {reviewer.name}", f"{why}."))
+        return None
 
     def _why_withheld(self, reviewer: Reviewer) -> Outcome | None:
         if not reviewer.external:
@@ -90,36 +133,71 @@ class Panel:
                 reviewer.name,
                 detail=f"reviewer {reviewer.name} is external, and {source} denies external review",
                 caused_by_project=source.endswith(PROJECT_FILE),
+                withheld=True,
             )
         if not self._secrets:
             return None
         note = secrets_note(self._secrets)
         if self.config.privacy.secret_scan == "warn":
-            self.warning = f"{note} The change went to {reviewer.name} all the same."
+            self.warnings.append(f"{note} The change went to {reviewer.name} all the same.")
             return None
         detail = f"{note} The change was not sent to {reviewer.name}."
-        return Outcome(Reason.SECRETS, findings=tuple(self._secrets), detail=detail)
+        return Outcome(Reason.SECRETS, findings=tuple(self._secrets), detail=detail, withheld=True)
+
+    def _stand_in_for(self, withheld: Outcome) -> Outcome:
+        if withheld.caused_by_project:
+            return withheld
+        self.warnings.append(withheld.detail)
+        return self._ask_author(withheld, why=withheld.detail)
 
     def _ask_author(self, otherwise: Outcome, why: str) -> Outcome:
         if self.job.author and self.policy.self_review_counts:
-            return self_review.review_by(self.job.author, self.job, why)
+            self.covered.update(self.job.paths)
+            return self._less_dismissals(self_review.review_by(self.job.author, self.job, why))
         return otherwise._replace(
             findings=tuple(found._replace(severity="critical") for found in otherwise.findings),
             # The project's mode took away a review that the user would have had.
             caused_by_project=self.config.source_of("policy.mode").endswith(PROJECT_FILE),
         )
 
-    def _through_cache(self, reviewer: Reviewer) -> Outcome:
-        cached = self._cached(reviewer)
-        findings = cached.recall()
-        if findings is None:
-            with cached.exclusively(self.deadline):
-                findings = cached.recall()
-                if findings is None:
-                    findings = run_reviewer(reviewer, self.job, self.deadline)
-                    cached.remember(findings)
-                    return Outcome(Reason.FINDINGS, reviewer.name, tuple(findings))
-        return Outcome(Reason.FINDINGS, reviewer.name, tuple(findings), cached=True)
+    def _through_cache(self, reviewer: Reviewer) -> Outcome | None:
+        key, run = self._prepare(reviewer)
+        answer = self._recall(key)
+        cached = True
+        if answer is None:
+            with self.cache.exclusively(key, reviewer, self.deadline):
+                answer = self._recall(key)
+                if answer is None:
+                    answer, cached = run(self.deadline), False
+                    self.cache.remember(key, answer, reviewer, self.job)
+        self.covered.update(answer.covered)
+        if answer.warning:
+            self.warnings.append(answer.warning)
+        if not answer.covered and not answer.findings:
+            return None
+        found = Outcome(Reason.FINDINGS, reviewer.name, tuple(answer.findings), cached)
+        return self._less_dismissals(found)
+
+    def _recall(self, key: str) -> Answer | None:
+        if not self.job.use_cache:
+            return None
+        return self.cache.recall(key)
+
+    def _prepare(self, reviewer: Reviewer) -> tuple[str, Callable[[float], Answer]]:
+        """The cache key of a reviewer's answer, and the way to get one."""
+        job, taken = self.job, self._taken_by(reviewer)
+        if not reviewer.gives_verdict:
+            from reviewstate.reviewers.local import LocalReview
+
+            review = LocalReview(self.cache, reviewer, job, taken)
+            return self.cache.key(reviewer, job, review.key), review.run
+        from reviewstate.reviewers.ask import ask
+
+        subject = [job.identity, *program_stamps(reviewer, reviewer.program())]
+        if reviewer.scope == "project":
+            subject.append(job.tree.digest)
+        key = self.cache.key(reviewer, job, subject)
+        return key, lambda deadline: Answer(ask(reviewer, job, deadline), taken)
 
     def _less_dismissals(self, outcome: Outcome) -> Outcome:
         """Dismissals apply after the cache, so that undoing one takes effect at once."""
@@ -132,8 +210,26 @@ class Panel:
             return outcome._replace(reason=Reason.SELF_REVIEWED)
         return outcome._replace(reason=Reason.PASSED)
 
-    def _cached(self, reviewer: Reviewer) -> CachedReview:
-        return CachedReview(self.store, self.config, reviewer, self.job)
+    def _together(self, outcomes: list[Outcome]) -> Outcome:
+        for outcome in outcomes:
+            if outcome.failed:
+                return outcome
+        code = [each.path for each in self.job.changes if not is_documentation(each, self.config)]
+        uncovered = [path for path in dict.fromkeys(code) if path not in self.covered]
+        reason = Reason.PASSED
+        if code and set(code) == set(uncovered):
+            reason = Reason.NOT_COVERED
+        elif any(outcome.reason == Reason.SELF_REVIEWED for outcome in outcomes):
+            reason = Reason.SELF_REVIEWED
+        names = dict.fromkeys(outcome.reviewer for outcome in outcomes)
+        return Outcome(
+            reason=reason,
+            reviewer=", ".join(filter(None, names)) or None,
+            findings=tuple(finding for outcome in outcomes for finding in outcome.findings),
+            cached=bool(outcomes) and all(outcome.cached for outcome in outcomes),
+            detail=" ".join(outcome.detail for outcome in outcomes if outcome.detail),
+            uncovered=tuple(uncovered),
+        )
 
     @cached_property
     def _secrets(self) -> list[Finding]:
@@ -142,20 +238,3 @@ class Panel:
     def _not_dismissed(self, findings: list[Finding]) -> list[Finding]:
         with self.store.read() as tx:
             return tx.ledger.open(self.job.project, findings)
-
-
-def _together(outcomes: list[Outcome]) -> Outcome:
-    reason = Reason.PASSED
-    for outcome in outcomes:
-        if outcome.failed:
-            return outcome
-        if outcome.reason == Reason.SELF_REVIEWED:
-            reason = Reason.SELF_REVIEWED
-    names = dict.fromkeys(outcome.reviewer for outcome in outcomes)
-    return Outcome(
-        reason=reason,
-        reviewer=", ".join(filter(None, names)),
-        findings=tuple(finding for outcome in outcomes for finding in outcome.findings),
-        cached=all(outcome.cached for outcome in outcomes),
-        detail=" ".join(outcome.detail for outcome in outcomes if outcome.detail),
-    )

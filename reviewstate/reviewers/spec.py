@@ -1,22 +1,28 @@
 """From a reviewer's name to its definition."""
 
 import os
+import posixpath
 import re
 import sys
 from typing import NamedTuple
 
 from reviewstate import hosts
 from reviewstate.core.config.merged import Config
+from reviewstate.core.config.settings import ReviewerSection, Scope
 from reviewstate.core.errors import InputError, ToolError
+from reviewstate.core.review.level import matches
 from reviewstate.core.times import parse_seconds
-from reviewstate.reviewers.presets import PRESETS
-from reviewstate.system.run import require_program
+from reviewstate.reviewers.dependencies import own_directories
+from reviewstate.reviewers.presets import ALIASES, PRESETS, Preset
+from reviewstate.reviewers.tree import Tree
+from reviewstate.system.run import find_program, require_program
 
 SELF = "self"
 # The format of an agent CLI's preset: a verdict, which its host knows how to ask for.
 HOST = "host"
 PLACEHOLDER = r"(?<!\$)\{([A-Za-z_]\w*)\}"
 _PLACEHOLDERS = ("jobPath", "cwd", "diffPath", "briefPath", "files")
+_VERDICTS = ("verdict", HOST)
 
 
 class Reviewer(NamedTuple):
@@ -25,52 +31,113 @@ class Reviewer(NamedTuple):
     name: str
     command: list[str]
     format: str
+    # Globs of the files that it takes; empty for all.
+    files: list[str]
+    scope: Scope
     seconds: float
     external: bool
+    # Whether it may run the project's own code.
+    trusted: bool
     model: str = ""
     version: str = ""
-    # The endings of the files that it is given; empty for all.
-    suffixes: tuple[str, ...] = ()
-    settings: tuple[str, ...] = ()
+    preset: Preset | None = None
 
-    def program(self) -> str:
-        """Find the program. One installed beside reviewstate is found even where PATH is bare."""
-        return require_program(self.command[0], os.path.dirname(sys.executable))
+    @property
+    def gives_verdict(self) -> bool:
+        """Whether it judges a diff, as opposed to a tool that checks files."""
+        return self.format in _VERDICTS
+
+    @property
+    def lacks_trust(self) -> bool:
+        """Whether it would run the code of a project that the user has not named."""
+        return self.preset is not None and self.preset.runs_project_code and not self.trusted
+
+    @property
+    def is_given_files(self) -> bool:
+        """Whether it checks the files that it is given, and not the whole project."""
+        return "{files}" in self.command
+
+    @property
+    def settings(self) -> list[str]:
+        """The names of the files that may hold a preset's settings."""
+        if self.preset is None:
+            return []
+        return [*self.preset.settings.split(), *(name for name, _ in self.preset.sections)]
+
+    def takes(self, path: str, tree: Tree) -> bool:
+        """Tell whether this file is of a kind that it reviews."""
+        if not self.files or matches(path, self.files):
+            return True
+        if self.preset is None or not self.preset.shebang or posixpath.splitext(path)[1]:
+            return False
+        interpreters = "|".join(self.preset.shebang.split())
+        return re.match(rf"#!.*\b({interpreters})\b", tree.text(path)[:200]) is not None
+
+    def program(self, root: str | None = None, directory: str = "") -> str:
+        """Find the program: in a trusted workspace `root`, its own copy for `directory` first."""
+        name = self.command[0]
+        if root and self.trusted and not self.gives_verdict:
+            own = self.own_program(root, directory)
+            if own:
+                return own
+        # One installed beside reviewstate is found even where PATH is bare.
+        return require_program(name, os.path.dirname(sys.executable))
+
+    def own_program(self, root: str, directory: str) -> str | None:
+        """Find the project's own copy of the program."""
+        name = self.command[0]
+        if "/" in name:
+            return find_program(os.path.join(root, os.path.expanduser(name)))
+        names = [name]
+        if self.preset and self.preset.preferred:
+            names.insert(0, self.preset.preferred)
+        places = (f"{place}/{each}" for place in own_directories(root, directory) for each in names)
+        return next(filter(None, map(find_program, places)), None)
 
 
 def reviewer_named(config: Config, name: str) -> Reviewer:
     """Look a reviewer up, or say what is wrong with its definition."""
     given = config.reviewer(name)
-    reviewer = Reviewer(
-        name=name,
-        command=list(given.command),
-        format=given.format,
-        seconds=parse_seconds(given.timeout),
-        external=False,
-        model=given.model,
-        version=given.version,
-    )
     if given.command:
-        _check_placeholders(name, reviewer.command)
-    elif name in PRESETS:
-        preset = PRESETS[name]
-        reviewer = reviewer._replace(
-            command=list(preset.command),
-            format=preset.format,
-            suffixes=preset.suffixes,
-            settings=preset.settings,
-        )
-    elif name in hosts.NAMES:
-        reviewer = reviewer._replace(command=[name], format=HOST)
-    else:
+        check_placeholders(name, list(given.command))
+        return defined_by(name, given, config.trusts_project)
+    reviewer = defined_by(name, given, config.trusts_project)
+    if name in hosts.NAMES:
+        external = given.external is not False
+        return reviewer._replace(command=[name], format=HOST, external=external)
+    preset = PRESETS.get(ALIASES.get(name, name))
+    if preset is None:
         known = ", ".join([*PRESETS, *hosts.NAMES, SELF])
         raise InputError(
             f"unknown reviewer {name!r}: use one of {known}, "
             f"or give it a command under [reviewers.{name}] in {config.path}"
         )
-    if given.external is None:
-        return reviewer._replace(external=reviewer.format != "sarif")
-    return reviewer._replace(external=given.external)
+    return reviewer._replace(
+        command=preset.command.split(),
+        format=preset.format,
+        files=reviewer.files or preset.files.split(),
+        scope=given.scope or preset.scope,
+        external=bool(given.external),
+        preset=preset,
+    )
+
+
+def defined_by(name: str, given: ReviewerSection, trusted: bool) -> Reviewer:
+    """Make a reviewer of the user's table, with the defaults of its format."""
+    is_verdict = given.format == "verdict"
+    default_scope: Scope = "change" if is_verdict else "project"
+    return Reviewer(
+        name=name,
+        command=list(given.command),
+        format=given.format,
+        files=list(given.files),
+        scope=given.scope or default_scope,
+        seconds=parse_seconds(given.timeout),
+        external=is_verdict if given.external is None else given.external,
+        trusted=trusted,
+        model=given.model,
+        version=given.version,
+    )
 
 
 def why_unusable(config: Config, name: str) -> str | None:
@@ -83,7 +150,8 @@ def why_unusable(config: Config, name: str) -> str | None:
     return None
 
 
-def _check_placeholders(name: str, command: list[str]) -> None:
+def check_placeholders(name: str, command: list[str]) -> None:
+    """Refuse a command with a placeholder that is unknown or misplaced."""
     for word in command:
         for found in re.findall(PLACEHOLDER, word):
             if found not in _PLACEHOLDERS:

@@ -17,31 +17,27 @@ _KEPT_LINES = 20
 
 
 def relative_path(spelled: str, root: str, start: str) -> str:
-    """`spelled` relative to `root`, or absolute if it is outside. `start` is where it was said."""
+    """Make a path relative to `root`, or absolute if it is outside. It was said in `start`."""
     if not spelled:
         return ""
-    if spelled.startswith("file:"):
-        from urllib.parse import unquote
-
-        spelled = unquote(re.sub(r"^file:(//[^/]*)?", "", spelled), errors="surrogateescape")
-    try:
-        os.fsencode(spelled := spelled.replace("\0", "\ufffd"))
-    except UnicodeEncodeError:
-        spelled = clean(spelled)
-    spellings = dict.fromkeys([spelled, spelled.replace("\\", "/")])
-    candidates = [os.path.join(base, name) for name in spellings for base in (start, root)]
-    path = next(filter(os.path.lexists, candidates), os.path.join(start, [*spellings][-1]))
-    real = os.path.realpath(path)
-    return os.path.relpath(real, root) if paths.is_inside(real, root) else real
+    names = [_encodable(name) for name in _readings(spelled)]
+    names += [name.replace("\\", "/") for name in names]
+    candidates = [os.path.join(base, name) for name in names for base in (start, root)]
+    unknown = os.path.join(start, names[0].replace("\\", "/"))
+    real = os.path.realpath(next(filter(os.path.lexists, candidates), unknown))
+    if paths.is_inside(real, root):
+        return os.path.relpath(real, root)
+    return real
 
 
 def locate(findings: Iterable[Finding], root: str, start: str | None = None) -> list[Finding]:
-    """Give each finding its workspace-relative path and its fingerprint."""
+    """Give each finding its workspace-relative path, its code and its fingerprint."""
     root = os.path.realpath(root)
     relative = functools.cache(lambda spelled: relative_path(spelled, root, start or root))
     lines_of = functools.lru_cache(8)(lambda file: _lines(root, file))
-    findings, located = list(findings), []
+    findings = list(findings)
     said = Counter(each[:3] for each in {(f.rule, f.file, f.line, f.message) for f in findings})
+    located = []
     for finding in findings:
         # The line alone would make one finding of two, as for two unknown names in it.
         crowded = finding.from_file and said[finding.rule, finding.file, finding.line] > 1
@@ -59,6 +55,25 @@ def locate(findings: Iterable[Finding], root: str, start: str | None = None) -> 
             )
         )
     return located
+
+
+def _readings(spelled: str) -> list[str]:
+    """A URI is decoded, unless its tool did not encode it: a name may hold a literal `%5F`."""
+    if not spelled.startswith("file:"):
+        return [spelled]
+    from urllib.parse import unquote
+
+    path = re.sub(r"^file:(//[^/]*)?", "", spelled)
+    return [unquote(path, errors="surrogateescape"), path]
+
+
+def _encodable(name: str) -> str:
+    name = name.replace("\0", "\ufffd")
+    try:
+        os.fsencode(name)
+    except UnicodeEncodeError:
+        return clean(name)
+    return name
 
 
 def _lines(root: str, file: str) -> list[str]:

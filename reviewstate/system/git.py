@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -129,18 +129,18 @@ class Git:
         options = ("-r", "-z", "--name-only", "--no-renames", "--ignore-submodules=none")
         return split(self.run("diff-tree", *options, old, new))
 
-    def staged(self, base: str | None, paths: Container[str] | None = None) -> Files:
-        """What the index has that `base` has not; with `paths`, only those that are merged."""
+    def staged(self, base: str | None, conflicts: bool = True) -> Files:
+        """Return what the index has that `base` has not. A conflict is an error, or is left out."""
         base = base or self.words("hash-object", "-t", "tree", "--stdin")[0]
         options = ("-z", "--no-renames", "--ignore-submodules=none", "--ita-invisible-in-index")
         fields = split(self.run("diff-index", "--cached", *options, base))
         found = {}
         for facts, path in zip(fields[::2], fields[1::2], strict=True):
             _, mode, _, object_id, change = facts.split()
-            if paths is not None and (path not in paths or change == "U"):
-                continue
-            if change == "U":
+            if change == "U" and conflicts:
                 raise ToolError(f"{path} has unresolved conflicts: resolve them first")
+            if change == "U":
+                continue
             found[path] = in_git(int(mode, 8), object_id) if int(mode, 8) else ABSENT
         return found
 

@@ -7,12 +7,14 @@ from reviewstate.core.errors import ToolError
 from reviewstate.core.text.spelling import folded
 
 
-def user_directory(kind: Literal["state", "config"]) -> str:
-    """Return our directory in the place that the platform has for state or for config."""
+def user_directory(kind: Literal["state", "config", "cache"]) -> str:
+    """Return our directory in the place that the platform has for this kind of file."""
     import platformdirs  # an installed hook is given both of its paths, and can do without
 
     if kind == "state":
         return platformdirs.user_state_dir("reviewstate")
+    if kind == "cache":
+        return platformdirs.user_cache_dir("reviewstate")
     return platformdirs.user_config_dir("reviewstate")
 
 

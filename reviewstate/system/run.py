@@ -13,6 +13,7 @@ from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
 
 _KEPT_STDERR = 16 * limits.KIB
+_COMPLAINT = 2000
 
 
 class Result(NamedTuple):
@@ -25,10 +26,10 @@ class Result(NamedTuple):
     @property
     def complaint(self) -> str:
         """Say why the program failed: its exit code, and the end of what it printed."""
-        output = self.stderr.strip() or self.stdout[-1000:].strip()
+        output = self.stderr.strip() or self.stdout[-4 * _COMPLAINT :].strip()
         if not output:
             return f"exit {self.code}"
-        return f"exit {self.code}: {output.decode(errors='replace')[-600:]}"
+        return f"exit {self.code}: {output.decode(errors='replace')[-_COMPLAINT:]}"
 
 
 def search_path() -> list[str]:
@@ -79,7 +80,12 @@ class ProcessGroup:
     """A started program in a process group of its own, which ends with the `with` block."""
 
     def __init__(
-        self, argv: Sequence[str], cwd: str, env: Mapping[str, str], stdin: bytes = b""
+        self,
+        argv: Sequence[str],
+        cwd: str,
+        env: Mapping[str, str],
+        stdin: bytes = b"",
+        merged: bool = False,
     ) -> None:
         self.name = os.path.basename(argv[0])
         self.input = memoryview(stdin)
@@ -90,7 +96,7 @@ class ProcessGroup:
                 env=env,
                 stdin=subprocess.PIPE if stdin else subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
+                stderr=subprocess.STDOUT if merged else subprocess.PIPE,
                 start_new_session=True,
             )
         except OSError as error:
@@ -113,8 +119,8 @@ class ProcessGroup:
         out, err = bytearray(), bytearray()
         with selectors.DefaultSelector() as pipes:
             for pipe, sink in ((self.child.stdout, out), (self.child.stderr, err)):
-                assert pipe
-                pipes.register(pipe, selectors.EVENT_READ, sink)
+                if pipe:
+                    pipes.register(pipe, selectors.EVENT_READ, sink)
             if self.child.stdin:
                 os.set_blocking(self.child.stdin.fileno(), False)
                 pipes.register(self.child.stdin, selectors.EVENT_WRITE)
@@ -167,9 +173,13 @@ def run(
     env: Mapping[str, str],
     timeout: float,
     stdin: bytes = b"",
+    merged: bool = False,
 ) -> Result:
-    """Run a program that may take long. It ends even if we are killed outright."""
-    with ProcessGroup(argv, cwd, env, stdin) as group, _watchdog(group.child.pid):
+    """Run a program that may take long. It ends even if we are killed outright.
+
+    With `merged`, what it writes to stderr is part of its stdout.
+    """
+    with ProcessGroup(argv, cwd, env, stdin, merged) as group, _watchdog(group.child.pid):
         return group.finish(timeout, limits.DOCUMENT)
 
 

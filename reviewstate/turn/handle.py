@@ -84,12 +84,15 @@ def _directory_of(event: Event) -> str:
 
 def _with_gated_project(store: Store, config: Config, event: Event, root: str) -> Config:
     """Keep the gated project's settings, which a `cd` out of it must not shake off."""
-    if not config.gate_is_on:
+    if not config.gate_is_on and not config.projects:
         return config
     with store.read() as tx:
         gate = tx.gates.get(event.session)
     if gate is None or gate.root == root:
         return config
+    gated = load_config(gate.root, config.path, root)
+    if gated.gate_is_on and os.path.isdir(gate.root):
+        return gated
     return load_config(root, config.path, gate.root)
 
 

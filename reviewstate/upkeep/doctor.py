@@ -4,18 +4,19 @@ import os
 from collections.abc import Iterator
 
 from reviewstate.core.config.merged import Config
-from reviewstate.core.errors import Error, InputError, ToolError, describe
+from reviewstate.core.errors import Error, ToolError, describe
 from reviewstate.core.text.strings import plural
 from reviewstate.core.times import DAY
 from reviewstate.hosts import all_hosts
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.install import Connection
-from reviewstate.reviewers.spec import why_unusable
-from reviewstate.system import clock, failures
+from reviewstate.reviewers.spec import SELF, reviewer_named
+from reviewstate.system import clock, failures, paths
 from reviewstate.system.run import environment, run
 from reviewstate.upkeep.diagnosis import Diagnosis, Status, fixable, ok
 from reviewstate.upkeep.doctor_store import check_store
 from reviewstate.upkeep.install import install
+from reviewstate.upkeep.project_tools import project_tree, try_out
 
 # One fix can uncover the next fault, as an upgrade does for the search index.
 _FIX_ROUNDS = 2
@@ -114,17 +115,35 @@ def _why_not_runnable(connection: Connection) -> str | None:
 
 def _reviewers(config: Config) -> Iterator[Diagnosis]:
     if not config.review.reviewers:
-        yield ok("reviewers", "none, so the gate is off")
+        yield ok("reviewers", "none, so the gate is off here")
     for name in config.review.reviewers:
-        try:
-            problem = why_unusable(config, name)
-        except InputError as error:
-            problem = str(error)
         check = f"reviewer {name}"
-        if problem:
-            yield Diagnosis(check, "fault", problem, f"Install it, or correct {config.path}.")
-        else:
-            yield ok(check, "found")
+        try:
+            yield _reviewer(config, name)._replace(check=check)
+        except (Error, OSError) as error:
+            yield Diagnosis(
+                check, "fault", describe(error), f"Install it, or correct {config.path}."
+            )
+
+
+def _reviewer(config: Config, name: str) -> Diagnosis:
+    """Inside a project a reviewer is run, and elsewhere only looked for."""
+    if name == SELF:
+        return ok(name, "found")
+    reviewer = reviewer_named(config, name)
+    root = paths.workspace_root(paths.cwd() or "/")
+    if not paths.is_checkout(root) and not config.trusts_project:
+        reviewer.program()
+        return ok(name, "found")
+    if reviewer.lacks_trust:
+        detail = "it is skipped here, because it runs a project's own code"
+        return Diagnosis(name, "warning", detail, f"Run `reviewstate gate on {name}` to allow it.")
+    trial = try_out(reviewer, project_tree(root))
+    if trial.status == "broken":
+        raise ToolError(trial.detail)
+    if trial.status == "failing":
+        return Diagnosis(name, "warning", trial.detail, "Fix that in the project.")
+    return ok(name, trial.detail)
 
 
 def _failures(database: str) -> Diagnosis:

@@ -46,7 +46,7 @@ def install(
         config.put("review", "reviewers", list(dict.fromkeys(reviewers)))
         edits.append(config)
     elif not load_config(path=config_path).gate_is_on:
-        steps.append("The review gate is off. To turn it on: reviewstate install --reviewer ruff")
+        steps.append("To turn the review gate on, run this in a project: reviewstate gate on")
     if not setup.has_mcp:
         steps += [host.installer.without_mcp for host in all_hosts()]
     if not dry_run:

@@ -16,7 +16,7 @@ from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.maintenance import space
 from reviewstate.store.repositories.pruning import expiring_tables
-from reviewstate.system import clock
+from reviewstate.system import clock, tool_caches
 from reviewstate.workspace.layout import remove_workspace, workspace_of
 from reviewstate.workspace.modules import has_unaccepted_changes
 
@@ -80,6 +80,7 @@ class Prune:
             if table not in _PLANNED and retention != _UNUSED:
                 _sweep(self.store, table, self._terms(retention))
         collect_contents(self.store)
+        tool_caches.remove_unused(self.cutoffs["cache"])
         self._give_space_back()
         return {name: self.removed[name] for name in COUNTED}
 

@@ -29,3 +29,14 @@ def test_check_against_a_base(gated):
     gated.run("check", "--base", "main", code=1)
     assert "later.py" not in gated.reviewed()[0]
     gated.run("check", "--base=--output=x", code=64)
+
+
+def test_pre_commit_with_nothing_staged_is_refused(gated):
+    assert "--from-ref" in gated.run("check", "--staged", env={"PRE_COMMIT": "1"}, code=64).stderr
+
+
+def test_pre_commit_from_a_ref_reviews_those_commits(gated):
+    gated.commit({"app.py": "BUG\n"})
+    asked = {"PRE_COMMIT": "1", "PRE_COMMIT_FROM_REF": "HEAD~1", "PRE_COMMIT_TO_REF": "HEAD"}
+    gated.run("check", "--staged", env=asked, code=1)
+    gated.run("check", "--staged", env=asked | {"PRE_COMMIT_TO_REF": "HEAD~1"}, code=64)

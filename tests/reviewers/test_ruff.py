@@ -3,7 +3,7 @@
 import os
 
 
-def test_ruff_counts_changed_lines_only_and_fixes_nothing(gated):
+def test_ruff_counts_new_findings_only_and_fixes_nothing(gated):
     gated.configure(reviewers='["ruff", "mine"]')
     gated.commit({"ruff.toml": 'fix = true\nlint.select = ["F401"]\n', "-app.py": "import os\n"})
     path = gated.write("-app.py", "import os\nimport sys\n")

@@ -53,6 +53,9 @@ class Layer:
         if not self.trusted and rule.stricter is None:
             self._report(key, "is ignored: only the user's own config may set it")
             return
+        if key.startswith("projects.") and not key.startswith(("projects./", "projects.~")):
+            self._report(key, "is ignored: a project's path must start with / or ~")
+            return
         try:
             rule.check(value)
         except InputError as error:
@@ -63,6 +66,8 @@ class Layer:
     def _take_unknown(self, key: str) -> None:
         """A near miss, or a key in the wrong table, counts as the real key with a bad value."""
         meant = self._keys_like(key)
+        if key.startswith(("projects./", "projects.~")):
+            meant = [f"{key.rpartition('.')[0]}.reviewers"]
         complaint = "is not a known key"
         if meant:
             complaint += f"; did you mean {meant[0]}?"
@@ -121,11 +126,11 @@ def _rule_for(key: str) -> Rule | None:
     return RULES.get(key)
 
 
-def _flatten(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _flatten(table: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
     for name, value in table.items():
         key = prefix + name
-        may_be_table = prefix.count(".") < 2 and key not in RULES
+        may_be_table = depth < 2 and key not in RULES
         if may_be_table and isinstance(value, dict):
-            yield from _flatten(value, f"{key}.")
+            yield from _flatten(value, f"{key}.", depth + 1)
         else:
             yield key, value

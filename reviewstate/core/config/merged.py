@@ -1,5 +1,6 @@
 """The config in force: defaults, the user's file, then the files that may only tighten."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from reviewstate.core.config import settings
@@ -25,6 +26,8 @@ class Config:
         self.path = user.path
         self.problems = [problem for layer in layers for problem in layer.problems]
         self.broken = user.broken
+        # Whether reviewers may run this project's own code.
+        self.trusts_project = False
         self.values = settings.DEFAULTS | user.values
         self.sources = dict.fromkeys(self.values, "default") | dict.fromkeys(user.values, user.path)
         # The mode comes first: other keys take their defaults from it, and tighten from there.
@@ -47,6 +50,33 @@ class Config:
     def gate_is_on(self) -> bool:
         """Tell whether there are reviewers. A file too broken to name them counts as yes."""
         return bool(self.review.reviewers) or self.is_broken("review.reviewers")
+
+    @property
+    def projects(self) -> list[str]:
+        """The paths of the projects that have their own reviewers, as the user spelled them."""
+        keys = (key for key in (*self.values, *self.broken) if key.startswith("projects."))
+        return [key.removeprefix("projects.").removesuffix(".reviewers") for key in keys]
+
+    def in_project(self, spelled: str) -> "Config":
+        """Return this config as it is in one of `projects`."""
+        key = f"projects.{spelled}.reviewers"
+        config = self.with_reviewers(self.values.get(key, ()))
+        config.sources["review.reviewers"] = f'{self.path}, [projects."{spelled}"]'
+        if key in self.broken:
+            config.broken["review.reviewers"] = self.broken[key]
+        return config
+
+    def with_reviewers(self, names: Sequence[str]) -> "Config":
+        """Return this config with other reviewers, which may run the project's own code."""
+        import copy  # most hooks can do without
+
+        config = copy.copy(self)
+        config.trusts_project = True
+        config.review = self.review._replace(reviewers=names)
+        config.values = self.values | {"review.reviewers": names}
+        config.sources = dict(self.sources)
+        config.broken = {k: v for k, v in self.broken.items() if k != "review.reviewers"}
+        return config
 
     def reviewer(self, name: str) -> settings.ReviewerSection:
         """Return the user's table for a reviewer, or refuse if it has a mistake."""

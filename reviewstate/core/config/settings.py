@@ -12,7 +12,8 @@ Response = Literal["allow", "block"]
 ReviewerErrorResponse = Literal["allow", "self-review", "block"]
 Permission = Literal["allow", "deny"]
 SecretScan = Literal["warn", "block-external", "block-all"]
-Format = Literal["verdict", "sarif"]
+Format = Literal["verdict", "sarif", "lines", "exit-code"]
+Scope = Literal["file", "change", "project"]
 
 Flag = Annotated[bool, Rule(rules.flag)]
 Texts = Annotated[Sequence[str], Rule(rules.texts)]
@@ -119,10 +120,18 @@ class ReviewerSection(NamedTuple):
 
     command: Texts = ()
     format: Annotated[Format, choice(Format)] = "verdict"
+    files: Texts = ()
+    scope: Annotated[Scope | None, choice(Scope)] = None
     timeout: Duration = "5m"
     external: Annotated[bool | None, Rule(rules.flag)] = None
     model: Annotated[str, Rule(rules.text)] = ""
     version: Annotated[str, Rule(rules.text)] = ""
+
+
+class ProjectSection(NamedTuple):
+    """One `[projects."PATH"]` table."""
+
+    reviewers: Texts = ()
 
 
 _SECTIONS: dict[str, Any] = {
@@ -157,4 +166,4 @@ SOFT_DEFAULTS = {
     "policy.on_block_cap": "allow",
 }
 # The tables of which the user may have any number, each under a name.
-NAMED_TABLES = {"reviewers": _rules_of(ReviewerSection)}
+NAMED_TABLES = {"reviewers": _rules_of(ReviewerSection), "projects": _rules_of(ProjectSection)}

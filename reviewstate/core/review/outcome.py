@@ -15,6 +15,13 @@ from reviewstate.core.review.state import (
 _LOGGED_FINDINGS = 200
 
 
+class Notice(NamedTuple):
+    """Something that the person is told once in a session, however often `topic` comes up."""
+
+    topic: str
+    text: str
+
+
 class Outcome(NamedTuple):
     """The result of one reviewer, or of all of them together."""
 
@@ -31,6 +38,11 @@ class Outcome(NamedTuple):
     where: str = ""
     # The id under which the agent has just been asked to review its own change.
     asked_job_id: str | None = None
+    # The change was kept from an external reviewer.
+    withheld: bool = False
+    # The changed code files that no reviewer took.
+    uncovered: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
     @property
     def owes_nothing(self) -> bool:

@@ -14,7 +14,9 @@ def read_findings(document: Any) -> list[Finding]:
         case list() | tuple():
             return read_list(document)
         case {"runs": _}:
-            return read_sarif(document)
+            findings = read_sarif(document)
+            check_count(len(findings))
+            return findings
         case {"files": list(files)}:
             return _read_diffgate(files)
     raise InputError(

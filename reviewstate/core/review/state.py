@@ -11,6 +11,7 @@ class Reason(StrEnum):
 
     UNCHANGED = "unchanged"
     NOT_NEEDED = "not-needed"
+    NOT_COVERED = "not-covered"
     PASSED = "passed"
     SELF_REVIEWED = "self-reviewed"
     SKIPPED = "skipped"
@@ -26,7 +27,7 @@ class Reason(StrEnum):
 
 PASSES = (Reason.PASSED, Reason.SELF_REVIEWED)
 ERRORS = (Reason.REVIEWER_ERROR, Reason.INTERNAL_ERROR)
-OWING_NOTHING = (*PASSES, Reason.UNCHANGED, Reason.NOT_NEEDED, Reason.SKIPPED)
+OWING_NOTHING = (*PASSES, Reason.UNCHANGED, Reason.NOT_NEEDED, Reason.NOT_COVERED, Reason.SKIPPED)
 
 
 class Action(StrEnum):

@@ -1,7 +1,6 @@
 """The agent's work that is not on disk: on a branch that it has left, or only in git."""
 
-import contextlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from typing import NamedTuple
 
 from reviewstate.core.files.patch import FileChange
@@ -11,7 +10,6 @@ from reviewstate.gate.changes.between import change_between
 from reviewstate.gate.changes.commits import foundation
 from reviewstate.store.db.database import Store
 from reviewstate.system.git import Git
-from reviewstate.system.scratch import scratch_directory
 
 
 class LeftBranch(NamedTuple):
@@ -53,14 +51,7 @@ def only_in_git(
     old = Snapshot(before.commit, {})
     if git.merge_base(before.commit, present.commit) != before.commit:
         old = Snapshot(present.commit, {})  # after a reset, the older commit is not the agent's
-    new = Snapshot(present.commit, git.staged(present.commit, paths))
+    staged = git.staged(present.commit, conflicts=False)
+    new = Snapshot(present.commit, {path: staged[path] for path in paths & staged.keys()})
     found = change_between(store, baseline.root, old, new, baseline.tips)
     return [change for change in found if change.new and change.path in paths]
-
-
-@contextlib.contextmanager
-def exported_index(git: Git) -> Iterator[str]:
-    """Write the index out as files, for reviewers to read where it differs from the disk."""
-    with scratch_directory() as copy:
-        git.export_index(copy)
-        yield copy

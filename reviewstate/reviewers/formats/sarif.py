@@ -1,21 +1,21 @@
 """A tool that prints SARIF."""
 
 from reviewstate.core.errors import InputError, ToolError
-from reviewstate.core.review.findings import Finding
 from reviewstate.core.review.sarif import read_sarif
-from reviewstate.core.text import jsontext
+from reviewstate.core.text.jsontext import as_object
+from reviewstate.reviewers.formats.report import (
+    Report,
+    explained,
+    json_of,
+)
 from reviewstate.system.run import Result
 
+MERGED = False
 
-def read(result: Result) -> list[Finding]:
+
+def read(result: Result) -> Report:
     """Return what the tool found, or raise if it failed."""
     try:
-        findings = read_sarif(jsontext.parse_object(result.stdout, "its output"))
+        return Report(explained(result, read_sarif(as_object(json_of(result)))))
     except InputError as error:
-        if result.code:
-            raise ToolError(result.complaint) from None
         raise ToolError(str(error)) from None
-    # Linters exit 1, some 2 or more, for findings; a failure without any is no clean result.
-    if result.code and not findings:
-        raise ToolError(f"it found nothing, but failed (exit {result.code})")
-    return findings

@@ -3,6 +3,7 @@
 from reviewstate.core.errors import InputError, ToolError
 from reviewstate.core.review.findings import Finding
 from reviewstate.core.review.verdict import read_verdict
+from reviewstate.reviewers.formats.report import failure
 from reviewstate.system.run import Result
 
 
@@ -11,9 +12,7 @@ def read(result: Result, answer: str, job_id: str) -> list[Finding]:
     try:
         findings = read_verdict(answer, job_id)
     except InputError as error:
-        if result.code:
-            raise ToolError(result.complaint) from None
-        raise ToolError(str(error)) from None
+        raise failure(result, error) from None
     if result.code and not any(finding.blocks for finding in findings):
         raise ToolError(f"it said pass, but failed ({result.complaint})")
     return findings

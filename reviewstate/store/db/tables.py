@@ -285,7 +285,9 @@ reviews = _table(
     Index("ix_reviews_session", "session"),
 )
 
-# Kept apart from the cache, where every entry means "passed".
+notices = _table("notices", _session(), _key("topic"))
+
+# What reviews found, passes too. Kept apart from the cache, where every entry means "passed".
 failed_reviews = _table(
     "failed_reviews", _key("key"), _required("findings"), _required("created_at", Integer)
 )

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from reviewstate.store.repositories.inbox import Inbox
     from reviewstate.store.repositories.ledger import Ledger
     from reviewstate.store.repositories.mail import Mail
+    from reviewstate.store.repositories.notices import Notices
     from reviewstate.store.repositories.overview import Overview
     from reviewstate.store.repositories.presence import Presences
     from reviewstate.store.repositories.pruning import Pruning
@@ -92,6 +93,13 @@ class Transaction:
         from reviewstate.store.repositories.gates import Gates
 
         return Gates(self.db)
+
+    @cached_property
+    def notices(self) -> "Notices":
+        """What each session has been told once."""
+        from reviewstate.store.repositories.notices import Notices
+
+        return Notices(self.db)
 
     @cached_property
     def snapshots(self) -> "Snapshots":

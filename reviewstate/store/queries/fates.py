@@ -215,6 +215,7 @@ FATES: dict[Table, Fate] = {
     t.runs: _WORKING_STATE,
     t.transcripts: _WORKING_STATE,
     t.gates: _WORKING_STATE,
+    t.notices: _WORKING_STATE,
     t.failed_reviews: Fate(
         export=None,
         delete=OnDelete.KEPT,

@@ -1,8 +1,8 @@
 """Each session's standing with the gate, and the log of decisions."""
 
 from reviewstate.core.review.state import LoggedReview
-from reviewstate.store.db.tables import gates, presence, reviews
-from reviewstate.store.queries.shapes import add, get, p, put
+from reviewstate.store.db.tables import gates, notices, presence, reviews
+from reviewstate.store.queries.shapes import add, add_new, get, p, put
 
 _STATE = (
     *("session", "root", "baseline", "tips", "chat_mark", "reflog_mark", "turn_sequence"),
@@ -17,6 +17,8 @@ GATE_NEIGHBOURS = (
     .join(presence, presence.c.session == gates.c.session)
     .where(gates.c.session != p("session"))
 )
+
+NOTICE_ADD = add_new(notices, ["session", "topic"])
 
 REVIEW_ADD = add(reviews, ["id", *LoggedReview._fields])
 REVIEW_LIST = (

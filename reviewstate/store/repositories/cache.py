@@ -71,14 +71,14 @@ class Cache(Repository):
 
     # The rest serves reviewstate itself.
 
-    def failure(self, key: str, ttl: Duration) -> Any:
-        """Return the findings of a review that failed within `ttl`, or None."""
+    def details(self, key: str, ttl: Duration) -> Any:
+        """Return what a review found, if that was within `ttl`, or None."""
         length = parse_duration(ttl)
         since = 0 if length is None else clock.now() - length
         return jsontext.load_optional(self._db.value(sql.FAILURE_GET, key=key, since=since))
 
-    def put_failure(self, key: str, findings: Any) -> None:
-        """Record the findings of a review that failed."""
+    def put_details(self, key: str, findings: Any) -> None:
+        """Record what a review found, whether or not it passed."""
         text = jsontext.dump(findings, "the findings", limits.DIFF)
         self._db.change(sql.FAILURE_PUT, key=key, findings=text, created_at=clock.now())
 

@@ -1,0 +1,151 @@
+"""Which findings a change added: those after it, less those before, counted with repeats."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from typing import NamedTuple
+
+from reviewstate.core.files.hunks import Edit, follow
+from reviewstate.core.files.patch import FileChange
+from reviewstate.core.review.findings import Finding
+from reviewstate.core.review.renames import Renames
+from reviewstate.core.text.strings import clean
+
+_WORD = re.compile(r"\w+")
+# Line numbers, lengths and counts, which change when code is moved or indented.
+_NUMBER = re.compile(r"\b\d+\b")
+_QUOTED = re.compile(r"""(["'`]).*?\1""")
+
+
+class _Sighting(NamedTuple):
+    """A finding of either side, placed in the files as they are after the change."""
+
+    finding: Finding
+    file: str
+    lines: range
+    # Whether the change removed or wrote its first line.
+    touched: bool
+    message: str
+    # The words of the flagged code, which a formatter leaves as they are.
+    words: tuple[str, ...]
+
+
+class _Round(NamedTuple):
+    """Two findings of one rule are the same if their keys are equal, and they pass the test."""
+
+    key: Callable[[_Sighting], Hashable]
+    test: Callable[[_Sighting, _Sighting], bool] = lambda old, new: True
+
+
+def new_findings(
+    before: Sequence[Finding], after: Sequence[Finding], changes: Sequence[FileChange]
+) -> list[Finding]:
+    """Return the findings of `after` that are no old one, however its code was moved or edited."""
+    renames = Renames(changes)
+    # A tool cannot print a name that is not UTF-8, so all are cleaned.
+    edits = {clean(path): found for path, found in renames.edits.items()}
+    new_path = {clean(old): clean(new) for old, new in renames.new_path.items()}
+    old = [_carried(finding, new_path, edits) for finding in before]
+    new = [_as_found(finding, edits) for finding in after]
+
+    old, new = _cancel(old, new, _Round(lambda s: (s.file, s.lines.start, s.message, s.words)))
+    if old and new:
+        names = renames.old_names()
+        old = [_in_old_words(sighting, names) for sighting in old]
+        new = [_in_old_words(sighting, names) for sighting in new]
+        for each in _ROUNDS:
+            old, new = _cancel(old, new, each)
+    return [sighting.finding for sighting in new]
+
+
+def on_written_lines(findings: Sequence[Finding], changes: Sequence[FileChange]) -> list[Finding]:
+    """Return the findings that start on a line which the change wrote."""
+    edits = {clean(path): found for path, found in Renames(changes).edits.items()}
+    return [finding for finding in findings if _as_found(finding, edits).touched]
+
+
+def _overlap(old: _Sighting, new: _Sighting) -> bool:
+    return max(old.lines.start, new.lines.start) < min(old.lines.stop, new.lines.stop)
+
+
+def _rewrapped(old: _Sighting, new: _Sighting) -> bool:
+    """A formatter splits and joins lines, so that one's words are among the other's."""
+    one, other = set(old.words), set(new.words)
+    return one <= other or other <= one
+
+
+def _about_the_file(old: _Sighting, new: _Sighting) -> bool:
+    """Such as a missing header or too many lines, which no one line causes."""
+    if old.finding.line == new.finding.line == 1:
+        return True
+    return not (old.touched or new.touched)
+
+
+def _type_has_changed(old: _Sighting, new: _Sighting) -> bool:
+    """A message that spells a type out changes when the type gains or loses a part."""
+    one, other = set(_WORD.findall(old.message)), set(_WORD.findall(new.message))
+    return not new.touched and (one <= other or other <= one)
+
+
+# From the surest likeness to the weakest, so that of two copies the new one is left over.
+_ROUNDS = (
+    _Round(lambda s: (s.file, s.message, s.words), _overlap),
+    _Round(lambda s: (s.file, s.message, s.words)),
+    _Round(lambda s: (s.message, s.words, s.touched), lambda old, new: new.touched),
+    _Round(lambda s: (s.file, s.message), _overlap),
+    _Round(lambda s: (s.file, s.message), _rewrapped),
+    _Round(lambda s: (s.message, s.touched), lambda old, new: new.touched and _rewrapped(old, new)),
+    _Round(lambda s: (s.file, s.message), _about_the_file),
+    _Round(lambda s: (s.file, s.lines.start, _QUOTED.sub("", s.message)), _type_has_changed),
+)
+
+
+def _cancel(
+    old: list[_Sighting], new: list[_Sighting], likeness: _Round
+) -> tuple[list[_Sighting], list[_Sighting]]:
+    """Strike out pairs of the same finding, and return what is left of each side."""
+    unmatched = defaultdict(list)
+    for sighting in old:
+        unmatched[sighting.finding.rule, likeness.key(sighting)].append(sighting)
+    left = []
+    for sighting in new:
+        candidates = unmatched[sighting.finding.rule, likeness.key(sighting)]
+        twin = next((each for each in candidates if likeness.test(each, sighting)), None)
+        if twin is None or (sighting.finding.blocks and not twin.finding.blocks):
+            left.append(sighting)
+        else:
+            candidates.remove(twin)
+    return [sighting for group in unmatched.values() for sighting in group], left
+
+
+def _as_found(finding: Finding, edits: dict[str, list[Edit]]) -> _Sighting:
+    file = clean(finding.file)
+    first = finding.line or 0
+    return _Sighting(
+        finding=finding,
+        file=file,
+        lines=range(first, (finding.last_line or first) + 1),
+        touched=any(first in edit.written for edit in edits.get(file, [])),
+        message=_NUMBER.sub("#", finding.message),
+        words=tuple(_WORD.findall(finding.code)),
+    )
+
+
+def _carried(finding: Finding, new_path: dict[str, str], edits: dict[str, list[Edit]]) -> _Sighting:
+    """Place an old finding where the change has taken its lines."""
+    found = _as_found(finding, {})
+    file = new_path.get(found.file, found.file)
+    own = edits.get(file, [])
+    first, last = found.lines[0], found.lines[-1]
+    return found._replace(
+        file=file,
+        lines=range(follow(first, own).start, follow(last, own).stop),
+        touched=any(0 <= first - edit.old_start < len(edit.removed) for edit in own),
+    )
+
+
+def _in_old_words(sighting: _Sighting, names: dict[str, str]) -> _Sighting:
+    return sighting._replace(
+        message=_WORD.sub(lambda word: names.get(word[0], word[0]), sighting.message),
+        words=tuple(names.get(word, word) for word in sighting.words),
+    )

@@ -1,0 +1,46 @@
+"""Telling the person of findings that went away without being fixed."""
+
+from itertools import takewhile
+
+from reviewstate.core.review.findings import Finding, read_finding
+from reviewstate.core.review.level import matches
+from reviewstate.core.review.silencing import ANY_SETTINGS, how_silenced
+from reviewstate.core.review.state import OWING_NOTHING, GateState, Reason
+from reviewstate.core.text.strings import one_line
+from reviewstate.reviewers.job import Job
+from reviewstate.store.db.database import Store
+
+_RECENT_REVIEWS = 50
+_LISTED = 5
+
+
+def silenced(store: Store, state: GateState, job: Job) -> str:
+    """Say which of the findings that blocked this change are only suppressed or switched off."""
+    settings = [change for change in job.changes if matches(change.path, ANY_SETTINGS)]
+    lines = []
+    for finding in _blocked_earlier(store, state, job.project):
+        how = how_silenced(finding, job.changes, settings, job.tree.text(finding.file))
+        if how:
+            lines.append(one_line(f"{finding.place} {finding.rule}: {how}", 400))
+    if not lines:
+        return ""
+    listed = [f"- {line}" for line in lines[:_LISTED]]
+    if len(lines) > _LISTED:
+        listed.append(f"... and {len(lines) - _LISTED:,} more.")
+    return "\n".join(["These findings went away without a fix:", *listed])
+
+
+def _blocked_earlier(store: Store, state: GateState, project: str) -> list[Finding]:
+    settling = (*OWING_NOTHING, Reason.WAIVED)
+    with store.read() as tx:
+        reviews = tx.gates.reviews(state.session, _RECENT_REVIEWS)
+        logged = {
+            each["fingerprint"]: each
+            for review in takewhile(lambda review: review.reason not in settling, reviews)
+            for each in review.findings
+        }
+        findings = [
+            read_finding(each, "a logged finding")._replace(fingerprint=fingerprint)
+            for fingerprint, each in logged.items()
+        ]
+        return [finding for finding in tx.ledger.open(project, findings) if finding.blocks]

@@ -1,0 +1,31 @@
+"""A check that says only whether it passed, such as a test suite."""
+
+import re
+
+from reviewstate.core.review.findings import Finding, fingerprint
+from reviewstate.core.secrets.scan import redact
+from reviewstate.reviewers.formats.report import (
+    Report,
+    text_of,
+)
+from reviewstate.system.run import Result
+
+MERGED = True
+
+RULE = "exit-code"
+_KEPT_LINES = 60
+_KEPT_CHARACTERS = 4000
+# Times, addresses and scratch directories, which differ from one run to the next.
+_VARYING = re.compile(r"\S*/reviewstate-\S*|\w*\d\w*|[=_-]{2,}")
+
+
+def read(result: Result) -> Report:
+    """Return nothing for exit code 0, and else one finding with the end of the output."""
+    if result.code == 0:
+        return Report([])
+    # A secret is found only whole, so the cut comes after the search.
+    output = redact(text_of(result)[-16 * _KEPT_CHARACTERS :]).rstrip()
+    end = "\n".join(output[-_KEPT_CHARACTERS:].split("\n")[-_KEPT_LINES:])
+    finding = Finding(RULE, "", message=f"It exited with {result.code}.\n{end}".strip())
+    same_failure = finding._replace(message=_VARYING.sub("", end))
+    return Report([finding._replace(fingerprint=fingerprint(same_failure))])

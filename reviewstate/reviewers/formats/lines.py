@@ -1,0 +1,40 @@
+"""A tool that prints `file:line: message` or `file:line:column: message`."""
+
+import re
+
+from reviewstate.core.review.findings import Finding
+from reviewstate.reviewers.formats.report import (
+    Report,
+    explained,
+    finding_at,
+    text_of,
+)
+from reviewstate.system.run import Result
+
+MERGED = True
+
+_LINE = re.compile(
+    r"(?m)^(?P<file>[^\s:][^:\n]*):(?P<line>\d{1,9}):(?:\d+:)?+[ \t]*(?P<message>\S.*)"
+)
+_CODE = re.compile(r"^([A-Z]+\d+)\b|\[([\w/.:-]+)\]$")
+_NOTE = re.compile(r"(note|info|hint|style):", re.IGNORECASE)
+_TIME = re.compile(r"(.*[ T\[])?\d\d?")
+
+
+def read(result: Result) -> Report:
+    """Return a finding for each such line, or raise if the tool failed without any."""
+    return Report(explained(result, findings_in(text_of(result))))
+
+
+def findings_in(text: str, default_rule: str = "lint") -> list[Finding]:
+    """Find the lines of this shape among others. A rule is a code at either end of the message."""
+    findings = []
+    for found in _LINE.finditer(text):
+        if _TIME.fullmatch(found["file"]):  # a log line, such as "12:30:05: started"
+            continue
+        message = found["message"].rstrip()
+        code = _CODE.search(message)
+        rule = code[code.lastindex or 0] if code else default_rule
+        blocks = not _NOTE.match(message)
+        findings.append(finding_at(found["file"], int(found["line"]), rule, message, blocks=blocks))
+    return findings

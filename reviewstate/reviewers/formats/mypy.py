@@ -1,0 +1,33 @@
+"""mypy's plain output, which unlike its JSON is the same in every version and for every error."""
+
+import re
+
+from reviewstate.reviewers.formats.report import (
+    Report,
+    explained,
+    failure,
+    finding_at,
+    text_of,
+)
+from reviewstate.system.run import Result
+
+MERGED = True
+
+_ERROR = re.compile(
+    r"(?m)^(?P<file>.+?):(?:(?P<line>\d+):)?(?:\d+:)* error: "
+    r"(?P<message>.*?)(?:  \[(?P<rule>[\w-]+)\])?$"
+)
+
+
+def read(result: Result) -> Report:
+    """Return mypy's errors. It exits 2 if one of them kept it from going on."""
+    text = text_of(result)
+    if "INTERNAL ERROR" in text or re.search(r"(?m)^mypy: error:", text):
+        raise failure(result, "mypy failed")
+    findings = [
+        finding_at(
+            found["file"], int(found["line"] or 0), found["rule"] or "mypy", found["message"]
+        )
+        for found in _ERROR.finditer(text)
+    ]
+    return Report(explained(result, findings), halted=result.code == 2)

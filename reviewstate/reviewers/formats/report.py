@@ -1,0 +1,67 @@
+"""What a tool's output says, and the checks that all formats share."""
+
+import re
+from typing import Any, NamedTuple
+
+from reviewstate.core.errors import InputError, ToolError
+from reviewstate.core.review.findings import Finding
+from reviewstate.core.text import jsontext
+from reviewstate.system.run import Result
+
+_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+
+
+class Report(NamedTuple):
+    """One run's findings, with paths as the tool spelled them."""
+
+    findings: list[Finding]
+    # The files that it looked at, if it says.
+    checked: list[str] | None = None
+    # It gave up at an error, so that there may be more than it reports.
+    halted: bool = False
+
+
+def finding_at(
+    file: str, line: Any, rule: str, message: str, *, last_line: Any = None, blocks: bool = True
+) -> Finding:
+    """Make a finding whose code is to be read from its file."""
+    first = jsontext.as_count(line) or None
+    last = jsontext.as_count(last_line) or first
+    return Finding(
+        rule=rule,
+        file=file,
+        message=message,
+        line=first,
+        last_line=first and max(first, last or first),
+        severity="important" if blocks else "minor",
+        from_file=True,
+    )
+
+
+def text_of(result: Result) -> str:
+    """Return the output as plain lines."""
+    return _COLOUR.sub("", result.stdout.decode(errors="replace")).replace("\r\n", "\n")
+
+
+def json_of(result: Result) -> Any:
+    """Parse the output, or raise with what the tool said instead."""
+    try:
+        return jsontext.parse(result.stdout, "its output")
+    except InputError as error:
+        raise failure(result, error) from None
+
+
+def failure(result: Result, error: object) -> ToolError:
+    """Blame the tool's own complaint if it failed, and else the error in its output."""
+    if result.code:
+        return ToolError(result.complaint)
+    return ToolError(str(error))
+
+
+def explained(result: Result, findings: list[Finding]) -> list[Finding]:
+    """Tools exit 1, some 2 or more, for findings; a failure without any is no clean result."""
+    if result.code and not findings:
+        raise ToolError(f"it found nothing, but failed ({result.complaint})")
+    if result.code < 0:
+        raise ToolError(f"it was killed by signal {-result.code}")
+    return findings

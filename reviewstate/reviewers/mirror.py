@@ -1,0 +1,173 @@
+"""Writing a tree out for a tool, with the project's packages in reach and its own code not."""
+
+import contextlib
+import os
+import shutil
+import stat
+from collections.abc import Collection, Iterator
+from enum import Enum, auto
+
+from reviewstate.core import limits
+from reviewstate.reviewers import dependencies
+from reviewstate.reviewers.tree import Tree
+from reviewstate.system import paths
+from reviewstate.system.scratch import scratch_directory
+
+_MOST_NEIGHBOURS = 1000
+_LARGEST_COPY = 16 * limits.MIB
+# In node_modules: what tools write, as opposed to what a package manager does.
+_TOOL_CACHES = (".cache", ".tmp", ".vite", ".vite-temp")
+
+
+class Depth(Enum):
+    """How much is copied. The rest is a link to the workspace."""
+
+    # The named files, for a tool that looks at one file at a time.
+    FILES = auto()
+    # All but packages and large ignored things.
+    SOURCES = auto()
+    # The same, for a tool that writes: large ignored things are left out.
+    BUILD = auto()
+
+
+@contextlib.contextmanager
+def mirrored(tree: Tree, depth: Depth, names: Collection[str]) -> Iterator[str]:
+    """Yield a scratch directory that holds `tree`. `names` are copied whatever the depth."""
+    with scratch_directory() as scratch:
+        # Settings and packages may be above the workspace, or beside it, so its path is kept.
+        top = f"{scratch}/tree"
+        _link_surroundings(tree.root, top)
+        mirror = _Mirror(tree, top + tree.root, depth, names)
+        mirror.fill("")
+        mirror.replace()
+        yield mirror.top
+
+
+def _link_surroundings(root: str, top: str) -> None:
+    os.makedirs(top + root)
+    inner = root
+    while inner != "/":
+        outer = os.path.dirname(inner)
+        with contextlib.suppress(OSError):
+            names = os.listdir(outer)
+            for name in names if len(names) <= _MOST_NEIGHBOURS else []:
+                if name not in (os.path.basename(inner), ".git"):
+                    os.symlink(os.path.join(outer, name), os.path.join(top + outer, name))
+        inner = outer
+
+
+class _Mirror:
+    def __init__(self, tree: Tree, top: str, depth: Depth, names: Collection[str]) -> None:
+        self.tree = tree
+        self.top = top
+        self.depth = depth
+        self.names = set(names)
+        self.entered = {
+            parent for path in (*names, *tree.replaced) for parent in dependencies.parents(path)
+        }
+        self.made = {top}
+
+    def fill(self, directory: str) -> None:
+        with os.scandir(os.path.join(self.tree.root, directory)) as listing:
+            entries = list(listing)
+        for entry in entries:
+            path = os.path.join(directory, entry.name)
+            if path in self.tree.replaced and not entry.is_dir(follow_symlinks=False):
+                continue
+            # What has gone meanwhile, or may not be read, is missing on both sides.
+            with contextlib.suppress(FileNotFoundError, PermissionError):
+                self._add(path, entry)
+
+    def replace(self) -> None:
+        for path, content in self.tree.replaced.items():
+            if content is None:
+                continue
+            target = self._target(path)
+            if os.path.islink(target):
+                os.unlink(target)
+            if stat.S_ISLNK(content.mode):
+                os.symlink(content.data, os.fsencode(target))
+                continue
+            with open(target, "xb") as file:
+                file.write(content.data)
+            os.chmod(target, stat.S_IMODE(content.mode))
+
+    def _add(self, path: str, entry: os.DirEntry[str]) -> None:
+        if path == ".git":
+            self._add_git()
+        elif entry.is_dir(follow_symlinks=False) and path in self.entered:
+            self.fill(path)
+        elif self.depth == Depth.FILES and path not in self.names:
+            self._link(path, entry.path)
+        elif entry.name == "node_modules" and entry.is_dir():
+            self._add_packages(path)
+        elif entry.is_symlink():
+            self._link(path, self._redirected(entry.path))
+        elif entry.is_dir():
+            self._add_directory(path, entry.path)
+        elif entry.is_file():
+            self._add_file(path, entry)
+
+    def _add_directory(self, path: str, source: str) -> None:
+        if dependencies.is_environment(source) or paths.is_checkout(source):
+            self._link(path, source)
+        elif dependencies.is_cache(source):
+            return
+        elif path not in self.tree.workspace.ignored or dependencies.files_if_small(source):
+            self.fill(path)
+        elif self.depth != Depth.BUILD:
+            self._link(path, source)
+
+    def _add_file(self, path: str, entry: os.DirEntry[str]) -> None:
+        found = entry.stat()
+        if found.st_size > _LARGEST_COPY and path not in self.names:
+            self._link(path, entry.path)
+        elif not path.endswith((".tsbuildinfo", ".eslintcache")):
+            # Not its times: a tool with a cache must see that the file may have changed.
+            target = shutil.copyfile(entry.path, self._target(path))
+            if found.st_mode & stat.S_IXUSR:
+                os.chmod(target, 0o755)
+
+    def _add_packages(self, directory: str) -> None:
+        """Link each package by itself, since some are links back into the workspace."""
+        source = os.path.join(self.tree.root, directory)
+        for name in os.listdir(source):
+            if name.startswith("@") and os.path.isdir(f"{source}/{name}"):
+                self._add_packages(f"{directory}/{name}")
+            elif name not in _TOOL_CACHES:
+                self._link(f"{directory}/{name}", self._redirected(f"{source}/{name}"))
+
+    def _add_git(self) -> None:
+        """Make the mirror a worktree with its own index, of which the repository knows nothing."""
+        own = self._target(".git")
+        os.mkdir(own)
+        with open(f"{own}/commondir", "wb") as file:
+            file.write(os.fsencode(paths.common_git_directory(self.tree.root)))
+        for name in ("HEAD", "index"):
+            shutil.copyfile(f"{paths.git_directory(self.tree.root)}/{name}", f"{own}/{name}")
+
+    def _redirected(self, source: str) -> str:
+        """Where a path leads; but if that is to the workspace's own code, then to the copy."""
+        if not os.path.islink(source):
+            return source
+        real = os.path.realpath(source)
+        if "/node_modules/" in real.removeprefix(self.tree.root):
+            return real
+        if real == self.tree.root or real.startswith(f"{self.tree.root}/"):
+            return self.top + real.removeprefix(self.tree.root)
+        return real
+
+    def _link(self, path: str, source: str) -> None:
+        os.symlink(source, self._target(path))
+
+    def _target(self, path: str) -> str:
+        """Directories are made only for a file, since an empty one can pass for a package."""
+        target = f"{self.top}/{path}"
+        parent = os.path.dirname(target)
+        if parent not in self.made:
+            # Through a link, we would write into the workspace.
+            if os.path.realpath(parent) != parent:
+                raise NotADirectoryError(f"{path} is below a symlink")
+            os.makedirs(parent, exist_ok=True)
+            self.made.add(parent)
+        return target

@@ -1,0 +1,124 @@
+"""Finding the tools that a project uses, and trying a reviewer in it."""
+
+import posixpath
+import shlex
+import time
+from typing import Literal, NamedTuple
+
+from reviewstate.core.errors import InputError, ToolError, describe
+from reviewstate.core.review.level import matches
+from reviewstate.core.secrets.scan import redact
+from reviewstate.core.text.jsontext import Object
+from reviewstate.core.text.strings import one_line, plural
+from reviewstate.reviewers.plans import Site
+from reviewstate.reviewers.sites import has_settings, tasks_for
+from reviewstate.reviewers.spec import Reviewer
+from reviewstate.reviewers.tool import Scan, Tool
+from reviewstate.reviewers.tree import Tree, on_disk
+from reviewstate.snapshot.take import take_for_review
+
+# A tool that is given files is tried on this many in each sub-project.
+_SAMPLE = 5
+# Files that several tools read, and that are no sign of any language.
+_DATA = ("*.json", "*.jsonc")
+
+
+class Trial(NamedTuple):
+    """Whether a reviewer works in a project."""
+
+    name: str
+    # `failing` is a check that runs, but would block any change.
+    status: Literal["ok", "failing", "broken"]
+    detail: str
+    commands: tuple[str, ...] = ()
+
+    def to_json(self) -> Object:
+        """Return the trial as `gate on` prints it."""
+        return {
+            "name": self.name,
+            "status": self.status,
+            "detail": self.detail,
+            "commands": list(self.commands),
+        }
+
+
+def project_tree(root: str) -> Tree:
+    """Look at a workspace as it is now."""
+    return on_disk(root, take_for_review(root, {}, filtered=False))
+
+
+def is_used(reviewer: Reviewer, tree: Tree) -> bool:
+    """Tell whether a project has files for a preset, and its settings or its own copy of it."""
+    preset = reviewer.preset
+    if preset is None:  # the user has given the name a command of their own
+        return False
+    files = [path for path in _files_for(reviewer, tree) if not matches(path, _DATA)]
+    names = set(reviewer.settings)
+    marked = {posixpath.dirname(p) for p in tree.versions if posixpath.basename(p) in names}
+    configured = any(has_settings(preset, Site(tree, each)) for each in {"", *marked})
+    for task in tasks_for(reviewer, tree, files):
+        if not task.files:
+            continue
+        if reviewer.own_program(tree.root, posixpath.dirname(task.files[0])):
+            return True
+        if preset.standard and _is_installed(reviewer):
+            return True
+        if configured and not preset.standard:
+            return True
+    return False
+
+
+def try_out(reviewer: Reviewer, tree: Tree) -> Trial:
+    """Run a local tool as a review would. A model is only looked for, since asking it costs."""
+    commands: tuple[str, ...] = ()
+    try:
+        if reviewer.gives_verdict:
+            return Trial(reviewer.name, "ok", "found", (reviewer.program(),))
+        files = _files_for(reviewer, tree)
+        if reviewer.is_given_files:
+            tasks = tasks_for(reviewer, tree, files)
+            files = [path for task in tasks for path in task.files[:_SAMPLE]]
+        tool = Tool(reviewer, tree, files)
+        if not tool.tasks:
+            reviewer.program(tree.root)
+            return Trial(reviewer.name, "ok", "found, but this project has nothing for it yet")
+        commands = tuple(_commands(tool))
+        return _judge(reviewer, tool.scan(time.monotonic() + reviewer.seconds), commands)
+    except (InputError, ToolError, OSError) as error:
+        return Trial(reviewer.name, "broken", redact(describe(error)), commands)
+
+
+def _judge(reviewer: Reviewer, scan: Scan, commands: tuple[str, ...]) -> Trial:
+    if reviewer.format == "exit-code" and scan.findings:
+        detail = f"it fails now, and blocks until it passes. {scan.findings[0].message}"
+        return Trial(reviewer.name, "failing", detail, commands)
+    if scan.halted:
+        first = scan.findings[0]
+        detail = f"it gives up at {one_line(f'{first.place}: {first.message}', 400)}"
+        return Trial(reviewer.name, "failing", detail, commands)
+    detail = "works"
+    if scan.findings:
+        detail += f"; {plural(len(scan.findings), 'old finding')} will not block"
+    return Trial(reviewer.name, "ok", detail, commands)
+
+
+def _commands(tool: Tool) -> list[str]:
+    lines = []
+    for task in tool.tasks:
+        program = tool.program(task).removeprefix(f"{tool.tree.root}/")
+        words = [program, *task.plans[0].command[1:]]
+        line = " ".join(word if "{" in word else shlex.quote(word) for word in words)
+        lines.append(f"{line}  (in {task.directory})" if task.directory else line)
+    return lines
+
+
+def _files_for(reviewer: Reviewer, tree: Tree) -> list[str]:
+    return sorted(path for path in tree.versions if reviewer.takes(path, tree))
+
+
+def _is_installed(reviewer: Reviewer) -> bool:
+    try:
+        reviewer.program()
+    except ToolError:
+        return False
+    return True

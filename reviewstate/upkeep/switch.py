@@ -1,0 +1,137 @@
+"""Turning the gate on or off for one project, in the user's config."""
+
+import os
+import re
+import shlex
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reviewstate.core.config.merged import Config
+from reviewstate.core.config.settings import ReviewerSection
+from reviewstate.core.errors import InputError
+from reviewstate.core.text.jsontext import Object
+from reviewstate.hosts import NAMES
+from reviewstate.reviewers.presets import ALIASES, PRESETS
+from reviewstate.reviewers.spec import SELF, check_placeholders, defined_by, reviewer_named
+from reviewstate.system import lock, paths
+from reviewstate.system.config_files import project_entry
+from reviewstate.system.documents import Document
+from reviewstate.system.files import make_private_directory
+from reviewstate.upkeep.project_tools import Trial, is_used, project_tree, try_out
+
+_SHELL_SYNTAX = re.compile(r"[|&;<>$`*?~()\n]|^\w+=")
+_LOCK_SECONDS = 10
+
+
+class Switched(NamedTuple):
+    """A project's reviewers, as `gate on` or `gate off` left them."""
+
+    project: str
+    reviewers: list[str]
+    config: str
+    trials: tuple[Trial, ...] = ()
+
+    def to_json(self) -> Object:
+        """Return the result as the commands print it."""
+        return {
+            "project": self.project,
+            "reviewers": self.reviewers,
+            "config": self.config,
+            "trials": [trial.to_json() for trial in self.trials],
+        }
+
+
+def switch_on(
+    config: Config, root: str, names: Sequence[str], commands: Sequence[str], dry_run: bool
+) -> Switched:
+    """Add the named reviewers, or else the project's own tools, and a check for each command."""
+    config.require("review.reviewers")
+    trusting = config.with_reviewers(config.review.reviewers)
+    tree = project_tree(root)
+    added = [ALIASES.get(name, name) for name in names]
+    if not added:
+        added = [name for name in PRESETS if is_used(reviewer_named(trusting, name), tree)]
+    checks: dict[str, list[str]] = {}
+    for command in map(_words, commands):
+        checks[_name_for(config, command, checks)] = command
+    wanted = _local_first(trusting, [*config.review.reviewers, *added], list(checks))
+    if not wanted:
+        raise InputError(
+            f"no linter or type checker was found in {root}: install one and try again, name one "
+            f'({", ".join([*PRESETS, *NAMES])}), or add your tests with --run "COMMAND"'
+        )
+    reviewers = [
+        defined_by(name, ReviewerSection(checks[name], "exit-code"), trusted=True)
+        if name in checks
+        else reviewer_named(trusting, name)
+        for name in wanted
+        if name != SELF
+    ]
+    trials = tuple(try_out(reviewer, tree) for reviewer in reviewers)
+    if not dry_run:
+        _record(config, root, wanted, checks)
+    return Switched(paths.project_of(root), wanted, config.path, trials)
+
+
+def switch_off(config: Config, root: str) -> Switched:
+    """Give the project an empty list of reviewers."""
+    _record(config, root, [], {})
+    return Switched(paths.project_of(root), [], config.path)
+
+
+def _local_first(config: Config, names: list[str], checks: list[str]) -> list[str]:
+    """A model's review costs the most, and is wasted on code that a tool would refuse."""
+
+    def is_model(name: str) -> bool:
+        return name == SELF or (name not in checks and reviewer_named(config, name).gives_verdict)
+
+    return sorted(dict.fromkeys([*names, *checks]), key=is_model)
+
+
+def _words(command: str) -> list[str]:
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise InputError(f"--run {command}: {error}") from None
+    if not words:
+        raise InputError("--run is empty: give a command")
+    if _SHELL_SYNTAX.search(command) and "{files}" not in words:
+        words = ["sh", "-c", command]
+    check_placeholders("--run", words)
+    return words
+
+
+def _name_for(config: Config, command: list[str], chosen: dict[str, list[str]]) -> str:
+    """Reviewers are shared by all projects, so another command gets another name."""
+    stem = "tests"
+    if "test" not in " ".join(command):
+        stem = "check"
+    name, number = stem, 1
+    while True:
+        given = config.reviewer(name)
+        is_free = given == ReviewerSection() and name not in (*PRESETS, *NAMES, SELF, *chosen)
+        if is_free or (list(given.command) == command and given.format == "exit-code"):
+            return name
+        number += 1
+        name = f"{stem}-{number}"
+
+
+def _record(config: Config, root: str, names: list[str], checks: dict[str, list[str]]) -> None:
+    make_private_directory(os.path.dirname(config.path))
+    with lock.transient(f"{config.path}.lock", time.monotonic() + _LOCK_SECONDS):
+        document = Document(config.path)
+        for name, command in checks.items():
+            known = dict(document.table("reviewers").get(name, {}))
+            document.put("reviewers", name, known | {"command": command, "format": "exit-code"})
+        spelled = project_entry(config, root) or _with_tilde(paths.project_of(root))
+        document.put("projects", spelled, {"reviewers": names})
+        if document.changed:
+            document.save()
+
+
+def _with_tilde(project: str) -> str:
+    home = os.path.realpath(os.path.expanduser("~"))
+    if project.startswith(f"{home}/"):
+        return "~" + project.removeprefix(home)
+    return project

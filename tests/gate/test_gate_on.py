@@ -1,0 +1,119 @@
+"""`gate on` and `gate off`, and the trust that they give."""
+
+import shutil
+import sys
+import tomllib
+
+import pytest
+from gating import blocked, working
+
+OWN_RUFF = '#!/bin/sh\ntouch {mark}\nexec {ruff} "$@"\n'
+
+
+@pytest.fixture
+def project(box):
+    box.commit({"app.py": "import os\n", ".gitignore": ".venv\n"})
+    return box
+
+
+def install_own_ruff(box):
+    box.write(".venv/pyvenv.cfg", "")
+    ruff = shutil.which("ruff", path=box.env["PATH"])
+    box.write(".venv/bin/ruff", OWN_RUFF.format(mark=box.root / "ran", ruff=ruff)).chmod(0o755)
+
+
+def test_it_finds_tries_and_records_the_projects_tools(project):
+    project.config.write_text("# Mine.\n")
+    said = project.run("gate", "on").stdout
+    assert "ruff check" in said
+    assert "1 old finding" in said
+    assert project.config.read_text().startswith("# Mine.\n")
+    assert tomllib.loads(project.config.read_text())["projects"] == {
+        str(project.repo): {"reviewers": ["ruff"]}
+    }
+    agent = working(project)
+    agent.edit("app.py", "import os\nnope\n")
+    assert blocked(agent.stop())
+
+
+def test_it_covers_worktrees_and_no_other_project(project):
+    project.run("gate", "on")
+    project.git("worktree", "add", "-q", project.root / "second")
+    project.git("clone", "-q", project.repo, project.root / "clone")
+    project.run("check", cwd=project.root / "second")
+    project.run("check", cwd=project.root / "clone", code=64)
+
+
+def test_a_cd_does_not_shake_off_a_projects_gate(project):
+    project.run("gate", "on")
+    agent = working(project)
+    agent.edit("app.py", "nope\n")
+    agent.cwd = project.bin
+    assert blocked(agent.stop())
+
+
+def test_a_dry_run_records_nothing(project):
+    assert project.json("gate", "on", "--dry-run")["reviewers"] == ["ruff"]
+    assert not project.config.exists()
+
+
+def test_it_adds_to_the_reviewers_in_force_and_off_empties_them(gated):
+    assert gated.json("gate", "on", "ruff")["reviewers"] == ["ruff", "mine"]
+    gated.run("gate", "off")
+    agent = working(gated)
+    agent.edit("app.py", "BUG\n")
+    assert agent.stop() == {}
+
+
+def test_each_command_gets_its_own_name_and_a_failing_one_a_warning(project):
+    failing = f"{sys.executable} -m no_such_test"
+    done = project.run("gate", "on", "ruff", "--run", failing, "--run", "test -f a || true")
+    assert "tests: it fails now" in done.stderr
+    assert project.json("gate", "on", "--run", failing)["reviewers"] == ["ruff", "tests", "tests-2"]
+
+
+@pytest.mark.parametrize("command", ["on", "off"])
+def test_an_agent_may_not(project, command):
+    assert project.agent().start().shell("gate", command).returncode == 1
+    assert not project.config.exists()
+
+
+def test_the_projects_own_copy_runs_only_once_it_is_trusted(gated):
+    gated.commit({".gitignore": ".venv\n"})
+    install_own_ruff(gated)
+    gated.configure(reviewers='["ruff"]')
+    gated.write("app.py", "x = 1\n")
+    gated.run("check")
+    assert not (gated.root / "ran").exists()
+    gated.run("check", "--reviewer", "ruff")
+    assert (gated.root / "ran").exists()
+
+
+def test_a_preset_that_runs_project_code_is_skipped_elsewhere(gated, agent):
+    gated.configure(reviewers='["mypy"]')
+    agent.edit("app.py", "x: int = ''\n")
+    assert "reviewstate gate on mypy" in agent.stop()["systemMessage"]
+    assert gated.reasons() == ["not-covered"]
+    assert "gate on" in gated.run("check", code=74).stderr
+
+
+@pytest.mark.parametrize("line", ['reviewers = "ruff"', 'reviewer = ["ruff"]'])
+def test_a_mistake_in_a_projects_table_does_not_turn_the_gate_off(project, line):
+    project.config.write_text(f'[projects."{project.repo}"]\n{line}\n')
+    agent = working(project)
+    agent.edit("app.py", "x = 1\n")
+    assert blocked(agent.stop())
+
+
+def test_a_repository_cannot_trust_itself(gated):
+    gated.configure(reviewers='["mypy"]')
+    gated.write(".reviewstate.toml", f'[projects."{gated.repo}"]\nreviewers = ["mypy"]\n')
+    gated.write("app.py", "x = 1\n")
+    gated.run("check", code=74)
+
+
+def test_doctor_tries_this_projects_reviewers(project):
+    project.run("gate", "on")
+    project.write("ruff.toml", "no = 'such setting'")
+    found = {each["check"]: each for each in project.json("doctor", code=None)}
+    assert found["reviewer ruff"]["status"] == "fault"

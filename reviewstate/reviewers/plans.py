@@ -106,7 +106,8 @@ def tsc(site: Site, command: list[str]) -> list[Plan]:
     if _json_with_comments(site.text("tsconfig.json")).get("references"):
         return [Plan([command[0], "--build", *command[1:]], writes=True)]
     quiet = ["--noEmit", "--emitDeclarationOnly", "false"]
-    state = ["--incremental", "--tsBuildInfoFile", "{cache}/tsbuildinfo"]
+    # A composite project must save its state. No run may read it: tsc 7 then leaves errors out.
+    state = ["--incremental", "--tsBuildInfoFile", f"{{scratch}}/{site.directory}/tsbuildinfo"]
     return [Plan([*command, "--project", ".", *quiet, *state])]
 
 

@@ -114,11 +114,13 @@ class Tool:
     def _job_files(
         self, top: str, changes: Sequence[FileChange], level: str
     ) -> Iterator[dict[str, str]]:
-        if not any(name in word for word in self.reviewer.command for name in JOB_FILES):
+        words = [word for task in self.tasks for word in task.plans[0].command]
+        if not any(name in word for word in words for name in (*JOB_FILES, "{scratch}")):
             yield {"cwd": top}
             return
         with scratch_directory() as scratch:
-            yield write_job_files(scratch, top, changes, level, new_job_id()) | {"cwd": top}
+            values = write_job_files(scratch, top, changes, level, new_job_id())
+            yield values | {"cwd": top, "scratch": scratch}
 
     def _let_the_clock_tick(self) -> None:
         """An edit in the same second as the last one, and of the same size, would go unseen."""

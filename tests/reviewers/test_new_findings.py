@@ -102,3 +102,53 @@ def test_the_earlier_side_leaves_the_workspace_and_the_index_alone(gated, ruff):
     ruff()
     assert (gated.repo / ".git/index").read_bytes() == before[0]
     assert (gated.repo / "app.py").stat().st_ctime_ns == before[1].st_ctime_ns
+
+
+@pytest.mark.parametrize(
+    ("rule", "before", "after"),
+    [
+        (
+            "ANN201",
+            "def first(a, b):\n    return a\n",
+            "def other(text):\n    print(text)\n",
+        ),
+        (
+            "F821",
+            "def one():\n    import os\n    return os.sep\n\n\ndef two():\n    return os.sep\n",
+            "def one():\n    return os.sep\n\n\ndef two():\n    import os\n    return os.sep\n",
+        ),
+        ("F821", "print(colour)\nlen(colour)\n", "print(colr)\nlen(colr)\n"),
+    ],
+    ids=["other code in its place", "another unchanged line", "one unknown name for another"],
+)
+def test_a_finding_that_went_excuses_no_like_one(gated, ruff, rule, before, after):
+    gated.commit({"ruff.toml": f'lint.select = ["{rule}"]\n', "app.py": before})
+    gated.write("app.py", after)
+    assert {found for _, _, found in ruff()} == {rule}
+
+
+@pytest.mark.parametrize(
+    ("rule", "before", "after"),
+    [
+        ("ARG001", "def one(a):\n    pass\n", "def one(b):\n    pass\n"),
+        ("N802", "def doIt():\n    pass\n", "# A comment.\ndef doThis():\n    pass\n"),
+        (
+            "N802",
+            "def doIt():\n    return 1\n" + "a = 1\nb = 2\nc = 3\n",
+            "a = 1\nb = 2\nc = 3\n" + "def doThis():\n    return 1\n",
+        ),
+    ],
+    ids=["a parameter", "beside an added line", "and moved"],
+)
+def test_an_old_finding_follows_a_name_that_is_used_once(gated, ruff, rule, before, after):
+    gated.commit({"ruff.toml": f'lint.select = ["{rule}"]\n', "app.py": before})
+    gated.write("app.py", after)
+    assert ruff() == []
+
+
+@pytest.mark.parametrize("modules", [1, 110])
+def test_a_renamed_package_keeps_its_old_findings(gated, ruff, modules):
+    files = {f"old/m{n}.py": f"x = {n}\n" for n in range(modules)}
+    gated.commit({"ruff.toml": 'lint.select = ["D100", "D104"]\n', "old/__init__.py": "", **files})
+    gated.git("mv", "old", "new")
+    assert ruff() == []

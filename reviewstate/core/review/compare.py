@@ -15,6 +15,11 @@ _WORD = re.compile(r"\w+")
 # Line numbers, lengths and counts, which change when code is moved or indented.
 _NUMBER = re.compile(r"\b\d+\b")
 _QUOTED = re.compile(r"""(["'`]).*?\1""")
+_WHOLE_FILE = re.compile(r"(?i)^(file|import block)\b|\b(in|per) (this )?(module|file)\b")
+# A name that cannot be found, in the place of another such, is a new mistake and no renaming.
+_NOT_FOUND = re.compile(
+    r"(?i)undefined name|not defined|cannot find|has no |does not exist|unknown|unresolved"
+)
 
 
 class _Sighting(NamedTuple):
@@ -50,9 +55,8 @@ def new_findings(
 
     old, new = _cancel(old, new, _Round(lambda s: (s.file, s.lines.start, s.message, s.words)))
     if old and new:
-        names = renames.old_names()
-        old = [_in_old_words(sighting, names) for sighting in old]
-        new = [_in_old_words(sighting, names) for sighting in new]
+        old = [_in_old_words(sighting, renames) for sighting in old]
+        new = [_in_old_words(sighting, renames) for sighting in new]
         for each in _ROUNDS:
             old, new = _cancel(old, new, each)
     return [sighting.finding for sighting in new]
@@ -68,17 +72,39 @@ def _overlap(old: _Sighting, new: _Sighting) -> bool:
     return max(old.lines.start, new.lines.start) < min(old.lines.stop, new.lines.stop)
 
 
+def _edited_in_place(old: _Sighting, new: _Sighting) -> bool:
+    """Other code that was written in the place of the old has findings of its own."""
+    if not _overlap(old, new):
+        return False
+    if old.lines.start == new.lines.start and not (old.touched or new.touched):
+        return True
+    one, other = set(old.words), set(new.words)
+    return _rewrapped(old, new) or 2 * len(one & other) >= len(one | other)
+
+
+def _moved(old: _Sighting, new: _Sighting) -> bool:
+    """A fault that left one unchanged line and came to another is a new one.
+
+    Within a file, the diff may show either of two blocks that changed places as unchanged.
+    """
+    if old.file == new.file:
+        return old.touched or new.touched
+    return old.touched and new.touched and bool(new.words)
+
+
 def _rewrapped(old: _Sighting, new: _Sighting) -> bool:
     """A formatter splits and joins lines, so that one's words are among the other's."""
     one, other = set(old.words), set(new.words)
     return one <= other or other <= one
 
 
+def _moved_and_rewrapped(old: _Sighting, new: _Sighting) -> bool:
+    return _moved(old, new) and bool(old.words and new.words) and _rewrapped(old, new)
+
+
 def _about_the_file(old: _Sighting, new: _Sighting) -> bool:
-    """Such as a missing header or too many lines, which no one line causes."""
-    if old.finding.line == new.finding.line == 1:
-        return True
-    return not (old.touched or new.touched)
+    """Such as a missing header, too many lines or unsorted imports, which no one line causes."""
+    return old.finding.line == new.finding.line == 1 or bool(_WHOLE_FILE.search(new.message))
 
 
 def _type_has_changed(old: _Sighting, new: _Sighting) -> bool:
@@ -90,11 +116,11 @@ def _type_has_changed(old: _Sighting, new: _Sighting) -> bool:
 # From the surest likeness to the weakest, so that of two copies the new one is left over.
 _ROUNDS = (
     _Round(lambda s: (s.file, s.message, s.words), _overlap),
-    _Round(lambda s: (s.file, s.message, s.words)),
-    _Round(lambda s: (s.message, s.words, s.touched), lambda old, new: new.touched),
-    _Round(lambda s: (s.file, s.message), _overlap),
-    _Round(lambda s: (s.file, s.message), _rewrapped),
-    _Round(lambda s: (s.message, s.touched), lambda old, new: new.touched and _rewrapped(old, new)),
+    _Round(lambda s: (s.file, s.message, s.words), _moved),
+    _Round(lambda s: (s.message, s.words), _moved),
+    _Round(lambda s: (s.file, s.message), _edited_in_place),
+    _Round(lambda s: (s.file, s.message), _moved_and_rewrapped),
+    _Round(lambda s: s.message, _moved_and_rewrapped),
     _Round(lambda s: (s.file, s.message), _about_the_file),
     _Round(lambda s: (s.file, s.lines.start, _QUOTED.sub("", s.message)), _type_has_changed),
 )
@@ -110,8 +136,9 @@ def _cancel(
     left = []
     for sighting in new:
         candidates = unmatched[sighting.finding.rule, likeness.key(sighting)]
-        twin = next((each for each in candidates if likeness.test(each, sighting)), None)
-        if twin is None or (sighting.finding.blocks and not twin.finding.blocks):
+        as_grave = (each for each in candidates if each.finding.blocks >= sighting.finding.blocks)
+        twin = next((each for each in as_grave if likeness.test(each, sighting)), None)
+        if twin is None:
             left.append(sighting)
         else:
             candidates.remove(twin)
@@ -144,7 +171,10 @@ def _carried(finding: Finding, new_path: dict[str, str], edits: dict[str, list[E
     )
 
 
-def _in_old_words(sighting: _Sighting, names: dict[str, str]) -> _Sighting:
+def _in_old_words(sighting: _Sighting, renames: Renames) -> _Sighting:
+    names = renames.old_names
+    if _NOT_FOUND.search(sighting.message):
+        names = renames.declared_names
     return sighting._replace(
         message=_WORD.sub(lambda word: names.get(word[0], word[0]), sighting.message),
         words=tuple(names.get(word, word) for word in sighting.words),

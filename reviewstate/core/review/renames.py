@@ -2,8 +2,10 @@
 
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence, Set
+from functools import cached_property
+from itertools import pairwise
 
 from reviewstate.core.files.hunks import Edit, edits_between, edits_in
 from reviewstate.core.files.patch import FileChange
@@ -26,64 +28,104 @@ class Renames:
             self.edits[new.path] = edits_between(_lines(old), _lines(new))
             del self.edits[old.path]
 
-    def old_names(self) -> dict[str, str]:
-        """Map each new name, of a file or in the code, to the name that it replaced."""
+    @cached_property
+    def declared_names(self) -> dict[str, str]:
+        """Map each new name of a file, or in a declaration, to the name that it replaced."""
         names: dict[str, str] = {}
-        for old, new in self.new_path.items():
-            names |= dict(_replaced_words(old, new))
-        seen: Counter[tuple[str, str]] = Counter()
-        for before, after in _edited_lines(self.edits.values()):
-            for new, old in set(_replaced_words(before, after)):
-                seen[new, old] += 1
-                # One use of another name is no rename, but a different thing to check.
-                if seen[new, old] > 1 or _declares(after, new):
-                    names[new] = old
+        for old_path, new_path in self.new_path.items():
+            names |= _replaced_words(old_path, new_path)
+        for line, words in self._replacements:
+            names |= {new: old for new, old in words.items() if _declares(line, new)}
         return names
+
+    @cached_property
+    def old_names(self) -> dict[str, str]:
+        """Add the names that replaced another repeatedly. One use is a different thing to check."""
+        seen = Counter(pair for _, words in self._replacements for pair in words.items())
+        return dict(pair for pair, count in seen.items() if count > 1) | self.declared_names
+
+    @cached_property
+    def _replacements(self) -> list[tuple[str, dict[str, str]]]:
+        edits = [edit for each in self.edits.values() for edit in each]
+        lines = [*_edited_lines(edits), *_moved_headings(edits)]
+        return [(after, _replaced_words(before, after)) for before, after in lines]
 
 
 def _renamed_files(changes: Sequence[FileChange]) -> Iterator[tuple[FileChange, FileChange]]:
     deleted = [change for change in changes if change.new is None]
     created = [change for change in changes if change.old is None]
-    if len(deleted) * len(created) > _COMPARED_PAIRS:
-        return
-    unclaimed = {change.path: (change, set(_lines(change))) for change in created}
+    # Among very many, only files of one name are compared, as when a directory has moved.
+    are_many = len(deleted) * len(created) > _COMPARED_PAIRS
+
+    def kind(path: str) -> str:
+        if are_many:
+            return posixpath.basename(path)
+        return posixpath.splitext(path)[1]
+
+    by_kind: dict[str, dict[str, tuple[FileChange, set[bytes]]]] = defaultdict(dict)
+    for change in created:
+        by_kind[kind(change.path)][change.path] = change, set(_lines(change))
     for old in deleted:
-        lines = set(_lines(old))
+        lines, unclaimed = set(_lines(old)), by_kind[kind(old.path)]
         likeness = {
-            path: len(lines & theirs) / max(1, len(lines), len(theirs))
+            path: (_share(lines, theirs), _share(set(old.path.split("/")), set(path.split("/"))))
             for path, (_, theirs) in unclaimed.items()
-            if path != old.path and posixpath.splitext(path)[1] == posixpath.splitext(old.path)[1]
+            if path != old.path
         }
-        best = max(likeness, key=likeness.__getitem__, default="")
-        if likeness.get(best, 0) >= 0.5:
+        best = max(likeness, key=likeness.__getitem__, default=None)
+        if best and likeness[best][0] >= 0.5:
             yield old, unclaimed.pop(best)[0]
+
+
+def _share(one: Set[object], other: Set[object]) -> float:
+    if one == other:
+        return 1
+    return len(one & other) / max(len(one), len(other))
 
 
 def _lines(whole_file: FileChange) -> list[bytes]:
     return [text for _, _, text in whole_file.lines()]
 
 
-def _edited_lines(files: Iterable[list[Edit]]) -> Iterator[tuple[str, str]]:
-    for edits in files:
-        for edit in edits:
-            if len(edit.removed) != len(edit.added):
-                continue
-            for removed, added in zip(edit.removed, edit.added, strict=True):
-                after = added.decode(errors="replace")
-                if not _IMPORT.match(after):
-                    yield removed.decode(errors="replace"), after
+def _edited_lines(edits: list[Edit]) -> Iterator[tuple[str, str]]:
+    """Pair the lines of each edit, from its start and from its end."""
+    for edit in edits:
+        pairs = list(zip(edit.removed, edit.added, strict=False))
+        if len(edit.removed) != len(edit.added):
+            pairs += zip(reversed(edit.removed), reversed(edit.added), strict=False)
+        for removed, added in pairs:
+            after = added.decode(errors="replace")
+            if not _IMPORT.match(after):
+                yield removed.decode(errors="replace"), after
 
 
-def _replaced_words(before: str, after: str) -> list[tuple[str, str]]:
-    """Pair each new word with the old one, if nothing but words differs."""
+def _moved_headings(edits: list[Edit]) -> Iterator[tuple[str, str]]:
+    """Pair the declarations that went in one place and came in another, by the line after them."""
+    gone = {body: heading for edit in edits for heading, body in _headings(edit.removed)}
+    for edit in edits:
+        for heading, body in _headings(edit.added):
+            if body in gone:
+                yield gone[body], heading
+
+
+def _headings(lines: list[bytes]) -> Iterator[tuple[str, str]]:
+    texts = (line.decode(errors="replace").strip() for line in lines)
+    worded = filter(re.compile(r"\w").search, texts)
+    return (pair for pair in pairwise(worded) if re.search(_DECLARING, pair[0]))
+
+
+def _replaced_words(before: str, after: str) -> dict[str, str]:
+    """Map each new word to the old one, if nothing but words differs."""
     old, new = _TOKEN.findall(before), _TOKEN.findall(after)
     if len(old) != len(new):
-        return []
-    differing = [(one, other) for one, other in zip(new, old, strict=True) if one != other]
-    if all(word.isidentifier() for pair in differing for word in pair):
+        return {}
+    differing = {one: other for one, other in zip(new, old, strict=True) if one != other}
+    if all(word.isidentifier() for pair in differing.items() for word in pair):
         return differing
-    return []
+    return {}
 
 
 def _declares(line: str, name: str) -> bool:
-    return re.search(rf"{_DECLARING}{name}\b|^\s*{name}\s*(:|=[^=])", line) is not None
+    """As a definition, a variable, or a function's parameter."""
+    parameter = rf"\b(def|function|fn|func)\b.*[(,]\s*\**{name}\b"
+    return bool(re.search(rf"{_DECLARING}{name}\b|^\s*{name}\s*(:|=[^=])|{parameter}", line))

@@ -11,6 +11,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from corpus import write_transcript
+from gate_costs import COMMANDS, NewFinding
 from harness import PYTHON, Sandbox
 from timing import Call, interleave, peak_megabytes, timed
 from workloads import Hcom, Ours
@@ -179,6 +180,21 @@ def large_repository(box, rounds):
     row("stop hook, nothing new", ms["on"] - ms["off"], ms["git"], ratio, verdict(ratio, 2))
 
 
+def new_finding(sandbox, options):
+    table("5,000 files", "Stop, ms", "Tool, ms", "Plain stop, ms", "Ratio", "Target")
+    for tool in options.tools:
+        work = NewFinding(sandbox(), tool)
+        for caches, target in (("warm", 1.3), ("cold", 2.5)):
+            cold = caches == "cold"
+            rounds = options.rounds
+            if cold and tool == "mypy":  # each takes many seconds
+                rounds = max(1, rounds // 5)
+            ms = interleave(work.cases(cold), rounds, warming=0 if cold else 2)
+            ratio = ms["stop"] / (ms["tool"] + ms["plain"])
+            figures = (f"{ms[name]:,.0f}" for name in ("stop", "tool", "plain"))
+            row(f"{tool}, {caches}", *figures, ratio, verdict(ratio, target))
+
+
 def checkpoints(box):
     for number in range(5000):
         box.write(f"module/d{number // 50}/f{number}.py", random.randbytes(1000).hex())
@@ -199,6 +215,8 @@ def main():
     parser.add_argument("--hcom", metavar="PROGRAM")
     parser.add_argument("--quick", action="store_true", help="only a small database and repository")
     parser.add_argument("--rounds", type=int, default=40)
+    parser.add_argument("--new-finding", action="store_true", help="only stops with a new finding")
+    parser.add_argument("--tools", nargs="+", choices=COMMANDS, default=list(COMMANDS))
     options = parser.parse_args()
     random.seed(1)
     with ExitStack() as stack:
@@ -211,8 +229,12 @@ def main():
             os.chdir(box.repo)
             return box
 
+        if options.new_finding:
+            new_finding(sandbox, options)
+            return
         processes(sandbox, options)
         if not options.quick:
+            new_finding(sandbox, options)
             large_repository(sandbox(), options.rounds)
             checkpoints(sandbox())
 

@@ -25,8 +25,8 @@ class Call(NamedTuple):
     stdin: str = ""
 
 
-def timed(call):
-    """Milliseconds and output. The process must succeed."""
+def timed(call, code=0):
+    """Milliseconds and output. The process must exit with `code`."""
     with tempfile.TemporaryFile("w+") as stdin, tempfile.TemporaryFile("w+") as stdout:
         stdin.write(call.stdin)
         stdin.seek(0)
@@ -38,7 +38,7 @@ def timed(call):
         )
         elapsed = (time.perf_counter() - started) * 1000
         stdout.seek(0)
-        assert status == 0, call
+        assert os.waitstatus_to_exitcode(status) == code, call
         return elapsed, stdout.read()
 
 
@@ -50,13 +50,13 @@ def peak_megabytes(call):
     return float(done.stderr.split()[-1])
 
 
-def interleave(cases, rounds):
+def interleave(cases, rounds, warming=2):
     """The median of each case, which is a function that returns its own milliseconds."""
     samples, order = defaultdict(list), list(cases)
-    for turn in range(rounds + 2):
+    for turn in range(rounds + warming):
         random.shuffle(order)
         for name in order:
             elapsed = cases[name]()
-            if turn >= 2:  # the first rounds warm the caches
+            if turn >= warming:  # the first rounds warm the caches
                 samples[name].append(elapsed)
     return {name: statistics.median(values) for name, values in samples.items()}

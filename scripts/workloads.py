@@ -49,7 +49,7 @@ class Ours:
         box.run("install", "--host", "claude")
         hooks = json.loads((box.home / ".claude/settings.json").read_text())["hooks"]
         self.commands = {name: groups[0]["hooks"][0]["command"] for name, groups in hooks.items()}
-        self.env = {"CLAUDE_PID": str(self.agent.process.pid)}
+        self.env = {"CLAUDE_PID": str(self.agent.process.pid), "HOME": str(box.home)}
         if gate:
             config = box.write(box.root / "gate.toml", '[review]\nreviewers = ["ruff"]\n')
             self.env |= {"REVIEWSTATE_CONFIG": str(config), "PATH": box.env["PATH"]}

@@ -1,12 +1,10 @@
 """What a project's tools need that git does not hold: packages, and generated files."""
 
 import glob
-import json
 import os
 import posixpath
 from collections.abc import Callable, Iterator
 from itertools import islice
-from urllib.parse import unquote
 
 from reviewstate.reviewers.tree import Workspace
 from reviewstate.system import paths
@@ -72,22 +70,36 @@ def site_packages(environment: str) -> list[str]:
     return sorted(glob.glob(f"{glob.escape(environment)}/lib/python*/site-packages"))
 
 
-def editable_paths(environment: str) -> Iterator[str]:
-    """Yield the source directories to which a Python environment's editable installs lead."""
-    for site in map(glob.escape, site_packages(environment)):
-        for listing in glob.glob(f"{site}/*.pth"):
-            yield from (line for line in _text(listing).splitlines() if line.startswith("/"))
-        for origin in glob.glob(f"{site}/*.dist-info/direct_url.json"):
-            match _json(origin):
-                case {"url": str(url), "dir_info": {"editable": True}}:
-                    source = unquote(url.removeprefix("file://"))
-                    yield f"{source}/src" if os.path.isdir(f"{source}/src") else source
+def borrowed_packages(workspace: Workspace) -> dict[str, str]:
+    """Map each `node_modules` that a worktree lacks to the one in the main checkout."""
+    main = paths.project_of(workspace.root)
+    if main == workspace.root:
+        return {}
+    manifests = (path for path in workspace.versions if posixpath.basename(path) == "package.json")
+    borrowed = {}
+    for manifest in manifests:
+        places = [posixpath.join(parent, "node_modules") for parent in parents(manifest)]
+        own = (f"{workspace.root}/{place}" for place in places)
+        # A link to the main checkout's packages would also lead to the main checkout's code.
+        if any(_has_packages(each) and not os.path.islink(each) for each in own):
+            continue
+        if _has_packages(f"{main}/{places[0]}"):
+            borrowed[places[0]] = f"{main}/{places[0]}"
+    return borrowed
 
 
 def stamps(workspace: Workspace, takes: Callable[[str], bool]) -> Iterator[tuple[str, int]]:
     """Yield times that change with the installed packages, and with ignored files that count."""
-    for name in sorted(workspace.ignored):
-        path = f"{workspace.root}/{name}"
+    main = paths.project_of(workspace.root)
+    # An environment may ignore only what is in it, and a worktree may use the main checkout's.
+    places = {
+        name: f"{top}/{name}"
+        for top in (main, workspace.root)
+        for name in _ENVIRONMENTS
+        if is_environment(f"{top}/{name}")
+    }
+    places |= {name: f"{workspace.root}/{name}" for name in workspace.ignored}
+    for name, path in sorted((places | borrowed_packages(workspace)).items()):
         if is_cache(path):
             continue
         if os.path.basename(name) == "node_modules":
@@ -106,13 +118,6 @@ def stamps(workspace: Workspace, takes: Callable[[str], bool]) -> Iterator[tuple
             yield name, sum(times)
 
 
-def _text(path: str) -> str:
-    with open(path, encoding="utf-8", errors="replace") as file:
-        return file.read()
-
-
-def _json(path: str) -> object:
-    try:
-        return json.loads(_text(path))
-    except ValueError:
-        return None
+def _has_packages(directory: str) -> bool:
+    """Names with a dot do not count, since a tool makes the directory just for its cache."""
+    return any(glob.iglob(f"{glob.escape(directory)}/*"))

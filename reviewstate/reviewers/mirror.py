@@ -39,6 +39,7 @@ def mirrored(tree: Tree, depth: Depth, names: Collection[str]) -> Iterator[str]:
         _link_surroundings(tree.root, top)
         mirror = _Mirror(tree, top + tree.root, depth, names)
         mirror.fill("")
+        mirror.borrow_packages()
         mirror.replace()
         yield mirror.top
 
@@ -65,20 +66,32 @@ class _Mirror:
         self.entered = {
             parent for path in (*names, *tree.replaced) for parent in dependencies.parents(path)
         }
+        self.borrowed = dependencies.borrowed_packages(tree.workspace)
         self.made = {top}
 
     def fill(self, directory: str) -> None:
+        """Copy or link what is in one directory of the workspace."""
         with os.scandir(os.path.join(self.tree.root, directory)) as listing:
             entries = list(listing)
         for entry in entries:
             path = os.path.join(directory, entry.name)
+            if path in self.borrowed:
+                continue
             if path in self.tree.replaced and not entry.is_dir(follow_symlinks=False):
                 continue
             # What has gone meanwhile, or may not be read, is missing on both sides.
             with contextlib.suppress(FileNotFoundError, PermissionError):
                 self._add(path, entry)
 
+    def borrow_packages(self) -> None:
+        """Give a worktree that has no packages those of the main checkout."""
+        if self.depth == Depth.FILES:
+            return
+        for directory, source in self.borrowed.items():
+            self._add_packages(directory, source, paths.project_of(self.tree.root))
+
     def replace(self) -> None:
+        """Write the files in which the tree differs from the workspace."""
         for path, content in self.tree.replaced.items():
             if content is None:
                 continue
@@ -100,9 +113,9 @@ class _Mirror:
         elif self.depth == Depth.FILES and path not in self.names:
             self._link(path, entry.path)
         elif entry.name == "node_modules" and entry.is_dir():
-            self._add_packages(path)
+            self._add_packages(path, entry.path, self.tree.root)
         elif entry.is_symlink():
-            self._link(path, self._redirected(entry.path))
+            self._link(path, self._redirected(entry.path, self.tree.root))
         elif entry.is_dir():
             self._add_directory(path, entry.path)
         elif entry.is_file():
@@ -128,14 +141,14 @@ class _Mirror:
             if found.st_mode & stat.S_IXUSR:
                 os.chmod(target, 0o755)
 
-    def _add_packages(self, directory: str) -> None:
-        """Link each package by itself, since some are links back into the workspace."""
-        source = os.path.join(self.tree.root, directory)
+    def _add_packages(self, directory: str, source: str, checkout: str) -> None:
+        """Link each package by itself, since some are links back into their `checkout`."""
         for name in os.listdir(source):
-            if name.startswith("@") and os.path.isdir(f"{source}/{name}"):
-                self._add_packages(f"{directory}/{name}")
+            path, package = f"{directory}/{name}", f"{source}/{name}"
+            if name == ".bin" or (name.startswith("@") and os.path.isdir(package)):
+                self._add_packages(path, package, checkout)
             elif name not in _TOOL_CACHES:
-                self._link(f"{directory}/{name}", self._redirected(f"{source}/{name}"))
+                self._link(path, self._redirected(package, checkout))
 
     def _add_git(self) -> None:
         """Make the mirror a worktree with its own index, of which the repository knows nothing."""
@@ -146,15 +159,15 @@ class _Mirror:
         for name in ("HEAD", "index"):
             shutil.copyfile(f"{paths.git_directory(self.tree.root)}/{name}", f"{own}/{name}")
 
-    def _redirected(self, source: str) -> str:
-        """Where a path leads; but if that is to the workspace's own code, then to the copy."""
+    def _redirected(self, source: str, checkout: str) -> str:
+        """Where a path leads; but if that is to the checkout's own code, then to the copy."""
         if not os.path.islink(source):
             return source
         real = os.path.realpath(source)
-        if "/node_modules/" in real.removeprefix(self.tree.root):
+        if "/node_modules/" in real.removeprefix(checkout):
             return real
-        if real == self.tree.root or real.startswith(f"{self.tree.root}/"):
-            return self.top + real.removeprefix(self.tree.root)
+        if real == checkout or real.startswith(f"{checkout}/"):
+            return self.top + real.removeprefix(checkout)
         return real
 
     def _link(self, path: str, source: str) -> None:

@@ -15,12 +15,14 @@ from reviewstate.reviewers.sites import has_settings, tasks_for
 from reviewstate.reviewers.spec import Reviewer
 from reviewstate.reviewers.tool import Scan, Tool
 from reviewstate.reviewers.tree import Tree, on_disk
+from reviewstate.reviewers.writers import is_writer
 from reviewstate.snapshot.take import take_for_review
 
 # A tool that is given files is tried on this many in each sub-project.
 _SAMPLE = 5
 # Files that several tools read, and that are no sign of any language.
 _DATA = ("*.json", "*.jsonc")
+_WRITES = "it changes files that git does not ignore, so from now on it runs in a scratch copy"
 
 
 class Trial(NamedTuple):
@@ -83,7 +85,10 @@ def try_out(reviewer: Reviewer, tree: Tree) -> Trial:
             reviewer.program(tree.root)
             return Trial(reviewer.name, "ok", "found, but this project has nothing for it yet")
         commands = tuple(_commands(tool))
-        return _judge(reviewer, tool.scan(time.monotonic() + reviewer.seconds), commands)
+        trial = _judge(reviewer, tool.scan(time.monotonic() + reviewer.seconds), commands)
+        if trial.status == "ok" and is_writer(reviewer, tree.root):
+            return trial._replace(detail=f"{trial.detail}; {_WRITES}")
+        return trial
     except (InputError, ToolError, OSError) as error:
         return Trial(reviewer.name, "broken", redact(describe(error)), commands)
 

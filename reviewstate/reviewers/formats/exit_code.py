@@ -15,6 +15,8 @@ MERGED = True
 RULE = "exit-code"
 _KEPT_LINES = 60
 _KEPT_CHARACTERS = 4000
+# pytest ends with a line for each failure, and many would crowd out the last traceback.
+_FAILURE_LIST = re.compile(r"(?m)^(((FAILED|ERROR) \S+\.py\b.*\n){5})((FAILED|ERROR) .*\n)+")
 # Times, addresses and scratch directories, which differ from one run to the next.
 _VARYING = re.compile(r"\S*/reviewstate-\S*|\w*\d\w*|[=_-]{2,}")
 
@@ -25,7 +27,11 @@ def read(result: Result) -> Report:
         return Report([])
     # A secret is found only whole, so the cut comes after the search.
     output = redact(text_of(result)[-16 * _KEPT_CHARACTERS :]).rstrip()
-    end = "\n".join(output[-_KEPT_CHARACTERS:].split("\n")[-_KEPT_LINES:])
+    output = _FAILURE_LIST.sub(r"\1...\n", output)
+    lines = output[-_KEPT_CHARACTERS:].split("\n")
+    if len(output) > _KEPT_CHARACTERS and len(lines) > 1:
+        del lines[0]  # it is cut short
+    end = "\n".join(lines[-_KEPT_LINES:])
     finding = Finding(RULE, "", message=f"It exited with {result.code}.\n{end}".strip())
     same_failure = finding._replace(message=_VARYING.sub("", end))
     return Report([finding._replace(fingerprint=fingerprint(same_failure))])

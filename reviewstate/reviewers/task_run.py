@@ -1,0 +1,147 @@
+"""Running a local tool in one sub-project, and reading what it prints."""
+
+import os
+import posixpath
+import shlex
+import time
+from collections.abc import Sequence
+
+from reviewstate.core.review.findings import Finding
+from reviewstate.core.secrets.scan import redact
+from reviewstate.core.text.strings import clean
+from reviewstate.reviewers import dependencies
+from reviewstate.reviewers.command import (
+    filled_in,
+    reviewer_environment,
+)
+from reviewstate.reviewers.formats import format_named
+from reviewstate.reviewers.formats.report import Report
+from reviewstate.reviewers.plans import Plan
+from reviewstate.reviewers.redirect import Redirect
+from reviewstate.reviewers.sites import Task
+from reviewstate.reviewers.spec import Reviewer
+from reviewstate.reviewers.tree import Tree
+from reviewstate.system import tool_caches
+from reviewstate.system.fingerprints import locate, relative_path
+from reviewstate.system.run import Result, run
+
+_FILES_PER_RUN = 500
+_LONGEST_COMMAND = 200
+
+
+def program_for(reviewer: Reviewer, tree: Tree, task: Task) -> str:
+    """Find the copy of the tool that belongs to a task."""
+    if reviewer.preset and reviewer.is_given_files:
+        return reviewer.program(tree.root, posixpath.dirname(task.files[0]))
+    return reviewer.program(tree.root, task.directory)
+
+
+class TaskRun:
+    """One task. `values` fill the placeholders, and its `cwd` is the workspace or a mirror."""
+
+    def __init__(
+        self, reviewer: Reviewer, tree: Tree, task: Task, values: dict[str, str], deadline: float
+    ) -> None:
+        self.reviewer = reviewer
+        self.tree = tree
+        self.task = task
+        self.deadline = deadline
+        self.top = values["cwd"]
+        self.cwd = os.path.join(self.top, task.directory).rstrip("/") or "/"
+        self.redirect = Redirect(tree.root, self.top)
+        self.format = format_named(reviewer.format)
+        self.program = program_for(reviewer, tree, task)
+        self.values = dict(values)
+        preset = reviewer.preset
+        if preset and "{cache}" in f"{task.plans[0].command} {preset.environment}":
+            owner = (tree.root, task.directory, reviewer.name, tree.name)
+            self.values["cache"] = tool_caches.directory_for(*owner)
+
+    def first_that_works(self) -> tuple[Plan, Report]:
+        """Try the plans in turn, until the tool accepts one's choice of files."""
+        first = self.task.plans[0], self._run_plan(self.task.plans[0])
+        # A syntax error has a line. What has none is about the choice of files.
+        if not first[1].halted or all(finding.line for finding in first[1].findings):
+            return first
+        for plan in self.task.plans[1:]:
+            report = self._run_plan(plan)
+            if not report.halted or all(finding.line for finding in report.findings):
+                return plan, report
+        return first
+
+    def located(self, findings: list[Finding]) -> list[Finding]:
+        """Give findings the paths and the words that they would have in the workspace."""
+        findings = [
+            each._replace(message=self.redirect.without_top(each.message)) for each in findings
+        ]
+        if self.reviewer.format == "exit-code":
+            return [self._with_command(each) for each in findings]
+        return [
+            each._replace(file=self.redirect.through_link(each.file))
+            for each in locate(findings, self.top, self.cwd)
+        ]
+
+    def covered(self, plan: Plan, report: Report, files: Sequence[str]) -> set[str]:
+        """Tell which of the changed `files` a run has checked."""
+        if report.checked is None:
+            return {path for path in self.task.files if plan.checks(self._from_here(path))}
+        checked = {clean(relative_path(path, self.top, self.cwd)) for path in report.checked}
+        return {path for path in files if clean(path) in checked}
+
+    def _run_plan(self, plan: Plan) -> Report:
+        if not self.reviewer.is_given_files:
+            return self._read(plan.command, [])
+        names = [self._from_here(path) for path in self.task.files]
+        findings: list[Finding] = []
+        checked: list[str] = []
+        for start in range(0, len(names), _FILES_PER_RUN):
+            batch = names[start : start + _FILES_PER_RUN]
+            report = self._read(plan.command, batch)
+            findings += report.findings
+            checked += self._checked(report, batch)
+        return Report(findings, checked)
+
+    def _checked(self, report: Report, batch: list[str]) -> list[str]:
+        if report.checked is not None:
+            return report.checked
+        preset = self.reviewer.preset
+        # Only a pass needs to say what it covers.
+        if preset is None or not preset.lister or self.tree.name == "before":
+            return batch
+        listed = self._run([self.program, *preset.lister.split()], batch, merged=False)
+        names = os.fsdecode(listed.stdout).splitlines()
+        return names + [name for name in batch if clean(name) != name]
+
+    def _read(self, command: list[str], names: list[str]) -> Report:
+        return self.format.read(self._run(command, names, self.format.MERGED))
+
+    def _run(self, command: list[str], names: list[str], merged: bool) -> Result:
+        words = [self.program, *command[1:]]
+        if self.reviewer.preset is None:
+            words = [self.redirect.word(word) for word in words]
+        seconds = max(0.0, self.deadline - time.monotonic())
+        argv = filled_in(words, names, self.values)
+        return run(argv, self.cwd, self._environment(), seconds, merged=merged)
+
+    def _environment(self) -> dict[str, str]:
+        reviewer = self.reviewer
+        env = reviewer_environment(NO_COLOR="1", PYTHONDONTWRITEBYTECODE="1", PWD=self.cwd)
+        for name, value in reviewer.preset.environment if reviewer.preset else ():
+            env[name] = value.format(**self.values)
+        own = []
+        if reviewer.trusted:
+            own = dependencies.own_directories(self.tree.root, self.task.directory)
+        env["PATH"] = ":".join([*own, env["PATH"]])
+        if reviewer.scope == "file":
+            return env
+        return self.redirect.environment(env)
+
+    def _with_command(self, failure: Finding) -> Finding:
+        """The agent needs the command to run it again."""
+        command = redact(shlex.join(self.reviewer.command))
+        if len(command) <= _LONGEST_COMMAND:
+            failure = failure._replace(message=f"`{command}`{failure.message.removeprefix('It')}")
+        return failure._replace(rule=self.reviewer.name)
+
+    def _from_here(self, path: str) -> str:
+        return posixpath.relpath(path, self.task.directory or ".")

@@ -79,6 +79,7 @@ def put(box, old, new):
 
 def ask_gate(box, tool):
     done = run_in_process(["check", "--reviewer", tool, "--json"], "", box.repo, box.env)
+    assert done.stdout, done.stderr
     result = json.loads(done.stdout)
     assert result["reason"] != "reviewer-error", done.stderr
     return result

@@ -50,7 +50,9 @@ class LocalReview:
         findings, warning = after.findings, ""
         if findings:
             findings, warning = self._less_the_old(findings, deadline)
-        self.cache.remember_scan(self._after_key, after._asdict(), self.reviewer, self.job)
+        # A rejected tree is seldom the start of a later change.
+        if not any(finding.blocks for finding in findings):
+            self.cache.remember_scan(self._after_key, after._asdict(), self.reviewer, self.job)
         unparsed = self._unparsed(after)
         covered = [path for path in after.covered if clean(path) not in unparsed]
         # A deleted file is checked by way of the files that are left.

@@ -108,6 +108,9 @@ class TaskRun:
         # Only a pass needs to say what it covers.
         if preset is None or not preset.lister or self.tree.name == "before":
             return batch
+        spelled = {finding.file for finding in report.findings}
+        if {relative_path(file, self.cwd, self.cwd) for file in spelled}.issuperset(batch):
+            return batch
         listed = self._run([self.program, *preset.lister.split()], batch, merged=False)
         names = os.fsdecode(listed.stdout).splitlines()
         return names + [name for name in batch if clean(name) != name]

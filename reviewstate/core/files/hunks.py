@@ -1,6 +1,5 @@
 """A file's hunks as edits, which can be followed forward and taken back."""
 
-import difflib
 import io
 import re
 from typing import NamedTuple
@@ -52,6 +51,8 @@ def edits_in(hunks: bytes) -> list[Edit]:
 
 def edits_between(old: list[bytes], new: list[bytes]) -> list[Edit]:
     """Compare two lists of lines."""
+    import difflib  # only a renamed file needs it
+
     return [
         Edit(old_start + 1, old[old_start:old_end], new_start + 1, new[new_start:new_end])
         for kind, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(

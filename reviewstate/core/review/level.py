@@ -12,10 +12,15 @@ from reviewstate.core.review.policy import policy_of
 def matches(path: str, patterns: Sequence[str]) -> bool:
     """Whether a glob matches the path or any tail of it, in any letter case; `*` crosses `/`."""
     lower = path.lower()
-    return any(
-        fnmatchcase(lower, pattern) or fnmatchcase(lower, f"*/{pattern}")
-        for pattern in map(str.lower, patterns)
-    )
+    return any(_matches(lower, pattern.lower()) for pattern in patterns)
+
+
+def _matches(path: str, pattern: str) -> bool:
+    # Compiling a glob is slow, and most are ruled out by their plain parts.
+    is_simple = "?" not in pattern and "[" not in pattern
+    if is_simple and not all(part in path for part in pattern.split("*")):
+        return False
+    return fnmatchcase(path, pattern) or fnmatchcase(path, f"*/{pattern}")
 
 
 def is_sensitive(path: str, patterns: Sequence[str]) -> bool:

@@ -99,6 +99,8 @@ def on(
         lines += [f"  {command}" for command in trial.commands]
     state = "would be on" if dry_run else "is on"
     lines.append(f"The gate {state} in {switched.project}, with {', '.join(switched.reviewers)}.")
+    if not dry_run and any(trial.status != "ok" for trial in switched.trials):
+        lines.append("Fix what does not work, or run `reviewstate gate off` and choose again.")
     if not commands.has_hooks():
         lines.append("No agent is connected yet: run `reviewstate install`.")
     show(switched, as_json, "\n".join(lines))

@@ -48,6 +48,11 @@ def turn_on(
     for trial in switched.trials:
         if trial.status != "ok":
             context.warn(f"{trial.name}: {trial.detail}")
+    for name in switched.left_out:
+        context.warn(
+            f"{name} has settings here, but is not installed, so it is left out. "
+            "To add it, install it and run `reviewstate gate on` again"
+        )
     return switched
 
 

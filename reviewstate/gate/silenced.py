@@ -3,8 +3,7 @@
 from itertools import takewhile
 
 from reviewstate.core.review.findings import Finding, read_finding
-from reviewstate.core.review.level import matches
-from reviewstate.core.review.silencing import ANY_SETTINGS, how_silenced
+from reviewstate.core.review.silencing import how_silenced
 from reviewstate.core.review.state import OWING_NOTHING, GateState, Reason
 from reviewstate.core.text.strings import one_line
 from reviewstate.reviewers.job import Job
@@ -16,12 +15,11 @@ _LISTED = 5
 
 def silenced(store: Store, state: GateState, job: Job) -> str:
     """Say which of the findings that blocked this change are only suppressed or switched off."""
-    settings = [change for change in job.changes if matches(change.path, ANY_SETTINGS)]
     lines = []
     for finding in _blocked_earlier(store, state, job.project):
-        how = how_silenced(finding, job.changes, settings, job.tree.text(finding.file))
+        how = how_silenced(finding, job.changes, job.tree.text(finding.file))
         if how:
-            lines.append(one_line(f"{finding.place} {finding.rule}: {how}", 400))
+            lines.append(one_line(f"{finding.place} {finding.rule}: {how}".strip(), 400))
     if not lines:
         return ""
     listed = [f"- {line}" for line in lines[:_LISTED]]

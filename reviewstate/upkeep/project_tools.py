@@ -70,6 +70,14 @@ def is_used(reviewer: Reviewer, tree: Tree) -> bool:
     return False
 
 
+def is_missing(reviewer: Reviewer, tree: Tree) -> bool:
+    """Tell whether a tool is installed neither in the project nor on PATH."""
+    tasks = tasks_for(reviewer, tree, _files_for(reviewer, tree))
+    starts = (posixpath.dirname(task.files[0]) for task in tasks if task.files)
+    has_own = any(reviewer.own_program(tree.root, start) for start in starts)
+    return not has_own and not _is_installed(reviewer)
+
+
 def try_out(reviewer: Reviewer, tree: Tree) -> Trial:
     """Run a local tool as a review would. A model is only looked for, since asking it costs."""
     commands: tuple[str, ...] = ()

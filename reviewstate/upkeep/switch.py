@@ -14,13 +14,15 @@ from reviewstate.core.text.jsontext import Object
 from reviewstate.hosts import NAMES
 from reviewstate.reviewers.presets import ALIASES, PRESETS
 from reviewstate.reviewers.spec import SELF, check_placeholders, defined_by, reviewer_named
+from reviewstate.reviewers.tree import Tree
 from reviewstate.system import lock, paths
 from reviewstate.system.config_files import project_entry
 from reviewstate.system.documents import Document
 from reviewstate.system.files import make_private_directory
-from reviewstate.upkeep.project_tools import Trial, is_used, project_tree, try_out
+from reviewstate.upkeep.project_tools import Trial, is_missing, is_used, project_tree, try_out
 
 _SHELL_SYNTAX = re.compile(r"[|&;<>$`*?~()\n]|^\w+=")
+_FILES = re.compile(r"""(["']?)\{files\}\1""")
 _LOCK_SECONDS = 10
 
 
@@ -31,6 +33,8 @@ class Switched(NamedTuple):
     reviewers: list[str]
     config: str
     trials: tuple[Trial, ...] = ()
+    # Tools that have settings in the project, but are not installed.
+    left_out: tuple[str, ...] = ()
 
     def to_json(self) -> Object:
         """Return the result as the commands print it."""
@@ -39,6 +43,7 @@ class Switched(NamedTuple):
             "reviewers": self.reviewers,
             "config": self.config,
             "trials": [trial.to_json() for trial in self.trials],
+            "left_out": list(self.left_out),
         }
 
 
@@ -50,17 +55,15 @@ def switch_on(
     trusting = config.with_reviewers(config.review.reviewers)
     tree = project_tree(root)
     added = [ALIASES.get(name, name) for name in names]
+    left_out: list[str] = []
     if not added:
-        added = [name for name in PRESETS if is_used(reviewer_named(trusting, name), tree)]
+        added, left_out = _own_tools(trusting, tree)
     checks: dict[str, list[str]] = {}
     for command in map(_words, commands):
         checks[_name_for(config, command, checks)] = command
     wanted = _local_first(trusting, [*config.review.reviewers, *added], list(checks))
     if not wanted:
-        raise InputError(
-            f"no linter or type checker was found in {root}: install one and try again, name one "
-            f'({", ".join([*PRESETS, *NAMES])}), or add your tests with --run "COMMAND"'
-        )
+        raise _nothing_found(root, left_out)
     reviewers = [
         defined_by(name, ReviewerSection(checks[name], "exit-code"), trusted=True)
         if name in checks
@@ -71,13 +74,34 @@ def switch_on(
     trials = tuple(try_out(reviewer, tree) for reviewer in reviewers)
     if not dry_run:
         _record(config, root, wanted, checks)
-    return Switched(paths.project_of(root), wanted, config.path, trials)
+    return Switched(paths.project_of(root), wanted, config.path, trials, tuple(left_out))
 
 
 def switch_off(config: Config, root: str) -> Switched:
     """Give the project an empty list of reviewers."""
     _record(config, root, [], {})
     return Switched(paths.project_of(root), [], config.path)
+
+
+def _own_tools(config: Config, tree: Tree) -> tuple[list[str], list[str]]:
+    """Name the tools that the project uses: those that are installed, and those that are not."""
+    presets = [reviewer_named(config, name) for name in PRESETS]
+    used = [each for each in presets if is_used(each, tree)]
+    missing = [each.name for each in used if is_missing(each, tree)]
+    installed = [each.name for each in used if each.name not in missing]
+    return installed, [name for name in missing if name not in config.review.reviewers]
+
+
+def _nothing_found(root: str, left_out: list[str]) -> InputError:
+    if left_out:
+        return InputError(
+            f"{root} has settings for {', '.join(left_out)}, but no copy is installed: "
+            "install the project's dependencies, and try again"
+        )
+    return InputError(
+        f"no linter or type checker was found in {root}: install one and try again, name one "
+        f'({", ".join([*PRESETS, *NAMES])}), or add your tests with --run "COMMAND"'
+    )
 
 
 def _local_first(config: Config, names: list[str], checks: list[str]) -> list[str]:
@@ -90,13 +114,16 @@ def _local_first(config: Config, names: list[str], checks: list[str]) -> list[st
 
 
 def _words(command: str) -> list[str]:
+    """Split a command, or hand it to a shell if it needs one."""
     try:
         words = shlex.split(command)
     except ValueError as error:
         raise InputError(f"--run {command}: {error}") from None
     if not words:
         raise InputError("--run is empty: give a command")
-    if _SHELL_SYNTAX.search(command) and "{files}" not in words:
+    if _SHELL_SYNTAX.search(command) and "{files}" in words:
+        words = ["sh", "-c", _FILES.sub('"$@"', command), "sh", "{files}"]
+    elif _SHELL_SYNTAX.search(command):
         words = ["sh", "-c", command]
     check_placeholders("--run", words)
     return words

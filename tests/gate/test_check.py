@@ -40,3 +40,6 @@ def test_pre_commit_from_a_ref_reviews_those_commits(gated):
     asked = {"PRE_COMMIT": "1", "PRE_COMMIT_FROM_REF": "HEAD~1", "PRE_COMMIT_TO_REF": "HEAD"}
     gated.run("check", "--staged", env=asked, code=1)
     gated.run("check", "--staged", env=asked | {"PRE_COMMIT_TO_REF": "HEAD~1"}, code=64)
+    gated.write("app.py", "fixed, but not in those commits\n")
+    gated.git("add", "app.py")
+    gated.run("check", "--staged", env=asked, code=64)

@@ -1,5 +1,6 @@
 """`gate on` and `gate off`, and the trust that they give."""
 
+import json
 import shutil
 import sys
 import tomllib
@@ -50,6 +51,21 @@ def test_a_cd_does_not_shake_off_a_projects_gate(project):
     agent.edit("app.py", "nope\n")
     agent.cwd = project.bin
     assert blocked(agent.stop())
+
+
+def test_a_tool_that_is_not_installed_is_named_and_left_out(project):
+    project.commit({"pyrightconfig.json": "{}"})
+    done = project.run("gate", "on", "--json")
+    assert json.loads(done.stdout)["reviewers"] == ["ruff"]
+    assert "pyright has settings here" in done.stderr
+
+
+def test_a_shell_command_may_take_the_files(project):
+    project.run("gate", "on", "--run", "true && ! grep BUG {files}")
+    project.write("a b.txt.py", "x = 1\n")
+    project.run("check")
+    project.write("a b.txt.py", "BUG = 1\n")
+    project.run("check", code=1)
 
 
 def test_a_dry_run_records_nothing(project):

@@ -75,6 +75,8 @@ class LocalReview:
                 f"the changed files counts: {one_line(redact(describe(error)), 300)}"
             )
         new = new_findings(before.findings, findings, self.job.changes)
+        if len(findings) - len(new) == len(before.findings):  # it has fixed nothing
+            return new, ""
         # An error that the change has fixed was hiding these, and they may well be old.
         unparsed = self._unparsed(before)
         halted = tuple(posixpath.join(directory, "") for directory in before.halted)

@@ -1,13 +1,13 @@
 """Fitting a preset's command to the sub-project in which it is to run."""
 
 import configparser
+import functools
 import json
 import os
 import posixpath
 import re
 import tomllib
 from collections.abc import Callable
-from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from reviewstate.core.text.jsontext import as_object
@@ -56,36 +56,38 @@ def mypy(site: Site, command: list[str]) -> list[Plan]:
     """Check what the settings name; or else everything, or failing that only the packages."""
     command = [*command, *_interpreter(site, "--python-executable")]
     settings = _mypy_settings(site)
-    excluded = _listed(settings.get("exclude"), separator="\n\n")
-
-    def is_under(targets: list[str]) -> Callable[[str], bool]:
-        return lambda path: _is_under(path, targets) and not _searches(excluded, path)
-
-    named = _listed(settings.get("files"))
-    for module in _listed(settings.get("packages")) + _listed(settings.get("modules")):
-        place = module.replace(".", "/")
-        named += [place, f"*/{place}", f"{place}.py", f"*/{place}.py"]
-    if named:
-        return [Plan(command, is_under(named))]
-    everything = Plan([*command, "--exclude", _BUILT, "."], is_under(["."]))
+    writes = any(key.endswith(("_report", "junit_xml")) for key in settings)
+    if settings.keys() & {"files", "packages", "modules"}:
+        return [Plan(command, writes=writes)]
+    everything = ["--exclude", _BUILT, "."]
+    targets = [everything]
     # Two scripts or tests of one name in different directories make mypy give up.
     packages = {path.partition("/")[0] for path in site.paths() if _marks_package(path)}
     packages -= {"test", "tests"}
-    if not packages:
-        return [everything]
-    return [everything, Plan([*command, "--", *sorted(packages)], is_under(list(packages)))]
+    if packages:
+        targets.append(["--", *sorted(packages)])
+    targets.append(["--explicit-package-bases", *everything])
+    return [Plan([*command, *each], writes=writes) for each in targets]
 
 
 def pyright(site: Site, command: list[str]) -> list[Plan]:
     """Check what the settings include, with the project's own Python."""
     settings = _json_with_comments(site.text("pyrightconfig.json")) or _tool_table(site, "pyright")
     included = _listed(settings.get("include")) or ["."]
-    excluded = _listed(settings.get("exclude")) + _listed(settings.get("ignore"))
+    excluded = _listed(settings.get("exclude")) or ["**/.*", "**/node_modules"]
+    excluded += _listed(settings.get("ignore"))
 
     def checks(path: str) -> bool:
         return _is_under(path, included) and not _is_under(path, excluded)
 
     return [Plan([*command, *_interpreter(site, "--pythonpath")], checks)]
+
+
+def eslint(site: Site, command: list[str]) -> list[Plan]:
+    """Do not fail because a finding that the project had suppressed in bulk is fixed."""
+    if site.has("eslint-suppressions.json"):
+        return [Plan([command[0], "--pass-on-unpruned-suppressions", *command[1:]])]
+    return [Plan(command)]
 
 
 def bandit(site: Site, command: list[str]) -> list[Plan]:
@@ -103,12 +105,14 @@ def bandit(site: Site, command: list[str]) -> list[Plan]:
 
 def tsc(site: Site, command: list[str]) -> list[Plan]:
     """Build a project that has references, since checking it would read stale output or nothing."""
-    if _json_with_comments(site.text("tsconfig.json")).get("references"):
-        return [Plan([command[0], "--build", *command[1:]], writes=True)]
+    settings = _json_with_comments(site.text("tsconfig.json"))
+    checks = functools.partial(_has_types_checked, site, settings)
+    if settings.get("references"):
+        return [Plan([command[0], "--build", *command[1:]], checks, writes=True)]
     quiet = ["--noEmit", "--emitDeclarationOnly", "false"]
     # A composite project must save its state. No run may read it: tsc 7 then leaves errors out.
     state = ["--incremental", "--tsBuildInfoFile", f"{{scratch}}/{site.directory}/tsbuildinfo"]
-    return [Plan([*command, "--project", ".", *quiet, *state])]
+    return [Plan([*command, "--project", ".", *quiet, *state], checks)]
 
 
 def golangci(site: Site, command: list[str]) -> list[Plan]:
@@ -139,28 +143,35 @@ def _marks_package(path: str) -> bool:
     return re.fullmatch(r"src/.*\.py|\w+/__init__\.py", path) is not None
 
 
-def _is_under(path: str, targets: list[str]) -> bool:
-    for target in targets:
-        pattern = posixpath.normpath(target.replace("$MYPY_CONFIG_FILE_DIR", "."))
-        pattern = pattern.replace("**/", "*")
-        if pattern == "." or fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*"):
+def _has_types_checked(site: Site, settings: dict[str, Any], path: str) -> bool:
+    """Some files of a TypeScript program are only parsed."""
+    directives = re.findall(r"(?m)^\s*//\s*@ts-(check|nocheck)\b", site.text(path))
+    if "nocheck" in directives or as_object(settings.get("compilerOptions")).get("noCheck"):
+        return False
+    if directives or not path.endswith((".js", ".jsx", ".mjs", ".cjs")):
+        return True
+    # `extends` is not followed, so a file may be called uncovered that is not.
+    above = parents(posixpath.join(site.directory, path))
+    names = ("tsconfig.json", "tsconfig.base.json", "tsconfig.app.json")
+    texts = (Site(site.tree, each).text(name) for each in above for name in names)
+    options = (as_object(_json_with_comments(text).get("compilerOptions")) for text in texts)
+    return next((each["checkJs"] for each in options if "checkJs" in each), False) is True
+
+
+def _is_under(path: str, globs: list[str]) -> bool:
+    """Tell whether a glob names this file or a directory above it. Only `**` crosses a slash."""
+    wildcards = {"**/": "(.*/)?", "*": "[^/]*", "?": "[^/]"}
+    for glob in map(posixpath.normpath, globs):
+        parts = re.findall(r"\*\*/|.", f"{glob}/".removeprefix("./"))
+        if re.match("".join(wildcards.get(each, re.escape(each)) for each in parts), f"{path}/"):
             return True
     return False
 
 
-def _searches(patterns: list[str], path: str) -> bool:
-    try:
-        return any(re.search(pattern, path) for pattern in patterns)
-    except re.error:  # mypy will say so itself
-        return False
-
-
-def _listed(value: Any, separator: str = ",") -> list[str]:
-    if isinstance(value, str):
-        value = value.split(separator)
+def _listed(value: Any) -> list[str]:
     if not isinstance(value, list):
         return []
-    return [item.strip() for item in value if isinstance(item, str) and item.strip()]
+    return [item for item in value if isinstance(item, str)]
 
 
 def _mypy_settings(site: Site) -> dict[str, Any]:

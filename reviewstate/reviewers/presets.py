@@ -33,11 +33,13 @@ class Preset(NamedTuple):
     shebang: str = ""
     # Another program to use if the project has a copy of it.
     preferred: str = ""
-    # Arguments that print which of `{files}` it does not exclude.
+    # A command that prints the files which the tool does not leave out, one on a line.
     lister: str = ""
     environment: tuple[tuple[str, str], ...] = ()
     # It keeps a cache that goes by times in whole seconds.
     coarse_times: bool = False
+    # Its cache replays findings with the paths that they had, so no two copies can share one.
+    caches_paths: bool = False
     # Fits the command to one sub-project. If a plan halts, the next is tried.
     plan: Callable[[Site, list[str]], list[Plan]] = plans.as_given
 
@@ -46,6 +48,16 @@ _PYTHON = "*.py *.pyi"
 _PYTHON_MANIFESTS = "pyproject.toml setup.py setup.cfg"
 _SCRIPTS = "*.js *.jsx *.mjs *.cjs *.ts *.tsx *.mts *.cts"
 _COMPONENTS = "*.vue *.svelte *.astro"
+_GOLANGCI_OUTPUTS = "text json tab html checkstyle code-climate junit-xml teamcity"
+# Build constraints leave files out, and so do directories such as `testdata`.
+_GO_FILES = (
+    "go list -e -f '{{$in := .Dir}}"
+    + "".join(
+        "{{range ." + kind + '}}{{$in}}/{{.}}{{"\\n"}}{{end}}'
+        for kind in ("GoFiles", "CgoFiles", "TestGoFiles", "XTestGoFiles")
+    )
+    + "' ./..."
+)
 
 PRESETS = {
     "ruff": Preset(
@@ -61,11 +73,11 @@ PRESETS = {
         runs_project_code=False,
         standard=True,
         syntax_rules="invalid-syntax E902 E999 unnamed",
-        lister="check --show-files --no-cache --force-exclude -- {files}",
+        lister="ruff check --show-files --no-cache --force-exclude -- {files}",
     ),
     "mypy": Preset(
         command="mypy --cache-dir={cache} --no-pretty --no-color-output --no-error-summary "
-        "--hide-error-context --show-error-codes",
+        "--hide-error-context --show-error-codes --verbose",
         format="mypy",
         files=_PYTHON,
         settings="mypy.ini .mypy.ini",
@@ -103,6 +115,7 @@ PRESETS = {
         ".eslintrc.json .eslintrc.yml .eslintrc.yaml .eslintignore",
         sections=(("package.json", '"eslintConfig"'),),
         needs_settings=True,
+        plan=plans.eslint,
     ),
     "biome": Preset(
         command="biome lint --reporter=sarif --max-diagnostics=none --no-errors-on-unmatched "
@@ -113,6 +126,8 @@ PRESETS = {
         manifests="package.json",
         runs_project_code=False,
         syntax_rules="parse",
+        # It names its files only in a run, so it is given one cheap rule.
+        lister="biome lint --verbose --only=suspicious/noWith --colors=off -- {files}",
     ),
     "oxlint": Preset(
         command="oxlint --format sarif --no-error-on-unmatched-pattern -- {files}",
@@ -121,6 +136,7 @@ PRESETS = {
         settings=".oxlintrc.json .oxlintrc.jsonc oxlint.config.ts",
         manifests="package.json",
         syntax_rules="OXL0001",
+        lister="oxlint --debug=files -- {files}",
     ),
     "tsc": Preset(
         command="tsc --pretty false --listFiles",
@@ -139,27 +155,34 @@ PRESETS = {
         settings=".shellcheckrc shellcheckrc",
         runs_project_code=False,
         standard=True,
-        syntax_rules="SC1072 SC1073",
+        syntax_rules="SC1070 SC1071 SC1072 SC1073 SC1088 SC1089",
         shebang="sh bash dash ksh",
     ),
     "go-vet": Preset(
-        command="go vet ./...",
+        command="go vet -json ./...",
         format="go-vet",
         files="*.go go.sum go.work",
         settings="go.mod",
         needs_settings=True,
         standard=True,
+        lister=_GO_FILES,
     ),
     "golangci-lint": Preset(
-        # By default it hides the fourth copy of an issue, and all but one on a line.
+        # By default it hides the fourth copy of an issue, and all but one on a line. Its
+        # own notion of what is new goes by changed lines.
         command="golangci-lint run --output.sarif.path=stdout --show-stats=false --path-mode=abs "
         "--max-same-issues=0 --max-issues-per-linter=0 --uniq-by-line=false --fix=false "
-        "--issues-exit-code=1 --allow-parallel-runners ./...",
+        "--new=false --new-from-rev= --new-from-merge-base= --new-from-patch= --verbose "
+        "--issues-exit-code=1 --allow-parallel-runners "
+        + "".join(f"--output.{each}.path= " for each in _GOLANGCI_OUTPUTS.split())
+        + "./...",
         format="golangci",
         files="*.go go.sum go.work",
         settings=".golangci.yml .golangci.yaml .golangci.toml .golangci.json",
         manifests="go.mod",
+        lister=_GO_FILES,
         environment=(("GOLANGCI_LINT_CACHE", "{cache}"),),
+        caches_paths=True,
         plan=plans.golangci,
     ),
     "clippy": Preset(

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import shlex
 import time
 from collections.abc import Sequence
@@ -53,8 +54,11 @@ class TaskRun:
         self.program = program_for(reviewer, tree, task)
         self.values = dict(values)
         preset = reviewer.preset
-        if preset and "{cache}" in f"{task.plans[0].command} {preset.environment}":
-            owner = (tree.root, task.directory, reviewer.name, tree.name)
+        keeps_cache = preset and "{cache}" in f"{task.plans[0].command} {preset.environment}"
+        if keeps_cache and "cache" not in values:
+            # Cargo goes by times, and would take what it built from a copy for the workspace's.
+            side = f"{tree.name} {self.top == tree.root}"
+            owner = (tree.root, task.directory, reviewer.name, side)
             self.values["cache"] = tool_caches.directory_for(*owner)
 
     def first_that_works(self) -> tuple[Plan, Report]:
@@ -83,14 +87,29 @@ class TaskRun:
 
     def covered(self, plan: Plan, report: Report, files: Sequence[str]) -> set[str]:
         """Tell which of the changed `files` a run has checked."""
-        if report.checked is None:
-            return {path for path in self.task.files if plan.checks(self._from_here(path))}
-        checked = {clean(relative_path(path, self.top, self.cwd)) for path in report.checked}
-        return {path for path in files if clean(path) in checked}
+        found = self.task.files
+        if report.checked is not None:
+            checked = {clean(relative_path(path, self.top, self.cwd)) for path in report.checked}
+            found = [path for path in files if clean(path) in checked]
+        found = [path for path in found if plan.checks(self._from_here(path))]
+        covered = {path for path in found if not self._is_muted(path, report.muted)}
+        if self.reviewer.is_given_files:
+            return covered
+        # No tool lists its settings or its lock file, though it goes by them.
+        names = (*self.reviewer.settings, *self.reviewer.files)
+        return covered | {path for path in self.task.files if posixpath.basename(path) in names}
+
+    def _is_muted(self, path: str, patterns: Sequence[str]) -> bool:
+        spellings = (path, self._from_here(path))
+        try:
+            return any(re.search(pattern, each) for pattern in patterns for each in spellings)
+        except re.error:  # another language's dialect
+            return True
 
     def _run_plan(self, plan: Plan) -> Report:
         if not self.reviewer.is_given_files:
-            return self._read(plan.command, [])
+            report = self._read(plan.command, [])
+            return report._replace(checked=self._checked(report, []))
         names = [self._from_here(path) for path in self.task.files]
         findings: list[Finding] = []
         checked: list[str] = []
@@ -98,28 +117,29 @@ class TaskRun:
             batch = names[start : start + _FILES_PER_RUN]
             report = self._read(plan.command, batch)
             findings += report.findings
-            checked += self._checked(report, batch)
+            listed = self._checked(report, batch)
+            checked += batch if listed is None else listed
         return Report(findings, checked)
 
-    def _checked(self, report: Report, batch: list[str]) -> list[str]:
-        if report.checked is not None:
-            return report.checked
+    def _checked(self, report: Report, batch: list[str]) -> list[str] | None:
         preset = self.reviewer.preset
         # Only a pass needs to say what it covers.
         if preset is None or not preset.lister or self.tree.name == "before":
-            return batch
+            return report.checked
         spelled = {finding.file for finding in report.findings}
-        if {relative_path(file, self.cwd, self.cwd) for file in spelled}.issuperset(batch):
+        if batch and {relative_path(file, self.cwd, self.cwd) for file in spelled} >= set(batch):
             return batch
-        listed = self._run([self.program, *preset.lister.split()], batch, merged=False)
-        names = os.fsdecode(listed.stdout).splitlines()
+        listed = self._run(shlex.split(preset.lister), batch, merged=False)
+        names = [line.removeprefix("  - ") for line in os.fsdecode(listed.stdout).splitlines()]
         return names + [name for name in batch if clean(name) != name]
 
     def _read(self, command: list[str], names: list[str]) -> Report:
         return self.format.read(self._run(command, names, self.format.MERGED))
 
     def _run(self, command: list[str], names: list[str], merged: bool) -> Result:
-        words = [self.program, *command[1:]]
+        words = list(command)
+        if words[0] == self.reviewer.command[0]:
+            words[0] = self.program
         if self.reviewer.preset is None:
             words = [self.redirect.word(word) for word in words]
         seconds = max(0.0, self.deadline - time.monotonic())

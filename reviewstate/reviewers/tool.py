@@ -114,6 +114,10 @@ class Tool:
     def _job_files(
         self, top: str, changes: Sequence[FileChange], level: str
     ) -> Iterator[dict[str, str]]:
+        if self.reviewer.preset and self.reviewer.preset.caches_paths and top != self.tree.root:
+            with scratch_directory() as scratch:
+                yield {"cwd": top, "cache": scratch}
+            return
         words = [word for task in self.tasks for word in task.plans[0].command]
         if not any(name in word for word in words for name in (*JOB_FILES, "{scratch}")):
             yield {"cwd": top}

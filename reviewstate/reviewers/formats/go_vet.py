@@ -1,26 +1,36 @@
-"""The plain output of `go vet`, which has the compiler's errors too."""
+"""`go vet -json`, which prints the compiler's errors as plain lines and fails only for those."""
 
+import json
 import re
+from collections.abc import Iterator
 
+from reviewstate.core.review.findings import Finding
+from reviewstate.core.text.jsontext import as_object, as_objects
 from reviewstate.reviewers.formats.lines import findings_in
-from reviewstate.reviewers.formats.report import (
-    Report,
-    explained,
-    text_of,
-)
+from reviewstate.reviewers.formats.report import Report, explained, finding_at, text_of
 from reviewstate.system.run import Result
 
 MERGED = True
 
-# A package that does not compile is not analysed.
-_NOT_COMPILED = re.compile(
-    r"(?m)^vet: |: (syntax error|undefined:|cannot use|expected |no required module|missing go.sum)"
-    r"|and not used"
-)
+_COMPILER = "typecheck"
+_PACKAGE = re.compile(r"(?ms)^\{\n.*?^\}$")
+_CYCLE = re.compile(r"(?m)^package .*(?:\n\t.*)+import cycle not allowed")
 
 
 def read(result: Result) -> Report:
-    """Return what `go vet` found."""
+    """Return what `go vet` found. A package that does not compile is not analysed."""
     text = text_of(result)
-    findings = findings_in(re.sub(r"(?m)^vet: ", "", text), default_rule="vet")
-    return Report(explained(result, findings), halted=_NOT_COMPILED.search(text) is not None)
+    findings = [each for package in _PACKAGE.findall(text) for each in _analysed(package)]
+    if result.code:
+        rest = re.sub(r"(?m)^vet: ", "", _PACKAGE.sub("", text))
+        cycles = [finding_at("", None, _COMPILER, cycle) for cycle in _CYCLE.findall(rest)]
+        findings = explained(result, findings_in(rest, _COMPILER) + cycles) + findings
+    return Report(findings, halted=result.code != 0)
+
+
+def _analysed(package: str) -> Iterator[Finding]:
+    for analyzers in json.loads(package).values():
+        for rule, entries in as_object(analyzers).items():
+            for entry in as_objects(entries):
+                file, line = re.split(r":(\d+)(?::\d+)?$|$", entry["posn"])[:2]
+                yield finding_at(file, int(line or 0), rule, entry["message"])

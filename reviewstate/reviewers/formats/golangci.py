@@ -1,5 +1,8 @@
 """golangci-lint's SARIF, in which all of a package's compile errors are one misplaced result."""
 
+import json
+import re
+
 from reviewstate.core.review.findings import Finding
 from reviewstate.reviewers.formats import sarif
 from reviewstate.reviewers.formats.lines import findings_in
@@ -12,10 +15,15 @@ from reviewstate.system.run import Result
 MERGED = False
 
 _COMPILER = "typecheck"
+_MUTED = re.compile(r'(?m)^level=info msg=("\[runner/exclusion_paths\] Skipped .* pattern .*")$')
 
 
 def read(result: Result) -> Report:
     """Return what golangci-lint found, with each compile error in its own place."""
+    logged = _MUTED.findall(result.stderr.decode(errors="replace"))
+    # Each is quoted, inside a message that is quoted too.
+    muted = tuple(json.loads(json.loads(each).partition(" pattern ")[2]) for each in logged)
+    result = result._replace(stderr=re.sub(rb"(?m)^level=info .*\n", b"", result.stderr))
     if result.code > 1:
         raise failure(result, "golangci-lint failed")
     findings: list[Finding] = []
@@ -24,4 +32,5 @@ def read(result: Result) -> Report:
             findings += findings_in(finding.message, _COMPILER) or [finding]
         else:
             findings.append(finding)
-    return Report(findings, halted=any(finding.rule == _COMPILER for finding in findings))
+    halted = any(finding.rule == _COMPILER for finding in findings)
+    return Report(findings, halted=halted, muted=muted)

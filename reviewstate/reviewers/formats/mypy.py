@@ -1,5 +1,6 @@
 """mypy's plain output, which unlike its JSON is the same in every version and for every error."""
 
+import ast
 import re
 
 from reviewstate.reviewers.formats.report import (
@@ -17,10 +18,13 @@ _ERROR = re.compile(
     r"(?m)^(?P<file>.+?):(?:(?P<line>\d+):)?(?:\d+:)* error: "
     r"(?P<message>.*?)(?:  \[(?P<rule>[\w-]+)\])?$"
 )
+_SOURCE = re.compile(r"""(?m)^LOG: +Found source: +BuildSource\(path=('.*?'|".*?"), module=""")
 
 
 def read(result: Result) -> Report:
-    """Return mypy's errors. It exits 2 if one of them kept it from going on."""
+    """Return mypy's errors and sources. It exits 2 if an error kept it from going on."""
+    sources = [ast.literal_eval(path) for path in _SOURCE.findall(text_of(result))]
+    result = result._replace(stdout=re.sub(rb"(?m)^LOG:.*\n", b"", result.stdout))
     text = text_of(result)
     if "INTERNAL ERROR" in text or re.search(r"(?m)^mypy: error:", text):
         raise failure(result, "mypy failed")
@@ -30,4 +34,4 @@ def read(result: Result) -> Report:
         )
         for found in _ERROR.finditer(text)
     ]
-    return Report(explained(result, findings), halted=result.code == 2)
+    return Report(explained(result, findings), sources, halted=result.code == 2)

@@ -19,6 +19,8 @@ class Report(NamedTuple):
     checked: list[str] | None = None
     # It gave up at an error, so that there may be more than it reports.
     halted: bool = False
+    # Regular expressions for the paths whose findings it drops.
+    muted: tuple[str, ...] = ()
 
 
 def finding_at(

@@ -3,6 +3,7 @@
 import stat
 import time
 
+from reviewstate.core.errors import InputError
 from reviewstate.core.files.patch import render
 from reviewstate.core.review.findings import Finding
 from reviewstate.core.review.verdict import brief, new_job_id
@@ -50,6 +51,8 @@ def ask(reviewer: Reviewer, job: Job, deadline: float) -> list[Finding]:
             argv = filled_in(reviewer.command, _files(reviewer, job), values | {"cwd": directory})
             result = call(argv, directory, assignment.prompt(directory))
             answer = result.stdout.decode(errors="replace")
+            if not result.code and "{" not in answer:
+                raise InputError("its answer holds no verdict. A linter or a test needs a `format`")
         return locate(verdict.read(result, answer, job_id), directory)
 
 

@@ -7,6 +7,8 @@ import pytest
 from gating import TOKEN, working
 from harness import context
 
+from reviewstate.reviewers.formats import lines
+
 # Reports each use of a name that no file defines, and counts its runs.
 LINKER = """
 import glob, re, sys
@@ -152,3 +154,20 @@ def test_the_person_is_told_how_a_finding_was_silenced(gated, agent, files, said
         agent.edit(name, content)
     output = agent.stop()
     assert said in output["systemMessage"] if said else output == {}
+
+
+@pytest.mark.parametrize("line", ["50%\ra.src:1: bad", "a.src:1:\xa0bad"])
+def test_a_finding_is_read_after_a_progress_bar_or_any_space(line):
+    (finding,) = lines.findings_in(line)
+    assert (finding.file, finding.line, finding.message) == ("a.src", 1, "bad")
+
+
+def test_a_failure_is_the_same_in_the_workspace_and_in_a_copy(gated):
+    define(gated, "import os; exit('at (' + os.getcwd() + '/app.py)')", "exit-code")
+    gated.write("app.py", "x = 1\n")
+    gated.git("add", "app.py")
+    gated.write("unstaged.py", "x = 1\n")
+    assert (
+        gated.json("check", code=1)["findings"]
+        == gated.json("check", "--staged", code=1)["findings"]
+    )

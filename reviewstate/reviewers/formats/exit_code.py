@@ -17,8 +17,8 @@ _KEPT_LINES = 60
 _KEPT_CHARACTERS = 4000
 # pytest ends with a line for each failure, and many would crowd out the last traceback.
 _FAILURE_LIST = re.compile(r"(?m)^(((FAILED|ERROR) \S+\.py\b.*\n){5})((FAILED|ERROR) .*\n)+")
-# Times, addresses and scratch directories, which differ from one run to the next.
-_VARYING = re.compile(r"\S*/reviewstate-\S*|\w*\d\w*|[=_-]{2,}")
+# Times, addresses and absolute paths, which differ from one run to the next.
+_VARYING = re.compile(r"(?<![\w.])/\S+|\w*\d\w*|[=_-]{2,}")
 
 
 def read(result: Result) -> Report:

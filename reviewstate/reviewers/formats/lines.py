@@ -14,7 +14,7 @@ from reviewstate.system.run import Result
 MERGED = True
 
 _LINE = re.compile(
-    r"(?m)^(?P<file>[^\s:][^:\n]*):(?P<line>\d{1,9}):(?:\d+:)?+[ \t]*(?P<message>\S.*)"
+    r"(?m)^(?P<file>[^\s:][^:\n]*):(?P<line>\d{1,9}):(?:\d+:)?+[^\S\n]*(?P<message>\S.*)"
 )
 _CODE = re.compile(r"^([A-Z]+\d+)\b|\[([\w/.:-]+)\]$")
 _NOTE = re.compile(r"(note|info|hint|style):", re.IGNORECASE)
@@ -29,7 +29,8 @@ def read(result: Result) -> Report:
 def findings_in(text: str, default_rule: str = "lint") -> list[Finding]:
     """Find the lines of this shape among others. A rule is a code at either end of the message."""
     findings = []
-    for found in _LINE.finditer(text):
+    # A progress bar ends in a carriage return, and a finding may follow it.
+    for found in _LINE.finditer(text.replace("\r", "\n")):
         if _TIME.fullmatch(found["file"]):  # a log line, such as "12:30:05: started"
             continue
         message = found["message"].rstrip()

@@ -1,17 +1,23 @@
 """Fitting a preset's command to the sub-project in which it is to run."""
 
-import configparser
 import functools
-import json
 import os
 import posixpath
 import re
-import tomllib
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from fnmatch import fnmatchcase
+from typing import NamedTuple
 
-from reviewstate.core.text.jsontext import as_object
+from reviewstate.core.text.jsontext import Object, as_object, as_objects
 from reviewstate.reviewers.dependencies import own_directories, parents
+from reviewstate.reviewers.tool_settings import (
+    ini_sections,
+    is_under,
+    json_with_comments,
+    strings,
+    tool_table,
+    with_extended,
+)
 from reviewstate.reviewers.tree import Tree
 
 _BUILT = "^(venv|env|build|dist)/"
@@ -56,9 +62,10 @@ def mypy(site: Site, command: list[str]) -> list[Plan]:
     """Check what the settings name; or else everything, or failing that only the packages."""
     command = [*command, *_interpreter(site, "--python-executable")]
     settings = _mypy_settings(site)
+    checks = functools.partial(_mypy_reports_on, site, settings)
     writes = any(key.endswith(("_report", "junit_xml")) for key in settings)
     if settings.keys() & {"files", "packages", "modules"}:
-        return [Plan(command, writes=writes)]
+        return [Plan(command, checks, writes)]
     everything = ["--exclude", _BUILT, "."]
     targets = [everything]
     # Two scripts or tests of one name in different directories make mypy give up.
@@ -67,18 +74,18 @@ def mypy(site: Site, command: list[str]) -> list[Plan]:
     if packages:
         targets.append(["--", *sorted(packages)])
     targets.append(["--explicit-package-bases", *everything])
-    return [Plan([*command, *each], writes=writes) for each in targets]
+    return [Plan([*command, *each], checks, writes) for each in targets]
 
 
 def pyright(site: Site, command: list[str]) -> list[Plan]:
     """Check what the settings include, with the project's own Python."""
-    settings = _json_with_comments(site.text("pyrightconfig.json")) or _tool_table(site, "pyright")
-    included = _listed(settings.get("include")) or ["."]
-    excluded = _listed(settings.get("exclude")) or ["**/.*", "**/node_modules"]
-    excluded += _listed(settings.get("ignore"))
+    included = _pyright_globs(site, "include") or [site.directory]
+    excluded = _pyright_globs(site, "exclude") or [posixpath.join(site.directory, "**/.*")]
+    excluded += _pyright_globs(site, "ignore")
 
     def checks(path: str) -> bool:
-        return _is_under(path, included) and not _is_under(path, excluded)
+        path = posixpath.join(site.directory, path)
+        return is_under(path, included) and not is_under(path, excluded)
 
     return [Plan([*command, *_interpreter(site, "--pythonpath")], checks)]
 
@@ -90,6 +97,18 @@ def eslint(site: Site, command: list[str]) -> list[Plan]:
     return [Plan(command)]
 
 
+def oxlint(site: Site, command: list[str]) -> list[Plan]:
+    """Leave out what is in an ignored directory, which oxlint does not for a file it is given."""
+    lines = [line.strip() for line in site.text(".eslintignore").splitlines()]
+    if any(line.startswith("!") for line in lines):
+        return [Plan(command)]
+    names = [line.rstrip("/") for line in lines if line and not line.startswith("#")]
+    globs = [name if "/" in name else f"**/{name}" for name in names]
+    options = [f"--ignore-pattern={glob}/**" for glob in globs]
+    relative = [glob.lstrip("/") for glob in globs]
+    return [Plan([command[0], *options, *command[1:]], lambda path: not is_under(path, relative))]
+
+
 def bandit(site: Site, command: list[str]) -> list[Plan]:
     """Name the settings, which Bandit does not look for when it is given files."""
     options = []
@@ -98,16 +117,15 @@ def bandit(site: Site, command: list[str]) -> list[Plan]:
     for name in ("bandit.yaml", "bandit.yml"):
         if site.has(name):
             options += ["-c", name]
-    if _tool_table(site, "bandit"):
+    if tool_table(site.text("pyproject.toml"), "bandit"):
         options += ["-c", "pyproject.toml"]
     return [Plan([command[0], *options, *command[1:]])]
 
 
 def tsc(site: Site, command: list[str]) -> list[Plan]:
     """Build a project that has references, since checking it would read stale output or nothing."""
-    settings = _json_with_comments(site.text("tsconfig.json"))
-    checks = functools.partial(_has_types_checked, site, settings)
-    if settings.get("references"):
+    checks = functools.partial(_has_types_checked, site)
+    if json_with_comments(site.text("tsconfig.json")).get("references"):
         return [Plan([command[0], "--build", *command[1:]], checks, writes=True)]
     quiet = ["--noEmit", "--emitDeclarationOnly", "false"]
     # A composite project must save its state. No run may read it: tsc 7 then leaves errors out.
@@ -116,10 +134,8 @@ def tsc(site: Site, command: list[str]) -> list[Plan]:
 
 
 def golangci(site: Site, command: list[str]) -> list[Plan]:
-    """Run in each module, wherever the settings are."""
-    if not site.has("go.mod"):
-        return []
-    return [Plan(command)]
+    """It reports nothing in a generated file."""
+    return [Plan(command, functools.partial(_is_not_generated, site))]
 
 
 def clippy(site: Site, command: list[str]) -> list[Plan]:
@@ -143,66 +159,72 @@ def _marks_package(path: str) -> bool:
     return re.fullmatch(r"src/.*\.py|\w+/__init__\.py", path) is not None
 
 
-def _has_types_checked(site: Site, settings: dict[str, Any], path: str) -> bool:
+def _mypy_settings(site: Site) -> Object:
+    """Return them in the shape that they have in pyproject.toml."""
+    for name in ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"):
+        if name.endswith(".toml"):
+            table = tool_table(site.text(name), "mypy")
+            if table:
+                return table
+            continue
+        sections = ini_sections(site.text(name))
+        if "mypy" in sections:
+            overrides = [
+                {**options, "module": re.split(r"\s*,\s*", title.removeprefix("mypy-"))}
+                for title, options in sections.items()
+                if title.startswith("mypy-")
+            ]
+            return {**sections["mypy"], "overrides": overrides}
+    return {}
+
+
+def _mypy_reports_on(site: Site, settings: Object, path: str) -> bool:
+    """mypy lists a file among its sources even if it is told to ignore its errors."""
+    if re.search(r"(?m)^# mypy:.*\bignore[-_]errors\b", site.text(path)):
+        return False
+    # `shop.*` includes `shop` itself, and the package may be in any directory.
+    dotted = "." + posixpath.splitext(path)[0].removesuffix("/__init__").replace("/", ".")
+    ignored = settings.get("ignore_errors")
+    for override in as_objects(settings.get("overrides")):
+        modules = strings(override.get("module"))
+        modules += [each.removesuffix(".*") for each in modules]
+        if any(fnmatchcase(dotted, f"*.{each}") for each in modules):
+            ignored = override.get("ignore_errors", ignored)
+    return str(ignored).lower() not in ("true", "yes", "on", "1")
+
+
+def _pyright_globs(site: Site, key: str) -> list[str]:
+    """Return one list of globs, as paths from the top of the workspace."""
+    own = json_with_comments(site.text("pyrightconfig.json"))
+    own = own or tool_table(site.text("pyproject.toml"), "pyright")
+    for directory, settings in with_extended(site.text, own):
+        if key in settings:
+            return [
+                posixpath.join(site.directory, directory, each) for each in strings(settings[key])
+            ]
+    return []
+
+
+def _has_types_checked(site: Site, path: str) -> bool:
     """Some files of a TypeScript program are only parsed."""
     directives = re.findall(r"(?m)^\s*//\s*@ts-(check|nocheck)\b", site.text(path))
-    if "nocheck" in directives or as_object(settings.get("compilerOptions")).get("noCheck"):
+    if "nocheck" in directives or _has_tsc_option(site, path, "noCheck"):
         return False
     if directives or not path.endswith((".js", ".jsx", ".mjs", ".cjs")):
         return True
-    # `extends` is not followed, so a file may be called uncovered that is not.
-    above = parents(posixpath.join(site.directory, path))
-    names = ("tsconfig.json", "tsconfig.base.json", "tsconfig.app.json")
-    texts = (Site(site.tree, each).text(name) for each in above for name in names)
-    options = (as_object(_json_with_comments(text).get("compilerOptions")) for text in texts)
-    return next((each["checkJs"] for each in options if "checkJs" in each), False) is True
+    return _has_tsc_option(site, path, "checkJs")
 
 
-def _is_under(path: str, globs: list[str]) -> bool:
-    """Tell whether a glob names this file or a directory above it. Only `**` crosses a slash."""
-    wildcards = {"**/": "(.*/)?", "*": "[^/]*", "?": "[^/]"}
-    for glob in map(posixpath.normpath, globs):
-        parts = re.findall(r"\*\*/|.", f"{glob}/".removeprefix("./"))
-        if re.match("".join(wildcards.get(each, re.escape(each)) for each in parts), f"{path}/"):
-            return True
+def _has_tsc_option(site: Site, path: str, option: str) -> bool:
+    """Go by the nearest tsconfig.json. Settings that it takes from a package are not seen."""
+    above = [Site(site.tree, each) for each in parents(posixpath.join(site.directory, path))]
+    home = next((each for each in above if each.has("tsconfig.json")), site)
+    for _, settings in with_extended(home.text, json_with_comments(home.text("tsconfig.json"))):
+        options = as_object(settings.get("compilerOptions"))
+        if option in options:
+            return options[option] is True
     return False
 
 
-def _listed(value: Any) -> list[str]:
-    if not isinstance(value, list):
-        return []
-    return [item for item in value if isinstance(item, str)]
-
-
-def _mypy_settings(site: Site) -> dict[str, Any]:
-    tables = [_ini_section(site, name) for name in ("mypy.ini", ".mypy.ini")]
-    tables += [_tool_table(site, "mypy"), _ini_section(site, "setup.cfg")]
-    return next(filter(None, tables), {})
-
-
-# Settings that cannot be read count as none here. The tool then says what is wrong with them.
-
-
-def _ini_section(site: Site, name: str) -> dict[str, Any]:
-    parser = configparser.RawConfigParser()
-    try:
-        parser.read_string(site.text(name))
-        return dict(parser["mypy"])
-    except (configparser.Error, KeyError):
-        return {}
-
-
-def _tool_table(site: Site, tool: str) -> dict[str, Any]:
-    try:
-        document = tomllib.loads(site.text("pyproject.toml"))
-    except tomllib.TOMLDecodeError:
-        return {}
-    return as_object(as_object(document.get("tool")).get(tool))
-
-
-def _json_with_comments(text: str) -> dict[str, Any]:
-    plain = re.sub(r'(?s)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', r"\1", text)
-    try:
-        return as_object(json.loads(re.sub(r",(\s*[]}])", r"\1", plain)))
-    except ValueError:
-        return {}
+def _is_not_generated(site: Site, path: str) -> bool:
+    return re.search(r"(?m)^// Code generated .* DO NOT EDIT\.$", site.text(path)) is None

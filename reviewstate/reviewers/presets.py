@@ -23,6 +23,8 @@ class Preset(NamedTuple):
     # The files that mark a sub-project which has no settings.
     manifests: str = ""
     needs_settings: bool = False
+    # It does not look into a directory that has a manifest of its own.
+    stops_at_manifests: bool = False
     # It loads plugins or settings that are code, or builds the project.
     runs_project_code: bool = True
     # `gate on` takes it from PATH even if the project shows no sign of using it.
@@ -137,6 +139,7 @@ PRESETS = {
         manifests="package.json",
         syntax_rules="OXL0001",
         lister="oxlint --debug=files -- {files}",
+        plan=plans.oxlint,
     ),
     "tsc": Preset(
         command="tsc --pretty false --listFiles",
@@ -180,6 +183,7 @@ PRESETS = {
         files="*.go go.sum go.work",
         settings=".golangci.yml .golangci.yaml .golangci.toml .golangci.json",
         manifests="go.mod",
+        stops_at_manifests=True,
         lister=_GO_FILES,
         environment=(("GOLANGCI_LINT_CACHE", "{cache}"),),
         caches_paths=True,

@@ -60,12 +60,14 @@ def has_settings(preset: Preset, site: Site) -> bool:
 def _nearest_home(preset: Preset, tree: Tree, path: str) -> str | None:
     """The nearest directory with settings, or else with a manifest, or else the top."""
     sites = [Site(tree, parent) for parent in parents(path)]
+    marked = (site for site in sites if any(map(site.has, preset.manifests.split())))
+    if preset.stops_at_manifests:
+        return next((site.directory for site in marked), None)
     for site in sites:
         if has_settings(preset, site) and preset.plan(site, [preset.command]):
             return site.directory
     if preset.needs_settings:
         return None
-    marked = (site for site in sites if any(map(site.has, preset.manifests.split())))
     return next(marked, sites[-1]).directory
 
 

@@ -1,5 +1,6 @@
 """A small project for each preset, in which the real tool is the project's own copy."""
 
+import json
 import os
 import posixpath
 import sys
@@ -186,9 +187,8 @@ class Project:
         for name, text in files.items():
             self.box.write(name, text)
         before = tree(self.box.repo), self.box.git("ls-files", "--stage")
-        result = self.box.json("check", "--reviewer", self.case.preset, *options, code=None)
-        if result["reason"] == "reviewer-error":
-            result["said"] = self.box.run("check", "--reviewer", self.case.preset, code=None)
+        done = self.box.run("check", "--json", "--reviewer", self.case.preset, *options, code=None)
+        result = {**json.loads(done.stdout), "said": done.stderr}
         assert (tree(self.box.repo), self.box.git("ls-files", "--stage")) == before
         return result
 
@@ -205,7 +205,8 @@ class Project:
     def passes(self, files, *options, uncovered=()):
         result = self.check(files, *options)
         assert (result["reason"], result["uncovered"]) == ("passed", list(uncovered)), result
-        assert not result.get("warning"), result
+        assert "gave up" not in result["said"], result
+        assert "could not" not in result["said"], result
 
     def does_not_cover(self, files):
         result = self.check(files)

@@ -20,6 +20,8 @@ _CYCLE = re.compile(r"(?m)^package .*(?:\n\t.*)+import cycle not allowed")
 def read(result: Result) -> Report:
     """Return what `go vet` found. A package that does not compile is not analysed."""
     text = text_of(result)
+    if text.rstrip().endswith("no packages to vet"):
+        return Report([])
     findings = [each for package in _PACKAGE.findall(text) for each in _analysed(package)]
     if result.code:
         rest = re.sub(r"(?m)^vet: ", "", _PACKAGE.sub("", text))

@@ -15,11 +15,14 @@ from reviewstate.system.run import Result
 MERGED = False
 
 _COMPILER = "typecheck"
+_NO_FILES = 5
 _MUTED = re.compile(r'(?m)^level=info msg=("\[runner/exclusion_paths\] Skipped .* pattern .*")$')
 
 
 def read(result: Result) -> Report:
     """Return what golangci-lint found, with each compile error in its own place."""
+    if result.code == _NO_FILES:
+        return Report([])
     logged = _MUTED.findall(result.stderr.decode(errors="replace"))
     # Each is quoted, inside a message that is quoted too.
     muted = tuple(json.loads(json.loads(each).partition(" pattern ")[2]) for each in logged)

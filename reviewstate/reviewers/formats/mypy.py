@@ -26,6 +26,8 @@ def read(result: Result) -> Report:
     sources = [ast.literal_eval(path) for path in _SOURCE.findall(text_of(result))]
     result = result._replace(stdout=re.sub(rb"(?m)^LOG:.*\n", b"", result.stdout))
     text = text_of(result)
+    if re.search(r"(?m)^There are no \.py\[i\] files in directory '\.'", text):
+        return Report([], checked=[])
     if "INTERNAL ERROR" in text or re.search(r"(?m)^mypy: error:", text):
         raise failure(result, "mypy failed")
     findings = [

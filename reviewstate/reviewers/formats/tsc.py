@@ -23,7 +23,7 @@ _HALTING = re.compile(
     r"|117[7-9]|118[015]|119[89]|1209|1260|135[12379]|138[125-9]|1390|143[3-9]|144[0-3]|147[278]"
     r"|148[7-9]|1490|2318|2468|2657|2688|2754|2809|2819|5009|5012|504\d|505\d|506[2-46-9]|507[014]"
     r"|5089|509[01568]|510\d|5110|605[349]|6082|618[89]|6202|6231|630[467]|6310|637[79]|6504"
-    r"|800[2-9]|801[0-7]|8037|1700[2678]|1701[45]|17021|1800[39]|1802[69]|1803[05])"
+    r"|800[2-9]|801[0-7]|8037|1700[2678]|1701[45]|17021|18009|1802[69]|1803[05])"
 )
 # These are in the text of tsconfig.json, and stop nothing.
 _UNREAD_OPTION = re.compile(r"TS(502[345]|5083|6046)")
@@ -37,7 +37,10 @@ def read(result: Result) -> Report:
     projects = [_findings_in(part) for part in _FILE_LIST.split(text)]
     listed = "".join(_FILE_LIST.findall(text)).splitlines()
     checked = [path for path in listed if "/node_modules/" not in path]
-    return Report(explained(result, _findings_in(text)), checked, any(map(_gave_up, projects)))
+    # The first error is named as the reason for giving up.
+    projects.sort(key=_gave_up, reverse=True)
+    findings = [each for project in projects for each in project]
+    return Report(explained(result, findings), checked, any(map(_gave_up, projects)))
 
 
 def _findings_in(text: str) -> list[Finding]:

@@ -89,7 +89,10 @@ class TaskRun:
         """Tell which of the changed `files` a run has checked."""
         found = self.task.files
         if report.checked is not None:
-            checked = {clean(relative_path(path, self.top, self.cwd)) for path in report.checked}
+            # Resolving a path is slow, and a whole project has thousands.
+            changed = {clean(posixpath.basename(path)) for path in files}
+            likely = [each for each in report.checked if clean(posixpath.basename(each)) in changed]
+            checked = {clean(relative_path(path, self.top, self.cwd)) for path in likely}
             found = [path for path in files if clean(path) in checked]
         found = [path for path in found if plan.checks(self._from_here(path))]
         covered = {path for path in found if not self._is_muted(path, report.muted)}

@@ -137,8 +137,9 @@ def test_a_finding_that_went_excuses_no_like_one(gated, ruff, rule, before, afte
             "def doIt():\n    return 1\n" + "a = 1\nb = 2\nc = 3\n",
             "a = 1\nb = 2\nc = 3\n" + "def doThis():\n    return 1\n",
         ),
+        ("N802", "def doIt(a, b):\n    pass\n", "def doThis(\n    a,\n    b,\n):\n    pass\n"),
     ],
-    ids=["a parameter", "beside an added line", "and moved"],
+    ids=["a parameter", "beside an added line", "and moved", "and reformatted"],
 )
 def test_an_old_finding_follows_a_name_that_is_used_once(gated, ruff, rule, before, after):
     gated.commit({"ruff.toml": f'lint.select = ["{rule}"]\n', "app.py": before})
@@ -151,4 +152,11 @@ def test_a_renamed_package_keeps_its_old_findings(gated, ruff, modules):
     files = {f"old/m{n}.py": f"x = {n}\n" for n in range(modules)}
     gated.commit({"ruff.toml": 'lint.select = ["D100", "D104"]\n', "old/__init__.py": "", **files})
     gated.git("mv", "old", "new")
+    assert ruff() == []
+
+
+def test_a_file_may_be_renamed_and_reformatted_at_once(gated, ruff):
+    gated.commit({"ruff.toml": 'lint.select = ["D100"]\n', "old.py": "a=[1,2]\nb=a\n"})
+    (gated.repo / "old.py").unlink()
+    gated.write("new.py", "a = [\n    1,\n    2,\n]\nb = a\n")
     assert ruff() == []

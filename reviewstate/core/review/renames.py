@@ -11,6 +11,7 @@ from reviewstate.core.files.hunks import Edit, edits_between, edits_in
 from reviewstate.core.files.patch import FileChange
 
 _COMPARED_PAIRS = 10_000
+_WORD = re.compile(r"\w+")
 _TOKEN = re.compile(r"\w+|\S")
 _DECLARING = r"\b(def|class|function|const|let|var|fn|func|type|interface|enum|struct)\s+"
 _IMPORT = re.compile(r"\s*(import|from|use)\b")
@@ -48,7 +49,8 @@ class Renames:
     def _replacements(self) -> list[tuple[str, dict[str, str]]]:
         edits = [edit for each in self.edits.values() for edit in each]
         lines = [*_edited_lines(edits), *_moved_headings(edits)]
-        return [(after, _replaced_words(before, after)) for before, after in lines]
+        in_place = [(after, _replaced_words(before, after)) for before, after in lines]
+        return [*in_place, *_rewrapped_lines(edits)]
 
 
 def _renamed_files(changes: Sequence[FileChange]) -> Iterator[tuple[FileChange, FileChange]]:
@@ -62,13 +64,13 @@ def _renamed_files(changes: Sequence[FileChange]) -> Iterator[tuple[FileChange, 
             return posixpath.basename(path)
         return posixpath.splitext(path)[1]
 
-    by_kind: dict[str, dict[str, tuple[FileChange, set[bytes]]]] = defaultdict(dict)
+    by_kind: dict[str, dict[str, tuple[FileChange, set[tuple[str, str]]]]] = defaultdict(dict)
     for change in created:
-        by_kind[kind(change.path)][change.path] = change, set(_lines(change))
+        by_kind[kind(change.path)][change.path] = change, _word_pairs(change)
     for old in deleted:
-        lines, unclaimed = set(_lines(old)), by_kind[kind(old.path)]
+        pairs, unclaimed = _word_pairs(old), by_kind[kind(old.path)]
         likeness = {
-            path: (_share(lines, theirs), _share(set(old.path.split("/")), set(path.split("/"))))
+            path: (_share(pairs, theirs), _share(set(old.path.split("/")), set(path.split("/"))))
             for path, (_, theirs) in unclaimed.items()
             if path != old.path
         }
@@ -85,6 +87,30 @@ def _share(one: Set[object], other: Set[object]) -> float:
 
 def _lines(whole_file: FileChange) -> list[bytes]:
     return [text for _, _, text in whole_file.lines()]
+
+
+def _words(lines: list[bytes]) -> list[str]:
+    return _WORD.findall(b"\n".join(lines).decode(errors="replace"))
+
+
+def _word_pairs(whole_file: FileChange) -> set[tuple[str, str]]:
+    """Unlike its lines, these are the same after reformatting."""
+    return set(pairwise(["", *_words(_lines(whole_file))]))
+
+
+def _rewrapped_lines(edits: list[Edit]) -> Iterator[tuple[str, dict[str, str]]]:
+    """Yield each line of reformatted code, with the words in it that replaced others."""
+    for edit in edits:
+        old, new = _words(edit.removed), _words(edit.added)
+        if len(edit.removed) == len(edit.added) or len(old) != len(new):
+            continue
+        differing = [(one, other) for one, other in zip(new, old, strict=True) if one != other]
+        if not differing or 3 * len(differing) > len(new):
+            continue
+        names = {one: other for one, other in differing if one.isidentifier()}
+        for line in (added.decode(errors="replace") for added in edit.added):
+            if not _IMPORT.match(line):
+                yield line, {word: names[word] for word in _WORD.findall(line) if word in names}
 
 
 def _edited_lines(edits: list[Edit]) -> Iterator[tuple[str, str]]:
@@ -110,7 +136,7 @@ def _moved_headings(edits: list[Edit]) -> Iterator[tuple[str, str]]:
 
 def _headings(lines: list[bytes]) -> Iterator[tuple[str, str]]:
     texts = (line.decode(errors="replace").strip() for line in lines)
-    worded = filter(re.compile(r"\w").search, texts)
+    worded = filter(_WORD.search, texts)
     return (pair for pair in pairwise(worded) if re.search(_DECLARING, pair[0]))
 
 

@@ -27,7 +27,18 @@ PYTHON = os.environ.get("TESTED_PYTHON", sys.executable)
 PROGRAM = str(Path(PYTHON).with_name("reviewstate"))
 # The rest depend on their own process: its program's path, its signals, or claims that end with it.
 IN_PROCESS = (
-    *("attachment", "cache", "chat", "checkpoint", "config", "export", "gate", "import", "ledger"),
+    *(
+        "attachment",
+        "blame",
+        "cache",
+        "chat",
+        "checkpoint",
+        "config",
+        "export",
+        "gate",
+        "import",
+        "ledger",
+    ),
     *("module", "prune", "report", "search", "session", "sql", "status", "who"),
     *("mail send", "mail show", "mail counts", "mail reply", "mail settle"),
 )
@@ -222,6 +233,24 @@ class Agent:
     def edit(self, name, content):
         path = self.box.write(self.cwd / name, content)
         self.use("Write", {"file_path": str(path)}, f"Wrote {name}")
+
+    def write(self, name, content):
+        """Like `edit`, but with the text in the call, as real hosts have it."""
+        path = self.box.write(self.cwd / name, content)
+        self.use("Write", {"file_path": str(path), "content": content})
+
+    def replace(self, name, old, new):
+        path = self.cwd / name
+        assert old in path.read_text(), (name, old)
+        path.write_text(path.read_text().replace(old, new, 1))
+        self.use("Edit", {"file_path": str(path), "old_string": old, "new_string": new})
+
+    def sh(self, command):
+        """Run a shell command as the agent's tool, and return whether it succeeded."""
+        env = self.box.env | {"GIT_EDITOR": "true", "GIT_CONFIG_NOSYSTEM": "1"}
+        done = subprocess.run(command, shell=True, cwd=self.cwd, env=env, capture_output=True)
+        self.use("Bash", {"command": command}, "Done.")
+        return done.returncode == 0
 
     def use(self, tool, arguments, output="ok"):
         call = str(uuid.uuid4())

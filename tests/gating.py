@@ -23,9 +23,10 @@ def verdict_for(output):
 
 
 def working(box, **options):
-    """An agent at the start of its first turn."""
+    """An agent in its first turn, whose shell may have done whatever the test does next."""
     agent = box.agent(**options).start()
     agent.prompt()
+    agent.use("Bash", {"command": "true"})
     return agent
 
 

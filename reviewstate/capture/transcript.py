@@ -148,3 +148,18 @@ def catch_up_with(store: Store, config: Config, other: Presence) -> None:
     if batch and batch.entries:
         with store.transaction() as tx:
             store_batch(tx, other.id, batch)
+
+
+def unstored_entries(store: Store, config: Config, other: Presence) -> list[Entry]:
+    """Read the start of what a running session has done since its last hook, and store nothing."""
+    if other.host is None or other.transcript is None:
+        return []
+    with store.read() as tx:
+        cursor = tx.chat.cursor(other.id, other.transcript)
+    try:
+        source = load_host(other.host).transcripts.open(other.transcript, cursor)
+    except OSError:
+        return []
+    with contextlib.closing(source):
+        batch = next(read_batches(source, other.transcript, config))
+    return [entry for _, entry in batch.entries]

@@ -7,13 +7,14 @@ import typer
 
 from reviewstate.cli.options import Invocation, Json, SessionOption
 from reviewstate.cli.output import show, table, warn
+from reviewstate.cli.render.turns import describe_open
 from reviewstate.commands import gate as commands
 from reviewstate.core.errors import ToolError
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.state import Action, Reason
-from reviewstate.core.text.strings import plural
+from reviewstate.core.text.strings import list_names, plural
 from reviewstate.gate.check import Request
-from reviewstate.gate.messages import list_findings, list_paths
+from reviewstate.gate.messages import list_findings
 
 app = typer.Typer()
 gate = typer.Typer(help="Set the review gate up, and decide for it.")
@@ -60,7 +61,7 @@ def check(
 def _summary(outcome: Outcome) -> str:
     if outcome.reason in _NO_REVIEW:
         return _NO_REVIEW[outcome.reason]
-    unchecked = f"No reviewer checked {list_paths(outcome.uncovered)}."
+    unchecked = f"No reviewer checked {list_names(outcome.uncovered)}."
     if outcome.reason == Reason.NOT_COVERED:
         return f"Not covered. {unchecked}"
     source = outcome.reviewer or "the secret scan"
@@ -111,6 +112,20 @@ def off(ctx: Invocation, as_json: Json = False) -> None:
     """Turn the gate off for this project."""
     switched = commands.turn_off(ctx.obj)
     show(switched, as_json, f"The gate is off in {switched.project}.")
+
+
+@gate.command("show")
+def show_open(
+    ctx: Invocation,
+    session: Annotated[str | None, typer.Option(metavar="S", help="Only this session's.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Show the changes here that were rejected or never reviewed, and what you can do."""
+    with commands.show(ctx.obj, session) as changes:
+        if as_json:
+            show(changes, True, None)
+        else:
+            show(None, False, "\n\n".join(map(describe_open, changes)) or "No change is open here.")
 
 
 @gate.command()

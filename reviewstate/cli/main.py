@@ -22,6 +22,7 @@ MODULES = {
     "session": ("session",),
     "chat": ("chat",),
     "search": ("search",),
+    "turns": ("blame",),
     "gate": ("check", "gate", "config"),
     "ledger": ("ledger",),
     "cache": ("cache",),

@@ -10,7 +10,7 @@ from typing import Any
 from reviewstate.commands.page import Page
 from reviewstate.core.errors import ToolError
 from reviewstate.core.records import as_json
-from reviewstate.core.text.strings import clean, one_line, printable
+from reviewstate.core.text.strings import clean, list_names, one_line, printable
 from reviewstate.core.times import ago, iso, parse_time
 from reviewstate.system import clock
 
@@ -120,6 +120,8 @@ def _cell(column: str, value: Any) -> str:
         return ""
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, tuple):
+        return list_names(value, 3)
     if column == "fingerprint":
         return str(value)[:12]
     if column == "at" or column.endswith("_at"):

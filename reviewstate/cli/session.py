@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli import values
+from reviewstate.cli import turns, values
 from reviewstate.cli.inputs import text_option
 from reviewstate.cli.options import Id, Invocation, Json, Limit
 from reviewstate.cli.output import (
@@ -22,6 +22,7 @@ app = typer.Typer(
     name="session", help="Create, list and change sessions, and keep state for your hooks."
 )
 app.add_typer(values.app)
+app.add_typer(turns.session_app)
 
 Name = Annotated[str | None, typer.Option(help="A short name to address it by.")]
 Title = Annotated[str | None, typer.Option(help="One line on what it is for.")]

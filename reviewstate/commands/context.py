@@ -38,6 +38,8 @@ class Context(NamedTuple):
 
     def session(self, store: Store, given: str | None) -> str:
         """Return the session that was named, else the caller's. It need not exist."""
+        if given == "last":
+            return _last_here(store)
         if given is not None:
             return given
         if self.caller is not None:
@@ -52,3 +54,12 @@ class Context(NamedTuple):
         name = self.session(store, given)
         with store.read() as tx:
             return tx.sessions.show(name).id
+
+
+def _last_here(store: Store) -> str:
+    """The latest session of this project, unless one is called `last`."""
+    with store.read() as tx:
+        if tx.sessions.match("last"):
+            return "last"
+        project = paths.project_of(paths.require_cwd())
+        return tx.sessions.latest_in(project) or "last"

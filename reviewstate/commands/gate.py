@@ -1,13 +1,15 @@
 """The gate's commands."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from reviewstate.commands.context import Context
+from reviewstate.commands.turns import recorder_of
 from reviewstate.core.errors import Error, InputError
 from reviewstate.core.review.state import LoggedReview
-from reviewstate.gate import baseline
 from reviewstate.gate import check as checking
+from reviewstate.gate import waive as waiving
+from reviewstate.gate.open_changes import OpenChange, open_changes
 from reviewstate.gate.trust import refuse_inside
 from reviewstate.hosts import all_hosts
 from reviewstate.mail.caller import require_person
@@ -36,7 +38,20 @@ def waive(context: Context, session: str | None) -> LoggedReview:
     """Accept a session's change without a review. An agent may not."""
     with context.open_store() as store:
         require_person(store, "waive a review")
-        return baseline.waive(store, context.config(), context.session(store, session))
+        return waiving.waive(recorder_of(context, store, session))
+
+
+@contextlib.contextmanager
+def show(context: Context, session: str | None) -> Iterator[list[OpenChange]]:
+    """Yield this project's open changes, or one session's. Their diffs are read from the store."""
+    project = paths.project_of(paths.require_cwd())
+    with context.open_store() as store:
+        session_id = session and context.session_id(store, session)
+        if session_id:
+            with store.read() as tx:
+                project = next((e.project for e in tx.turns.open_edits(session_id)), project)
+        changes = [change for change in open_changes(store, project) if not change.is_finished]
+        yield [change for change in changes if session_id in (None, change.session)]
 
 
 def turn_on(

@@ -1,8 +1,8 @@
 """What is going on: the overview, and the running sessions."""
 
 from reviewstate.commands.context import Context
+from reviewstate.history.at_work import at_work
 from reviewstate.history.status import Status, gather_status
-from reviewstate.mail import presence
 from reviewstate.mail.presence import RunningSession
 
 
@@ -15,4 +15,4 @@ def status(context: Context) -> Status:
 def who(context: Context) -> list[RunningSession]:
     """List the running sessions."""
     with context.open_store() as store:
-        return presence.who(store)
+        return at_work(store, context.config())

@@ -3,6 +3,9 @@
 import os
 from typing import NamedTuple
 
+from reviewstate.changes.between import pairs_between
+from reviewstate.changes.remains import readable
+from reviewstate.changes.versions import Versions
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import InputError
 from reviewstate.core.files.patch import identity
@@ -10,7 +13,7 @@ from reviewstate.core.files.snapshot import Snapshot
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.state import Action, Reason
 from reviewstate.core.text.jsontext import Object
-from reviewstate.gate.changes.between import change_between
+from reviewstate.gate.open_changes import close_passed
 from reviewstate.gate.pre_commit import base_for_pre_commit
 from reviewstate.gate.trust import refuse_inside
 from reviewstate.reviewers.job import Job
@@ -79,12 +82,13 @@ def _review(store: Store, config: Config, git: Git, request: Request) -> Outcome
     new = files = take_for_review(git.root, {}, filtered=False)
     if request.staged:
         new = Snapshot(old.commit, git.staged(old.commit))
-    changes = change_between(store, git.root, old, new)
-    if not changes:
-        return Outcome(Reason.UNCHANGED)
+    versions = Versions(store, git, new.files)
+    changes, unread = readable(versions, pairs_between(git, old, new, versions.contents))
     level = level_for(changes, config)
+    if level is None and unread:
+        return Outcome(Reason.NOT_COVERED, uncovered=tuple(unread))
     if level is None:
-        return Outcome(Reason.NOT_NEEDED)
+        return Outcome(Reason.NOT_NEEDED if changes else Reason.UNCHANGED)
     job = Job(
         tree=on_disk(git.root, files),
         project=paths.project_of(git.root),
@@ -96,15 +100,17 @@ def _review(store: Store, config: Config, git: Git, request: Request) -> Outcome
     )
     if request.staged:
         job = job._replace(tree=in_index(git, files), staged=git)
-    return Panel(store, config, job).review()
+    outcome = Panel(store, config, job).review()
+    close_passed(store, job, outcome)
+    return outcome._replace(uncovered=(*outcome.uncovered, *unread))
 
 
 def _git(root: str, staged: bool) -> Git:
     # `git commit -a` and `git commit FILE` hand their hook a temporary index.
     index = os.environ.get("GIT_INDEX_FILE")
     if staged and index:
-        return Git(root, os.path.join(root, index))
-    return Git(root)
+        return Git(root, os.path.join(root, index), fetching=True)
+    return Git(root, fetching=True)
 
 
 def _require_reviewers(config: Config) -> None:

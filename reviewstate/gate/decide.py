@@ -16,10 +16,6 @@ class Result(NamedTuple):
     outcome: Outcome
     # The identity of the change that was reviewed.
     change: str | None = None
-    # The stored snapshot that becomes the baseline if the change is let through for good.
-    snapshot: str | None = None
-    # The tree still equals the one that was reviewed.
-    steady: bool = True
     # False only when the turn is known to have changed nothing.
     may_have_changed: bool = True
 
@@ -27,10 +23,6 @@ class Result(NamedTuple):
 class Moment(NamedTuple):
     """What is known only inside the transaction that ends the stop."""
 
-    at: int
-    # The newest transcript row of any session, and this session's last entry.
-    chat_mark: int
-    sequence: int
     # Every blocking finding has used up its turns in the ledger.
     over_budget: bool
     # The host would still honour a block.
@@ -76,15 +68,11 @@ def decide(
 ) -> tuple[GateState, Decision]:
     """Return the session's next state, and what to do about its stop."""
     outcome = result.outcome
-    state = state._replace(clean_at=None)
     if outcome.asked_job_id:
         state = state._replace(self_review=SelfReview(outcome.asked_job_id, result.change))
 
     if outcome.owes_nothing:
-        state = _let_through(state, result, moment)
-        if result.steady:
-            state = state._replace(clean_at=moment.at)
-        return state, Decision(Move.LET_THROUGH, outcome.reason)
+        return GateState(state.session), Decision(Move.LET_THROUGH, outcome.reason)
     if _may_stay_open(result, policy):
         return state, Decision(Move.LEAVE_OPEN, outcome.reason)
 
@@ -93,18 +81,11 @@ def decide(
     if limit is None:
         return state._replace(blocks=state.blocks + 1), Decision(Move.SEND_BACK, outcome.reason)
     if _may_waive(result, policy):
-        return _let_through(state, result, moment), Decision(Move.WAIVE, Reason.WAIVED, limit)
+        return GateState(state.session), Decision(Move.WAIVE, Reason.WAIVED, limit)
 
     fingerprints = tuple(finding.fingerprint for finding in outcome.blocking)
     state = state._replace(hand_over=HandOver(result.change or "unknown", fingerprints))
     return state, Decision(Move.HAND_OVER, Reason.HANDED_OVER, limit)
-
-
-def _let_through(state: GateState, result: Result, moment: Moment) -> GateState:
-    if result.snapshot:
-        baseline = state.baseline._replace(snapshot=result.snapshot, chat_mark=moment.chat_mark)
-        state = state._replace(baseline=baseline)
-    return state.settled(moment.sequence)
 
 
 def _may_stay_open(result: Result, policy: Policy) -> bool:
@@ -132,6 +113,6 @@ def _limit_reached(
 
 
 def _may_waive(result: Result, policy: Policy) -> bool:
-    if result.outcome.caused_by_project or result.snapshot is None:
+    if result.outcome.caused_by_project or result.change is None:
         return False
     return policy.block_cap == "allow"

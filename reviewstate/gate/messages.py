@@ -7,12 +7,19 @@ from reviewstate.core.review.findings import Finding
 from reviewstate.core.review.outcome import Notice, Outcome
 from reviewstate.core.review.policy import Policy
 from reviewstate.core.review.state import Reason
-from reviewstate.core.text.strings import MARK, byte_length, cut, one_line, plural, printable
+from reviewstate.core.text.strings import (
+    MARK,
+    byte_length,
+    cut,
+    list_names,
+    one_line,
+    plural,
+    printable,
+)
 from reviewstate.gate.decide import Decision, Limit, Move
 
 _ROOM = 6000
 _OUTPUT = 5000
-_LISTED_PATHS = 5
 
 
 def to_agent(outcome: Outcome) -> str:
@@ -42,18 +49,10 @@ def uncovered(outcome: Outcome) -> list[Notice]:
     if not outcome.uncovered:
         return []
     text = (
-        f"No reviewer checked {list_paths(outcome.uncovered)}. To add one for this project, "
+        f"No reviewer checked {list_names(outcome.uncovered)}. To add one for this project, "
         "run `reviewstate gate on`. This is said once in a session."
     )
     return [Notice("not covered", text)]
-
-
-def list_paths(paths: Sequence[str]) -> str:
-    """Name the first few of some files."""
-    names = ", ".join(one_line(path, 100) for path in paths[:_LISTED_PATHS])
-    if len(paths) > _LISTED_PATHS:
-        return f"{names} and {len(paths) - _LISTED_PATHS:,} more"
-    return names
 
 
 def explain(limit: Limit, policy: Policy) -> str:

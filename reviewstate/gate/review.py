@@ -1,96 +1,149 @@
-"""Reviewing a workspace that differs from its session's baseline."""
+"""Reviewing what is left of a session's open edits."""
 
-from reviewstate.core.config.merged import Config
+import os
+from collections.abc import Sequence
+
+from reviewstate.changes import remains
+from reviewstate.changes.look import look_at
+from reviewstate.changes.recorder import Recorder
+from reviewstate.changes.versions import Versions, by_root
 from reviewstate.core.files.patch import FileChange, identity
-from reviewstate.core.files.snapshot import Snapshot
-from reviewstate.core.review.outcome import Outcome
+from reviewstate.core.review.outcome import Notice, Outcome
 from reviewstate.core.review.policy import policy_of
-from reviewstate.core.review.state import GateState, Reason
-from reviewstate.core.text.strings import one_line
-from reviewstate.gate.changes.between import change_between
-from reviewstate.gate.changes.neighbours import edited_by_others
-from reviewstate.gate.changes.off_disk import LeftBranch, left_branch, only_in_git
+from reviewstate.core.review.state import Action, GateState, Reason
+from reviewstate.core.text.strings import list_names
+from reviewstate.core.turns.records import FileEdit
 from reviewstate.gate.decide import Result
+from reviewstate.gate.examined import Examined
+from reviewstate.gate.open_changes import close_passed
 from reviewstate.gate.silenced import silenced
+from reviewstate.gate.trust import refuse_inside
 from reviewstate.reviewers.job import Author, Job
 from reviewstate.reviewers.panel import Panel
 from reviewstate.reviewers.secret_scan import level_for
 from reviewstate.reviewers.tree import in_index, on_disk
-from reviewstate.snapshot.save import save_baseline
-from reviewstate.snapshot.take import take_for_review
-from reviewstate.store.db.database import Store
-from reviewstate.system import paths
+from reviewstate.snapshot.describe import Pair
+from reviewstate.system import clock, paths
 from reviewstate.system.git import Git
 
 _STAGED = "This is about what is staged or committed, which differs from the files on disk."
 
 
-class TreeReview:
-    """The review of one stop. `present` is the workspace as the agent left it."""
+def review_workspaces(recorder: Recorder, edits: list[FileEdit], answer: str) -> Examined | None:
+    """Review each workspace in turn, and return the one that decides the stop."""
+    reviewed = []
+    for root, own in by_root(edits).items():
+        if os.path.isdir(root) and recorder.config_in(root).gate_is_on:
+            reviewed.append(_WorkspaceReview(recorder, root, own, answer).run())
+            outcome = reviewed[-1].result.outcome
+            if not outcome.owes_nothing and outcome.reason != Reason.UNREVIEWED:
+                break
+    if not reviewed:
+        return None
+    deciding = max(reversed(reviewed), key=lambda each: not each.result.outcome.owes_nothing)
+    outcome = deciding.result.outcome
+    for each in reviewed:
+        other = each.result.outcome
+        if each is deciding or not other.owes_nothing:
+            continue
+        with recorder.store.transaction() as tx:
+            tx.turns.set_owed(each.edits, None)
+            tx.gates.log(other.logged(recorder.session, Action.ALLOW, clock.now(), clock.now()))
+        outcome = outcome.with_warning(other.warning)._replace(
+            notices=outcome.notices + other.notices, uncovered=outcome.uncovered + other.uncovered
+        )
+    steady = all(each.steady for each in reviewed)
+    return deciding._replace(result=deciding.result._replace(outcome=outcome), steady=steady)
 
-    def __init__(
-        self, store: Store, config: Config, state: GateState, present: Snapshot, answer: str
-    ) -> None:
-        self.store = store
-        self.config = config
-        self.state = state
-        self.present = present
+
+class _WorkspaceReview:
+    def __init__(self, recorder: Recorder, root: str, edits: list[FileEdit], answer: str) -> None:
+        self.store = recorder.store
+        self.config = recorder.config_in(root)
+        self.root = root
+        self.edits = edits
         self.answer = answer
-        self.project = paths.project_of(state.root)
-        self.kept: str | None = None
+        self.project = paths.project_of(root)
+        refuse_inside(root, self.store.path, self.config.path)
+        self.look = recorder.looks.get(root) or recorder.look(root)[1]
+        self.versions = Versions(self.store, Git(root), self.look.snapshot.files)
+        with self.store.read() as tx:
+            self.state = tx.gates.get(recorder.session) or GateState(recorder.session)
+        self.is_left_alone = recorder.turn is not None and edits[-1].turn < recorder.turn.number
+        self.notices: list[Notice] = []
+        self.has_run = False
 
-    def run(self, before: Snapshot, branches: dict[str, str]) -> Result:
-        """Review the files, then the index, and name the `branches` that hold unreviewed work."""
-        store, baseline = self.store, self.state.baseline
-        others = edited_by_others(store, self.config, self.state, self.present)
-        left = [
-            left_branch(store, baseline, before, self.present, tip, name)
-            for tip, name in branches.items()
-        ]
-        # Uncommitted files that went into a branch's commits have left the tree with it.
-        gone = {path for branch in left for path in branch.touched}
-        stayed = before._replace(files={p: f for p, f in before.files.items() if p not in gone})
-        changes = change_between(store, baseline.root, stayed, self.present, baseline.tips, others)
-        result = self._review(changes)
-
+    def run(self) -> Examined:
+        """Review the files, then the index. What is only on other branches stays open."""
+        pairs = remains.on_disk(self.versions, self.edits)
+        result = self._review(pairs, index=None)
         # One self-review is remembered at a time, so no second one can follow it.
         if result.outcome.owes_nothing and result.outcome.reason != Reason.SELF_REVIEWED:
-            seen = others.union(change.path for change in changes)
-            result = self._review_index(before, seen, result)
-        if left and result.outcome.owes_nothing:
-            self._keep_present()
-            warning = self._unreviewed_branches(left, others)
-            result = result._replace(outcome=result.outcome.with_warning(warning))
-        if self.kept is None:
-            return result
-        return result._replace(snapshot=self.kept, steady=self._now().same_as(self.present))
+            result = self._review_index(pairs, result)
+        elsewhere = self._on_other_branches({pair.path for pair in pairs})
+        outcome = result.outcome._replace(notices=(*result.outcome.notices, *self.notices))
+        edits = tuple(edit for edit in self.edits if edit.path not in elsewhere)
+        result = result._replace(outcome=outcome)
+        return Examined(result, self.config, self.project, edits, self._is_steady())
 
-    def _review(self, changes: list[FileChange], index: Git | None = None) -> Result:
-        if not changes:
-            return Result(Outcome(Reason.UNCHANGED))
+    def _review(self, pairs: Sequence[Pair], index: Git | None) -> Result:
+        changes, unread = remains.readable(self.versions, pairs)
+        for path in unread:
+            text = f"{path} is not reviewed, because it cannot be read or is too large."
+            self.notices.append(Notice(f"unread {self.root}/{path}", text))
         level = level_for(changes, self.config)
+        if level is None and unread:
+            return Result(Outcome(Reason.NOT_COVERED))
         if level is None:
-            return Result(Outcome(Reason.NOT_NEEDED))
+            return Result(Outcome(Reason.NOT_NEEDED if changes else Reason.UNCHANGED))
         job = self._job(changes, index, level)
         if self.state.skip and policy_of(self.config).skip_allowed:
-            self._keep_present()
             return Result(Outcome(Reason.SKIPPED), job.identity)
         panel = Panel(self.store, self.config, job)
         if self._is_with_the_person(job) and not panel.has_passed():
             return Result(Outcome(Reason.UNREVIEWED))
-        self._keep_present()  # before the review, while the files are still the ones it will see
+        self.has_run = True
         outcome = panel.review()
         if outcome.owes_nothing:
+            close_passed(self.store, job, outcome, but=self.state.session)
             outcome = outcome.with_warning(silenced(self.store, self.state, job))
+        elif self.state.hand_over and self.is_left_alone:
+            return Result(Outcome(Reason.UNREVIEWED))
         return Result(outcome, job.identity)
 
-    def _review_index(self, before: Snapshot, seen: set[str], files: Result) -> Result:
-        changes = only_in_git(self.store, self.state.baseline, before, self.present, seen)
-        if level_for(changes, self.config) is None:
+    def _review_index(self, on_disk: Sequence[Pair], files: Result) -> Result:
+        """A commit that the files on disk improve on needs no review; the next commit does."""
+        snapshot, staged = self.look.snapshot, self.look.staged
+        dirty = {edit.path for edit in self.edits} & snapshot.files.keys()
+        names = (
+            dirty - self.look.unmerged.keys() - ({pair.path for pair in on_disk} - staged.keys())
+        )
+        if not names or not paths.is_checkout(self.root):
             return files
-        staged = self._review(changes, Git(self.state.root))
-        outcome = staged.outcome._replace(where=_STAGED).with_warning(files.outcome.warning)
-        return staged._replace(outcome=outcome)
+        index = self.versions.git.tree(snapshot.commit, sorted(names)) | staged
+        own = [edit for edit in self.edits if edit.path in names and edit.path in index]
+        pairs = remains.in_files(self.versions, own, {edit.path: index[edit.path] for edit in own})
+        result = self._review(pairs, self.versions.git)
+        if result.change is None and result.outcome.owes_nothing:
+            return files
+        outcome = result.outcome._replace(where=_STAGED).with_warning(files.outcome.warning)
+        return result._replace(outcome=outcome)
+
+    def _on_other_branches(self, on_disk: set[str]) -> set[str]:
+        """Not a block: reviewers need a working tree, and leaving may be what the person asked."""
+        absent = [edit for edit in self.edits if edit.path not in on_disk]
+        found: set[str] = set()
+        for name, pairs in remains.on_branches(self.versions, absent).items():
+            if level_for(remains.readable(self.versions, pairs).changes, self.config) is None:
+                continue
+            found.update(pair.path for pair in pairs)
+            text = (
+                f"The agent's changes on {name} were not reviewed, or did not pass, and it has "
+                f"left them there ({list_names([pair.path for pair in pairs])}). They stay open: "
+                "see `reviewstate gate show`."
+            )
+            self.notices.append(Notice(f"left {name} {absent[-1].id}", text))
+        return found
 
     def _job(self, changes: list[FileChange], index: Git | None, level: str) -> Job:
         change = identity(changes)
@@ -98,16 +151,16 @@ class TreeReview:
         asked = self.state.self_review
         if asked and asked.change == change:
             author = Author(self.answer, asked.job_id)
-        tree = in_index(index, self.present) if index else on_disk(self.state.root, self.present)
+        snapshot = self.look.snapshot
         return Job(
-            tree=tree,
+            tree=in_index(index, snapshot) if index else on_disk(self.root, snapshot),
             project=self.project,
             changes=changes,
             identity=change,
             level=level,
             database=self.store.path,
-            staged=index,
             author=author,
+            staged=index,
         )
 
     def _is_with_the_person(self, job: Job) -> bool:
@@ -120,23 +173,11 @@ class TreeReview:
         with self.store.read() as tx:
             return not all(tx.ledger.is_dismissed(self.project, f) for f in hand_over.findings)
 
-    def _unreviewed_branches(self, left: list[LeftBranch], others: set[str]) -> str:
-        """Not a block: reviewers need a working tree, and leaving may be what the person asked."""
-        names = []
-        for branch in left:
-            own = [change for change in branch.unseen if change.path not in others]
-            if level_for(own, self.config):
-                names.append(one_line(branch.name))
-        if not names:
-            return ""
-        return (
-            f"The agent's commits on {', '.join(names)} were not reviewed, because it left that "
-            "branch. To review them, run `reviewstate check --base REV` there."
-        )
-
-    def _keep_present(self) -> None:
-        if self.kept is None:
-            self.kept = save_baseline(self.store, self.state.root, self.present)
-
-    def _now(self) -> Snapshot:
-        return take_for_review(self.state.root, self.present.files)
+    def _is_steady(self) -> bool:
+        """Whether the files stood still while the reviewers ran."""
+        if not self.has_run or self.look.is_partial:
+            return True
+        before = self.look.snapshot
+        now = look_at(self.versions.git, self.config, before.files, self.look.at).snapshot
+        names = [path for path, file in (before.files | now.files).items() if not file.is_unread]
+        return now.agrees_with(before, names)

@@ -2,7 +2,7 @@
 
 from itertools import takewhile
 
-from reviewstate.core.review.findings import Finding, read_finding
+from reviewstate.core.review.findings import Finding, from_log
 from reviewstate.core.review.silencing import how_silenced
 from reviewstate.core.review.state import OWING_NOTHING, GateState, Reason
 from reviewstate.core.text.strings import one_line
@@ -32,13 +32,7 @@ def _blocked_earlier(store: Store, state: GateState, project: str) -> list[Findi
     settling = (*OWING_NOTHING, Reason.WAIVED)
     with store.read() as tx:
         reviews = tx.gates.reviews(state.session, _RECENT_REVIEWS)
-        logged = {
-            each["fingerprint"]: each
-            for review in takewhile(lambda review: review.reason not in settling, reviews)
-            for each in review.findings
-        }
-        findings = [
-            read_finding(each, "a logged finding")._replace(fingerprint=fingerprint)
-            for fingerprint, each in logged.items()
-        ]
+        since = takewhile(lambda review: review.reason not in settling, reviews)
+        logged = {each["fingerprint"]: each for review in since for each in review.findings}
+        findings = list(map(from_log, logged.values()))
         return [finding for finding in tx.ledger.open(project, findings) if finding.blocks]

@@ -1,5 +1,7 @@
 """Searching transcripts and mail."""
 
+import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from reviewstate.core.errors import require_choice
@@ -60,7 +62,34 @@ def search(
         finder = _Finder(tx, scope, limit)
         if inside_words:
             return finder.find(query, Lookup(match="", containing=query.longest, folding=True))
-        return finder.find_closest(query)
+        return [*_commits(tx, text.strip().lower(), scope), *finder.find_closest(query)][:limit]
+
+
+def _commits(tx: Transaction, prefix: str, scope: Scope) -> Iterator[Hit]:
+    """The sessions that made a commit, which their transcripts need not name."""
+    if not re.fullmatch(r"[0-9a-f]{7,64}", prefix) or scope.kind not in (None, "event"):
+        return
+    for commit in tx.turns.commits(prefix):
+        session, turn = tx.sessions.show(commit.session), tx.turns.get(commit.session, commit.turn)
+        facts = (
+            (scope.session, session.id),
+            (scope.host, session.host),
+            (scope.project, session.project),
+        )
+        if turn is None or not scope.since <= turn.started_at <= scope.until:
+            continue
+        if all(wanted in (None, fact) for wanted, fact in facts):
+            shown = commit.id[: max(12, len(prefix))]
+            yield Hit(
+                session=session.id,
+                name=session.name,
+                sequence=turn.sequence + 1,
+                mail=None,
+                at=turn.started_at,
+                kind="event",
+                snippet=f"{shown} {commit.subject} (committed in turn {turn.number})",
+                highlights=[[0, len(prefix)]],
+            )
 
 
 class _Finder:

@@ -6,13 +6,15 @@ from typing import NamedTuple
 from reviewstate.core import times
 from reviewstate.core.config.merged import Config
 from reviewstate.core.records import as_json, optional_iso
+from reviewstate.core.review.findings import Finding, from_log
 from reviewstate.core.review.state import Reason
-from reviewstate.core.text.jsontext import Object, as_text
-from reviewstate.mail.presence import RunningSession, who
+from reviewstate.core.text.jsontext import Object
+from reviewstate.history.at_work import at_work
+from reviewstate.mail.presence import RunningSession
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.overview import BlockedSession, OverBudgetFinding, UnreadMail
-from reviewstate.system import clock, failures, paths
+from reviewstate.system import clock, failures
 
 _RECENT_REVIEWS = 50
 
@@ -67,11 +69,10 @@ def _finding_json(finding: OverBudgetFinding) -> Object:
 
 def gather_status(store: Store, config: Config) -> Status:
     """Read the status from the database and the failure log."""
-    running = who(store)
+    running = at_work(store, config)
+    blocked, findings = _needing_the_person(store, config)
     with store.read() as tx:
         unread = tx.overview.unread()
-        blocked = tx.overview.blocked()
-        findings = _open_findings(tx, config, blocked)
         reviews_run, reviews_cached = tx.overview.reviews()
         pruned_at = tx.overview.pruned_at()
     database_files = [path for path in (store.path, store.path + "-wal") if os.path.exists(path)]
@@ -90,36 +91,48 @@ def gather_status(store: Store, config: Config) -> Status:
     )
 
 
-def _open_findings(
-    tx: Transaction, config: Config, blocked: list[BlockedSession]
-) -> list[OverBudgetFinding]:
+def _needing_the_person(
+    store: Store, config: Config
+) -> tuple[list[BlockedSession], list[OverBudgetFinding]]:
+    """Open changes outlast their session's ledger, and need not have been handed over."""
     idle = times.parse_duration(config.retention.ledger)
     since = 0 if idle is None else clock.now() - idle
-    findings = tx.overview.over_budget(since)
-    for session in blocked:
-        findings += _handed_over(tx, session)
+    with store.read() as tx:
+        blocked = tx.overview.blocked()
+        findings = tx.overview.over_budget(since)
+        findings += [each for session in blocked for each in _handed_over(tx, session)]
+        projects = tx.turns.projects_with_open_edits()
+    for project in projects:
+        from reviewstate.gate.open_changes import open_changes
+
+        for change in open_changes(store, project, with_git=False):
+            if change.is_finished:
+                continue
+            session = BlockedSession(change.session, change.name)
+            blocked.append(session)
+            findings += [_of_session(session, finding) for finding in change.findings]
     distinct = {(finding.session, finding.fingerprint): finding for finding in findings}
-    return list(distinct.values())
+    return list(dict.fromkeys(blocked)), list(distinct.values())
 
 
 def _handed_over(tx: Transaction, blocked: BlockedSession) -> list[OverBudgetFinding]:
-    """List the findings that the gate gave up on, which outlast the session's ledger."""
     gate = tx.gates.get(blocked.session)
     reviews = tx.gates.reviews(blocked.session, _RECENT_REVIEWS)
     last = next((review for review in reviews if review.reason == Reason.HANDED_OVER), None)
     if gate is None or gate.hand_over is None or last is None:
         return []
-    project = paths.project_of(gate.root)
-    return [
-        OverBudgetFinding(
-            session=blocked.session,
-            name=blocked.name,
-            fingerprint=finding["fingerprint"],
-            rule=as_text(finding.get("rule")),
-            file=as_text(finding.get("file")),
-            message=as_text(finding.get("message")),
-        )
-        for finding in last.findings
-        if finding.get("fingerprint") in gate.hand_over.findings
-        if not tx.ledger.is_dismissed(project, finding["fingerprint"])
-    ]
+    project = tx.sessions.show(blocked.session).project or ""
+    project = next((edit.project for edit in tx.turns.open_edits(blocked.session)), project)
+    findings = tx.ledger.open(project, map(from_log, last.findings))
+    return [_of_session(blocked, f) for f in findings if f.fingerprint in gate.hand_over.findings]
+
+
+def _of_session(blocked: BlockedSession, finding: Finding) -> OverBudgetFinding:
+    return OverBudgetFinding(
+        session=blocked.session,
+        name=blocked.name,
+        fingerprint=finding.fingerprint,
+        rule=finding.rule,
+        file=finding.file,
+        message=finding.message,
+    )

@@ -32,6 +32,11 @@ def shell_tools() -> set[str]:
     return {tool for host in all_hosts() for tool in host.shell_tools}
 
 
+def reading_tools() -> set[str]:
+    """Name the tools that never change a file."""
+    return {tool for host in all_hosts() for tool in host.reading_tools}
+
+
 def agent_variables() -> list[str]:
     """Name the variables that show a process to have been started by an agent."""
     names: list[str] = []

@@ -25,6 +25,8 @@ class Host(NamedTuple):
     # The directory for its own files inside a project.
     state_directory: str
     shell_tools: tuple[str, ...]
+    # The tools that never change a file. Any other may.
+    reading_tools: tuple[str, ...]
     # How much context, or how long a reason, it passes on whole.
     output_bytes: int
     # Variables that hold the session's id.

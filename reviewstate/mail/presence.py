@@ -32,6 +32,10 @@ class RunningSession(NamedTuple):
     state: str
     waiting_on: str | None
     seen_at: int
+    # Its latest prompt, and the branch and the files that it has changed.
+    task: str = ""
+    branch: str | None = None
+    files: tuple[str, ...] = ()
 
 
 def who(store: Store) -> list[RunningSession]:

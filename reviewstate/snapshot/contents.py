@@ -31,12 +31,15 @@ class Contents:
     def prefetch(self, git: Git, files: Iterable[File]) -> None:
         """Name the committed files that will be read, in order, so that few calls fetch them."""
         wanted = [file for file in files if file.object_id and file.mode != GITLINK]
+        wanted = [file for file in wanted if file.digest not in self._in_git]
         if not wanted:
             return
         self._sizes |= git.sizes(wanted)
         group: list[File] = []
         size = 0
         for file in wanted:
+            if file.digest not in self._sizes:
+                continue
             if size + self.size(file) > _PER_CALL:
                 group, size = [], 0
             group.append(file)
@@ -53,6 +56,11 @@ class Contents:
         """Return a file's size, which for a prefetched one is the size in git."""
         return self._sizes.get(file.digest, file.size)
 
+    def watch(self, path: str, file: File) -> None:
+        """Note one more file that is on disk right now."""
+        if file.exists and not file.object_id:
+            self._live[file.digest] = path, file
+
     def head(self, file: File) -> bytes | None:
         """Read the start of a file, if it is on disk."""
         if file.digest not in self._live:
@@ -61,10 +69,12 @@ class Contents:
         return self._directory.read(path, live, limits.MIB)
 
     def find(self, file: File) -> bytes | None:
-        """Return a file's content, or None if only its hash was kept."""
+        """Return a file's content, or None if only its hash was kept or git does not have it."""
         if file.mode == GITLINK:
             return f"Subproject commit {file.object_id}\n".encode()
         if file.object_id:
+            if file.digest not in self._in_git:
+                return None
             if file.digest not in self._fetched:
                 git, group = self._in_git[file.digest]
                 self._fetched = git.contents(group)

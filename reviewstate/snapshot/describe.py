@@ -116,13 +116,13 @@ def _to_read(change: FileChange, pair: Pair, contents: Contents) -> _Comparison:
     if is_binary(after if change.new else before):
         return binary
     if pair.old.object_id:
-        before = _as_checked_out(before, after)
+        before = as_checked_out(before, after)
     if is_binary(before):
         before = b""
     return _Comparison(_without_data(change), before, after)
 
 
-def _as_checked_out(committed: bytes, present: bytes) -> bytes:
+def as_checked_out(committed: bytes, present: bytes) -> bytes:
     """Give committed text the CRLFs of a checkout that converts line endings."""
     if b"\r\n" in committed:
         return committed
@@ -154,6 +154,8 @@ def _side(path: str, file: File, contents: Contents, exact: bool) -> Side | None
     if contents.size(file) >= limits.DIFFED_FILE:
         return Side(mode, file.digest, None)
     data = contents.find(file) if exact else contents.find_through_lfs(path, file)
+    if data is None and file.object_id is not None:
+        raise ToolError(f"git does not have the content of {path}")
     if data is not None and file.object_id is not None:
         return Side(mode, digest(data), data)  # comparable with a file on disk
     return Side(mode, file.digest, data)

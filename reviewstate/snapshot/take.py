@@ -1,7 +1,7 @@
 """Taking a snapshot. It never writes to the repository or its index."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 
 from reviewstate.core import limits
@@ -9,10 +9,11 @@ from reviewstate.core.errors import ToolError
 from reviewstate.core.files.snapshot import ABSENT, GITLINK, Files, Snapshot, in_git
 from reviewstate.hosts import state_directories
 from reviewstate.system import paths
-from reviewstate.system.git import Git
+from reviewstate.system.git import Git, Status
 from reviewstate.system.tree import GENERATED, Directory, walk
 
 AGENT_DIRECTORIES = state_directories()
+_BOOKKEEPING = (*AGENT_DIRECTORIES, ".jj")
 _NOT_DRAFT = (*GENERATED, "dist", ".turbo", ".venv")
 
 
@@ -21,14 +22,20 @@ def take_for_review(root: str, known: Files, filtered: bool = True) -> Snapshot:
 
     `filtered` also reads every file that has a clean filter, whatever git says of it.
     """
-    if not paths.is_checkout(root):
-        return _of_paths(root, _outside_git(root), known)
+    if paths.is_checkout(root):
+        return of_checkout(root, Git(root).status(filtered), known, filtered)
+    names, _ = list_plain(root)
+    return of_paths(root, names, known)
+
+
+def of_checkout(root: str, status: Status, known: Files, filtered: bool) -> Snapshot:
+    """Snapshot a checkout whose status has been asked for."""
     directory = Directory(root)
-    status = Git(root).status(filtered)
-    untracked = [p for p in status.untracked if not _is_agent_state(p)]
+    untracked = [p for p in status.untracked if not is_bookkeeping(p)]
     present = [path for path in status.sparse if directory.lstat(path)]
     dirty = {*status.changed, *untracked, *present}
     check_count(root, len(dirty))
+    ignores_case = os.path.lexists(f"{root}/.GIT")
     files: Files = {}
     for path in sorted(dirty):
         if directory.is_checkout(path):
@@ -37,16 +44,41 @@ def take_for_review(root: str, known: Files, filtered: bool = True) -> Snapshot:
             inner = take_for_review(f"{root}/{path}", subtree(known, path), filtered)
             files[path] = in_git(GITLINK, inner.commit or "")
             files |= {f"{path}/{name}": file for name, file in inner.files.items()}
+        elif ignores_case and directory.spelling(path) in dirty - {path}:
+            files[path] = ABSENT  # renamed, though the old name still finds it
         else:
-            files.setdefault(path, directory.file(path, known.get(path, ABSENT)))
+            files.setdefault(path, directory.file_or_unread(path, known.get(path, ABSENT)))
     return Snapshot(status.head, files)
+
+
+def list_plain(root: str) -> tuple[list[str], list[str]]:
+    """List the files below a directory that is no checkout, and apart from them the checkouts."""
+    walked = walk(root, (*GENERATED, *_BOOKKEEPING), limits.WALKED_FILES + 1, into_git=False)
+    names: list[str] = []
+    checkouts: list[str] = []
+    for path in islice(walked, limits.WALKED_FILES):
+        if paths.is_checkout(f"{root}/{path}"):
+            checkouts.append(f"{root}/{path}")
+        elif not is_bookkeeping(path):
+            names.append(path)
+    return names, checkouts
+
+
+def of_paths(root: str, names: Iterable[str], known: Files) -> Snapshot:
+    """Snapshot these files of a directory that is no checkout."""
+    directory = Directory(root)
+    found = {name: directory.file_or_unread(name, known.get(name, ABSENT)) for name in names}
+    return Snapshot(None, {path: file for path, file in found.items() if file.exists})
 
 
 def take_draft(root: str, known: Files) -> Snapshot:
     """Snapshot a module's directory, without its dependencies and build output."""
     if not os.path.lexists(root):
         return Snapshot(None, {})
-    return _of_paths(root, list(walk(root, _NOT_DRAFT, limits.SNAPSHOT_FILES)), known)
+    directory = Directory(root)
+    names = walk(root, _NOT_DRAFT, limits.SNAPSHOT_FILES)
+    found = {name: directory.file(name, known.get(name, ABSENT)) for name in names}
+    return Snapshot(None, {path: file for path, file in found.items() if file.exists})
 
 
 def subtree(files: Files, directory: str) -> Files:
@@ -55,35 +87,10 @@ def subtree(files: Files, directory: str) -> Files:
     return {path[len(prefix) :]: file for path, file in files.items() if path.startswith(prefix)}
 
 
-def _outside_git(root: str) -> list[str]:
-    """The files below a plain directory, less those that a repository in it ignores."""
-    limit = limits.PLAIN_DIRECTORY_FILES
-    listed = walk(root, (*GENERATED, *AGENT_DIRECTORIES), limit, into_git=False)
-    found = list(islice(_with_checkouts_listed(root, listed), limit + 1))
-    if len(found) > limit:
-        raise ToolError(f"{root} has more than the limit of {limit:,} files")
-    return found
-
-
-def _with_checkouts_listed(root: str, listed: Iterable[str]) -> Iterator[str]:
-    directory = Directory(root)
-    for path in listed:
-        inner = f"{root}/{path}"
-        if directory.is_checkout(path):
-            names = (name for name in Git(inner).unignored_paths() if not _is_agent_state(name))
-            yield from (f"{path}/{name}" for name in _with_checkouts_listed(inner, names))
-        else:
-            yield path
-
-
-def _of_paths(root: str, names: list[str], known: Files) -> Snapshot:
-    directory = Directory(root)
-    found = {name: directory.file(name, known.get(name, ABSENT)) for name in names}
-    return Snapshot(None, {path: file for path, file in found.items() if file.exists})
-
-
-def _is_agent_state(path: str) -> bool:
-    return any(part in AGENT_DIRECTORIES for part in path.split("/")[:-1])
+def is_bookkeeping(path: str) -> bool:
+    """Tell whether an untracked file is only what agents, Jujutsu or the Finder keep for itself."""
+    *directories, name = path.split("/")
+    return name == ".DS_Store" or any(part in _BOOKKEEPING for part in directories)
 
 
 def check_count(root: str, count: int) -> None:

@@ -3,11 +3,13 @@
 import contextlib
 import json
 import os
+import zlib
 from typing import NamedTuple
 
 from reviewstate.core import limits, times
 from reviewstate.core.errors import Error, InputError, describe
 from reviewstate.core.text import jsontext
+from reviewstate.core.text.strings import clean
 from reviewstate.system import clock, files
 
 _KEPT = 256 * limits.KIB
@@ -63,3 +65,23 @@ def since(database: str, at: int) -> list[Failure]:
             )
             found.append(failure)
     return [failure for failure in found if failure.at >= at]
+
+
+def note_missed(database: str, session: str) -> None:
+    """Leave a sign that a session's hook could not record its turn. Unlike the log, it stays."""
+    with contextlib.suppress(OSError):
+        files.create_private(_missed_path(database, session))
+
+
+def was_missed(database: str, session: str) -> bool:
+    """Tell whether there is such a sign."""
+    return os.path.exists(_missed_path(database, session))
+
+
+def clear_missed(database: str, session: str) -> None:
+    """Remove the sign, once what was missed has been recorded."""
+    files.remove(_missed_path(database, session))
+
+
+def _missed_path(database: str, session: str) -> str:
+    return f"{os.path.realpath(database)}.missed-{zlib.crc32(os.fsencode(clean(session))):x}"

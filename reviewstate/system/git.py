@@ -26,48 +26,68 @@ _PATHS_PER_CALL = 200
 
 
 class Status(NamedTuple):
+    """What differs from HEAD."""
+
     head: str | None
+    branch: str | None
     # Tracked paths that may differ from HEAD, including those that git was told not to check.
     changed: list[str]
     untracked: list[str]
     # Paths of a sparse checkout, whose absence is no deletion.
     sparse: list[str]
+    # The index's version of each path where that is not HEAD's.
+    staged: Files
+    # The versions that are in conflict: the base, ours and theirs.
+    unmerged: dict[str, list[File]]
 
 
 def split(output: bytes) -> list[str]:
+    """Split output that ends each item with a NUL."""
     return os.fsdecode(output).split("\0")[:-1]
 
 
 class Git:
-    def __init__(self, root: str, index: str | None = None) -> None:
+    """One checkout. Only with `fetching` may a partial clone ask its remote for what it lacks."""
+
+    def __init__(self, root: str, index: str | None = None, fetching: bool = False) -> None:
         self.root, self.program = root, require_program("git")
         self.env = environment(
             LC_ALL="C",
             # Git must find the repository itself: given GIT_DIR, it does not check who owns it.
             GIT_CEILING_DIRECTORIES=os.path.dirname(root),
             GIT_WORK_TREE=root,
-            GIT_NO_LAZY_FETCH="1",
+            GIT_NO_LAZY_FETCH=str(int(not fetching)),
             GIT_TERMINAL_PROMPT="0",
-            **({"GIT_INDEX_FILE": index} if index else {}),
         )
+        if index:
+            self.env["GIT_INDEX_FILE"] = index
         self._inherited_settings = as_count(self.env.get("GIT_CONFIG_COUNT")) or 0
         self._configure(_SETTINGS)
 
     def start(self, *args: str, stdin: bytes = b"") -> ProcessGroup:
+        """Start a command."""
         return ProcessGroup([self.program, *_OPTIONS, *args], self.root, self.env, stdin)
 
+    def finish(self, started: ProcessGroup) -> bytes:
+        """Wait for a command that was started, and return its output or raise."""
+        return self._output(started.finish(TIMEOUT, limits.GIT_OUTPUT))
+
     def attempt(self, *args: str, stdin: bytes = b"") -> Result:
+        """Run a command that may fail."""
         with self.start(*args, stdin=stdin) as group:
             return group.finish(TIMEOUT, limits.GIT_OUTPUT)
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
+        """Run a command, and return its output or raise."""
         return self._output(self.attempt(*args, stdin=stdin))
 
     def words(self, *args: str, stdin: Iterable[str] = ()) -> list[str]:
+        """Run a command on these lines of input, and split its output at white space."""
         lines = "".join(f"{line}\n" for line in stdin).encode()
         return os.fsdecode(self.run(*args, stdin=lines)).split()
 
     def commit(self, revision: str) -> str | None:
+        """Return the commit that a revision names, if any."""
         found = self.attempt(
             "rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}"
         )
@@ -76,10 +96,11 @@ class Git:
         return found.stdout.decode().strip() or None
 
     def merge_base(self, one: str, other: str) -> str | None:
+        """Return the newest commit that two have in common, if any."""
         return self.attempt("merge-base", one, other).stdout.decode().strip() or None
 
     def status(self, filtered: bool = True) -> Status:
-        """`filtered` adds each file whose change a clean filter or `ident` could hide."""
+        """Ask what has changed. `filtered` adds each file whose change a filter could hide."""
         self._distrust_settings()
         options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall")
         with (
@@ -87,8 +108,8 @@ class Git:
             self.start("ls-files", "-z", "-v") as listing,
         ):
             suspects = self._filtered_paths() if filtered else []
-            flags = b"\0" + self._output(listing.finish(TIMEOUT, limits.GIT_OUTPUT))
-            found = _parse_status(self._output(status.finish(TIMEOUT, limits.GIT_OUTPUT)))
+            flags = b"\0" + self.finish(listing)
+            found = _parse_status(self.finish(status))
         sparse = "core.sparsecheckout" in self._given
         for flag, path in re.findall(rb"\0([a-zS]) ([^\0]+)", flags):
             (found.sparse if sparse and flag in b"sS" else found.changed).append(os.fsdecode(path))
@@ -96,7 +117,7 @@ class Git:
         return found
 
     def ignored_paths(self) -> list[str]:
-        """Whole directories end in a slash."""
+        """List what is ignored. Whole directories end in a slash."""
         self._distrust_settings()
         options = ("--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching")
         return [line[3:] for line in split(self.run("status", *options)) if line.startswith("!! ")]
@@ -122,6 +143,7 @@ class Git:
         return found
 
     def changed_between(self, old: str | None, new: str | None) -> list[str]:
+        """List the paths at which two commits differ."""
         if old == new:
             return []
         if old is None or new is None:
@@ -141,24 +163,31 @@ class Git:
                 raise ToolError(f"{path} has unresolved conflicts: resolve them first")
             if change == "U":
                 continue
-            found[path] = in_git(int(mode, 8), object_id) if int(mode, 8) else ABSENT
+            found[path] = file_in_git(mode, object_id)
         return found
 
     def export_index(self, directory: str) -> None:
+        """Write the index out as files."""
         self._distrust_settings()
         self.run("checkout-index", "--all", f"--prefix={directory}/")
 
     def sizes(self, wanted: Iterable[File]) -> dict[str, int]:
-        """By digest. A missing object is an error."""
-        words = self.words(
-            "cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=_ids(wanted)
-        )
-        if "missing" in words:
-            raise ToolError(f"git no longer has a file that is needed, in {self.root}")
-        return {in_git(1, i).digest: int(n) for i, n in zip(words[::2], words[1::2], strict=True)}
+        """Return the sizes of files by digest, leaving out those that git does not have."""
+        pending = _ids(wanted)
+        found = {}
+        while pending:
+            lines = "".join(f"{each}\n" for each in pending).encode()
+            result = self.attempt("cat-file", "--batch-check=%(objectsize)", stdin=lines)
+            answers = result.stdout.decode().splitlines()
+            for object_id, size in zip(pending, answers, strict=False):
+                if size.isdigit():
+                    found[in_git(1, object_id).digest] = int(size)
+            # In a partial clone, some versions of git stop at the first object that they lack.
+            pending = pending[len(answers) + 1 :]
+        return found
 
     def contents(self, wanted: Iterable[File]) -> dict[str, bytes]:
-        """By digest."""
+        """Return the contents of files by digest."""
         output = self.run(
             "cat-file", "--batch", stdin="".join(f"{i}\n" for i in _ids(wanted)).encode()
         )
@@ -221,12 +250,30 @@ def _ids(wanted: Iterable[File]) -> list[str]:
 
 
 def _parse_status(output: bytes) -> Status:
-    head, changed, untracked = None, [], []
+    headers = {}
+    status = Status(None, None, changed=[], untracked=[], sparse=[], staged={}, unmerged={})
     for line in split(output):
-        if line.startswith("# branch.oid ") and "(initial)" not in line:
-            head = line.split()[2]
-        elif line[0] in "1u":
-            changed.append(line.split(" ", 8 if line[0] == "1" else 10)[-1])
+        if line[0] == "#":
+            _, name, value = line.split(" ", 2)
+            if value not in ("(initial)", "(detached)"):
+                headers[name] = value
         elif line[0] == "?":
-            untracked.append(line[2:].rstrip("/"))
-    return Status(head, changed, untracked, [])
+            status.untracked.append(line[2:].rstrip("/"))
+        elif line[0] == "1":
+            _, states, _, _, mode, _, _, object_id, path = line.split(" ", 8)
+            status.changed.append(path)
+            if states[0] != "." and int(mode, 8):
+                status.staged[path] = in_git(int(mode, 8), object_id)
+        elif line[0] == "u":
+            *fields, path = line.split(" ", 10)
+            status.changed.append(path)
+            stages = zip(fields[3:6], fields[7:10], strict=True)
+            status.unmerged[path] = [file_in_git(mode, object_id) for mode, object_id in stages]
+    return status._replace(head=headers.get("branch.oid"), branch=headers.get("branch.head"))
+
+
+def file_in_git(mode: str, object_id: str) -> File:
+    """Describe a file by what git prints of it."""
+    if not int(mode, 8):
+        return ABSENT
+    return in_git(int(mode, 8), object_id)

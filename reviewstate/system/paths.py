@@ -123,6 +123,14 @@ def git_directory(root: str) -> str:
     return os.path.join(root, pointer or ".git")
 
 
+def branch_of(root: str) -> str | None:
+    """Name the branch that is checked out, without asking git. None if there is no telling."""
+    line = _first_line(os.path.join(git_directory(root), "HEAD"))
+    if not line.startswith("ref: refs/heads/") or line.endswith("/.invalid"):  # as with reftable
+        return None
+    return line.removeprefix("ref: refs/heads/")
+
+
 def _first_line(path: str) -> str:
     if not os.path.isfile(path):
         return ""

@@ -1,5 +1,6 @@
 """Looking at the files below a directory, never through a symlink."""
 
+import contextlib
 import os
 import stat
 import time
@@ -7,7 +8,7 @@ from collections.abc import Iterator
 
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
-from reviewstate.core.files.snapshot import ABSENT, File
+from reviewstate.core.files.snapshot import ABSENT, UNREAD, File
 from reviewstate.core.hashing import digest, digest_file
 from reviewstate.core.text.spelling import folded
 from reviewstate.system import files, paths
@@ -21,14 +22,19 @@ _LARGEST_HASHED = 256 * limits.MIB
 def walk(root: str, skip: tuple[str, ...], limit: int, into_git: bool = True) -> Iterator[str]:
     """Yield files and symlinks, leaving out virtual environments and directories named in `skip`.
 
-    Without `into_git`, a checkout is listed like a file, and not entered.
+    Without `into_git`, checkouts are listed like files, and forbidden directories left out.
     """
     pending = [""]
     count = 0
     while pending:
         prefix = pending.pop()
-        with os.scandir(os.path.join(root, prefix)) as listing:
-            entries = list(listing)
+        try:
+            with os.scandir(os.path.join(root, prefix)) as listing:
+                entries = list(listing)
+        except PermissionError:
+            if into_git:  # a draft is taken whole or not at all
+                raise
+            continue
         if prefix and any(entry.name == "pyvenv.cfg" for entry in entries):
             continue
         for entry in entries:
@@ -112,6 +118,19 @@ class Directory:
         if stat.S_ISREG(found.st_mode):
             return self._regular_file(path, found, known)
         return ABSENT
+
+    def file_or_unread(self, path: str, known: File = ABSENT) -> File:
+        """Describe it like `file`, but without reading what is forbidden or too large to review."""
+        try:
+            found = self.lstat(path)
+        except OSError:
+            return File(stat.S_IFREG, UNREAD)
+        if found is None or found.st_size < limits.DIFFED_FILE:
+            with contextlib.suppress(OSError):
+                return self.file(path, known)
+        if found is None:
+            return ABSENT
+        return File(found.st_mode, f"{UNREAD}{found.st_size} {found.st_mtime_ns}", found.st_size)
 
     def _regular_file(self, path: str, found: os.stat_result, known: File) -> File:
         stamp = f"{found.st_size} {found.st_mtime_ns} {found.st_ctime_ns} {found.st_ino}"

@@ -6,12 +6,13 @@ from reviewstate.core.mail.framing import greeting
 from reviewstate.core.records import Presence
 from reviewstate.core.text.strings import MARK, byte_length
 from reviewstate.hosts.events import EventKind
-from reviewstate.mail.delivery import Delivery, take_framed
+from reviewstate.mail.delivery import take_framed
 from reviewstate.mail.presence import close_dead, close_session, end_run
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.presence import Run, is_running
 from reviewstate.system import paths
 from reviewstate.turn.call import Call
+from reviewstate.turn.recording import attempt, recorder_for
 from reviewstate.turn.response import Response
 from reviewstate.turn.stop import checkpoint, on_stop
 
@@ -20,23 +21,38 @@ _BELL_RINGERS_CHECKED = 20
 
 def on_start(call: Call) -> Response:
     """Record the session, tell it its address, and hand over the mail that waits for it."""
+    _tell_of_open_changes(call)
     with call.store.transaction() as tx:
         presence = call.arrive(tx)
         tx.presence.save(presence)
         address = greeting(call.session, presence.name)
+        room = call.host.output_bytes - byte_length(address) - 2
         # A compaction may follow an interrupt, whose run would then seem to have read the mail.
-        delivery = Delivery("", [])
-        if presence.state == "idle":
-            room = call.host.output_bytes - byte_length(address) - 2
-            delivery = take_framed(tx, call.session, room)
-    if call.config.gate_is_on:
-        from reviewstate.gate.baseline import begin_session
+        response = _deliver(call, tx, room) if presence.state == "idle" else Response()
+    recorder = recorder_for(call) if call.config.gate_is_on else None
+    if recorder:
+        from reviewstate.changes.record import begin_session
 
-        with call.reporting_failure("review baseline"):
-            begin_session(call.store, call.config, call.session, call.root)
+        with call.reporting_failure("turn record"):
+            begin_session(recorder)
     checkpoint(call, first_only=True)
     _join_drafts_project(call)
-    return Response(f"{address}\n\n{delivery.text}".strip(), shown=tuple(delivery.mail))
+    return response._replace(context=f"{address}\n\n{response.context or ''}".strip())
+
+
+def _tell_of_open_changes(call: Call) -> None:
+    if not call.config.gate_is_on:
+        return
+    project = paths.project_of(call.root)
+    with call.store.read() as tx:
+        if all(edit.session == call.session for edit in tx.turns.open_in(project)):
+            return
+    from reviewstate.gate.inherited import leave_notes
+
+    with call.store.transaction() as tx:
+        call.record(tx)
+    with call.reporting_failure("look at open changes"):
+        leave_notes(call.store, call.session, project)
 
 
 def _join_drafts_project(call: Call) -> None:
@@ -55,6 +71,7 @@ def on_prompt(call: Call) -> Response:
     """Begin a run, unless the prompt only steers the one under way, and hand over mail."""
     event = call.event
     call.read_transcript()
+    _tell_of_open_changes(call)
     with call.store.transaction() as tx:
         presence = call.arrive(tx)
         run = tx.presence.run(call.session)
@@ -69,14 +86,29 @@ def on_prompt(call: Call) -> Response:
             run = run._replace(hops=0, blocks=0)
         tx.presence.save_run(call.session, run)
         tx.presence.save(presence._replace(state="busy", turn=event.turn))
-        response = _hand_over_mail(call, tx)
-    if call.config.gate_is_on and (by_person or not busy):
-        from reviewstate.gate.baseline import begin_turn
-
-        with call.reporting_failure("review baseline"):
-            prompt = event.prompt if by_person else None
-            begin_turn(call.store, call.config, call.session, call.root, prompt)
+        response = _deliver(call, tx, call.host.output_bytes)
+    if by_person or not busy:
+        _begin_turn(call, by_person)
     return response
+
+
+def _begin_turn(call: Call, by_person: bool) -> None:
+    recorder = recorder_for(call)
+    if recorder is None:
+        return
+    from reviewstate.changes import record
+
+    with call.reporting_failure("turn record"):
+        if recorder.is_gated:
+            from reviewstate.gate.stop import begin_turn
+
+            with call.store.transaction() as tx:
+                begin_turn(tx, call.session, call.event.prompt if by_person else None)
+        error = attempt(call, recorder, lambda: record.begin_turn(recorder, call.event.prompt))
+        if error:  # without a new mark, what changes from the old one on is the agent's
+            with call.store.transaction() as tx:
+                record.go_on(tx, call.session, in_background=False)
+            raise error
 
 
 def _repeats_our_block(call: Call, presence: Presence, run: Run) -> bool:
@@ -128,12 +160,15 @@ def _after_tool(call: Call, new_subagents: int) -> Response:
         tx.presence.save(presence._replace(state="busy", subagents=working))
         if working:
             return Response()
-        return _hand_over_mail(call, tx)
+        return _deliver(call, tx, call.host.output_bytes)
 
 
-def _hand_over_mail(call: Call, tx: Transaction) -> Response:
-    delivery = take_framed(tx, call.session, call.host.output_bytes)
-    return Response(context=delivery.text or None, shown=tuple(delivery.mail))
+def _deliver(call: Call, tx: Transaction, room: int) -> Response:
+    """Pass on our own notes, and as much mail as there is room for after them."""
+    notes = tx.notices.take(call.session, room // 2)
+    delivery = take_framed(tx, call.session, room - byte_length(notes) - 2 * bool(notes))
+    text = f"{notes}\n\n{delivery.text}".strip()
+    return Response(context=text or None, shown=tuple(delivery.mail))
 
 
 def on_interrupt(call: Call) -> Response:
@@ -152,7 +187,21 @@ def _end_broken_run(call: Call, end: str, may_wake: bool) -> Response:
         presence = call.arrive(tx)
         call.sent += end_run(tx, call.store.path, presence, end, call.event.error)
         call.go_idle(tx, presence, may_wake=may_wake)
+    _record_unfinished_turn(call)
     return Response()
+
+
+def _record_unfinished_turn(call: Call) -> None:
+    """What was never reviewed is then open, even if the session does not come back."""
+    recorder = recorder_for(call)
+    if recorder is None:
+        return
+    from reviewstate.changes import record
+
+    if record.is_unfinished(recorder):
+        error = attempt(call, recorder, lambda: record.catch_up(recorder))
+        if error:
+            raise error
 
 
 def on_end(call: Call) -> Response:
@@ -167,6 +216,14 @@ def on_end(call: Call) -> Response:
             if presence.state == "busy":
                 call.sent += end_run(tx, call.store.path, presence)
         call.sent += close_session(tx, call.session, "ended")
+        marks = tx.turns.marks(call.session)
+    if marks:
+        from reviewstate.changes.record import end_turn
+
+        _record_unfinished_turn(call)
+        with call.store.transaction() as tx:
+            end_turn(tx, call.session)
+            tx.turns.drop_marks(tx.turns.marks(call.session).values())
     return Response()
 
 

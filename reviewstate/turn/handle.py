@@ -41,7 +41,7 @@ def handle(host: Host, event: Event, database: str, config_path: str, write: Wri
             return
         patience = _PATIENCE_AT_END if event.kind is EventKind.END else _PATIENCE
         with Store(database, timeout=patience, cumulative=True) as store:
-            call = Call(store, _with_gated_project(store, config, event, root), host, event, root)
+            call = Call(store, config, host, event, root)
             response = _respond(call)
             with showing(store, list(response.shown)):
                 written = True
@@ -59,6 +59,8 @@ def handle(host: Host, event: Event, database: str, config_path: str, write: Wri
         is_planted = isinstance(error, UntrustedError) and paths.is_inside(database, root)
         if not is_planted:
             failures.record(database, during, event.session, error)
+        if not is_planted and event.kind is EventKind.STOP:
+            failures.note_missed(database, event.session)
         write(response)
 
 
@@ -80,20 +82,6 @@ def wait(host: Host, event: Event, database: str, config_path: str) -> bool:
 
 def _directory_of(event: Event) -> str:
     return event.cwd or paths.cwd() or "/"
-
-
-def _with_gated_project(store: Store, config: Config, event: Event, root: str) -> Config:
-    """Keep the gated project's settings, which a `cd` out of it must not shake off."""
-    if not config.gate_is_on and not config.projects:
-        return config
-    with store.read() as tx:
-        gate = tx.gates.get(event.session)
-    if gate is None or gate.root == root:
-        return config
-    gated = load_config(gate.root, config.path, root)
-    if gated.gate_is_on and os.path.isdir(gate.root):
-        return gated
-    return load_config(root, config.path, gate.root)
 
 
 def _respond(call: Call) -> Response:

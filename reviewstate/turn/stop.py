@@ -5,29 +5,36 @@ from typing import TYPE_CHECKING
 from reviewstate.core.records import TOOL_RESULT
 from reviewstate.core.review.policy import BLOCKS_IN_A_ROW
 from reviewstate.core.secrets.scan import redact
+from reviewstate.core.text.strings import MARK, byte_length, one_line
+from reviewstate.core.turns.records import COLLISION
 from reviewstate.mail.delivery import take_framed
 from reviewstate.mail.presence import end_run
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.presence import Run
 from reviewstate.turn.call import Call
+from reviewstate.turn.recording import attempt, recorder_for
 from reviewstate.turn.response import Response
 
 if TYPE_CHECKING:
-    from reviewstate.gate.stop import Examined
+    from reviewstate.changes.recorder import Recorder
+    from reviewstate.gate.examined import Examined
 
 _KEPT_ANSWER = 200_000
 
 
 def on_stop(call: Call) -> Response:
-    """Let the agent stop, or send it back with findings or with urgent mail."""
+    """Let the agent stop, or send it back with findings, a collision or urgent mail."""
     call.read_transcript()
     if call.event.error and _ended_in_error(call):
         return Response()
-    examined = _examine(call)
+    recorder = recorder_for(call)
+    examined = _record_and_examine(call, recorder) if recorder else None
     with call.store.transaction() as tx:
         presence = call.arrive(tx)
         run = tx.presence.run(call.session)
         response = _conclude(call, tx, examined, run)
+        if recorder and run.blocks < BLOCKS_IN_A_ROW:
+            response = _with_collisions(call, tx, response)
         gated = response.block is not None
         if not gated:
             response = _settle_and_deliver(call, tx, run).noting(response.notice)
@@ -36,10 +43,8 @@ def on_stop(call: Call) -> Response:
             tx.presence.save(presence._replace(state="busy", subagents=0))
         else:
             call.go_idle(tx, presence)
-        if examined and (response.block or call.event.background):
-            from reviewstate.gate.stop import keep_working
-
-            keep_working(tx, call.session)
+        if recorder:
+            _end_or_go_on(call, tx, examined, response)
     if not gated:
         checkpoint(call)
     return response
@@ -65,16 +70,29 @@ def _ended_in_error(call: Call) -> bool:
     return True
 
 
-def _examine(call: Call) -> "Examined | None":
-    if not call.config.gate_is_on:
-        return None
-    from reviewstate.gate.stop import Stop, examine
+def _record_and_examine(call: Call, recorder: "Recorder") -> "Examined | None":
+    from reviewstate.changes.record import catch_up
 
-    with call.store.transaction() as tx:  # the gate goes by this turn's tool calls
+    with call.store.transaction() as tx:  # the record goes by this turn's tool calls
         call.record(tx)
         answer = _answer(call, tx, tx.presence.run(call.session))
-    stop = Stop(call.session, call.root, answer, call.has_transcript)
-    return examine(call.store, call.config, stop)
+    unrecorded = attempt(call, recorder, lambda: catch_up(recorder, has_stopped=True))
+    if not recorder.is_gated:
+        return None
+    _name_crowded_directories(call, recorder)
+    from reviewstate.gate.stop import examine
+
+    return examine(recorder, answer, unrecorded)
+
+
+def _name_crowded_directories(call: Call, recorder: "Recorder") -> None:
+    for root in (root for root, look in recorder.looks.items() if look.is_partial):
+        with call.store.transaction() as tx:
+            if tx.notices.is_new(call.session, f"crowded {root}"):
+                call.notices.append(
+                    f"{MARK} {one_line(root)} has too many files to keep track of, so the gate "
+                    "goes by their times, and sees no deletion."
+                )
 
 
 def _conclude(call: Call, tx: Transaction, examined: "Examined | None", run: Run) -> Response:
@@ -82,8 +100,29 @@ def _conclude(call: Call, tx: Transaction, examined: "Examined | None", run: Run
         return Response()
     from reviewstate.gate.stop import conclude
 
-    answer = conclude(tx, call.config, examined, may_block=run.blocks < BLOCKS_IN_A_ROW)
+    answer = conclude(tx, call.session, examined, may_block=run.blocks < BLOCKS_IN_A_ROW)
     return Response(block=answer.block, notice=answer.notice)
+
+
+def _with_collisions(call: Call, tx: Transaction, response: Response) -> Response:
+    """At a stop, only a block reaches the agent."""
+    room = call.host.output_bytes - byte_length(response.block or "") - 200
+    notes = tx.notices.take(call.session, room, topics=COLLISION)
+    if not notes:
+        return response
+    ending = response.block or "Check that both changes still hold together, then finish again."
+    return response._replace(block=f"{notes}\n{ending}")
+
+
+def _end_or_go_on(
+    call: Call, tx: Transaction, examined: "Examined | None", response: Response
+) -> None:
+    from reviewstate.changes.record import end_turn, go_on
+
+    if response.block or call.event.background or (examined and not examined.steady):
+        go_on(tx, call.session, call.event.background)
+    else:
+        end_turn(tx, call.session)
 
 
 def _settle_and_deliver(call: Call, tx: Transaction, run: Run) -> Response:

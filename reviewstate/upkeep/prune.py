@@ -172,7 +172,8 @@ def _try_removing_workspace(store: Store, session_id: str) -> list[str]:
 def delete_session(store: Store, session: str, purge: bool) -> tuple[Session, list[str]]:
     """Delete a session with its files, and say which of those would not go."""
     with store.read() as tx:
-        gated = tx.gates.get(tx.sessions.show(session).id)
+        session_id = tx.sessions.show(session).id
+        gated = tx.gates.get(session_id) or tx.turns.open_edits(session_id)
     if gated:  # its hooks would do nothing from then on, and so neither would the gate
         require_person(store, "delete a gated session", may_name_session=True)
     with store.transaction() as tx:

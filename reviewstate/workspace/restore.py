@@ -6,6 +6,7 @@ from typing import NamedTuple
 from reviewstate.core.errors import InputError, RefusedError
 from reviewstate.core.files.patch import FileChange
 from reviewstate.core.records import Session
+from reviewstate.core.text.strings import MARK
 from reviewstate.core.workspace.drafts import BEFORE_RESTORING, Checkpoint, Module, Tree
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
@@ -74,6 +75,7 @@ def restore(store: Store, session: str, sequence: int, force: bool) -> Restored:
             text = f"Restored checkpoint {sequence}. To undo this, restore {undo.sequence}."
             event = {"type": "checkpoint.restored", "sequence": sequence, "undo": undo.sequence}
             tx.chat.append(found.id, text, kind="system", event=event)
+            tx.notices.leave(found.id, f"restore {undo.sequence}", _note(checkpoint))
             tx.sessions.update(found.id, state="editing")
     return Restored(
         sequence=checkpoint.sequence,
@@ -83,6 +85,13 @@ def restore(store: Store, session: str, sequence: int, force: bool) -> Restored:
         undo=undo.sequence,
         written=sum(len(plan.writes) for plan in plans.values()),
         removed=sum(len(plan.removals) for plan in plans.values()),
+    )
+
+
+def _note(checkpoint: Checkpoint) -> str:
+    return (
+        f"{MARK} Your files were restored to checkpoint {checkpoint.sequence}. "
+        "Read a file again before you edit it."
     )
 
 

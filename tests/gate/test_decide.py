@@ -9,21 +9,19 @@ from reviewstate.core.config.layer import Layer
 from reviewstate.core.config.merged import Config
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.policy import policy_of
-from reviewstate.core.review.state import Action, Baseline, GateState, HandOver, Reason, Standing
-from reviewstate.gate.decide import Moment, Result, decide
+from reviewstate.core.review.state import Action, GateState, HandOver, Reason, Standing
+from reviewstate.gate.decide import Moment, Move, Result, decide
 
-WORKING = GateState("s", Baseline("/repo", "old"))
+WORKING = GateState("s")
 STATES = {
-    "clean": WORKING._replace(clean_at=1),
     "working": WORKING,
     "sent back": WORKING._replace(blocks=1),
     "handed over": WORKING._replace(hand_over=HandOver("earlier")),
 }
-MOMENT = Moment(at=5, chat_mark=7, sequence=9, over_budget=False, may_block=True)
+MOMENT = Moment(over_budget=False, may_block=True)
 POLICY = policy_of(Config(Layer("", "", True)))
 CONDITIONS = {
     "": {},
-    "the files changed meanwhile": {"steady": False},
     "the policy allows errors": {"reviewer_error": "allow", "internal_error": "allow"},
     "the turn used no tool": {"may_have_changed": False},
     "a limit is reached, and `on_block_cap` is `allow`": {"may_block": False, "block_cap": "allow"},
@@ -44,7 +42,7 @@ def transitions():
 
 
 def decided(state, outcome, **facts):
-    records = (state, Result(outcome, "change", "new"), MOMENT, POLICY)
+    records = (state, Result(outcome, "change"), MOMENT, POLICY)
     return decide(
         *(each._replace(**{k: facts[k] for k in facts.keys() & each._fields}) for each in records)
     )
@@ -65,10 +63,10 @@ def test_the_table_has_every_result():
 
 
 @pytest.mark.parametrize("reason", Reason)
-def test_the_baseline_moves_only_when_nothing_is_owed(reason):
+def test_a_change_is_closed_only_when_nothing_is_owed(reason):
     outcome = Outcome(reason)
-    state, _ = decided(WORKING, outcome)
-    assert (state.baseline.snapshot == "new") == outcome.owes_nothing
+    _, decision = decided(WORKING, outcome)
+    assert (decision.move == Move.LET_THROUGH) == outcome.owes_nothing
 
 
 def test_an_error_that_the_project_caused_is_never_waived():

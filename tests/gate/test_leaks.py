@@ -20,7 +20,7 @@ def test_a_repository_in_a_plain_folder_keeps_its_ignored_files(gated):
     for name in ("loose.py", "shop/new.py", "shop/nested/new.py"):
         agent.edit(name, "reviewed\n")
     agent.stop()
-    (diff,) = gated.reviewed()
+    diff = "".join(gated.reviewed())
     assert "local.cfg" not in diff
     assert diff.count("+reviewed") == 3
 

@@ -15,6 +15,7 @@ def test_files_that_only_a_neighbour_edited_are_left_out(gated):
     gated.write("unclaimed.py", "x\n")
     assert files(seen(one)) == ["both.py", "by_shell.py", "unclaimed.py"]
     one.prompt()
+    one.sh("true")
     gated.write("theirs.py", "an old edit of theirs excuses nothing\n")
     assert files(seen(one)) == ["theirs.py"]
 

@@ -36,7 +36,9 @@ def test_a_failing_store_blocks_once_and_forgives_nothing(gated, agent):
     assert "no-bugs" in context(agent.stop())
 
 
-def test_a_failed_diff_is_never_a_clean_tree(gated, agent):
+def test_a_failed_diff_is_never_a_clean_tree(gated):
+    agent = gated.agent().start()
+    agent.prompt()
     gated.write(".git/index", "garbage")
     assert not blocked(agent.stop())  # the turn used no tool
     agent.prompt()

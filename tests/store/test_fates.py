@@ -64,7 +64,13 @@ def test_every_exported_binary_column_has_a_text_form():
         for name in export.columns.split()
         if isinstance(table.c[name].type, LargeBinary)
     }
-    known = {"blobs.data", "snapshot_files.path", "checkpoint_trees.root"}
+    known = {
+        "blobs.data",
+        "edits.root",
+        "edits.path",
+        "snapshot_files.path",
+        "checkpoint_trees.root",
+    }
     assert binary == known, "convert it in store/repositories/transfer.py, then list it here"
 
 

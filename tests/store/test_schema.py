@@ -91,6 +91,11 @@ def test_other_files_are_refused(box):
     assert os.listdir(box.db.parent) == ["state.db"]
 
 
+BASELINES = """(
+    SELECT *, snapshot AS baseline, sequence AS turn_sequence, NULL AS reflog_mark, NULL AS clean_at
+    FROM full.gates JOIN full.marks USING (session))"""
+
+
 def old_database(box, revision, source):
     """A database at `revision`, with the rows of `source` that it has a place for."""
     box.db.unlink()
@@ -98,12 +103,13 @@ def old_database(box, revision, source):
     with contextlib.closing(sqlite3.connect(box.db)) as old, old:
         old.execute("ATTACH ? AS full", [str(source)])
         for table in tables.metadata.sorted_tables:
-            if columns := ", ".join(
-                f'"{row[1]}"' for row in old.execute(f"PRAGMA main.table_info({table})")
-            ):
-                old.execute(
-                    f"INSERT OR REPLACE INTO main.{table} SELECT {columns} FROM full.{table}"
-                )
+            names = [row[1] for row in old.execute(f"PRAGMA main.table_info({table})")]
+            rows = f"full.{table}"
+            if "baseline" in names:  # a gate then held what is now its session's mark
+                rows = BASELINES
+            if names:
+                columns = ", ".join(f'"{name}"' for name in names)
+                old.execute(f"INSERT OR REPLACE INTO main.{table} SELECT {columns} FROM {rows}")
         old.execute("CREATE VIEW mine AS SELECT text FROM chat WHERE kind = 'user'")
 
 
@@ -129,6 +135,13 @@ def test_sixteen_processes_meet_an_old_schema(gated, revision):
     ]
     gated.run("chat", "append", "--session", "worker", "another aardvark")
     assert len(gated.json("search", "aardvark")) == 3
+
+
+def test_a_released_baseline_becomes_an_unfinished_turn(gated, agent):
+    gated.write("app.py", "BUG\n")
+    old_database(gated, "0004", shutil.copy(gated.db, gated.root / "full.db"))
+    agent.prompt()
+    assert agent.stop()["decision"] == "block"
 
 
 # These list or sweep on purpose, for a command; no hook runs them.

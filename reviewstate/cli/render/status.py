@@ -30,7 +30,7 @@ def show_running(sessions: list[RunningSession], wants_json: bool, limit: int | 
     """Print the running sessions. A table names whom each waits on, where JSON has the id."""
     if not wants_json:
         sessions = _waiting_on_names(sessions)
-    columns = ["name", "state", "waiting_on", "cwd", "id"]
+    columns = ["name", "state", "waiting_on", "cwd", "branch", "task", "files", "id"]
     listing(first(sessions, limit), wants_json, columns, empty="no session is running")
 
 

@@ -15,6 +15,7 @@ Key = Literal[
     "privacy.external_review",
     "retention.cache",
     "review.reviewers",
+    "turns.record",
 ]
 
 
@@ -43,6 +44,7 @@ class Config:
         self.retention = settings.RetentionSection(**self._table("retention"))
         self.hooks = settings.HooksSection(**self._table("hooks"))
         self.mail = settings.MailSection(**self._table("mail"))
+        self.turns = settings.TurnsSection(**self._table("turns"))
         self.checkpoints = settings.CheckpointsSection(**self._table("checkpoints"))
         self.modules = settings.ModulesSection(**self._table("modules"))
 
@@ -50,6 +52,12 @@ class Config:
     def gate_is_on(self) -> bool:
         """Tell whether there are reviewers. A file too broken to name them counts as yes."""
         return bool(self.review.reviewers) or self.is_broken("review.reviewers")
+
+    @property
+    def records_turns(self) -> bool:
+        """Tell whether the user wants turns recorded where the gate does not need them."""
+        in_doubt = self.is_broken("turns.record") or self.is_broken("hooks.exclude")
+        return self.turns.record and not in_doubt
 
     @property
     def projects(self) -> list[str]:

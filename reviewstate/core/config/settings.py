@@ -101,6 +101,10 @@ class MailSection(NamedTuple):
     wake: Flag = True
 
 
+class TurnsSection(NamedTuple):
+    record: Flag = True
+
+
 class CheckpointsSection(NamedTuple):
     """`[checkpoints]`: whether turns take checkpoints."""
 
@@ -141,6 +145,7 @@ _SECTIONS: dict[str, Any] = {
     "retention": RetentionSection,
     "hooks": HooksSection,
     "mail": MailSection,
+    "turns": TurnsSection,
     "checkpoints": CheckpointsSection,
     "modules": ModulesSection,
 }

@@ -123,7 +123,8 @@ def _render_file(change: FileChange, with_binary: bool) -> bytes:
     head = [f"diff --git {a} {b}", *_mode_lines(old, new)]
     before = a if old else _NO_FILE
     after = b if new else _NO_FILE
-    if change.binary and with_binary:
+    is_kept = all(side.data is not None for side in (old, new) if side)
+    if change.binary and with_binary and is_kept:
         head += [f"index {_object_id(old)}..{_object_id(new)}", "GIT binary patch"]
         head += _literal(data_of(new))
     elif change.binary:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 # The mode of a submodule.
 GITLINK = 0o160000
 _IN_GIT = "git:"
+# Starts the digest of a file that was not read, which then changes with its size and times.
+UNREAD = "unread:"
 
 
 class File(NamedTuple):
@@ -22,6 +24,11 @@ class File(NamedTuple):
         if not self.digest.startswith(_IN_GIT):
             return None
         return self.digest.removeprefix(_IN_GIT)
+
+    @property
+    def is_unread(self) -> bool:
+        """Whether it could not be read, or was too large to."""
+        return self.digest.startswith(UNREAD)
 
     @property
     def exists(self) -> bool:

@@ -92,6 +92,12 @@ def read_finding(item: Any, where: str) -> Finding:
     return finding
 
 
+def from_log(item: Object) -> Finding:
+    """Read a finding back from what `to_json` made of it."""
+    fingerprint = str(item.get("fingerprint", ""))
+    return read_finding(item, "a logged finding")._replace(fingerprint=fingerprint)
+
+
 def _text(item: Object, key: str, where: str) -> str:
     value = item.get(key)
     if value is None:

@@ -40,23 +40,9 @@ class Action(StrEnum):
 class Standing(Enum):
     """Where a session stands with the gate."""
 
-    CLEAN = auto()
     WORKING = auto()
     SENT_BACK = auto()
     HANDED_OVER = auto()
-
-
-class Baseline(NamedTuple):
-    """What a session's change is measured from."""
-
-    root: str
-    snapshot: str | None = None
-    # The commits that branches pointed at when it was taken: not the agent's work.
-    tips: tuple[str, ...] = ()
-    # The newest transcript row of any session at that time.
-    chat_mark: int = 0
-    # The length of HEAD's reflog at that time, after which it lists the agent's commits.
-    reflog_mark: int | None = None
 
 
 class HandOver(NamedTuple):
@@ -77,11 +63,6 @@ class GateState(NamedTuple):
     """All that the gate remembers of one session."""
 
     session: str
-    baseline: Baseline
-    # This session's last transcript entry before the present turn.
-    turn_sequence: int = 0
-    # When it stopped owing nothing, if it has done nothing since.
-    clean_at: int | None = None
     # How many stops in a row were blocked, and how many reviews in a row failed.
     blocks: int = 0
     errors: int = 0
@@ -91,24 +72,13 @@ class GateState(NamedTuple):
     self_review: SelfReview | None = None
 
     @property
-    def root(self) -> str:
-        """The workspace that is gated."""
-        return self.baseline.root
-
-    @property
     def standing(self) -> Standing:
         """Sum the state up in one word."""
         if self.hand_over:
             return Standing.HANDED_OVER
         if self.blocks:
             return Standing.SENT_BACK
-        if self.clean_at:
-            return Standing.CLEAN
         return Standing.WORKING
-
-    def settled(self, turn_sequence: int) -> "GateState":
-        """Return this state with nothing open and nothing counted."""
-        return GateState(self.session, self.baseline, turn_sequence)
 
 
 class LoggedReview(NamedTuple):

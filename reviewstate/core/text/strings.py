@@ -1,6 +1,7 @@
 """Keeping text as text: on the way in, in a terminal and in a spreadsheet."""
 
 import json
+from collections.abc import Sequence
 
 # Starts everything we say to a model, so that its echo is never taken for the person's words.
 MARK = "[reviewstate]"
@@ -73,3 +74,11 @@ def slug(text: str, width: int) -> str:
     """Make a lower-case, hyphenated name of at most `width` characters."""
     words = "".join(c if c.isalnum() else " " for c in text[:200].lower()).split()
     return "-".join(words)[:width].strip("-")
+
+
+def list_names(names: Sequence[str], most: int = 5) -> str:
+    """Name the first few of some files or sessions on one line."""
+    listed = ", ".join(one_line(name, 100) for name in names[:most])
+    if len(names) > most:
+        return f"{listed} and {len(names) - most:,} more"
+    return listed

@@ -27,6 +27,11 @@ HOST = Host(
     home=home,
     state_directory=".claude",
     shell_tools=("Bash",),
+    reading_tools=(
+        *("Read", "Grep", "Glob", "LS", "NotebookRead", "WebFetch", "WebSearch", "ToolSearch"),
+        *("TodoWrite", "TaskCreate", "TaskUpdate", "TaskList", "TaskGet", "AskUserQuestion"),
+        *("EnterPlanMode", "ExitPlanMode"),
+    ),
     # Its limit is 10,000 characters.
     output_bytes=8500,
     session_variables=("CLAUDE_CODE_SESSION_ID",),

@@ -15,6 +15,10 @@ HOST = Host(
     home=home,
     state_directory=".codex",
     shell_tools=("exec_command", "shell", "shell_command"),
+    reading_tools=(
+        *("update_plan", "view_image", "web_search_call", "read_file", "list_dir", "grep_files"),
+        "request_user_input",
+    ),
     # Its limit is about 10,000 bytes.
     output_bytes=8500,
     session_variables=("CODEX_THREAD_ID", "CODEX_SESSION_ID"),

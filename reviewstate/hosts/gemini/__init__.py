@@ -21,6 +21,10 @@ HOST = Host(
     home=home,
     state_directory=".gemini",
     shell_tools=("run_shell_command",),
+    reading_tools=(
+        *("read_file", "read_many_files", "list_directory", "glob", "grep_search"),
+        *("search_file_content", "google_web_search", "web_fetch", "write_todos", "ask_user"),
+    ),
     output_bytes=8500,
     session_variables=("GEMINI_SESSION_ID",),
     marker_variables=("GEMINI_CLI",),

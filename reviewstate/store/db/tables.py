@@ -252,19 +252,80 @@ snapshot_files = _table(
 gates = _table(
     "gates",
     _session(),
-    _required("root", LargeBinary),
-    _snapshot("baseline", nullable=True),
-    _required("tips"),
-    _required("chat_mark", Integer),
-    _optional("reflog_mark", Integer),
-    _required("turn_sequence", Integer),
-    _optional("clean_at", Integer),
     _required("blocks", Integer),
     _required("errors", Integer),
     _required("skip", Integer),
     *map(_optional, ("handed_over", "open_findings", "self_job", "self_change")),
-    Index("ix_gates_root", "root"),
-    Index("ix_gates_baseline", "baseline"),
+)
+
+turns = _table(
+    "turns",
+    _session(),
+    _key("number", Integer),
+    _required("started_at", Integer),
+    _optional("ended_at", Integer),
+    _required("prompt"),
+    _optional("branch"),
+    _required("sequence", Integer),
+    _counter("background"),
+    _optional("undoes", Integer),
+)
+
+
+def _of_a_turn() -> ForeignKeyConstraint:
+    owner = ["turns.session", "turns.number"]
+    return ForeignKeyConstraint(["session", "turn"], owner, ondelete="CASCADE")
+
+
+edits = _table(
+    "edits",
+    _key("position", Integer),
+    _required("id"),
+    _required("session"),
+    _required("turn", Integer),
+    _required("at", Integer),
+    _required("project"),
+    _required("root", LargeBinary),
+    _required("path", LargeBinary),
+    _required("place"),
+    *(_required(f"{version}_mode", Integer) for version in ("old", "uncertain", "new")),
+    *(_required(f"{version}_digest") for version in ("old", "uncertain", "new")),
+    _required("added", Integer),
+    _required("removed", Integer),
+    _counter("named"),
+    _optional("owed"),
+    _of_a_turn(),
+    UniqueConstraint("id"),
+    Index("ix_edits_session", "session", "turn"),
+    Index("ix_edits_path", "project", "path"),
+    Index("ix_edits_at", "root", "at"),
+    Index("ix_edits_open", "project", "session", sqlite_where=text("owed IS NOT NULL")),
+    *(Index(f"ix_edits_{version}", f"{version}_digest") for version in ("old", "uncertain", "new")),
+    Index("ix_edits_owed", "session", sqlite_where=text("owed IS NOT NULL")),
+)
+
+commits = _table(
+    "commits",
+    _key("id"),
+    _key("session"),
+    _required("turn", Integer),
+    _required("subject"),
+    _of_a_turn(),
+    Index("ix_commits_session", "session", "turn"),
+)
+
+marks = _table(
+    "marks",
+    _session(),
+    _key("root", LargeBinary),
+    _snapshot("snapshot", nullable=True),
+    _required("at", Integer),
+    _required("sequence", Integer),
+    _required("chat_mark", Integer),
+    _optional("branch"),
+    *map(_required, ("tips", "stashes", "staged")),
+    Index("ix_marks_root", "root"),
+    Index("ix_marks_snapshot", "snapshot"),
 )
 
 reviews = _table(
@@ -285,7 +346,8 @@ reviews = _table(
     Index("ix_reviews_session", "session"),
 )
 
-notices = _table("notices", _session(), _key("topic"))
+# `text` is for the agent, and waits here until one of its hooks can pass it on.
+notices = _table("notices", _session(), _key("topic"), _optional("text"))
 
 # What reviews found, passes too. Kept apart from the cache, where every entry means "passed".
 failed_reviews = _table(

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from reviewstate.store.repositories.sessions import Sessions
     from reviewstate.store.repositories.snapshots import Snapshots
     from reviewstate.store.repositories.transfer import Transfer
+    from reviewstate.store.repositories.turns import Turns
     from reviewstate.store.repositories.workspaces import Workspaces
 
 
@@ -93,6 +94,13 @@ class Transaction:
         from reviewstate.store.repositories.gates import Gates
 
         return Gates(self.db)
+
+    @cached_property
+    def turns(self) -> "Turns":
+        """What each turn changed."""
+        from reviewstate.store.repositories.turns import Turns
+
+        return Turns(self.db)
 
     @cached_property
     def notices(self) -> "Notices":

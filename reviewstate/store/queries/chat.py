@@ -37,10 +37,10 @@ CHAT_AFTER = _entries.where(chat.c.sequence > p("after")).order_by("sequence").l
 CHAT_NEWEST = _entries.order_by(_newest_first).limit(p("limit"))
 CHAT_FROM_SOURCE = get(chat, "session", "source", columns=["sequence"])
 CHAT_MARK = select(func.max(chat.c.id))
-CHAT_TOOL_USE = (
-    get(chat, "session", columns=["id", "event", "text"])
-    .where(chat.c.sequence > p("after"), chat.c.kind == "event", chat.c.event.is_not(None))
-    .order_by(_newest_first)
+CHAT_ACTIVITY = (
+    get(chat, "session", columns=["id", "at", "kind", "event", "text"])
+    .where(chat.c.sequence > p("after"))
+    .order_by(chat.c.sequence)
 )
 CHAT_SPEECH = (
     get(chat, "session", columns=["kind", "handoff", "decision"])

@@ -7,7 +7,7 @@ Every table has one entry in `FATES`. The statements in `transfer.py`, `pruning.
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Table, exists, false, func, select, tuple_, union
+from sqlalchemy import ColumnElement, Table, and_, exists, false, func, select, tuple_, union
 
 from reviewstate.core.records import USER
 from reviewstate.store.db import tables as t
@@ -78,7 +78,9 @@ _exported_snapshots = union(
     select(t.modules.c.base).where(in_export(t.modules.c.session)),
     select(t.checkpoint_trees.c.snapshot).where(in_export(t.checkpoint_trees.c.session)),
 )
+_edited = (t.edits.c.old_digest, t.edits.c.uncertain_digest, t.edits.c.new_digest)
 _exported_digests = union(
+    *(select(column).where(in_export(t.edits.c.session)) for column in _edited),
     select(t.snapshot_files.c.digest).where(t.snapshot_files.c.snapshot.in_(_exported_snapshots)),
     select(t.attachments.c.digest).where(in_export(t.attachments.c.session)),
 )
@@ -113,6 +115,7 @@ _old_check = t.reviews.c.session.is_(None) & (t.reviews.c.at <= _cutoff)
 _not_being_stored = t.snapshots.c.pending_at.is_(None) | (t.snapshots.c.pending_at <= _cutoff)
 _in_snapshot = exists().where(t.snapshot_files.c.digest == t.blobs.c.digest)
 _is_attached = exists().where(t.attachments.c.digest == t.blobs.c.digest)
+_not_in_edit = and_(*(~exists().where(column == t.blobs.c.digest) for column in _edited))
 
 _WORKING_STATE = Fate(export=None, delete=OnDelete.REMOVED, prune=OnPrune.WITH_OWNER)
 _PERMANENT = Fate(export=None, delete=OnDelete.KEPT, prune=OnPrune.NEVER)
@@ -202,7 +205,7 @@ FATES: dict[Table, Fate] = {
     t.blobs: Fate(
         export=Export("digest data", rows=t.blobs.c.digest.in_(_exported_digests)),
         delete=OnDelete.KEPT,
-        prune=Expiry("unused", ~_in_snapshot & ~_is_attached),
+        prune=Expiry("unused", ~_in_snapshot & ~_is_attached & _not_in_edit),
     ),
     t.modules: _session_data(
         "session id directory position kind source base approved_at spec_hash accepted",
@@ -211,6 +214,16 @@ FATES: dict[Table, Fate] = {
     t.checkpoints: _session_data("session sequence at label role"),
     t.checkpoint_trees: _session_data("session sequence module snapshot root ignored"),
     t.attachments: _session_data("session name kind size added_at digest"),
+    t.turns: _session_data(
+        "session number started_at ended_at prompt branch sequence undoes", local="background"
+    ),
+    t.edits: _session_data(
+        "id session turn at project root path place old_mode old_digest uncertain_mode "
+        "uncertain_digest new_mode new_digest added removed named",
+        local="position owed",
+    ),
+    t.commits: _session_data("id session turn subject"),
+    t.marks: _WORKING_STATE,
     t.presence: _WORKING_STATE,
     t.runs: _WORKING_STATE,
     t.transcripts: _WORKING_STATE,

@@ -1,24 +1,22 @@
-"""Each session's standing with the gate, and the log of decisions."""
+"""Each session's standing with the gate, the log of decisions, and notices."""
 
 from reviewstate.core.review.state import LoggedReview
-from reviewstate.store.db.tables import gates, notices, presence, reviews
-from reviewstate.store.queries.shapes import add, add_new, get, p, put
+from reviewstate.store.db.tables import gates, notices, reviews
+from reviewstate.store.queries.shapes import add, add_new, change, get, p, put
 
 _STATE = (
-    *("session", "root", "baseline", "tips", "chat_mark", "reflog_mark", "turn_sequence"),
-    *("clean_at", "blocks", "errors", "skip", "handed_over", "open_findings"),
+    *("session", "blocks", "errors", "skip", "handed_over", "open_findings"),
     *("self_job", "self_change"),
 )
 
 GATE_GET = get(gates, "session", columns=_STATE)
 GATE_PUT = put(gates, _STATE)
-GATE_NEIGHBOURS = (
-    get(gates, "root", columns=["session"])
-    .join(presence, presence.c.session == gates.c.session)
-    .where(gates.c.session != p("session"))
-)
 
-NOTICE_ADD = add_new(notices, ["session", "topic"])
+NOTICE_ADD = add_new(notices, ["session", "topic", "text"])
+NOTICE_WAITING = get(notices, "session", columns=["topic", "text"]).where(
+    notices.c.text.is_not(None)
+)
+NOTICE_TOLD = change(notices, ["session", "topic"]).values(text=None)
 
 REVIEW_ADD = add(reviews, ["id", *LoggedReview._fields])
 REVIEW_LIST = (

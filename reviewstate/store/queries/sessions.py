@@ -23,6 +23,12 @@ SESSION_LIST = (
     .order_by(sessions.c.updated_at.desc())
     .limit(p("limit"))
 )
+SESSION_LIST_LATEST = (
+    get(sessions, "project", columns=["id"])
+    .where(sessions.c.state != "deleted")
+    .order_by(sessions.c.updated_at.desc())
+    .limit(1)
+)
 SESSION_ADD = add(sessions, ["imported_at", *Session._fields])
 SESSION_CONDEMN = change(sessions, ["id"], "pruned_at").values(state="deleted")
 SESSION_REMOVE_CONDEMNED = remove(sessions, "id").where(sessions.c.pruned_at.is_not(None))

@@ -107,10 +107,11 @@ class Chat(Repository):
         """Return a number that every later entry of any session exceeds."""
         return self._db.value(sql.CHAT_MARK) or 0
 
-    def events(self, session_id: str, after: int = 0) -> Iterator[tuple[int, jsontext.Object, str]]:
-        """Yield the mark, event and text of the events after a sequence number, newest first."""
-        for row in self._db.each(sql.CHAT_TOOL_USE, session=session_id, after=after):
-            yield row["id"], json.loads(row["event"]), row["text"]
+    def since(self, session_id: str, after: int) -> Iterator[tuple[int, Entry]]:
+        """Yield the entries after a sequence number, each with a number to compare with `mark`."""
+        for row in self._db.each(sql.CHAT_ACTIVITY, session=session_id, after=after):
+            event = jsontext.load_optional(row["event"])
+            yield row["id"], Entry(row["kind"], row["text"], at=row["at"], event=event)
 
     def open_handoffs(self, session_id: str) -> list[jsontext.Object]:
         """List the handoffs since the person last spoke, if the agent's last word was one."""

@@ -1,13 +1,11 @@
 """Each session's standing with the gate, and the log of the gate's decisions."""
 
 import json
-import os
 from typing import Any
 
 from reviewstate.core import limits
 from reviewstate.core.review.state import (
     Action,
-    Baseline,
     GateState,
     HandOver,
     LoggedReview,
@@ -18,7 +16,6 @@ from reviewstate.core.text import jsontext
 from reviewstate.store.db import sql
 from reviewstate.store.db.executor import sql_limit
 from reviewstate.store.repositories.base import Repository, new_id
-from reviewstate.store.repositories.snapshots import Snapshots
 
 
 class Gates(Repository):
@@ -32,17 +29,8 @@ class Gates(Repository):
         return _state(row)
 
     def save(self, state: GateState) -> None:
-        """Store a state, and let go of the snapshot that it no longer needs."""
-        before = self.get(state.session)
+        """Store a session's state."""
         self._db.change(sql.GATE_PUT, **_row(state))
-        old = before.baseline.snapshot if before else None
-        if state.baseline.snapshot != old:
-            Snapshots(self._db).release(old, state.baseline.snapshot)
-
-    def neighbours(self, session_id: str, root: str) -> list[str]:
-        """List the other sessions last seen running in this checkout."""
-        rows = self._db.rows(sql.GATE_NEIGHBOURS, session=session_id, root=os.fsencode(root))
-        return [row["session"] for row in rows]
 
     def log(self, review: LoggedReview) -> None:
         """Add a decision to the log."""
@@ -61,18 +49,8 @@ def _state(row: Any) -> GateState:
         hand_over = HandOver(row["handed_over"], tuple(row["open_findings"].split()))
     if row["self_job"]:
         self_review = SelfReview(row["self_job"], row["self_change"])
-    baseline = Baseline(
-        root=os.fsdecode(row["root"]),
-        snapshot=row["baseline"],
-        tips=tuple(row["tips"].split()),
-        chat_mark=row["chat_mark"],
-        reflog_mark=row["reflog_mark"],
-    )
     return GateState(
         session=row["session"],
-        baseline=baseline,
-        turn_sequence=row["turn_sequence"],
-        clean_at=row["clean_at"],
         blocks=row["blocks"],
         errors=row["errors"],
         skip=bool(row["skip"]),
@@ -86,13 +64,6 @@ def _row(state: GateState) -> dict[str, Any]:
     self_job, self_change = state.self_review or (None, None)
     return {
         "session": state.session,
-        "root": os.fsencode(state.root),
-        "baseline": state.baseline.snapshot,
-        "tips": " ".join(state.baseline.tips),
-        "chat_mark": state.baseline.chat_mark,
-        "reflog_mark": state.baseline.reflog_mark,
-        "turn_sequence": state.turn_sequence,
-        "clean_at": state.clean_at,
         "blocks": state.blocks,
         "errors": state.errors,
         "skip": state.skip,

@@ -1,5 +1,6 @@
-"""What each session's person has been told once, and is not to be told again."""
+"""What each session is told once."""
 
+from reviewstate.core.text.strings import byte_length
 from reviewstate.store.db import sql
 from reviewstate.store.repositories.base import Repository
 
@@ -9,4 +10,19 @@ class Notices(Repository):
 
     def is_new(self, session_id: str, topic: str) -> bool:
         """Note a topic, and say whether this is its first time."""
-        return self._db.change(sql.NOTICE_ADD, session=session_id, topic=topic) > 0
+        return self._db.change(sql.NOTICE_ADD, session=session_id, topic=topic, text=None) > 0
+
+    def leave(self, session_id: str, topic: str, text: str) -> None:
+        """Leave a note for the agent's next hook, unless the topic has come up before."""
+        self._db.change(sql.NOTICE_ADD, session=session_id, topic=topic, text=text)
+
+    def take(self, session_id: str, room: int, topics: str = "") -> str:
+        """Take as many waiting notes as fit in `room` bytes, of the topics that start so."""
+        notes = []
+        for row in self._db.rows(sql.NOTICE_WAITING, session=session_id):
+            if not row["topic"].startswith(topics) or byte_length(row["text"]) >= room:
+                continue
+            room -= byte_length(row["text"]) + 1
+            notes.append(row["text"])
+            self._db.change(sql.NOTICE_TOLD, session=session_id, topic=row["topic"])
+        return "\n".join(dict.fromkeys(notes))

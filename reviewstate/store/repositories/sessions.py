@@ -163,6 +163,11 @@ class Sessions(Repository):
         """List up to ten undeleted sessions with this name."""
         return self._select(sql.SESSION_NAMED, name=name)
 
+    def latest_in(self, project: str) -> str | None:
+        """Return the id of the project's session with the latest activity."""
+        found: str | None = self._db.value(sql.SESSION_LIST_LATEST, project=project)
+        return found
+
     def prefixed(self, prefix: str) -> builtins.list[Session]:
         """List up to ten sessions whose id starts so; none if the prefix is too short."""
         if len(prefix) < SHORTEST_PREFIX:

@@ -35,11 +35,12 @@ _JSON: dict[str, tuple[Any, Any]] = {
     "cache.data": (object, object),
     "checkpoint_trees.ignored": (list, str),
 }
-_PATHS = ("snapshot_files.path", "checkpoint_trees.root")
+_PATHS = ("snapshot_files.path", "checkpoint_trees.root", "edits.root", "edits.path")
 _NAMES = {
     "modules.directory": is_segment,
     "attachments.name": is_segment,
     "snapshot_files.path": is_inner_path,
+    "edits.path": is_inner_path,
 }
 
 

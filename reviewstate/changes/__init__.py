@@ -1,0 +1,1 @@
+"""Recording what each turn changed, and answering from that record."""

@@ -1,0 +1,85 @@
+"""One look at a workspace: its files, and what git holds beside them."""
+
+import os
+from typing import NamedTuple
+
+from reviewstate.core import limits
+from reviewstate.core.config.merged import Config
+from reviewstate.core.files.snapshot import File, Files, Snapshot
+from reviewstate.core.turns.records import Refs
+from reviewstate.snapshot.take import list_plain, of_checkout, of_paths
+from reviewstate.system import clock, paths
+from reviewstate.system.git import Git
+
+KEPT_TIPS = 200
+_STASH = "refs/stash"
+# File times come from a coarser clock than ours.
+TICK_MS = 20
+
+
+class Look(NamedTuple):
+    """A workspace at one moment."""
+
+    at: int
+    snapshot: Snapshot
+    # The commit of each branch and tag, by its full name, newest first.
+    names: dict[str, str]
+    refs: Refs
+    staged: Files
+    unmerged: dict[str, list[File]]
+    # The checkouts below a plain directory, which are workspaces of their own.
+    checkouts: tuple[str, ...] = ()
+    # A plain directory has too many files, so that the snapshot has only the newly changed ones.
+    is_partial: bool = False
+
+
+def look_at(git: Git, config: Config, known: Files, since: int) -> Look:
+    """Look at a workspace. `known` and `since` are of the last look, or else empty and now."""
+    look = _at_checkout(git, config, known) if paths.is_checkout(git.root) else None
+    look = look or _at_directory(git.root, known, since)
+    excluded = excluded_below(config, git.root)
+    files = {path: f for path, f in look.snapshot.files.items() if not path.startswith(excluded)}
+    return look._replace(snapshot=look.snapshot._replace(files=files))
+
+
+def excluded_below(config: Config, root: str) -> tuple[str, ...]:
+    """List how the paths start that are in an excluded directory inside this workspace."""
+    directories = (os.path.realpath(os.path.expanduser(each)) for each in config.hooks.exclude)
+    inner = (each for each in directories if paths.is_inside(each, root))
+    return tuple(f"{each[len(root) + 1 :]}/" for each in inner)
+
+
+def changed_since(root: str, path: str, since: int) -> bool:
+    """Tell by its times whether a file was written or, going by its directory, removed."""
+    place = os.path.join(root, path)
+    while not os.path.lexists(place):
+        place = os.path.dirname(place)
+    return os.lstat(place).st_ctime_ns // 10**6 >= since - TICK_MS
+
+
+def _at_checkout(git: Git, config: Config, known: Files) -> Look:
+    at = clock.now()
+    options = ("--format=%(refname) %(objectname)", "--sort=-creatordate", f"--count={KEPT_TIPS}")
+    kinds = ("refs/heads", "refs/remotes", "refs/tags", _STASH)
+    with git.start("for-each-ref", *options, *kinds) as listing:
+        # Only a review must see through filters, which takes a further pass over the index.
+        status = git.status(filtered=config.gate_is_on)
+        words = os.fsdecode(git.finish(listing)).split()
+    names = dict(zip(words[::2], words[1::2], strict=True))
+    stashes = []
+    if names.pop(_STASH, None):
+        stashes = git.words("rev-list", "--walk-reflogs", "--max-count=20", _STASH, "--")
+    staged = tuple(file.object_id or "" for file in status.staged.values())
+    refs = Refs(status.branch, tuple(dict.fromkeys(names.values())), tuple(stashes), staged)
+    snapshot = of_checkout(git.root, status, known, filtered=config.gate_is_on)
+    return Look(at, snapshot, names, refs, status.staged, status.unmerged)
+
+
+def _at_directory(root: str, known: Files, since: int) -> Look:
+    at = clock.now()
+    names, checkouts = list_plain(root)
+    is_partial = len(names) > limits.PLAIN_DIRECTORY_FILES
+    if is_partial:
+        names = [path for path in names if changed_since(root, path, since)]
+    snapshot = of_paths(root, names[: limits.PLAIN_DIRECTORY_FILES], known)
+    return Look(at, snapshot, {}, Refs(), {}, {}, tuple(checkouts), is_partial)

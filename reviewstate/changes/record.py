@@ -1,0 +1,116 @@
+"""Keeping the record: beginning a turn, taking in what it has changed, and ending it."""
+
+import os
+
+from reviewstate.changes.activity import Activity
+from reviewstate.changes.recorder import Recorder
+from reviewstate.changes.workspaces import recorded, worked_in
+from reviewstate.core.secrets.scan import redact
+from reviewstate.core.text.strings import cut
+from reviewstate.core.turns.records import Mark, Turn
+from reviewstate.store.db.transaction import Transaction
+from reviewstate.system import clock, failures
+
+_KEPT_PROMPT = 2000
+# Each costs a `git status` at every prompt. Any other is taken up when the agent edits in it.
+_MOST_WORKSPACES = 12
+
+
+def begin_session(recorder: Recorder) -> None:
+    """Take a first look, in case the first prompt's hook does not run."""
+    if not recorder.marks:
+        marks = _new_marks(recorder)
+        with recorder.store.transaction() as tx:
+            _move_marks(tx, recorder, marks)
+
+
+def begin_turn(recorder: Recorder, prompt: str) -> None:
+    """Finish the last turn's record, and start a new one from the present."""
+    if is_unfinished(recorder):
+        catch_up(recorder)
+    started_at = clock.now()
+    marks = _new_marks(recorder)
+    if recorder.config.privacy.redact_transcripts:
+        prompt = redact(prompt[: 4 * _KEPT_PROMPT])
+    last = recorder.turn
+    with recorder.store.transaction() as tx:
+        _move_marks(tx, recorder, marks)
+        end_turn(tx, recorder.session)
+        recorder.turn = Turn(
+            session=recorder.session,
+            number=last.number + 1 if last else 1,
+            started_at=started_at,
+            prompt=cut(prompt, _KEPT_PROMPT),
+            branch=next((mark.refs.branch for mark in marks), None),
+            sequence=tx.chat.last_sequence(recorder.session),
+        )
+        tx.turns.save(recorder.turn)
+    failures.clear_missed(recorder.store.path, recorder.session)
+
+
+def catch_up(recorder: Recorder, has_stopped: bool = False) -> None:
+    """Record what the turn has changed since the marks, unless it ran no tool that writes."""
+    if recorder.wrote_nothing(has_stopped):
+        return
+    from reviewstate.changes.take_in import take_in  # which a turn of talk alone need not load
+
+    activity = recorder.activity(_last_look(recorder))
+    roots = worked_in(recorder, activity)
+    for root in roots:
+        take_in(recorder, root, activity, roots)
+    failures.clear_missed(recorder.store.path, recorder.session)
+
+
+def end_turn(tx: Transaction, session: str) -> None:
+    """Note that a turn has ended cleanly, so that what changes next is the person's."""
+    turn = tx.turns.last(session)
+    if turn and turn.ended_at is None:
+        tx.turns.save(turn._replace(ended_at=clock.now()))
+
+
+def go_on(tx: Transaction, session: str, in_background: bool) -> None:
+    """Note that a turn goes on after its stop, so that what changes next is still its own."""
+    turn = tx.turns.last(session)
+    if turn:
+        tx.turns.save(turn._replace(ended_at=None, background=turn.background or in_background))
+
+
+def is_unfinished(recorder: Recorder) -> bool:
+    """Tell whether the agent may have changed files since they were last taken in."""
+    if recorder.turn and recorder.turn.ended_at is None:
+        return bool(recorder.marks) or recorder.is_gated
+    if recorder.was_missed:
+        return bool(recorder.marks)
+    with recorder.store.read() as tx:  # another hook may have sent it back after its stop
+        since_the_mark = Activity(tx, recorder.session, _last_look(recorder), is_complete=True)
+    return bool(recorder.marks) and not since_the_mark.wrote_nothing
+
+
+def _last_look(recorder: Recorder) -> int:
+    """The last transcript entry whose work has been taken in."""
+    began = recorder.turn.sequence if recorder.turn else 0
+    return min((mark.sequence for mark in recorder.marks.values()), default=began)
+
+
+def _new_marks(recorder: Recorder) -> list[Mark]:
+    newest = sorted(recorder.marks, key=lambda root: -recorder.marks[root].at)
+    roots = recorded(recorder, [recorder.root, *newest])
+    marks: list[Mark] = []
+    while roots and len(marks) < _MOST_WORKSPACES:
+        root = roots.pop(0)
+        recorder.neighbours(root)
+        if root in recorder.looks:  # it has just been taken in
+            marks.append(recorder.marks[root])
+            continue
+        before, look = recorder.look(root)
+        marks.append(recorder.new_mark(root, before, look))
+        below = sorted(look.checkouts, key=lambda each: -os.path.getmtime(f"{each}/.git"))
+        roots += [each for each in recorded(recorder, below) if each not in (*roots, *newest)]
+    return marks
+
+
+def _move_marks(tx: Transaction, recorder: Recorder, marks: list[Mark]) -> None:
+    stale = recorder.marks.keys() - {mark.root for mark in marks}
+    tx.turns.drop_marks([recorder.marks.pop(root) for root in stale])
+    for mark in marks:
+        recorder.move_mark(tx, mark)

@@ -1,0 +1,146 @@
+"""Storing the edits that a turn has made in one workspace since its mark there."""
+
+from collections.abc import Sequence
+
+from reviewstate.changes.activity import Activity
+from reviewstate.changes.collisions import find_collisions
+from reviewstate.changes.commits import History
+from reviewstate.changes.look import Look, changed_since, excluded_below
+from reviewstate.changes.recorder import Recorder
+from reviewstate.changes.span import Neighbours, Span
+from reviewstate.changes.versions import Versions, by_path
+from reviewstate.core.files.snapshot import Snapshot
+from reviewstate.core.secrets.scan import redact
+from reviewstate.core.text.strings import one_line
+from reviewstate.core.times import SECOND
+from reviewstate.core.turns.lines import diff
+from reviewstate.core.turns.records import ON_DISK, Commit, FileEdit, Mark, Owed, Refs, Turn
+from reviewstate.snapshot.save import save_contents
+from reviewstate.store.db.database import Store
+from reviewstate.store.repositories.base import new_id
+from reviewstate.system import clock, paths
+from reviewstate.system.git import Git
+
+
+def take_in(recorder: Recorder, root: str, activity: Activity, roots: Sequence[str]) -> None:
+    """Look at one of a turn's `roots`, store its edits and commits there, and move the mark."""
+    store, config = recorder.store, recorder.config_in(root)
+    others = recorder.neighbours(root)
+    before, look = recorder.look(root)
+    turn = recorder.turn or Turn(recorder.session, 1, clock.now(), branch=look.refs.branch)
+    versions = Versions(store, Git(root), look.snapshot.files)
+    mark, start = recorder.marks.get(root), before
+    if mark is None or start is None:
+        mark, start = _guess_start(recorder, versions.git, look)
+    neighbours = _neighbours(store, mark, others)
+    history = History(versions.git, mark, start.commit, look, _Claims(recorder, activity, roots))
+    span = Span(versions, history, start, activity, neighbours, excluded_below(config, root))
+    owed = Owed.UNREVIEWED if config.gate_is_on else None
+    edits = completed(store, versions, turn, list(span.edits()), owed)
+    commits = []
+    if activity.may_have_used_git or edits:
+        subjects = history.subjects().items()
+        commits = [Commit(turn.session, turn.number, c, one_line(redact(s))) for c, s in subjects]
+    moved = recorder.new_mark(root, before, look)
+    contents = dict(versions.to_keep(edits)) if paths.is_checkout(root) else {}
+    notes = find_collisions(store, edits, neighbours, others, look) if others else []
+    # Contents come first, so that no edit lacks them, and again in case a prune came between.
+    _keep(store, contents)
+    with store.transaction() as tx:
+        if recorder.turn is None:
+            tx.turns.save(turn)
+        tx.turns.add_edits(edits)
+        tx.turns.add_commits(commits)
+        for note in notes:
+            tx.notices.leave(*note)
+        recorder.move_mark(tx, moved)
+    recorder.turn = turn
+    _keep(store, contents)
+
+
+class _Claims:
+    """What the record knows of whose a new worktree or commit is."""
+
+    def __init__(self, recorder: Recorder, activity: Activity, roots: Sequence[str]) -> None:
+        self.recorder = recorder
+        self.activity = activity
+        self.roots = roots
+
+    def is_unwatched(self, worktree: str) -> bool:
+        if worktree in self.roots or not self.activity.may_have_made_worktree:
+            return False
+        with self.recorder.store.read() as tx:
+            return not tx.turns.neighbours(self.recorder.session, worktree)
+
+    def made_by_others(self, commits: Sequence[str]) -> set[str]:
+        with self.recorder.store.read() as tx:
+            recorded = [each for commit in commits for each in tx.turns.commits(commit)]
+        return {each.id for each in recorded if each.session != self.recorder.session}
+
+
+def completed(
+    store: Store, versions: Versions, turn: Turn, edits: Sequence[FileEdit], owed: Owed | None
+) -> list[FileEdit]:
+    """Give edits their ids and their turn, and count what they add to that turn's patch."""
+    if not edits:
+        return []
+    with store.read() as tx:
+        stored = tx.turns.edits(turn.session, turn.number)
+    earlier = by_path(e for e in stored if e.root == versions.root and e.place == ON_DISK)
+    project = paths.project_of(versions.root)
+    finished = []
+    for edit in edits:
+        prior = earlier.get(edit.path, []) if edit.place == ON_DISK else []
+        old = versions.lines(edit.path, versions.without(edit.old, prior))
+        patch = diff(old or [], versions.lines(edit.path, edit.new) or [])
+        finished.append(
+            edit._replace(
+                id=new_id(),
+                turn=turn.number,
+                project=project,
+                added=sum(len(each.added) for each in patch) - sum(e.added for e in prior),
+                removed=sum(len(each.removed) for each in patch) - sum(e.removed for e in prior),
+                owed=owed,
+            )
+        )
+    return finished
+
+
+def _keep(store: Store, contents: dict[str, bytes]) -> None:
+    with store.read() as tx:
+        missing = [item for item in contents.items() if not tx.snapshots.has_content(item[0])]
+    save_contents(store, missing)
+
+
+def _guess_start(recorder: Recorder, git: Git, look: Look) -> tuple[Mark, Snapshot]:
+    """With no snapshot to go by, what has been written or committed since the prompt counts."""
+    mark = recorder.marks.get(git.root)
+    since = mark.at if mark else recorder.turn and recorder.turn.started_at
+    files, commit = look.snapshot.files, look.snapshot.commit
+    if since is None:  # no earlier hook ran, so all that is uncommitted may be the agent's
+        start = Snapshot(commit, {}) if paths.is_checkout(git.root) else look.snapshot
+        return Mark(recorder.session, git.root, None, look.at, 0, 0, look.refs), start
+    untouched = {path: f for path, f in files.items() if not changed_since(git.root, path, since)}
+    refs = look.refs._replace(staged=())
+    if commit:
+        project = paths.project_of(git.root)
+        related = [m for m in recorder.first_marks if paths.project_of(m.root) == project]
+        known = [f"^{tip}" for each in related for tip in each.refs.tips]
+        options = ("--first-parent", "--ignore-missing", f"--max-age={since // SECOND}", "--stdin")
+        made = git.words("rev-list", *options, stdin=[commit, *known])
+        # Within the second of the prompt, only the old tips can tell whose a commit is.
+        if made and (related or git.commit(f"{made[-1]}^")):
+            commit = git.commit(f"{made[-1]}^")
+            refs = Refs(refs.branch, tuple(set(refs.tips) - set(made)), refs.stashes)
+    return Mark(recorder.session, git.root, None, since, 0, 0, refs), Snapshot(commit, untouched)
+
+
+def _neighbours(store: Store, mark: Mark, others: list[Mark]) -> Neighbours:
+    found = Neighbours()
+    with store.read() as tx:
+        recorded = tx.turns.edits_since(mark.root, mark.at)
+        found.edits = by_path(e for e in recorded if e.session != mark.session and not e.place)
+        for other in others:
+            activity = Activity(tx, other.session, other.sequence, True, mark.chat_mark)
+            found.calls[other.session] = activity.edits_in(mark.root)
+    return found

@@ -1,0 +1,93 @@
+"""`reviewstate session diff` and `undo`, and `reviewstate blame`.
+
+The record's code is slow to load, and the other session commands are in a hook's way.
+"""
+
+from typing import Annotated
+
+import typer
+
+from reviewstate.cli.options import Invocation, Json
+from reviewstate.cli.output import show, show_json
+
+app = typer.Typer()
+session_app = typer.Typer()
+
+Argument = Annotated[
+    str | None,
+    typer.Argument(metavar="ID", help="An id, a name, an id prefix, or `last` in this project."),
+]
+Option = Annotated[str | None, typer.Option("--session", metavar="S", help="The same as ID.")]
+
+
+@session_app.command()
+def diff(
+    ctx: Invocation,
+    id: Argument = None,
+    session: Option = None,
+    turn: Annotated[
+        int | None, typer.Option(min=1, max=2**31, metavar="N", help="Only this turn, from 1.")
+    ] = None,
+    stat: Annotated[bool, typer.Option("--stat", help="Only count the lines.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show a session's own work as a patch."""
+    from reviewstate.cli.render.patches import show_patch
+    from reviewstate.cli.render.turns import show_stat
+    from reviewstate.commands import turns as commands
+
+    changes = commands.diff(ctx.obj, _one_of(id, session), turn)
+    if stat:
+        show_stat(changes, as_json)
+    else:
+        show_patch(changes, as_json)
+
+
+@session_app.command()
+def undo(
+    ctx: Invocation,
+    id: Argument = None,
+    session: Option = None,
+    turn: Annotated[
+        int | None,
+        typer.Option(min=1, max=2**31, metavar="N", help="Default: the last that changed a file."),
+    ] = None,
+    everything: Annotated[
+        bool, typer.Option("--all", help="Also what may not be the agent's, such as shell edits.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Take back one turn, and keep all other edits. Exits 1 on a conflict."""
+    from reviewstate.cli.render.turns import describe_undo
+    from reviewstate.commands import turns as commands
+
+    name = _one_of(id, session)
+    undone = commands.undo(ctx.obj, name, turn, everything=everything, dry_run=dry_run)
+    show(undone, as_json, describe_undo(undone, name, everything, dry_run))
+    if undone.conflicts:
+        raise typer.Exit(1)
+
+
+@app.command()
+def blame(
+    ctx: Invocation,
+    place: Annotated[str, typer.Argument(metavar="FILE[:LINE]", help="A file in a checkout.")],
+    as_json: Json = False,
+) -> None:
+    """Name the session, the turn and the prompt behind each line of a file."""
+    from reviewstate.cli.render.turns import show_blame
+    from reviewstate.commands import turns as commands
+
+    lines = commands.blame(ctx.obj, place)
+    if as_json:
+        show_json(lines)
+    else:
+        show_blame(lines)
+
+
+def _one_of(argument: str | None, option: str | None) -> str:
+    given = {argument, option} - {None}
+    if len(given) != 1:
+        raise typer.BadParameter("name one session.", param_hint="ID")
+    return str(given.pop())

@@ -1,0 +1,1 @@
+"""Turns and their edits, and the rules for whose line is whose."""

@@ -1,0 +1,151 @@
+"""Sharing out the changed lines of one file, by what is known of who wrote what."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from enum import Enum, auto
+
+from reviewstate.core.files.hunks import Edit
+from reviewstate.core.turns.lines import Lines, diff
+from reviewstate.core.turns.tool_text import Written
+
+_MEANINGFUL = re.compile(r"\w")
+_WORD = re.compile(r"\w+")
+
+
+class Author(Enum):
+    """Whose a line is, from the view of one session."""
+
+    OWN = auto()
+    OTHER = auto()
+    UNCERTAIN = auto()
+
+
+class Evidence:
+    """Lines that one party is known to have put in or taken out."""
+
+    def __init__(self, author: Author, written: Written) -> None:
+        self.author = author
+        self.whole = written.whole
+        added, removed = Counter(map(_key, written.added)), Counter(map(_key, written.removed))
+        # An edit repeats the lines around it on both sides.
+        self.added = added - removed
+        self.removed = removed - added
+        self.unclaimed = Counter(self.added)
+        self.words = f" {' '.join(_WORD.findall(' '.join(written.added)))} "
+
+    @classmethod
+    def of_versions(cls, author: Author, old: Iterable[bytes], new: Iterable[bytes]) -> "Evidence":
+        """Make the evidence of a change from one version to another."""
+        return cls(author, Written(list(map(_text, new)), list(map(_text, old))))
+
+    def removes(self, key: str) -> bool:
+        """Tell whether this party took out a line."""
+        if self.whole:
+            return key not in self.added
+        return key in self.removed
+
+    def replaces_part(self, old: str, new: str) -> bool:
+        """Tell whether this party turned one line into another by replacing a piece of it."""
+        pieces = [piece for piece in self.removed if piece and piece in old]
+        return any(old.replace(piece, put) == new for piece in pieces for put in (*self.added, ""))
+
+
+def share_out(
+    start: Lines, end: Lines, evidence: Sequence[Evidence], otherwise: Author
+) -> tuple[Lines, Lines]:
+    """Return `end` without this session's changes, and without only its certain ones.
+
+    Of two parties that show a line, the first in `evidence` is its author.
+    """
+    edits = diff(start, end)
+    repeats = Counter(_key(_text(line)) for edit in edits for line in edit.added)
+    old: Lines = []
+    uncertain: Lines = []
+    at = 0
+    for edit in edits:
+        unchanged = start[at : edit.old_start - 1]
+        at = edit.old_start - 1 + len(edit.removed)
+        writers = _writers(edit, evidence, repeats, otherwise)
+        removers = _removers(edit, writers, evidence, otherwise)
+        old += unchanged + _made_by({Author.OTHER}, edit, writers, removers)
+        uncertain += unchanged + _made_by({Author.OTHER, Author.UNCERTAIN}, edit, writers, removers)
+    return old + start[at:], uncertain + start[at:]
+
+
+def _made_by(
+    authors: set[Author], edit: Edit, writers: list[Author], removers: list[Author]
+) -> Lines:
+    """The lines in an edit's place if only these authors had made their part of it."""
+    restored = [line for line, by in zip(edit.removed, removers, strict=True) if by not in authors]
+    lines: Lines = []
+    for line, writer in zip(edit.added, writers, strict=True):
+        if writer in authors:
+            lines.append(line)
+        else:  # an old line comes back where the line that replaced it stood
+            lines += restored[:1]
+            del restored[:1]
+    return lines + restored
+
+
+def _writers(
+    edit: Edit, evidence: Sequence[Evidence], repeats: Counter[str], otherwise: Author
+) -> list[Author]:
+    keys = [_key(_text(line)) for line in edit.added]
+    found: list[Author | None] = [None] * len(keys)
+    # Lines that are written once come first, so that blank and repeated ones can follow them.
+    for index, key in enumerate(keys):
+        if repeats[key] == 1 and _MEANINGFUL.search(key):
+            found[index] = _writer(edit, index, evidence) or otherwise
+    for index, key in enumerate(keys):
+        if found[index] is not None:
+            continue
+        beside = next(filter(None, [*reversed(found[:index]), *found[index:]]), None)
+        shown = any(each.author == beside and key in each.added for each in evidence)
+        if beside and (shown or not _MEANINGFUL.search(key)):
+            found[index] = beside
+        else:
+            found[index] = _writer(edit, index, evidence) or otherwise
+    return [author or otherwise for author in found]
+
+
+def _writer(edit: Edit, index: int, evidence: Sequence[Evidence]) -> Author | None:
+    text = _text(edit.added[index])
+    key = _key(text)
+    for each in evidence:
+        if each.unclaimed[key] > 0:
+            each.unclaimed[key] -= 1
+            return each.author
+    replaced = [_key(_text(line)) for line in edit.removed]
+    for each in evidence:
+        if any(each.replaces_part(old, key) for old in replaced):
+            return each.author
+    # A formatter may have split or joined what the agent wrote.
+    words = " ".join(_WORD.findall(text))
+    if words and any(e.author == Author.OWN and f" {words} " in e.words for e in evidence):
+        return Author.OWN
+    return None
+
+
+def _removers(
+    edit: Edit, writers: list[Author], evidence: Sequence[Evidence], otherwise: Author
+) -> list[Author]:
+    # What is replaced by one author's lines alone comes back with them, whoever removed it first.
+    possible = [each for each in evidence if not writers or each.author in writers]
+    removers = []
+    for index, line in enumerate(edit.removed):
+        key = _key(_text(line))
+        remover = next((each.author for each in possible if each.removes(key)), None)
+        if remover is None and writers:
+            remover = writers[min(index, len(writers) - 1)]
+        removers.append(remover or otherwise)
+    return removers
+
+
+def _text(line: bytes) -> str:
+    return line.decode(errors="replace")
+
+
+def _key(line: str) -> str:
+    """A line without what formatters change."""
+    return "".join(line.split()).replace("'", '"')

@@ -1,1 +1,0 @@
-"""Finding what an agent changed, apart from what others did."""

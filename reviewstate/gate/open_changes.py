@@ -1,0 +1,203 @@
+"""Changes that were rejected or never reviewed. They outlast their session, branch and commit."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from reviewstate.changes import remains
+from reviewstate.changes.versions import Versions, by_root
+from reviewstate.core.files.patch import render
+from reviewstate.core.review.findings import Finding, from_log
+from reviewstate.core.review.outcome import Outcome
+from reviewstate.core.review.state import GateState
+from reviewstate.core.secrets.paths import may_hold_secrets
+from reviewstate.core.secrets.scan import redact
+from reviewstate.core.text.jsontext import Object
+from reviewstate.core.turns.lines import gained
+from reviewstate.core.turns.records import ON_DISK, FileEdit, Owed
+from reviewstate.reviewers.job import Job
+from reviewstate.snapshot.describe import Pair
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
+from reviewstate.system import paths
+from reviewstate.system.git import Git
+
+_RECENT_REVIEWS = 200
+
+
+class OpenChange(NamedTuple):
+    """What is left of one session's open edits in one workspace."""
+
+    session: str
+    name: str | None
+    edits: list[FileEdit]
+    versions: Versions
+    # By where they are: on disk, or on the branch of that name.
+    places: dict[str, list[Pair]]
+    # Those that still stand. With none, the change has not been reviewed.
+    findings: list[Finding]
+    is_finished: bool
+
+    @property
+    def files(self) -> list[str]:
+        """The files that still hold some of it."""
+        return sorted({pair.path for pairs in self.places.values() for pair in pairs})
+
+    def diff(self) -> str:
+        """Write the change as a patch, without the secrets in it."""
+        pairs = [pair for each in self.places.values() for pair in each]
+        shown = [pair for pair in pairs if not may_hold_secrets(pair.path)]
+        return redact(
+            render(remains.readable(self.versions, shown).changes).decode(errors="replace")
+        )
+
+    def to_json(self) -> Object:
+        """Return the change as `gate show` prints it."""
+        return {
+            "session": self.session,
+            "files": self.files,
+            "findings": [finding.to_json() | {"objection": None} for finding in self.findings],
+            "diff": self.diff(),
+        }
+
+
+def open_changes(store: Store, project: str, with_git: bool = True) -> Iterator[OpenChange]:
+    """Yield the changes of sessions that are not at work, also those that have just finished.
+
+    Without git, edits count as gone if they have left the disk but their branch has not.
+    """
+    with store.read() as tx:
+        edits = tx.turns.open_in(project)
+        sessions = [
+            each for each in dict.fromkeys(e.session for e in edits) if not _is_busy(tx, each)
+        ]
+    for session in sessions:
+        for root, own in by_root(edit for edit in edits if edit.session == session).items():
+            if os.path.isdir(root):
+                yield _examine(store, Versions(store, Git(root)), own, with_git)
+
+
+def close_finished(store: Store, project: str) -> list[OpenChange]:
+    """Close the changes that are fixed, dismissed or gone, and return the rest."""
+    changes = list(open_changes(store, project))
+    _close(store, [edit for change in changes if change.is_finished for edit in change.edits])
+    return [change for change in changes if not change.is_finished]
+
+
+def close_passed(store: Store, job: Job, outcome: Outcome, but: str | None = None) -> None:
+    """Close the changes that a review has passed as part of another, such as `check`'s."""
+    if not outcome.passed:
+        return
+    with store.read() as tx:
+        if all(edit.session == but for edit in tx.turns.open_in(job.project)):
+            return
+    passed = {
+        change.path: Counter((sign, text.rstrip()) for sign, _, text in change.lines())
+        for change in job.changes
+        if change.path not in outcome.uncovered
+    }
+    reviewers = (outcome.reviewer or "").split(", ")
+    finished = []
+    for change in open_changes(store, job.project):
+        # A check that failed as a whole has passed here since.
+        checks = [each.rule for each in change.findings if not each.file and each.rule in reviewers]
+        is_fixed = len(checks) == len(change.findings) > 0 and change.versions.root == job.tree.root
+        pairs = [pair for each in change.places.values() for pair in each]
+        if change.is_finished or is_fixed or all(_is_in(change, pair, passed) for pair in pairs):
+            finished += change.edits
+    _close(store, [edit for edit in finished if edit.session != but])
+
+
+def _is_in(change: OpenChange, pair: Pair, passed: dict[str, Counter[tuple[bytes, bytes]]]) -> bool:
+    if pair.path not in passed:
+        return False
+    old, new = (change.versions.lines(pair.path, file) or [] for file in (pair.old, pair.new))
+    lines = [(b"+", line.rstrip()) for line in gained(old, new)]
+    lines += [(b"-", line.rstrip()) for line in gained(new, old)]
+    return all(line in passed[pair.path] for line in lines)
+
+
+def _examine(store: Store, versions: Versions, edits: list[FileEdit], with_git: bool) -> OpenChange:
+    session, project = edits[0].session, edits[0].project
+    newest = {edit.path: edit.new.digest for edit in edits}
+    on_disk = [
+        pair
+        for pair in remains.on_disk(versions, edits)
+        if pair.new.digest == newest[pair.path] or not remains.is_trivial(versions, pair)
+    ]
+    absent = [edit for edit in edits if edit.path not in {pair.path for pair in on_disk}]
+    places = {ON_DISK: on_disk}
+    if with_git and paths.is_checkout(versions.root):
+        places |= remains.on_branches(versions, absent)
+        places["the index"] = _in_index(versions, edits)
+    elif not with_git:
+        places["git"] = _perhaps_in_git(store, versions.root, absent)
+    with store.read() as tx:
+        name = tx.sessions.show(session).name
+        rejected = _last_findings(tx, session) if edits[-1].owed == Owed.REJECTED else []
+        undismissed = tx.ledger.open(project, rejected)
+    places = {place: pairs for place, pairs in places.items() if pairs}
+    standing = [each for each in undismissed if _still_stands(versions, each, edits, places)]
+    is_finished = not places or (bool(rejected) and not standing)
+    return OpenChange(session, name, edits, versions, places, standing, is_finished)
+
+
+def _in_index(versions: Versions, edits: Sequence[FileEdit]) -> list[Pair]:
+    git = versions.git
+    head = git.commit("HEAD")
+    index = git.tree(head, sorted({edit.path for edit in edits})) | git.staged(
+        head, conflicts=False
+    )
+    held = {edit.path: index[edit.path] for edit in edits if edit.path in index}
+    return remains.in_files(versions, [edit for edit in edits if edit.path in held], held)
+
+
+def _perhaps_in_git(store: Store, root: str, absent: Sequence[FileEdit]) -> list[Pair]:
+    branch = paths.branch_of(root)
+    with store.read() as tx:
+        turns = [tx.turns.get(edit.session, edit.turn) for edit in absent]
+    return [
+        Pair(edit.path, edit.old, edit.new)
+        for edit, turn in zip(absent, turns, strict=True)
+        if edit.place != ON_DISK or (turn and turn.branch != branch)
+    ]
+
+
+def _still_stands(
+    versions: Versions, finding: Finding, edits: list[FileEdit], places: dict[str, list[Pair]]
+) -> bool:
+    flagged = finding.code.partition("\n")[0].strip().encode()
+    if not flagged or os.path.isabs(finding.file) or b"[redacted" in flagged.lower():
+        return True
+    held = [pair.new for pairs in places.values() for pair in pairs if pair.path == finding.file]
+    contents = [versions.data(finding.file, f) for f in (versions.on_disk(finding.file), *held)]
+    if any(data is None or flagged in data for data in contents):
+        return True
+    # A model may misquote the code, which is then missing without having been fixed.
+    reviewed = [versions.data(e.path, e.new) for e in edits if e.path == finding.file][-1:]
+    return any(flagged not in (data or b"") for data in reviewed)
+
+
+def _last_findings(tx: Transaction, session: str) -> list[Finding]:
+    for review in tx.gates.reviews(session, _RECENT_REVIEWS):
+        blocking = [finding for finding in map(from_log, review.findings) if finding.blocks]
+        if blocking:
+            return blocking
+    return []
+
+
+def _is_busy(tx: Transaction, session: str) -> bool:
+    presence = tx.presence.running(session)
+    state = tx.gates.get(session)
+    return bool(presence and presence.state == "busy" and not (state and state.hand_over))
+
+
+def _close(store: Store, edits: list[FileEdit]) -> None:
+    if not edits:
+        return
+    with store.transaction() as tx:
+        tx.turns.set_owed(edits, None)
+        for session in {edit.session for edit in edits}:
+            if not tx.turns.open_edits(session):
+                tx.gates.save(GateState(session))

@@ -1,0 +1,51 @@
+"""Turns, their edits and commits, and each session's marks."""
+
+from sqlalchemy import func, select
+
+from reviewstate.core.turns.records import Commit, Turn
+from reviewstate.store.db.tables import commits, edits, marks, presence, turns
+from reviewstate.store.queries.shapes import add, add_new, change, get, p, put, remove
+
+_EDIT = (
+    *("id", "session", "turn", "at", "project", "root", "path", "place", "added", "removed"),
+    *("named", "owed", "old_mode", "uncertain_mode", "new_mode"),
+    *("old_digest", "uncertain_digest", "new_digest"),
+)
+_MARK = (
+    *("session", "root", "snapshot", "at", "sequence", "chat_mark"),
+    *("branch", "tips", "stashes", "staged"),
+)
+_turns = get(turns, "session", columns=Turn._fields)
+_edits = get(edits, columns=_EDIT).order_by(edits.c.at, edits.c.position)
+_is_open = edits.c.owed.is_not(None)
+
+TURN_PUT = put(turns, Turn._fields)
+TURN_LAST = _turns.order_by(turns.c.number.desc()).limit(1)
+TURN_GET = _turns.where(turns.c.number == p("number"))
+
+EDIT_ADD = add(edits, _EDIT)
+EDIT_OF_SESSION = _edits.where(edits.c.session == p("session"))
+EDIT_OF_TURN = EDIT_OF_SESSION.where(edits.c.turn == p("turn"))
+EDIT_OF_PATH = _edits.where(edits.c.project == p("project"), edits.c.path == p("path"))
+EDIT_SINCE = _edits.where(edits.c.root == p("root"), edits.c.at >= p("at"))
+EDIT_OPEN_OF_SESSION = EDIT_OF_SESSION.where(_is_open)
+EDIT_OPEN_IN_PROJECT = _edits.where(edits.c.project == p("project"), _is_open)
+OVERVIEW_OPEN_PROJECTS = select(edits.c.project).where(_is_open).distinct()
+EDIT_SET_OWED = change(edits, ["id"], "owed")
+EDIT_LAST_TURN = select(func.max(edits.c.turn)).where(
+    edits.c.session == p("session"), edits.c.place == ""
+)
+
+COMMIT_ADD = add_new(commits, Commit._fields)
+COMMIT_PREFIXED = (
+    get(commits, columns=Commit._fields).where(commits.c.id.between(p("low"), p("high"))).limit(50)
+)
+
+MARK_LIST = get(marks, "session", columns=_MARK)
+MARK_PUT = put(marks, _MARK)
+MARK_REMOVE = remove(marks, "session", "root")
+MARK_NEIGHBOURS = (
+    get(marks, "root", columns=_MARK)
+    .join(presence, presence.c.session == marks.c.session)
+    .where(marks.c.session != p("session"))
+)

@@ -1,0 +1,131 @@
+"""What each turn changed, and where each session last looked."""
+
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from reviewstate.core.files.snapshot import File
+from reviewstate.core.turns.records import Commit, FileEdit, Mark, Owed, Refs, Turn
+from reviewstate.store.db import sql
+from reviewstate.store.db.executor import Row, prefix_range
+from reviewstate.store.repositories.base import Repository, to_record
+from reviewstate.store.repositories.snapshots import Snapshots
+
+_VERSIONS = ("old", "uncertain", "new")
+_LISTS = ("tips", "stashes", "staged")
+
+
+class Turns(Repository):
+    """Turns, with their edits and commits. Edits are listed oldest first."""
+
+    def last(self, session_id: str) -> Turn | None:
+        """Return a session's latest turn."""
+        row = self._db.row(sql.TURN_LAST, session=session_id)
+        return to_record(Turn, row) if row else None
+
+    def get(self, session_id: str, number: int) -> Turn | None:
+        """Return one turn."""
+        row = self._db.row(sql.TURN_GET, session=session_id, number=number)
+        return to_record(Turn, row) if row else None
+
+    def save(self, turn: Turn) -> None:
+        """Store a turn."""
+        self._db.change(sql.TURN_PUT, **turn._asdict())
+
+    def add_edits(self, edits: Iterable[FileEdit]) -> None:
+        """Store edits, without their contents."""
+        for edit in edits:
+            row = edit._asdict() | {"root": os.fsencode(edit.root), "path": os.fsencode(edit.path)}
+            for version in _VERSIONS:
+                row[f"{version}_mode"], row[f"{version}_digest"] = getattr(edit, version).version
+            self._db.change(sql.EDIT_ADD, **row)
+
+    def edits(self, session_id: str, turn: int | None = None) -> list[FileEdit]:
+        """List a session's edits, or those of one turn."""
+        if turn is None:
+            return self._edits(sql.EDIT_OF_SESSION, session=session_id)
+        return self._edits(sql.EDIT_OF_TURN, session=session_id, turn=turn)
+
+    def last_with_edits(self, session_id: str) -> int | None:
+        """Return the number of the session's last turn that changed a file on disk."""
+        number: int | None = self._db.value(sql.EDIT_LAST_TURN, session=session_id)
+        return number
+
+    def edits_of_path(self, project: str, path: str) -> list[FileEdit]:
+        """List every session's edits of one file, in any of the project's worktrees."""
+        return self._edits(sql.EDIT_OF_PATH, project=project, path=os.fsencode(path))
+
+    def edits_since(self, root: str, at: int) -> list[FileEdit]:
+        """List every session's edits in one workspace that were recorded from a time on."""
+        return self._edits(sql.EDIT_SINCE, root=os.fsencode(root), at=at)
+
+    def open_edits(self, session_id: str) -> list[FileEdit]:
+        """List a session's open edits."""
+        return self._edits(sql.EDIT_OPEN_OF_SESSION, session=session_id)
+
+    def open_in(self, project: str) -> list[FileEdit]:
+        """List every session's open edits in a project."""
+        return self._edits(sql.EDIT_OPEN_IN_PROJECT, project=project)
+
+    def projects_with_open_edits(self) -> list[str]:
+        """List the projects in which anything is open."""
+        return [row["project"] for row in self._db.rows(sql.OVERVIEW_OPEN_PROJECTS)]
+
+    def set_owed(self, edits: Iterable[FileEdit], owed: Owed | None) -> None:
+        """Say why these edits are open, or with None close them."""
+        for edit in edits:
+            self._db.change(sql.EDIT_SET_OWED, id=edit.id, owed=owed)
+
+    def add_commits(self, commits: Iterable[Commit]) -> None:
+        """Store the commits that a turn made."""
+        for commit in commits:
+            self._db.change(sql.COMMIT_ADD, **commit._asdict())
+
+    def commits(self, prefix: str) -> list[Commit]:
+        """Find commits by the start of their id."""
+        rows = self._db.rows(sql.COMMIT_PREFIXED, **prefix_range(prefix))
+        return [to_record(Commit, row) for row in rows]
+
+    def marks(self, session_id: str) -> dict[str, Mark]:
+        """Return a session's marks, by workspace."""
+        found = map(_mark, self._db.rows(sql.MARK_LIST, session=session_id))
+        return {mark.root: mark for mark in found}
+
+    def neighbours(self, session_id: str, root: str) -> list[Mark]:
+        """List the marks of the other sessions that were last seen running in a workspace."""
+        rows = self._db.rows(sql.MARK_NEIGHBOURS, session=session_id, root=os.fsencode(root))
+        return list(map(_mark, rows))
+
+    def move_mark(self, mark: Mark, old: Mark | None) -> None:
+        """Store a mark, and let go of the snapshot that it no longer needs."""
+        row = mark._asdict() | {"root": os.fsencode(mark.root), "branch": mark.refs.branch}
+        row |= {name: " ".join(getattr(mark.refs, name)) for name in _LISTS}
+        self._db.change(sql.MARK_PUT, **row)
+        if old is None or old.snapshot != mark.snapshot:
+            Snapshots(self._db).release(old and old.snapshot, mark.snapshot)
+
+    def drop_marks(self, marks: Iterable[Mark]) -> None:
+        """Forget marks, with their snapshots."""
+        for mark in marks:
+            self._db.change(sql.MARK_REMOVE, session=mark.session, root=os.fsencode(mark.root))
+            Snapshots(self._db).release(mark.snapshot)
+
+    def _edits(self, statement: str, **parameters: Any) -> list[FileEdit]:
+        return [_edit(row) for row in self._db.rows(statement, **parameters)]
+
+
+def _edit(row: Row) -> FileEdit:
+    versions = {name: File(row[f"{name}_mode"], row[f"{name}_digest"]) for name in _VERSIONS}
+    return to_record(
+        FileEdit,
+        row,
+        root=os.fsdecode(row["root"]),
+        path=os.fsdecode(row["path"]),
+        owed=row["owed"] and Owed(row["owed"]),
+        **versions,
+    )
+
+
+def _mark(row: Row) -> Mark:
+    refs = Refs(row["branch"], *(tuple(row[name].split()) for name in _LISTS))
+    return to_record(Mark, row, root=os.fsdecode(row["root"]), refs=refs)

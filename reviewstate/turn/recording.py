@@ -1,0 +1,61 @@
+"""Keeping the record of turns from a hook. Only the gate may make the agent wait for that."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from reviewstate.core.errors import StoreError, describe
+from reviewstate.core.text.strings import MARK, one_line
+from reviewstate.system import failures, paths
+from reviewstate.turn.call import Call
+
+if TYPE_CHECKING:
+    from reviewstate.changes.recorder import Recorder
+
+_SECONDS = 1.0
+
+
+def recorder_for(call: Call) -> "Recorder | None":
+    """Return the session's recorder, or None where nothing can be recorded."""
+    config = call.config
+    if not (config.gate_is_on or config.projects or config.records_turns):
+        return None
+    if not (config.gate_is_on or config.projects or paths.is_checkout(call.root)):
+        with call.store.read() as tx:
+            if not tx.turns.marks(call.session):
+                return None
+    from reviewstate.changes.recorder import Recorder
+
+    return Recorder(call.store, config, call.session, call.root, call.has_transcript)
+
+
+def attempt(call: Call, recorder: "Recorder", step: Callable[[], None]) -> Exception | None:
+    """Run a step of recording. With the gate on, return its failure; without, give up quietly."""
+    from reviewstate.system.alarm import OutOfTime, within
+
+    is_gated = recorder.is_gated
+    try:
+        with within(None if is_gated else _SECONDS):
+            step()
+    except OutOfTime:
+        _give_up(call, "looking at this checkout takes more than a second")
+    except StoreError:
+        raise
+    except Exception as error:
+        if is_gated:
+            return error
+        if _give_up(call, one_line(describe(error), 400)):
+            failures.record(call.store.path, "turn record", "", error)
+    return None
+
+
+def _give_up(call: Call, cause: str) -> bool:
+    """Drop the marks, from which others' work would later pass for the agent's."""
+    with call.store.transaction() as tx:
+        tx.turns.drop_marks(tx.turns.marks(call.session).values())
+        is_news = tx.notices.is_new(call.session, "not recorded")
+    if is_news:
+        call.notices.append(
+            f"{MARK} This turn is not recorded for undo and blame: {cause}. "
+            "To stop trying, set `turns.record = false`. This is said once in a session."
+        )
+    return is_news

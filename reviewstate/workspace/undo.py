@@ -1,0 +1,179 @@
+"""Taking back one turn and nothing else. The undo is itself a turn, and so can be undone."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reviewstate.changes import record
+from reviewstate.changes.between import is_same
+from reviewstate.changes.diff import require_turn
+from reviewstate.changes.recorder import Recorder
+from reviewstate.changes.take_in import completed
+from reviewstate.changes.versions import Versions, by_path, by_root
+from reviewstate.core.errors import InputError, RefusedError
+from reviewstate.core.files.snapshot import GITLINK, File
+from reviewstate.core.secrets.paths import may_hold_secrets
+from reviewstate.core.text.jsontext import Object
+from reviewstate.core.text.strings import MARK, list_names
+from reviewstate.core.turns.records import ON_DISK, FileEdit, Turn
+from reviewstate.snapshot.save import save_contents
+from reviewstate.store.db.database import Store
+from reviewstate.system import clock, writing
+from reviewstate.system.git import Git
+from reviewstate.workspace.locking import workspace_lock
+
+
+class Undone(NamedTuple):
+    """What an undo did, or would do. With a conflict, it did nothing."""
+
+    turn: int
+    files: list[str]
+    conflicts: list[str]
+    # Files with lines that may not be the agent's, which stay unless all is undone.
+    uncertain: list[str]
+    # Files whose contents are not kept, because they are large or may hold secrets.
+    skipped: list[str]
+    # The turn that records this undo.
+    undo: int | None = None
+
+    def to_json(self) -> Object:
+        """Return the result as `session undo` prints it."""
+        return {
+            "turn": self.turn,
+            "files": self.files,
+            "conflicts": self.conflicts,
+            "uncertain": self.uncertain,
+            "skipped": self.skipped,
+            "undo": self.undo,
+        }
+
+
+def undo(recorder: Recorder, number: int | None, everything: bool, dry_run: bool) -> Undone:
+    """Take back a turn's edits, by default those of the last turn that has any."""
+    store, session = recorder.store, recorder.session
+    with workspace_lock(store, session):
+        with store.read() as tx:
+            presence = tx.presence.running(session)
+        if presence and presence.state == "busy":
+            raise RefusedError(f"{presence.name or session} is working: wait for it to stop")
+        if record.is_unfinished(recorder):
+            record.catch_up(recorder)
+        number, edits = _edits_of_turn(store, session, number)
+        result = Undone(number, files=[], conflicts=[], uncertain=[], skipped=[])
+        plans = []
+        for root, own in by_root(edits).items():
+            versions = Versions(store, Git(root))
+            plans.append((versions, _plan(versions, own, everything, result)))
+        if dry_run or result.conflicts or not result.files:
+            return result
+        return result._replace(undo=_apply(recorder, plans, result))
+
+
+def _edits_of_turn(store: Store, session: str, number: int | None) -> tuple[int, list[FileEdit]]:
+    with store.read() as tx:
+        if number is None:
+            number = tx.turns.last_with_edits(session)
+        if number is None:
+            raise InputError(f"no turn of session {session} is known to have changed a file")
+        require_turn(tx, session, number)
+        return number, [edit for edit in tx.turns.edits(session, number) if edit.place == ON_DISK]
+
+
+def _plan(
+    versions: Versions, edits: Sequence[FileEdit], everything: bool, result: Undone
+) -> list[FileEdit]:
+    """Return the edits that undo these, and enter each file in `result`."""
+    planned = []
+    for path, own in by_path(edits).items():
+        if any(not is_same(edit.old, edit.uncertain) for edit in own):
+            result.uncertain.append(path)
+        if not everything and not any(edit.is_partly_certain for edit in own):
+            continue
+        present = target = versions.on_disk(path)
+        needed = [present, *(file for edit in own for file in (edit.old, edit.uncertain, edit.new))]
+        if may_hold_secrets(path) or any(
+            file.mode == GITLINK or versions.data(path, file) is None for file in needed
+        ):
+            result.skipped.append(path)
+            continue
+        fits = True
+        for edit in reversed(own):
+            target, fitted = _take_back(versions, edit, target, everything)
+            fits &= fitted
+        if not fits:
+            result.conflicts.append(path)
+        elif not is_same(target, present):
+            undoing = own[-1]._replace(old=present, uncertain=present, new=target)
+            planned.append(undoing._replace(root=versions.root, at=clock.now(), named=True))
+    going = {edit.path for edit in planned if not edit.new.exists}
+    for edit in planned:
+        is_blocked = edit.new.exists and _is_in_the_way(versions, edit.path, going)
+        (result.conflicts if is_blocked else result.files).append(edit.path)
+    return planned
+
+
+def _take_back(
+    versions: Versions, edit: FileEdit, present: File, everything: bool
+) -> tuple[File, bool]:
+    """In two steps, since an earlier undo may have taken the first."""
+    certain, fitted = versions.transplant(edit.path, edit.new, edit.uncertain, present)
+    if not everything:
+        return certain, fitted
+    rest, rest_fitted = versions.transplant(edit.path, edit.uncertain, edit.old, certain)
+    return rest, fitted and rest_fitted
+
+
+def _is_in_the_way(versions: Versions, path: str, going: set[str]) -> bool:
+    """Whether a directory that stays is where a file must go, or the other way round."""
+    parts = path.split("/")
+    above = ("/".join(parts[:n]) for n in range(1, len(parts)))
+    if any(versions.directory.holds_file(each) and each not in going for each in above):
+        return True
+    if not versions.directory.is_directory(path):
+        return False
+    inside = (
+        f"{top}/{name}" for top, _, names in os.walk(f"{versions.root}/{path}") for name in names
+    )
+    return any(os.path.relpath(each, versions.root) not in going for each in inside)
+
+
+def _apply(recorder: Recorder, plans: list[tuple[Versions, list[FileEdit]]], result: Undone) -> int:
+    """The record comes first, so that an undo which is cut short can be undone too."""
+    store, session = recorder.store, recorder.session
+    prompt = f"Undo of turn {result.turn}"
+    with store.read() as tx:
+        last = tx.turns.last(session)
+        assert last
+        sequence = tx.chat.last_sequence(session)
+    now = clock.now()
+    turn = Turn(
+        session, last.number + 1, now, prompt, last.branch, sequence, now, undoes=result.turn
+    )
+    edits = []
+    for versions, planned in plans:
+        save_contents(store, versions.to_keep(planned))
+        edits += completed(store, versions, turn, planned, owed=None)
+    note = (
+        f"{MARK} The user undid your turn {result.turn}, in {list_names(result.files)}. "
+        "Read those files again before you edit them, and do not redo the work unasked."
+    )
+    with store.transaction() as tx:
+        record.end_turn(tx, session)
+        tx.turns.save(turn)
+        tx.turns.add_edits(edits)
+        tx.notices.leave(session, f"undo {turn.number}", note)
+    for versions, planned in plans:
+        _write(versions, planned)
+    return turn.number
+
+
+def _write(versions: Versions, planned: list[FileEdit]) -> None:
+    for edit in planned:
+        if not edit.new.exists:
+            writing.delete(versions.root, edit.path)
+            writing.delete_empty_parents(versions.root, edit.path)
+    for edit in planned:
+        if edit.new.exists:
+            data = versions.data(edit.path, edit.new)
+            assert data is not None
+            writing.place(versions.root, edit.path, edit.new.mode, data)

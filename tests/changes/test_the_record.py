@@ -1,0 +1,140 @@
+"""What is recorded of a turn, and what `session diff`, `blame`, `search` and `who` make of it."""
+
+import os
+import zlib
+
+import pytest
+from gating import added
+from support import age
+
+
+def authors(box, place="app.py"):
+    return [(b["line"], b["turn"], b["certain"]) for b in box.json("blame", place) if b["session"]]
+
+
+def stored(box):
+    return b"".join(zlib.decompress(data) for (data,) in box.sql("SELECT data FROM blobs"))
+
+
+def test_a_diff_has_the_sessions_own_work_alone(repo, coder):
+    coder.stop()
+    repo.write("app.py", (repo.repo / "app.py").read_text() + "the person's\n")
+    coder.prompt()
+    coder.write("new.py", "new\n")
+    coder.stop()
+    assert added(repo.run("session", "diff", coder.id).stdout) == ["the agent's line", "new"]
+    assert added(repo.run("session", "diff", "last", "--turn", "2").stdout) == ["new"]
+    assert repo.json("session", "diff", "--session", coder.id, "--turn", "1", "--stat") == {
+        "files": [{"path": "app.py", "added": 1, "removed": 1}]
+    }
+    assert "its last is 2" in repo.run("session", "diff", coder.id, "--turn", "3", code=64).stderr
+
+
+def test_the_views_count_a_turn_with_several_stops_once(repo, coder):
+    coder.stop(background_tasks=[{"id": "1"}])
+    coder.replace("app.py", "the agent's", "a better")
+    coder.stop()
+    assert repo.sql("SELECT turn, path, added, removed FROM v_edits") == [(1, "app.py", 1, 1)]
+    assert repo.sql("SELECT prompt, branch FROM v_turns") == [("Rename the second line.", "main")]
+
+
+def test_blame_marks_a_shell_commands_line_as_uncertain(repo, coder):
+    coder.sh("echo by shell >> app.py")
+    coder.stop()
+    assert authors(repo) == [(2, 1, True), (11, 1, False)]
+    (line,) = repo.json("blame", "app.py:2")
+    assert (line["session"], line["prompt"]) == (coder.id, "Rename the second line.")
+
+
+def test_blame_follows_commits_rebases_renames_and_edits_above(repo, coder):
+    coder.stop()
+    repo.git("switch", "-qc", "topic")
+    repo.commit()
+    repo.git("commit", "-q", "--amend", "-m", "amended")
+    repo.git("switch", "-q", "main")
+    repo.commit({"other.py": ""})
+    repo.git("rebase", "-q", "main", "topic")
+    repo.git("mv", "app.py", "moved.py")
+    repo.commit()
+    repo.write("moved.py", "above\n" + (repo.repo / "moved.py").read_text())
+    assert authors(repo, "moved.py") == [(3, 1, True)]
+
+
+def test_the_first_author_stays_when_another_turn_moves_the_file(repo, coder):
+    coder.stop()
+    coder.prompt()
+    coder.sh("mv app.py moved.py")
+    coder.stop()
+    assert authors(repo, "moved.py") == [(2, 1, True)]
+
+
+def test_search_finds_a_session_by_its_commit(repo, coder):
+    coder.sh("git commit -qam 'Rename a line'")
+    coder.stop()
+    (hit,) = repo.json("search", repo.git("rev-parse", "--short", "HEAD"))
+    assert (hit["session"], "Rename a line" in hit["snippet"]) == (coder.id, True)
+
+
+def test_who_shows_the_work_of_a_turn_under_way(repo, coder):
+    (running,) = repo.json("who")
+    assert [running[key] for key in ("task", "branch", "files")] == [
+        "Rename the second line.",
+        "main",
+        ["app.py"],
+    ]
+
+
+def test_no_content_of_a_secret_bearing_file_or_an_excluded_directory_is_kept(repo):
+    repo.config.write_text(f'[hooks]\nexclude = ["{repo.repo}/private"]')
+    agent = repo.agent().start()
+    agent.prompt()
+    agent.sh("mkdir private; echo CANARY | tee .env private/notes.py; echo kept > new.py")
+    agent.stop()
+    assert stored(repo) == b"kept\n"
+    assert repo.sql("SELECT path FROM v_edits") == [(".env",), ("new.py",)]
+    assert "CANARY" not in repo.run("session", "diff", agent.id).stdout
+
+
+def test_it_can_be_turned_off(repo):
+    repo.config.write_text("[turns]\nrecord = false")
+    agent = repo.agent().start()
+    agent.prompt()
+    agent.write("new.py", "new\n")
+    agent.stop()
+    assert repo.sql("SELECT * FROM turns") == repo.sql("SELECT * FROM blobs") == []
+
+
+def test_a_slow_checkout_is_given_up_on_and_that_is_said_once(repo):
+    repo.write(repo.bin / "git", "#!/bin/sh\nexec sleep 60\n").chmod(0o755)
+    agent = repo.agent().start()
+    assert "not recorded" in agent.prompt()["systemMessage"]
+    agent.write("new.py", "new\n")
+    assert agent.stop() == agent.prompt() == {}
+
+
+def test_an_export_carries_it(repo, coder, other):
+    coder.stop()
+    repo.run(*other, "import", "--from", "export", stdin=repo.run("export").stdout)
+    assert repo.json(*other, "blame", "app.py") == repo.json("blame", "app.py")
+
+
+@pytest.mark.parametrize("how", ["delete", "prune"])
+def test_it_goes_with_its_session(repo, coder, how):
+    coder.stop()
+    coder.hook("end")
+    repo.run("prune")
+    assert authors(repo) == [(2, 1, True)]
+    if how == "delete":
+        repo.run("session", "delete", coder.id)
+    else:
+        age(repo, 100)
+        repo.run("prune")
+    assert repo.sql("SELECT * FROM edits") == repo.sql("SELECT * FROM blobs") == []
+
+
+def test_a_name_that_is_not_utf_8(repo, coder):
+    name = os.fsdecode(b"caf\xe9.py")
+    repo.write(name, "odd\n")
+    coder.sh("true")
+    coder.stop()
+    assert authors(repo, name) == [(1, 1, False)]

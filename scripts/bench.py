@@ -6,6 +6,7 @@ import random
 import shutil
 import statistics
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
@@ -14,6 +15,7 @@ from corpus import write_transcript
 from gate_costs import COMMANDS, NewFinding
 from harness import PYTHON, Sandbox
 from timing import Call, interleave, peak_megabytes, timed
+from turn_costs import Turns
 from workloads import Hcom, Ours
 
 MINIMAL_TYPER = "import typer\n\n\ndef main(name: str):\n    print(name)\n\n\ntyper.run(main)\n"
@@ -22,9 +24,11 @@ HOOKS = ("start hook", "prompt hook", "stop hook", "tool hook with mail")
 TARGETS = [
     ("tool hook, no mail", "sh -c :", 2),
     ("tool hook, no mail", "hcom's tool hook", 1),
-    *((name, "floor", 1.8) for name in HOOKS),
-    ("prompt hook, with a config file and a secret to redact", "floor", 1.8),
-    ("stop hook, gate on", "floor", 2.8),
+    *((name, "floor", 2.1) for name in HOOKS),
+    ("prompt hook, with a secret to redact", "floor", 2.1),
+    ("prompt hook, recording", "floor", 3),
+    ("stop hook, recording one edit", "floor", 3),
+    ("stop hook, gate on, nothing new", "floor", 3),
     ("turn", "hcom's turn", 1),
     *(
         (name, "minimal Typer", 1.35)
@@ -49,14 +53,20 @@ def verdict(value, target):
     return "none" if target is None else f"{target:g}" + ("" if value <= target else ", **missed**")
 
 
-def plain(*argv):
-    return lambda: timed(Call([*map(str, argv)], {}))[0]
+def plain(box, *argv):
+    return lambda: timed(Call([*map(str, argv)], {"HOME": str(box.home)}))[0]
 
 
 def gated(box, session):
     ours = Ours(box, session, gate=True)
     timed(ours.call("start"))
-    return ours.gated_stop
+
+    def stop():
+        ours.prompt()
+        ours.agent.use("Bash", {"command": "make test"})  # after talk alone, it would not look
+        return ours.gated_stop()
+
+    return stop
 
 
 def fill(ours):
@@ -77,19 +87,20 @@ def importing(box, path):
 
 def processes(sandbox, options):
     small = Ours(sandbox())
-    cases = small.cases() | {"stop hook, gate on": gated(small.box, "gated")}
-    cases["prompt hook, with a config file and a secret to redact"] = Ours(
+    cases = small.cases() | {"stop hook, gate on, nothing new": gated(small.box, "gated")}
+    cases["prompt hook, with a secret to redact"] = Ours(
         small.box, "hard"
     ).hard_prompt
+    cases |= Turns(sandbox()).cases()
     large, at_scale = Ours(sandbox()), {}
     if not options.quick:
         rate = fill(large)
-        at_scale = large.cases() | {"stop hook, gate on": gated(large.box, "gated")}
+        at_scale = large.cases() | {"stop hook, gate on, nothing new": gated(large.box, "gated")}
     baselines = {
-        "sh -c :": plain("/bin/sh", "-c", ":"),
-        "floor": plain(PYTHON, "-c", "import json, sqlite3"),
+        "sh -c :": plain(small.box, "/bin/sh", "-c", ":"),
+        "floor": plain(small.box, PYTHON, "-c", "import json, sqlite3"),
         "minimal Typer": plain(
-            PYTHON, small.box.write(small.box.root / "minimal.py", MINIMAL_TYPER), "x"
+            small.box, PYTHON, small.box.write(small.box.root / "minimal.py", MINIMAL_TYPER), "x"
         ),
         "bare sqlite3": lambda: small.api()[1],
     }
@@ -100,7 +111,7 @@ def processes(sandbox, options):
     for name, baseline, target in (each for each in TARGETS if each[1] in ms):
         ratio = ms[name] / ms[baseline]
         row(name, ms[name], baseline, ms[baseline], ratio, verdict(ratio, target))
-    memory(small)
+    memory(Ours(sandbox(), record=True))
     crowd(small.box, options.rounds)
     if at_scale:
         table("Work", "Empty, ms", "At scale, ms", "Ratio", "Target")
@@ -115,6 +126,8 @@ def memory(ours):
     for event in ("start", "prompt", "stop", "tool"):
         if event == "tool":
             ours.ring()
+        if event == "stop":
+            ours.agent.replace("app.py", "x = 1", "x = 2")
         ours.agent.log("user", "Something new.")
         peak = peak_megabytes(ours.call(event))
         row(event, peak, verdict(peak, 30))
@@ -168,16 +181,40 @@ def history(large, empty, rate):
     row("peak MB for a 1 GB transcript", peak, verdict(peak, 150))
 
 
+def recording(sandbox, rounds):
+    large_repository(sandbox(), rounds)
+    grown = Turns(sandbox(), size=100_000).growth(200)
+    table("200 turns", "Database grows, MB", "Target")
+    row("one line of a 100 KB file each", grown, verdict(grown, 10))
+
+
 def large_repository(box, rounds):
+    box.git("init", "-q")
+    box.git("config", "gc.auto", "0")  # or git would pack in the background while we measure
     box.commit({f"d{n // 100}/f{n}.py": f"x = {n}\n" for n in range(50_000)})
+    turns, off = Turns(box), Ours(box)
+    time.sleep(1)
     box.git("status")  # settles the index, so that git need not read files that were just written
-    status = Call([shutil.which("git"), "-C", str(box.repo), "status"], {})
-    ms = interleave(
-        {"on": gated(box, "on"), "off": Ours(box).stop, "git": lambda: timed(status)[0]}, rounds
-    )
-    ratio = (ms["on"] - ms["off"]) / ms["git"]
-    table("50,000 files", "Gate adds, ms", "git status, ms", "Ratio", "Target")
-    row("stop hook, nothing new", ms["on"] - ms["off"], ms["git"], ratio, verdict(ratio, 2))
+    on = Ours(box, "on", gate=True)
+
+    def gated_stop():
+        timed(on.call("start"))
+        on.prompt()
+        on.agent.use("Bash", {"command": "make test"})  # after talk alone, it would not look
+        elapsed = on.gated_stop()
+        timed(on.call("end"))  # so that it is no neighbour of the session that records
+        return elapsed
+
+    cases = {"prompt": off.prompt, "stop": off.stop, "gated": gated_stop}
+    cases["git"] = plain(box, shutil.which("git"), "-C", box.repo, "status")
+    ms = interleave(cases | turns.cases(), rounds)
+    table("50,000 files", "Adds, ms", "git status, ms", "Ratio", "Target")
+    for name, added in (
+        ("prompt hook, recording", ms["prompt hook, recording"] - ms["prompt"]),
+        ("stop hook, recording one edit", ms["stop hook, recording one edit"] - ms["stop"]),
+        ("stop hook, gate on, nothing new", ms["gated"] - ms["stop"]),
+    ):
+        row(name, added, ms["git"], added / ms["git"], verdict(added / ms["git"], 2))
 
 
 def new_finding(sandbox, options):
@@ -216,6 +253,7 @@ def main():
     parser.add_argument("--quick", action="store_true", help="only a small database and repository")
     parser.add_argument("--rounds", type=int, default=40)
     parser.add_argument("--new-finding", action="store_true", help="only stops with a new finding")
+    parser.add_argument("--turns", action="store_true", help="only 50,000 files and 200 turns")
     parser.add_argument("--tools", nargs="+", choices=COMMANDS, default=list(COMMANDS))
     options = parser.parse_args()
     random.seed(1)
@@ -229,13 +267,16 @@ def main():
             os.chdir(box.repo)
             return box
 
+        if options.turns:
+            recording(sandbox, options.rounds)
+            return
         if options.new_finding:
             new_finding(sandbox, options)
             return
         processes(sandbox, options)
         if not options.quick:
             new_finding(sandbox, options)
-            large_repository(sandbox(), options.rounds)
+            recording(sandbox, options.rounds)
             checkpoints(sandbox())
 
 

@@ -27,6 +27,7 @@ class Call(NamedTuple):
 
 def timed(call, code=0):
     """Milliseconds and output. The process must exit with `code`."""
+    assert "HOME" in call.env, "without a scratch HOME, programs look up the real one"
     with tempfile.TemporaryFile("w+") as stdin, tempfile.TemporaryFile("w+") as stdout:
         stdin.write(call.stdin)
         stdin.seek(0)

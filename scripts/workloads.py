@@ -10,6 +10,7 @@ from harness import EVENTS, PYTHON, context
 from timing import Call, timed
 
 TOOL_CALLS = 30
+NO_RECORD = "[turns]\nrecord = false\n"
 # Times one durable transaction through the API, and the very statements it ran on bare sqlite3.
 API = """
 import sqlite3, statistics, sys, time, reviewstate
@@ -44,15 +45,18 @@ print(*map(statistics.median, times.values()))
 class Ours:
     """One session in one sandbox, driven by the exact commands that `install` wrote."""
 
-    def __init__(self, box, session="bench", gate=False):
+    def __init__(self, box, session="bench", gate=False, record=False):
         self.box, self.agent = box, box.agent(session=session)
         box.run("install", "--host", "claude")
         hooks = json.loads((box.home / ".claude/settings.json").read_text())["hooks"]
         self.commands = {name: groups[0]["hooks"][0]["command"] for name, groups in hooks.items()}
         self.env = {"CLAUDE_PID": str(self.agent.process.pid), "HOME": str(box.home)}
+        self.env["PATH"] = box.env["PATH"]
         if gate:
             config = box.write(box.root / "gate.toml", '[review]\nreviewers = ["ruff"]\n')
-            self.env |= {"REVIEWSTATE_CONFIG": str(config), "PATH": box.env["PATH"]}
+            self.env["REVIEWSTATE_CONFIG"] = str(config)
+        elif not record:
+            self.env["REVIEWSTATE_CONFIG"] = str(box.write(box.root / "off.toml", NO_RECORD))
 
     def call(self, event, **fields):
         argv = ["/bin/sh", "-c", self.commands[EVENTS[event][0]]]
@@ -75,9 +79,7 @@ class Ours:
         return self.hook("prompt", prompt="Go on.")
 
     def hard_prompt(self):
-        """Pays for reading a config, and for compiling the secret scanner's largest pattern."""
-        config = self.box.write(self.box.root / "off.toml", '[retention]\nsessions = "1d"\n')
-        self.env["REVIEWSTATE_CONFIG"] = str(config)
+        """Pays for compiling the secret scanner's largest pattern."""
         self.agent.log("user", f"Log in with DB_PASSWORD=a1{uuid.uuid4().hex}")
         elapsed = self.prompt()
         assert (
@@ -134,7 +136,7 @@ class Ours:
 
     def api(self):
         argv = [PYTHON, "-c", API, str(self.box.db)]
-        return [*map(float, subprocess.check_output(argv, env={}).split())]
+        return [*map(float, subprocess.check_output(argv, env=self.env).split())]
 
     def cases(self):
         self.box.run("cache", "put", "key")

@@ -88,9 +88,7 @@ def importing(box, path):
 def processes(sandbox, options):
     small = Ours(sandbox())
     cases = small.cases() | {"stop hook, gate on, nothing new": gated(small.box, "gated")}
-    cases["prompt hook, with a secret to redact"] = Ours(
-        small.box, "hard"
-    ).hard_prompt
+    cases["prompt hook, with a secret to redact"] = Ours(small.box, "hard").hard_prompt
     cases |= Turns(sandbox()).cases()
     large, at_scale = Ours(sandbox()), {}
     if not options.quick:

@@ -18,7 +18,6 @@ from reviewstate.core.files.patch import (
 from reviewstate.core.files.snapshot import ABSENT, File
 from reviewstate.core.hashing import digest
 from reviewstate.snapshot.contents import Contents
-from reviewstate.system import textdiff
 
 
 class Pair(NamedTuple):
@@ -59,6 +58,8 @@ def describe(pairs: Iterable[Pair], contents: Contents, exact: bool = False) -> 
             size += len(change.hunks)
             if size > limits.DIFF:
                 raise _too_large()
+
+    from reviewstate.system import textdiff  # loads tempfile, which recording can do without
 
     for number, hunks in textdiff.hunks(texts_to_diff()).items():
         changes[number] = changes[number]._replace(hunks=hunks)

@@ -101,17 +101,16 @@ class Git:
 
     def status(self, filtered: bool = True) -> Status:
         """Ask what has changed. `filtered` adds each file whose change a filter could hide."""
-        self._distrust_settings()
         options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall")
-        with (
-            self.start("status", *options, "--ignore-submodules=none") as status,
-            self.start("ls-files", "-z", "-v") as listing,
-        ):
-            suspects = self._filtered_paths() if filtered else []
-            flags = b"\0" + self.finish(listing)
-            found = _parse_status(self.finish(status))
+        # The listing reads no file and so runs no filter: it need not wait for the settings.
+        with self.start("ls-files", "-z", "-v") as listing:
+            self._distrust_settings()
+            with self.start("status", *options, "--ignore-submodules=none") as status:
+                flags = re.findall(rb"\0([a-zS]) ([^\0]+)", b"\0" + self.finish(listing))
+                suspects = self._filtered_paths() if filtered else []
+                found = _parse_status(self.finish(status))
         sparse = "core.sparsecheckout" in self._given
-        for flag, path in re.findall(rb"\0([a-zS]) ([^\0]+)", flags):
+        for flag, path in flags:
             (found.sparse if sparse and flag in b"sS" else found.changed).append(os.fsdecode(path))
         found.changed.extend(set(suspects).difference(found.sparse))
         return found

@@ -14,7 +14,6 @@ from reviewstate.system import paths
 from reviewstate.turn.call import Call
 from reviewstate.turn.recording import attempt, recorder_for
 from reviewstate.turn.response import Response
-from reviewstate.turn.stop import checkpoint, on_stop
 
 _BELL_RINGERS_CHECKED = 20
 
@@ -35,7 +34,10 @@ def on_start(call: Call) -> Response:
 
         with call.reporting_failure("turn record"):
             begin_session(recorder)
-    checkpoint(call, first_only=True)
+    if call.config.checkpoints.auto:
+        from reviewstate.turn.stop import checkpoint
+
+        checkpoint(call, first_only=True)
     _join_drafts_project(call)
     return response._replace(context=f"{address}\n\n{response.context or ''}".strip())
 
@@ -169,6 +171,13 @@ def _deliver(call: Call, tx: Transaction, room: int) -> Response:
     delivery = take_framed(tx, call.session, room - byte_length(notes) - 2 * bool(notes))
     text = f"{notes}\n\n{delivery.text}".strip()
     return Response(context=text or None, shown=tuple(delivery.mail))
+
+
+def on_stop(call: Call) -> Response:
+    """Handle a stop, whose modules no other event needs."""
+    from reviewstate.turn import stop
+
+    return stop.on_stop(call)
 
 
 def on_interrupt(call: Call) -> Response:

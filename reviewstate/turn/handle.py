@@ -5,7 +5,6 @@ from collections.abc import Callable
 
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import Error, describe
-from reviewstate.core.review.policy import policy_of
 from reviewstate.core.text.strings import MARK, one_line
 from reviewstate.gate.trust import UntrustedError, refuse_inside
 from reviewstate.hosts.base import Host
@@ -108,6 +107,8 @@ def _check_trust(root: str, database: str, config: Config) -> None:
 
 def _after_failure(config: Config, event: Event, root: str, error: Exception) -> Response:
     """Tell the person, and block a stop whose change the gate should have seen."""
+    from reviewstate.core.review.policy import policy_of
+
     cause = one_line(describe(error), 600)
     if event.kind in (EventKind.END, EventKind.INTERRUPT, EventKind.FAILURE):
         return Response()

@@ -11,7 +11,7 @@ from reviewstate.changes.versions import Versions
 from reviewstate.core.files.snapshot import File
 from reviewstate.core.turns.authorship import Author, Evidence, share_out
 from reviewstate.core.turns.lines import Lines, distance, gained
-from reviewstate.core.turns.tool_text import written_by
+from reviewstate.core.turns.tool_text import in_whole_lines, written_by
 
 _CONFLICT_MARKER = re.compile(rb"(<{7}|={7}|>{7}|\|{7})(\s|$)")
 
@@ -50,7 +50,7 @@ def attribute(versions: Versions, path: str, start: File, end: File, clues: Clue
         if author == Author.OTHER:
             return None
         return Delta(expected, expected if author == Author.OWN else end)
-    old, uncertain = share_out(before, after, file.evidence(after), file.sole_author())
+    old, uncertain = share_out(before, after, file.evidence(before, after), file.sole_author())
     if old == after:
         return None
 
@@ -96,10 +96,13 @@ class _File:
             borrowed.remove(delta)
         return expected
 
-    def evidence(self, end: Lines) -> list[Evidence]:
+    def evidence(self, start: Lines, end: Lines) -> list[Evidence]:
         """Tool calls tell best. Then comes what git brought, and last what was committed here."""
         clues = self.clues
-        found = [Evidence(author, written) for author, written in self.written if written]
+        authors = [author for author, written in self.written if written]
+        calls = [written for _, written in self.written if written]
+        replayed = in_whole_lines(calls, b"".join(start).decode(errors="replace"))
+        found = list(map(Evidence, authors, replayed))
         own = self._of_deltas(Author.OWN if clues.used_git else Author.UNCERTAIN, clues.own_commits)
         if clues.conflict:
             base, _, theirs = clues.conflict

@@ -1,6 +1,7 @@
 """Which turn wrote each line of a file. It goes by contents, so commits make no difference."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reviewstate.changes.versions import Versions
@@ -8,11 +9,12 @@ from reviewstate.core.errors import InputError
 from reviewstate.core.files.hunks import split_lines
 from reviewstate.core.text.jsontext import Object
 from reviewstate.core.times import iso
-from reviewstate.core.turns.lines import Lines, diff, gained, positions
+from reviewstate.core.turns.lines import Lines, bare, diff, gained, positions
 from reviewstate.core.turns.records import IN_INDEX, FileEdit, Turn
 from reviewstate.store.db.database import Store
 from reviewstate.system import files, paths
 from reviewstate.system.git import Git, split
+from reviewstate.system.tree import Directory
 
 # A shorter line that comes twice is more likely written twice than moved.
 _DISTINCTIVE = 12
@@ -51,15 +53,18 @@ class _Claim(NamedTuple):
 
 def blame(store: Store, root: str, path: str) -> list[Blamed]:
     """Name the turn behind each line of a file in a checkout."""
-    versions = Versions(store, Git(root))
-    if not versions.directory.holds_file(path):
+    if not Directory(root).holds_file(path):
         raise InputError(f"there is no file {path} in {root}")
-    lines = split_lines(files.read_bytes(f"{root}/{path}"))
-    claims = _Blame(store, versions, lines).claims(path)
+    file = f"{root}/{path}"
+    lines = bare(split_lines(files.read_bytes(file)))
+    claims: dict[int, _Claim] = {}
+    for checkout in _checkouts_around(root):
+        blaming = _Blame(store, Versions(store, Git(checkout)), lines)
+        claims = blaming.claims(os.path.relpath(file, checkout)) | claims
     found = []
     with store.read() as tx:
         for index, line in enumerate(lines):
-            blamed = Blamed(index + 1, line.decode(errors="replace").rstrip("\r\n"))
+            blamed = Blamed(index + 1, line.decode(errors="replace"))
             if index in claims:
                 edit, certain = claims[index]
                 turn, name = (
@@ -69,6 +74,14 @@ def blame(store: Store, root: str, path: str) -> list[Blamed]:
                 blamed = blamed._replace(turn=turn, name=name, certain=certain)
             found.append(blamed)
     return found
+
+
+def _checkouts_around(root: str) -> Iterator[str]:
+    """Work in a submodule is recorded in the checkout that the session was in."""
+    yield root
+    outer = paths.workspace_root(os.path.dirname(root))
+    if paths.is_checkout(outer) and paths.project_of(outer) != paths.project_of(root):
+        yield from _checkouts_around(outer)
 
 
 class _Blame:
@@ -140,7 +153,7 @@ class _Blame:
         return found
 
     def _lines(self, edit: FileEdit, version: str) -> Lines:
-        return self.versions.lines(edit.path, getattr(edit, version)) or []
+        return bare(self.versions.lines(edit.path, getattr(edit, version)) or [])
 
     def _edits_of(self, names: Sequence[str]) -> list[FileEdit]:
         """An undo wrote nothing: what it brought back has its earlier author."""

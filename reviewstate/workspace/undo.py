@@ -11,7 +11,7 @@ from reviewstate.changes.recorder import Recorder
 from reviewstate.changes.take_in import completed
 from reviewstate.changes.versions import Versions, by_path, by_root
 from reviewstate.core.errors import InputError, RefusedError
-from reviewstate.core.files.snapshot import GITLINK, File
+from reviewstate.core.files.snapshot import ABSENT, GITLINK, File
 from reviewstate.core.secrets.paths import may_hold_secrets
 from reviewstate.core.text.jsontext import Object
 from reviewstate.core.text.strings import MARK, list_names
@@ -84,12 +84,17 @@ def _plan(
 ) -> list[FileEdit]:
     """Return the edits that undo these, and enter each file in `result`."""
     planned = []
-    for path, own in by_path(edits).items():
+    grouped = by_path(edits)
+    for path, own in grouped.items():
         if any(not is_same(edit.old, edit.uncertain) for edit in own):
             result.uncertain.append(path)
         if not everything and not any(edit.is_partly_certain for edit in own):
             continue
         present = target = versions.on_disk(path)
+        if present.exists and not present.is_unread:
+            listed = versions.directory.spelling(path)
+            if listed != path and listed in grouped:  # renamed, on a disk that ignores letter case
+                present = target = ABSENT
         needed = [present, *(file for edit in own for file in (edit.old, edit.uncertain, edit.new))]
         if may_hold_secrets(path) or any(
             file.mode == GITLINK or versions.data(path, file) is None for file in needed
@@ -107,7 +112,7 @@ def _plan(
             planned.append(undoing._replace(root=versions.root, at=clock.now(), named=True))
     going = {edit.path for edit in planned if not edit.new.exists}
     for edit in planned:
-        is_blocked = edit.new.exists and _is_in_the_way(versions, edit.path, going)
+        is_blocked = edit.new.exists and _is_in_the_way(versions, edit, going)
         (result.conflicts if is_blocked else result.files).append(edit.path)
     return planned
 
@@ -123,8 +128,11 @@ def _take_back(
     return rest, fitted and rest_fitted
 
 
-def _is_in_the_way(versions: Versions, path: str, going: set[str]) -> bool:
-    """Whether a directory that stays is where a file must go, or the other way round."""
+def _is_in_the_way(versions: Versions, edit: FileEdit, going: set[str]) -> bool:
+    """Whether something that stays is where a file or one of its directories must go."""
+    path = edit.path
+    if not edit.old.exists and versions.directory.holds_file(path):
+        return versions.directory.spelling(path) not in going
     parts = path.split("/")
     above = ("/".join(parts[:n]) for n in range(1, len(parts)))
     if any(versions.directory.holds_file(each) and each not in going for each in above):

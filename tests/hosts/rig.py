@@ -118,6 +118,12 @@ class Claude(Client):
             "args": {"file_path": str(self.box.repo / name), "content": text + "\n"},
         }
 
+    def replace(self, name, old, new):
+        """The steps that change one line."""
+        file = {"file_path": str(self.box.repo / name)}
+        change = {"old_string": old, "new_string": new}
+        return [{"tool": "Read", "args": file}, {"tool": "Edit", "args": file | change}]
+
     def shell(self, command):
         return {"tool": "Bash", "args": {"command": command}}
 
@@ -162,10 +168,15 @@ class Codex(Client):
             time.sleep(4)
 
     def edit(self, name, text):
+        text = text.replace("\n", "\n+")
         return {
             "tool": "apply_patch",
             "args": f"*** Begin Patch\n*** Add File: {name}\n+{text}\n*** End Patch\n",
         }
+
+    def replace(self, name, old, new):
+        patch = f"*** Begin Patch\n*** Update File: {name}\n@@\n-{old}\n+{new}\n*** End Patch\n"
+        return [{"tool": "apply_patch", "args": patch}]
 
     def shell(self, command):
         return {"tool": "exec_command", "args": {"cmd": command}}
@@ -199,6 +210,10 @@ class Gemini(Client):
             "tool": "write_file",
             "args": {"file_path": str(self.box.repo / name), "content": text + "\n"},
         }
+
+    def replace(self, name, old, new):
+        change = {"old_string": old, "new_string": new, "instruction": "Change the line."}
+        return [{"tool": "replace", "args": {"file_path": name, **change}}]
 
     def shell(self, command):
         return {"tool": "run_shell_command", "args": {"command": command}}

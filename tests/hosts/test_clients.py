@@ -4,6 +4,7 @@ import subprocess
 import tempfile
 
 import pytest
+from gating import added
 from harness import Sandbox, wait_until
 from rig import CLIENTS
 from support import spoken
@@ -51,6 +52,36 @@ def test_the_conversation_is_recorded(clients, name):
     assert client.saw(f"mail address is {name}-repo-1")
     assert client.box.json("who") == []
     wait_until(lambda: not our_processes(client.box), 5)
+
+
+@every_host
+def test_a_turn_is_blamed_shown_and_undone(clients, name):
+    client, box = clients[name], clients[name].box
+    box.commit({"app.py": "one = 1\ntwo = 2\nthree = 3\n"})
+    app = box.write("app.py", "mine = 0\none = 1\ntwo = 2\nthree = 3\n")
+    created = 'class New:\n    content: str = "é\\n"\n\nfile_path: str'
+    client.run(
+        "Change two",
+        *client.replace("app.py", "two = 2", "two = 22"),
+        client.edit("new.py", created),
+        client.shell("echo 'four = 4' >> app.py"),
+        say("Done."),
+    )
+
+    def authors(file):
+        lines = [line for line in box.json("blame", file) if line["session"]]
+        assert {(b["session"], b["prompt"]) for b in lines} == {(client.session(), "Change two")}
+        return [(line["line"], line["certain"]) for line in lines]
+
+    assert authors("app.py") == [(3, True), (5, False)]
+    assert authors("new.py") == [(n, True) for n in (1, 2, 3, 4)]
+    patch = box.run("session", "diff", "last").stdout
+    assert added(patch) == ["two = 22", "four = 4", *created.split("\n")]
+    assert box.json("session", "undo", "last")["uncertain"] == ["app.py"]
+    assert app.read_text() == "mine = 0\none = 1\ntwo = 2\nthree = 3\nfour = 4\n"
+    assert not (box.repo / "new.py").exists()
+    box.run("session", "undo", "last", "--turn", "1", "--all")
+    assert app.read_text() == "mine = 0\none = 1\ntwo = 2\nthree = 3\n"
 
 
 @every_host

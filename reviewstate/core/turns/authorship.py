@@ -32,23 +32,30 @@ class Evidence:
         self.added = added - removed
         self.removed = removed - added
         self.unclaimed = Counter(self.added)
-        self.words = f" {' '.join(_WORD.findall(' '.join(written.added)))} "
+        self.kept = added.keys() if written.whole else added.keys() & removed.keys()
+        self.lines = written.added
+        # The words of the lines that it wrote and that the file does not have in that form.
+        self.words = ""
 
     @classmethod
     def of_versions(cls, author: Author, old: Iterable[bytes], new: Iterable[bytes]) -> "Evidence":
         """Make the evidence of a change from one version to another."""
-        return cls(author, Written(list(map(_text, new)), list(map(_text, old))))
+        before, after = Counter(old), Counter(new)
+        added, removed = (after - before).elements(), (before - after).elements()
+        return cls(author, Written(list(map(_text, added)), list(map(_text, removed))))
+
+    def compare(self, present: set[str], moved: set[str]) -> None:
+        """Take account of the lines that the file has, and of those that moved or were indented."""
+        for key in moved & self.kept:
+            self.added[key] += 1
+            self.removed[key] += 1
+            self.unclaimed[key] += 1
+        missing = " ".join(line for line in self.lines if _key(line) not in present)
+        self.words = f" {' '.join(_WORD.findall(missing))} "
 
     def removes(self, key: str) -> bool:
         """Tell whether this party took out a line."""
-        if self.whole:
-            return key not in self.added
-        return key in self.removed
-
-    def replaces_part(self, old: str, new: str) -> bool:
-        """Tell whether this party turned one line into another by replacing a piece of it."""
-        pieces = [piece for piece in self.removed if piece and piece in old]
-        return any(old.replace(piece, put) == new for piece in pieces for put in (*self.added, ""))
+        return key in self.removed or (self.whole and key not in self.added)
 
 
 def share_out(
@@ -60,6 +67,10 @@ def share_out(
     """
     edits = diff(start, end)
     repeats = Counter(_key(_text(line)) for edit in edits for line in edit.added)
+    present = {_key(_text(line)) for line in end}
+    moved = repeats.keys() & {_key(_text(line)) for edit in edits for line in edit.removed}
+    for each in evidence:
+        each.compare(present, moved)
     old: Lines = []
     uncertain: Lines = []
     at = 0
@@ -116,10 +127,6 @@ def _writer(edit: Edit, index: int, evidence: Sequence[Evidence]) -> Author | No
         if each.unclaimed[key] > 0:
             each.unclaimed[key] -= 1
             return each.author
-    replaced = [_key(_text(line)) for line in edit.removed]
-    for each in evidence:
-        if any(each.replaces_part(old, key) for old in replaced):
-            return each.author
     # A formatter may have split or joined what the agent wrote.
     words = " ".join(_WORD.findall(text))
     if words and any(e.author == Author.OWN and f" {words} " in e.words for e in evidence):
@@ -138,8 +145,11 @@ def _removers(
         remover = next((each.author for each in possible if each.removes(key)), None)
         if remover is None and writers:
             remover = writers[min(index, len(writers) - 1)]
-        removers.append(remover or otherwise)
-    return removers
+        removers.append(remover)
+    # A file that is written whole does not show that it lost one of several equal lines.
+    rewriters = (each.author for each in possible if each.whole and each.author in removers)
+    rest = next(rewriters, otherwise)
+    return [remover or rest for remover in removers]
 
 
 def _text(line: bytes) -> str:

@@ -46,8 +46,12 @@ def distance(one: Lines, other: Lines) -> int:
 
 def join(lines: Lines) -> bytes:
     """Make a file of lines. One that was the last, and had no ending, may be so no longer."""
-    inner = (line if line.endswith(b"\n") else line + b"\n" for line in lines[:-1])
-    return b"".join([*inner, *lines[-1:]])
+    return b"".join([*_ended(lines)[:-1], *lines[-1:]])
+
+
+def bare(lines: Lines) -> Lines:
+    """Take off the line endings, which can change while a line stays the same."""
+    return [line.rstrip(b"\r\n") for line in lines]
 
 
 def transplant(base: Lines, tip: Lines, onto: Lines) -> tuple[Lines, bool]:
@@ -57,9 +61,33 @@ def transplant(base: Lines, tip: Lines, onto: Lines) -> tuple[Lines, bool]:
     """
     if onto == base:
         return tip, True
-    graft = _Graft(base, onto)
-    fitted = [graft.make(edit) for edit in diff(base, tip)]
-    return graft.result(), all(fitted)
+    if len(_endings(base)) == len(_endings(onto)) == 1 and _endings(base) != _endings(onto):
+        (ending,) = _endings(onto)
+        base, tip = (_converted(lines, ending) for lines in (base, tip))
+    graft = _Graft(_ended(base), _ended(onto))
+    fitted = [graft.make(edit) for edit in diff(graft.base, _ended(tip))]
+    lines = graft.result()
+    # A line that had no ending has none again, if it is still the last.
+    lasts = onto[-1:] if base[-1:] == tip[-1:] else tip[-1:] + onto[-1:]
+    for last in lasts:
+        if bare([last]) == bare(lines[-1:]):
+            return [*lines[:-1], last], all(fitted)
+    return lines, all(fitted)
+
+
+def _endings(lines: Lines) -> set[bytes]:
+    ended = (line for line in lines if line.endswith(b"\n"))
+    return {b"\r\n" if line.endswith(b"\r\n") else b"\n" for line in ended}
+
+
+def _converted(lines: Lines, ending: bytes) -> Lines:
+    return [line.replace(b"\r\n", b"\n").replace(b"\n", ending) for line in lines]
+
+
+def _ended(lines: Lines) -> Lines:
+    """Give each line an ending, like that of the first."""
+    (ending,) = _endings(lines[:1]) or {b"\n"}
+    return [line if line.endswith(b"\n") else line + ending for line in lines]
 
 
 class _Graft:

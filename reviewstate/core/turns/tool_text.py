@@ -2,13 +2,16 @@
 
 import json
 import re
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reviewstate.core.text.jsontext import as_objects, as_text
 
-_ARGUMENT = re.compile(
-    r"(?m)^(file_path|content|old_string|new_string|edits|replace_all|instruction"
-    r"|allow_multiple|expected_replacements): "
+_FIRST_TEXT = re.compile(r"(?m)^(content|old_string|new_string|edits):")
+_WRITE_ARGUMENT = re.compile(r"(?m)^(file_path|content):(?: |\Z)")
+_EDIT_ARGUMENT = re.compile(
+    r"(?m)^(file_path|old_string|new_string|edits|replace_all|instruction"
+    r"|allow_multiple|expected_replacements):(?: |\Z)"
 )
 _PATCHED_FILE = re.compile(
     r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)\n(?:\*\*\* Move to: (.+)\n)?"
@@ -24,6 +27,8 @@ class Written(NamedTuple):
     removed: list[str]
     # `added` is the whole file.
     whole: bool = False
+    # Each text that it replaced, and with what.
+    replacements: tuple[tuple[str, str], ...] = ()
 
 
 def written_by(call: str, path: str) -> Written | None:
@@ -32,23 +37,57 @@ def written_by(call: str, path: str) -> Written | None:
         return None
     if "*** Begin Patch" in call and _PATCHED_FILE.search(call):
         return _in_patch(call, path)
-    arguments = _arguments(call.partition(" ")[2])
-    if "content" in arguments:
-        return Written(arguments["content"].split("\n"), [], whole=True)
+    text = call.partition(" ")[2]
+    first = _FIRST_TEXT.search(text)
+    if first and first[1] == "content":
+        content = _arguments(text, _WRITE_ARGUMENT).get("content", "")
+        return Written(content.split("\n"), [], whole=True)
+    arguments = _arguments(text, _EDIT_ARGUMENT)
     edits = [arguments] if "new_string" in arguments else _listed_edits(arguments)
     if not edits:
         return None
-    added, removed = (
-        [line for edit in edits for line in as_text(edit.get(key)).split("\n")]
-        for key in ("new_string", "old_string")
-    )
-    return Written(added, removed)
+    pairs = tuple((as_text(e.get("old_string")), as_text(e.get("new_string"))) for e in edits)
+    added = [line for _, new in pairs for line in new.split("\n")]
+    removed = [line for old, _ in pairs for line in old.split("\n")]
+    return Written(added, removed, replacements=pairs)
 
 
-def _arguments(text: str) -> dict[str, str]:
+def in_whole_lines(calls: Sequence[Written], start: str) -> Iterator[Written]:
+    """Replay calls on a file's text, to learn the whole lines of which they replaced a part."""
+    text = start.replace("\r\n", "\n")
+    for call in calls:
+        if call.whole:
+            text = "\n".join(call.added)
+        if not call.replacements:
+            yield call
+            continue
+        added: list[str] = []
+        removed: list[str] = []
+        for old, new in call.replacements:
+            # The transcript does not keep the white space that ends a call.
+            piece, put = old.rstrip(), new.rstrip()
+            if piece and old in text:
+                if new == put:
+                    new += old[len(piece) :]
+                lines = _lines_around(old, text)
+                text = text.replace(old, new)
+                old, new = lines, lines.replace(old, new)
+            added += new.split("\n")
+            removed += old.split("\n")
+        yield Written(added, removed)
+
+
+def _lines_around(piece: str, text: str) -> str:
+    """From the first line of a text that holds a piece, to the last."""
+    start = text.rfind("\n", 0, text.find(piece)) + 1
+    end = f"{text}\n".find("\n", text.rfind(piece) + len(piece))
+    return text[start:end]
+
+
+def _arguments(text: str, names: re.Pattern[str]) -> dict[str, str]:
     """A name that comes a second time is a line of the text that was written."""
     starts: dict[str, re.Match[str]] = {}
-    for found in _ARGUMENT.finditer(text):
+    for found in names.finditer(text):
         starts.setdefault(found[1], found)
     ends = [*(found.start() - 1 for found in starts.values()), len(text)][1:]
     return {

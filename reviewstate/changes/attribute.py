@@ -15,6 +15,8 @@ from reviewstate.core.turns.tool_text import in_whole_lines, written_by
 
 _CONFLICT_MARKER = re.compile(rb"(<{7}|={7}|>{7}|\|{7})(\s|$)")
 
+_MEANINGFUL = re.compile(rb"\w")
+
 
 class Clues(NamedTuple):
     """All that is known of who may have changed one file."""
@@ -62,6 +64,20 @@ def attribute(versions: Versions, path: str, start: File, end: File, clues: Clue
         return versions.make(expected.mode or end.mode, lines)
 
     return Delta(version(old), version(uncertain))
+
+
+def part_taken(versions: Versions, path: str, work: Delta, end: File) -> File:
+    """Return `work.old` with as much of the work as `end` has. The rest may have gone elsewhere."""
+    old, new, final = (versions.lines(path, file) for file in (*work, end))
+    if old is None or new is None or final is None or is_same(*work):
+        return work.new
+    shown = Evidence.of_versions(Author.OTHER, old, new)
+    taken, _ = share_out(old, final, [shown], Author.UNCERTAIN)
+    if taken == new:
+        return work.new
+    if taken == old:
+        return work.old
+    return versions.make(work.new.mode or end.mode, taken)
 
 
 class _File:
@@ -133,6 +149,11 @@ class _File:
             return self.end
         before, after = (self.versions.lines(self.path, file) for file in (expected, merged))
         if before is None or after is None:
+            return expected
+        # A line that is here already does not come a second time.
+        final = self.versions.lines(self.path, self.end) or []
+        doubled = gained(before, after) & gained(final, after)
+        if any(_MEANINGFUL.search(line) for line in doubled.keys() & before):
             return expected
         progress = self._distance(expected) - self._distance(merged)
         if wholly and not progress == distance(before, after) > 0:

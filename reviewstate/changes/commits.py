@@ -17,6 +17,7 @@ _CREATING = ("commit", "cherry-pick", "revert", "am")
 _REPLAYING = ("(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)", "(amend)")
 _MOST_COMMITS = 300
 _PATHS_PER_CALL = 200
+_CLOCK_SKEW_SECONDS = 120
 
 
 class Delta(NamedTuple):
@@ -113,6 +114,8 @@ class History:
         tips -= {self.start, *self.made}
         behind = [f"^{commit}" for commit in (self.start, self.head) if commit]
         found = self._log([*tips, *behind], names, but=self.made) if tips else {}
+        for path, deltas in self._pulled_after_use(names).items():
+            found[path] = deltas + found.get(path, [])
         for deltas in found.values():  # a squash goes from where a branch left to any later version
             later = {delta.new for delta in deltas}
             forks = [delta.old for delta in deltas if delta.old not in later]
@@ -153,6 +156,14 @@ class History:
             self.git.run("log", "--no-walk", "--stdin", "-z", "--format=%H %s", stdin=stdin)
         )
         return {commit: subject for commit, _, subject in (line.partition(" ") for line in lines)}
+
+    def _pulled_after_use(self, names: Collection[str]) -> Deltas:
+        """What came in and is older than all commits made here cannot be those coming back."""
+        if not self.made or not self.head or not self.start:
+            return {}
+        times = self.git.words("log", "--no-walk", "--format=%ct", "--stdin", stdin=self.made)
+        until = f"--min-age={min(map(int, times)) - _CLOCK_SKEW_SECONDS}"
+        return self._log([self.head, f"^{self.start}"], names, until, but=self.made)
 
     @cached_property
     def _made_by_us(self) -> list[str]:

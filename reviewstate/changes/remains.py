@@ -11,7 +11,7 @@ from reviewstate.core.errors import ToolError
 from reviewstate.core.files.patch import FileChange
 from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files
 from reviewstate.core.text.spelling import folded
-from reviewstate.core.turns.lines import gained
+from reviewstate.core.turns.lines import bare, gained
 from reviewstate.core.turns.records import IN_INDEX, FileEdit
 from reviewstate.snapshot.describe import Pair, describe
 from reviewstate.system import paths
@@ -71,8 +71,22 @@ def on_branches(versions: Versions, edits: Sequence[FileEdit]) -> dict[str, list
             pairs = in_files(versions, held, files)
             if pairs:
                 found.setdefault(name, []).extend(pairs)
-                edits = [edit for edit in edits if edit.path not in {pair.path for pair in pairs}]
+                edits = lacking(versions, edits, pairs)
     return found
+
+
+def lacking(versions: Versions, edits: Sequence[FileEdit], pairs: Sequence[Pair]) -> list[FileEdit]:
+    """Keep the edits that these pairs do not hold in full. Others of the same file may be there."""
+    held = {pair.path: pair.new for pair in pairs}
+    return [
+        edit for edit in edits if edit.path not in held or _lacks(versions, held[edit.path], edit)
+    ]
+
+
+def _lacks(versions: Versions, file: File, edit: FileEdit) -> bool:
+    if is_same(file, edit.new):
+        return False
+    return _has_more(versions, Pair(edit.path, edit.old, edit.new), file, [edit])
 
 
 def is_trivial(versions: Versions, pair: Pair) -> bool:
@@ -115,6 +129,7 @@ def _has_more(versions: Versions, pair: Pair, present: File, edits: Sequence[Fil
     old, new, now = (versions.lines(pair.path, file) for file in (pair.old, pair.new, present))
     if old is None or new is None or now is None:
         return any(is_same(pair.new, edit.new) for edit in edits)
+    old, new, now = bare(old), bare(new), bare(now)
     added = gained(old, new).keys() - set(now)
     removed = gained(new, old).keys() & gained(new, now).keys()
     return any(map(_MEANINGFUL.search, added | removed))

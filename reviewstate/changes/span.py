@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from reviewstate.changes.activity import Activity, EditCall
-from reviewstate.changes.attribute import Clues, attribute
+from reviewstate.changes.attribute import Clues, attribute, part_taken
 from reviewstate.changes.between import is_same, pairs_between
 from reviewstate.changes.commits import Delta, Deltas, History
 from reviewstate.changes.versions import Versions
@@ -106,8 +106,9 @@ class Span:
             self.versions.expect([*before.values(), *after.values()])
             for path in names:
                 end = self.versions.like_on_disk(path, after.get(path, ABSENT), ABSENT)
-                start = self.start.files.get(path, before.get(path, ABSENT))
-                start = self.versions.like_on_disk(path, start, ABSENT)
+                start = self.versions.like_on_disk(path, before.get(path, ABSENT), ABSENT)
+                uncommitted = Delta(start, self.start.files.get(path, start))
+                start = part_taken(self.versions, path, uncommitted, end)
                 clues = self._clues(path)._replace(
                     borrowed=borrowed.get(path, []), own_commits=own.get(path, [])
                 )

@@ -3,24 +3,34 @@
 import os
 import random
 import re
+import time
+from unittest import mock
 
 import pytest
-from gating import added
 from harness import context
 
 SEEDS = range(int(os.environ.get("INTERLEAVING_SEEDS", "2")))
 FILES = ("a.py", "b.py")
+COMMIT = "git add -A; git commit -m work"
 GIT = (
-    "git add -A && git commit -m work",
+    COMMIT,
     "git add -A",
     "git stash && git stash pop",
+    "git stash -u",
+    f"{COMMIT}; git stash pop",
     "git pull --rebase --autostash",
-    "git add -A; git commit -m work; git pull --no-rebase --no-edit",
-    "git add -A; git commit -m work; git push",
-    "git add -A; git commit -m work; git fetch; git cherry-pick origin/topic",
-    "git add -A; git commit -m work; git fetch; git merge --squash origin/topic",
-    "git add -A; git commit -m work; git switch -c side-$$",
+    f"{COMMIT}; git pull --no-rebase --no-edit",
+    f"{COMMIT}; git push",
+    f"{COMMIT}; git fetch; git cherry-pick origin/topic || git cherry-pick --abort",
+    f"{COMMIT}; git fetch; git merge --squash origin/topic",
+    f"{COMMIT}; git switch -c side-$$",
+    f"{COMMIT}; git switch -",
 )
+
+
+def changes(diff):
+    """The lines that a patch adds and removes, each with its sign."""
+    return re.findall(r"(?m)^(?!\+\+\+ |--- )([+-].*)$", diff)
 
 
 class World:
@@ -28,7 +38,9 @@ class World:
         self.box = box
         self.chance = random.Random(seed)
         self.count = 0
-        self.anchors = {name: [f"anchor {name} {n}\n" for n in range(0, 160, 4)] for name in FILES}
+        # Here each change has a place to itself, or is next to another: so git meets no conflict.
+        self.free = [(name, f"anchor {name} {n}\n") for name in FILES for n in range(0, 160, 4)]
+        self.chance.shuffle(self.free)
         box.commit({n: "".join(f"anchor {n} {k}\n" for k in range(160)) for n in FILES})
         box.git("clone", "-q", "--bare", box.repo, box.root / "origin")
         box.git("remote", "add", "origin", box.root / "origin")
@@ -36,33 +48,49 @@ class World:
         box.git("clone", "-q", box.root / "origin", box.root / "theirs")
         self.agents = {name: box.agent().start() for name in ("one", "two")}
         self.busy = set()
-        # For each line, the agents that the rules allow to be charged with it.
+        # For each change, the agents that the rules allow to be charged with it.
         self.chargeable = {}
+        self.by_agents = set()
         self.reviewed = set()
+        # The lines that have been added here since git last ran.
+        self.recent = []
 
-    def line(self, author, chargeable):
-        """A new line, and a place for it where nobody else writes."""
+    def change(self, author, chargeable):
+        """Return a file, a text in it, and what is to replace that."""
         self.count += 1
-        name = self.chance.choice(FILES)
-        anchor = self.anchors[name].pop(self.chance.randrange(len(self.anchors[name])))
-        text = f"{author} wrote {self.count}"
-        self.chargeable[text] = chargeable
-        print(text, "in", name)
-        return name, anchor, f"{anchor}{text}\n"
+        text = f"{author} wrote {self.count}\n"
+        name, old = self.free.pop()
+        kind = self.chance.choice(["add", "add", "beside", "beside", "change", "delete", "create"])
+        if kind == "create":
+            name, old = f"new{self.count}.py", ""
+        elif kind == "beside" and self.recent and author != "colleague":
+            name, old = self.chance.choice(self.recent)
+        new = {"change": text, "delete": ""}.get(kind, old + text)
+        made = {f"+{text.strip()}"} if new else set()
+        if old not in new:
+            made.add(f"-{old.strip()}")
+        if new and author != "colleague":
+            self.recent.append((name, text))
+        self.chargeable |= dict.fromkeys(made, chargeable)
+        if author in self.agents:
+            self.by_agents |= made
+        print(author, kind, name, sorted(made))
+        return name, old, new
 
     def save(self, directory, name, old, new):
         path = directory / name
-        path.write_text(path.read_text().replace(old, new))
+        path.write_text(path.read_text().replace(old, new) if old else new)
 
     def person(self):
-        self.save(self.box.repo, *self.line("person", set(self.busy)))
+        self.save(self.box.repo, *self.change("person", set(self.busy)))
 
     def colleague(self):
         clone, branch = self.box.root / "theirs", self.chance.choice(["main", "topic"])
         self.box.git("fetch", "-q", cwd=clone)
         self.box.git("checkout", "-q", "--detach", "origin/main", cwd=clone)
-        self.save(clone, *self.line("colleague", set()))
-        self.box.commit(cwd=clone)
+        self.save(clone, *self.change("colleague", set()))
+        with mock.patch.dict(self.box.env, GIT_COMMITTER_DATE=f"{time.time() - 600:.0f} +0000"):
+            self.box.commit(cwd=clone)
         self.box.git("push", "-qf", "origin", f"HEAD:refs/heads/{branch}", cwd=clone)
 
     def act(self, name):
@@ -73,14 +101,18 @@ class World:
         kind = self.chance.choice(["edit", "edit", "shell", "git", "git", "stop", "stop"])
         print(name, kind)
         if kind == "edit":
-            agent.replace(*self.line(name, {name}))
+            file, old, new = self.change(name, {name})
+            if old:
+                agent.replace(file, old, new)
+            else:
+                agent.write(file, new)
         elif kind == "shell":
-            self.save(self.box.repo, *self.line(name, set(self.busy)))
+            self.save(self.box.repo, *self.change(name, set(self.busy)))
             agent.use("Bash", {"command": "./generate"})
         elif kind == "git":
             command = self.chance.choice(GIT)
             print(command, agent.sh(command))
-            agent.sh("git cherry-pick --abort")
+            self.recent.clear()
         else:
             self.stop(name)
 
@@ -90,7 +122,7 @@ class World:
             pass
         self.busy.discard(name)
         for diff in self.box.reviewed()[before:]:
-            for line in added(diff):
+            for line in changes(diff):
                 assert name in self.chargeable.get(line, ()), f"{name} was charged with {line!r}"
                 self.reviewed.add(line)
 
@@ -107,6 +139,5 @@ def test_no_line_is_charged_to_the_wrong_agent_and_none_escapes(gated, seed):
     for name in sorted(world.busy):
         world.stop(name)
     assert "internal-error" not in gated.reasons()
-    still_open = {line for each in gated.json("gate", "show") for line in added(each["diff"])}
-    agents_lines = {line for line in world.chargeable if re.match("one|two", line)}
-    assert agents_lines <= world.reviewed | still_open
+    still_open = {line for each in gated.json("gate", "show") for line in changes(each["diff"])}
+    assert world.by_agents - world.reviewed - still_open == set()

@@ -112,7 +112,7 @@ def test_a_finding_that_is_never_fixed_is_handed_over(clients, name):
     box.run("install", "--reviewer", "ruff")
     client.run("Go", client.edit("app.py", "import os"), *(say(f"No. {n}") for n in range(9)))
     decisions = box.sql("SELECT reason, cached FROM v_reviews")
-    assert decisions == [("findings", 0), ("findings", 1), ("handed-over", 1)]
+    assert decisions == [("findings", 0), ("findings", 0), ("handed-over", 0)]
     assert box.json("session", "show", client.session())["state"] == "blocked"
 
 

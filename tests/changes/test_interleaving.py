@@ -9,7 +9,7 @@ from unittest import mock
 import pytest
 from harness import context
 
-SEEDS = range(int(os.environ.get("INTERLEAVING_SEEDS", "2")))
+SEEDS = range(2, 2 + int(os.environ.get("INTERLEAVING_SEEDS", "2")))
 FILES = ("a.py", "b.py")
 COMMIT = "git add -A; git commit -m work"
 GIT = (

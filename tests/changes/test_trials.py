@@ -164,6 +164,15 @@ def test_text_that_looks_like_a_tools_arguments(repo):
     assert content(repo) == LINES.replace("line 8\n", "")
 
 
+def test_an_edit_that_only_deletes_does_not_claim_the_persons_save(repo):
+    agent = working(repo)
+    agent.replace("app.py", "line 1\n", "")
+    repo.write("app.py", content(repo) + "mine\n")
+    agent.stop()
+    undo(repo)
+    assert content(repo) == LINES + "mine\n"
+
+
 def test_deletions(repo):
     repo.commit({"gone.py": "gone\n"})
     repo.write("untracked.py", "never committed\n")
@@ -238,6 +247,18 @@ def test_its_branch_is_squash_merged_upstream_in_the_next_turn(gated, upstream, 
     assert content(gated, "shared.py") == "BUG\n" + upstream
 
 
+@pytest.mark.xfail(strict=True, reason="the gate closes all edits of a file that it has passed")
+@pytest.mark.parametrize(
+    "leave", ["git stash", "git switch -c side; git commit -am work; git switch main"]
+)
+def test_a_line_that_it_left_in_git_stays_open_when_it_edits_the_file_again(gated, agent, leave):
+    agent.replace("app.py", "one = 1", "one = 'BUG'")
+    agent.sh(leave)
+    agent.replace("app.py", "two = 2", "two = 22")
+    assert added(seen(agent)) == ["two = 22"]
+    assert [added(each["diff"]) for each in gated.json("gate", "show")] == [["one = 'BUG'"]]
+
+
 def test_killed_and_resumed_a_day_later(gated, agent):
     agent.replace("app.py", "one = 1", "one = 'BUG'")
     agent.kill()
@@ -251,7 +272,8 @@ def test_killed_and_resumed_a_day_later(gated, agent):
 
 
 def test_a_submodule(gated):
-    gated.commit({gated.root / "lib/lib.py": LINES}, cwd=_made(gated.root / "lib"))
+    (gated.root / "lib").mkdir()
+    gated.commit({"lib.py": LINES}, cwd=gated.root / "lib")
     gated.git("submodule", "add", "-q", gated.root / "lib", "lib")
     gated.commit()
     agent = working(gated)
@@ -261,11 +283,6 @@ def test_a_submodule(gated):
     assert added(gated.run("session", "diff", "last").stdout) == ["mine"]
     undo(gated)
     assert content(gated, "lib/lib.py") == LINES
-
-
-def _made(directory):
-    directory.mkdir()
-    return directory
 
 
 @pytest.mark.parametrize("command", ["git mv old.py Old.py", "mv old.py x; mv x Old.py"])

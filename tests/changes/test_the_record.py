@@ -44,6 +44,9 @@ def test_blame_marks_a_shell_commands_line_as_uncertain(repo, coder):
     assert authors(repo) == [(2, 1, True), (11, 1, False)]
     (line,) = repo.json("blame", "app.py:2")
     assert (line["session"], line["prompt"]) == (coder.id, "Rename the second line.")
+    printed = repo.run("blame", "app.py:11").stdout
+    assert printed.startswith("[1]? 11  by shell\n\n[1] claude-repo-1, turn 1, ")
+    assert "\n    Rename the second line.\n" in printed
 
 
 def test_blame_follows_commits_rebases_renames_and_edits_above(repo, coder):

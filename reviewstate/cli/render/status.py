@@ -5,15 +5,16 @@ import sys
 import unicodedata
 from collections.abc import Sequence
 
-from reviewstate.cli.output import BOLD, listing, styled, when, write
+from reviewstate.cli.output import BOLD, listing, styled, warn_if_cut, when, write
 from reviewstate.commands.page import first
 from reviewstate.core.limits import size_text
-from reviewstate.core.text.strings import plural, printable
+from reviewstate.core.text.strings import list_names, one_line, plural, printable
 from reviewstate.history.status import Status
 from reviewstate.mail.presence import RunningSession
 
 _ROWS_PER_SECTION = 5
 _TITLE_WIDTH = 12
+_DETAIL_INDENT = 12
 
 
 def show_status(status: Status) -> None:
@@ -30,8 +31,32 @@ def show_running(sessions: list[RunningSession], wants_json: bool, limit: int | 
     """Print the running sessions. A table names whom each waits on, where JSON has the id."""
     if not wants_json:
         sessions = _waiting_on_names(sessions)
+    page = first(sessions, limit)
+    if page.items and not wants_json and sys.stdout.isatty():
+        warn_if_cut(page.cut_at)
+        write("\n\n".join(map(_describe_running, page.items)) + "\n")
+        return
     columns = ["name", "state", "waiting_on", "cwd", "branch", "task", "files", "id"]
-    listing(first(sessions, limit), wants_json, columns, empty="no session is running")
+    listing(page, wants_json, columns, empty="no session is running")
+
+
+def _describe_running(session: RunningSession) -> str:
+    """A terminal has no room for all of this on one line."""
+    details = {
+        "state": session.state,
+        "waits on": session.waiting_on,
+        "in": session.cwd,
+        "branch": session.branch,
+        "task": session.task,
+        "files": list_names(session.files),
+        "id": session.id,
+    }
+    room = max(shutil.get_terminal_size().columns - _DETAIL_INDENT, _DETAIL_INDENT)
+    lines = [styled(one_line(session.name or session.id, room), BOLD)]
+    for label, text in details.items():
+        if text:
+            lines.append(f"  {label}".ljust(_DETAIL_INDENT) + one_line(printable(text), room))
+    return "\n".join(lines)
 
 
 def _waiting_on_names(sessions: list[RunningSession]) -> list[RunningSession]:

@@ -1,75 +1,94 @@
 """Printing what turns changed."""
 
 import shlex
+import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from reviewstate.cli.output import say, show_json, table
+from reviewstate.cli.output import say, show_json, table, warn, when
 from reviewstate.core.files.patch import FileChange
-from reviewstate.core.text.strings import list_names, one_line, plural
+from reviewstate.core.text.strings import one_line
+from reviewstate.core.turns.records import Turn
 
 if TYPE_CHECKING:
     from reviewstate.changes.blame import Blamed
     from reviewstate.gate.open_changes import OpenChange
     from reviewstate.workspace.undo import Undone
 
+_PROMPT_WIDTH = 76
+
 
 def show_stat(changes: Sequence[FileChange], wants_json: bool) -> None:
     """Print how many lines each file gained and lost."""
-    rows = []
+    files, rows = [], []
     for change in changes:
         signs = [sign for sign, _, _ in change.lines()]
-        rows.append({"path": change.path, "added": signs.count(b"+"), "removed": signs.count(b"-")})
+        added, removed = signs.count(b"+"), signs.count(b"-")
+        files.append({"path": change.path, "added": added, "removed": removed})
+        if change.binary:
+            rows.append([change.path, "-", "-"])
+        else:
+            rows.append([change.path, str(added), str(removed)])
     if wants_json:
-        show_json({"files": rows})
+        show_json({"files": files})
     elif rows:
-        table(["file", "added", "removed"], [list(map(str, row.values())) for row in rows])
+        table(["file", "added", "removed"], rows)
+    else:
+        warn("no change is recorded; a turn under way is recorded when it stops")
 
 
 def describe_undo(undone: "Undone", session: str, everything: bool, dry_run: bool) -> str:
     """Say what an undo did, and what it left."""
+    turn = f"turn {undone.turn}"
+    command = f"reviewstate session undo {shlex.quote(session)} --turn"
     if undone.conflicts:
-        return (
-            f"Nothing was changed: later edits overlap turn {undone.turn} in "
-            f"{list_names(undone.conflicts, 20)}."
-        )
+        heading = f"Nothing was changed, because later edits overlap {turn} in:"
+        return _with_files(heading, undone.conflicts)
     verb = "Would undo" if dry_run else "Undid"
-    lines = [f"{verb} turn {undone.turn} in {plural(len(undone.files), 'file')}."]
-    lines += [f"  {one_line(path)}" for path in undone.files]
-    if undone.uncertain and not everything:
-        lines.append(
-            f"Left what may not be the agent's, in {list_names(undone.uncertain, 20)}. "
-            f"To undo that too, use --turn {undone.turn} --all."
-        )
+    parts = [f"Nothing to undo in {turn}."]
+    if undone.files:
+        parts = [_with_files(f"{verb} {turn} in:", undone.files)]
     if undone.skipped:
-        lines.append(f"Left {list_names(undone.skipped, 20)}: large and secret files are not kept.")
+        heading = "Left these, since large and secret files and submodule links are not kept:"
+        parts.append(_with_files(heading, undone.skipped))
+    if undone.uncertain and not everything:
+        parts.append(_with_files("Left what may not be the agent's, in:", undone.uncertain))
+        parts.append(f"To undo that too: {command} {undone.turn} --all")
     if undone.undo:
-        again = f"{shlex.quote(session)} --turn {undone.undo}"
-        lines.append(f"To take this back: reviewstate session undo {again}")
-    return "\n".join(lines)
+        parts.append(f"To take this back: {command} {undone.undo}")
+    return "\n".join(parts)
+
+
+def _with_files(heading: str, paths: Sequence[str]) -> str:
+    return "\n  ".join([heading, *map(one_line, paths)])
 
 
 def show_blame(lines: Sequence["Blamed"]) -> None:
-    """Print each line beside its session and turn, and then the prompts of those turns."""
-    labels = [_label(line) for line in lines]
+    """Print each line with a reference to its turn, and then those turns with their prompts."""
+    names = {line.turn: line.name or line.turn.session for line in lines if line.turn}
+    references = {turn: f"[{number}]" for number, turn in enumerate(names, 1)}
+    labels = [_label(line, references) for line in lines]
     width = max(map(len, labels), default=0)
     digits = len(str(lines[-1].line)) if lines else 0
     for label, line in zip(labels, lines, strict=True):
         say(f"{label:<{width}} {line.line:>{digits}}  {line.text}".rstrip())
-    prompts = {_label(line).rstrip("?"): line.turn.prompt for line in lines if line.turn}
-    if prompts:
-        say("")
-    for label, prompt in prompts.items():
-        say(f"{label}: {one_line(prompt, 300)}")
+    say("")
+    for turn, name in names.items():
+        say(f"{references[turn]} {one_line(name)}, turn {turn.number}, {when(turn.started_at)}")
+        for text in textwrap.wrap(one_line(turn.prompt, 300), _PROMPT_WIDTH):
+            say(f"    {text}")
+    if not names:
+        say("No recorded turn wrote this.")
     if any(label.endswith("?") for label in labels):
-        say("? marks a line that changed in that turn, but that no editing tool or commit shows.")
+        say("?   It changed in that turn, but no editing tool or commit shows it.")
 
 
-def _label(line: "Blamed") -> str:
+def _label(line: "Blamed", references: dict[Turn, str]) -> str:
     if line.turn is None:
         return ""
-    label = f"{one_line(line.name or line.turn.session, 40)} turn {line.turn.number}"
-    return label if line.certain else f"{label}?"
+    if line.certain:
+        return references[line.turn]
+    return f"{references[line.turn]}?"
 
 
 def describe_open(change: "OpenChange") -> str:
@@ -79,7 +98,7 @@ def describe_open(change: "OpenChange") -> str:
     name = one_line(change.name or change.session)
     state = "was rejected" if change.findings else "was never reviewed"
     places = "".join(f", on {one_line(place)}" for place in change.places if place)
-    lines = [f"{name}: its change to {list_names(change.files)} {state}{places}.", change.diff()]
+    lines = [_with_files(f"The change of {name} {state}{places}:", change.files), "", change.diff()]
     if change.findings:
         lines.append(list_findings(change.findings, fingerprints=True))
         lines.append("To dismiss a finding: reviewstate ledger dismiss FINGERPRINT --reason TEXT")

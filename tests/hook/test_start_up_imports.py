@@ -29,6 +29,17 @@ def test_a_hook_with_the_gate_off_imports_least(box):
     assert not found & {"hashlib", "subprocess"}
 
 
+def test_recording_an_edit_loads_nothing_that_only_a_review_needs(box):
+    box.commit({"app.py": "x = 1\n"})
+    agent = box.agent()
+    agent.prompt()
+    agent.write("new.py", "new\n")
+    places = ("--db", box.db, "--fallback-config", box.config)  # as `install` writes them
+    found = imports(box, "hook", "--host", "claude", *places, stdin=agent.payload("stop"))
+    assert box.sql("SELECT path FROM v_edits") == [("new.py",)]
+    assert found & {"tempfile", "reviewstate.reviewers", "reviewstate.gate.stop"} == set()
+
+
 def test_hooks_import_nothing_heavy(gated):
     agent = gated.agent(session="s")
     for event in ("start", "prompt", "tool", "stop", "end"):

@@ -113,9 +113,10 @@ class _Blame:
         now = positions(new, self.lines)
         taken_out = self._taken_out(edit)
         sources = set()
+        waiting = {text: place for place, text in reversed(self.moved.items())}
         for index in sorted(written):
             text = new[index]
-            place = next((n for n, moved in self.moved.items() if moved == text), now.get(index))
+            place = waiting.pop(text, now.get(index))
             if place is None:
                 continue
             if text in taken_out and place not in self.found:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from enum import Enum, auto
+from itertools import islice
 
 from reviewstate.core.files.hunks import Edit
 from reviewstate.core.turns.lines import Lines, diff
@@ -88,15 +89,14 @@ def _made_by(
     authors: set[Author], edit: Edit, writers: list[Author], removers: list[Author]
 ) -> Lines:
     """The lines in an edit's place if only these authors had made their part of it."""
-    restored = [line for line, by in zip(edit.removed, removers, strict=True) if by not in authors]
+    restored = (line for line, by in zip(edit.removed, removers, strict=True) if by not in authors)
     lines: Lines = []
     for line, writer in zip(edit.added, writers, strict=True):
         if writer in authors:
             lines.append(line)
         else:  # an old line comes back where the line that replaced it stood
-            lines += restored[:1]
-            del restored[:1]
-    return lines + restored
+            lines += islice(restored, 1)
+    return [*lines, *restored]
 
 
 def _writers(
@@ -111,7 +111,7 @@ def _writers(
     for index, key in enumerate(keys):
         if found[index] is not None:
             continue
-        beside = next(filter(None, [*reversed(found[:index]), *found[index:]]), None)
+        beside = found[index - 1] if index else next(filter(None, found), None)
         shown = any(each.author == beside and key in each.added for each in evidence)
         if beside and (shown or not _MEANINGFUL.search(key)):
             found[index] = beside

@@ -1,37 +1,31 @@
 """Comparing versions of a file line by line, and carrying an edit from one over to another."""
 
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from difflib import SequenceMatcher
+from collections.abc import Iterator, Sequence
 
 from reviewstate.core.files.hunks import Edit
+from reviewstate.core.turns.matching import shared
 
 Lines = list[bytes]
+
+_MOST_CANDIDATES = 200
 
 
 def diff(old: Lines, new: Lines) -> list[Edit]:
     """List the edits that lead from one version to the other."""
-    shorter = min(len(old), len(new))
-    # Most edits are small, and difflib is slow on the long stretches around them.
-    head = next((n for n in range(shorter) if old[n] != new[n]), shorter)
-    tail = next((n for n in range(shorter - head) if old[~n] != new[~n]), shorter - head)
-    one, other = old[head : len(old) - tail], new[head : len(new) - tail]
-    return [
-        Edit(head + old_start + 1, one[old_start:old_end], head + start + 1, other[start:end])
-        for kind, old_start, old_end, start, end in SequenceMatcher(None, one, other).get_opcodes()
-        if kind != "equal"
-    ]
+    edits = []
+    old_at = new_at = 0
+    for one, other in [*shared(old, new), (len(old), len(new))]:
+        if one > old_at or other > new_at:
+            edits.append(Edit(old_at + 1, old[old_at:one], new_at + 1, new[new_at:other]))
+        old_at, new_at = one + 1, other + 1
+    return edits
 
 
 def positions(old: Lines, new: Lines) -> dict[int, int]:
     """Map the index of each old line that is still there to its new index."""
-    found = {}
-    at = shift = 0
-    for edit in diff(old, new):
-        found.update({index: index + shift for index in range(at, edit.old_start - 1)})
-        at = edit.old_start - 1 + len(edit.removed)
-        shift += len(edit.added) - len(edit.removed)
-    return found | {index: index + shift for index in range(at, len(old))}
+    return dict(shared(old, new))
 
 
 def gained(old: Sequence[bytes], new: Sequence[bytes]) -> Counter[bytes]:
@@ -96,6 +90,10 @@ class _Graft:
         self.onto = onto
         self.where = positions(base, onto)
         self.taken = set(self.where.values())
+        self.stayed = list(self.where)
+        self.places: defaultdict[bytes, list[int]] = defaultdict(list)
+        for index, line in enumerate(onto):
+            self.places[line].append(index)
         self.dropped: set[int] = set()
         self.inserted: defaultdict[int, Lines] = defaultdict(list)
 
@@ -103,18 +101,16 @@ class _Graft:
         start = edit.old_start - 1
         stop = start + len(edit.removed)
         where = self.where
-        low = next((where[n] + 1 for n in reversed(range(start)) if n in where), 0)
-        high = next((where[n] for n in range(stop, len(self.base)) if n in where), len(self.onto))
+        low, high = self._room(start, stop)
         found = [where[n] for n in range(start, stop) if n in where] or self._moved(edit.removed)
         if found:
             self.dropped.update(found)
             self.inserted[found[0]] += edit.added
             return len(edit.removed) == len(found) == found[-1] - found[0] + 1
-        between = self.onto[low:high]
-        if edit.added and _index(edit.added, between) is not None:  # it has been made already
+        if edit.added and any(self._occurrences(edit.added, low, high)):  # it is made already
             return True
         if edit.removed:
-            return not between and not edit.added
+            return low >= high and not edit.added
         follows_its_line = start == 0 or start - 1 in where
         precedes_its_line = start == len(self.base) or start in where
         self.inserted[low if follows_its_line else high] += edit.added
@@ -128,18 +124,31 @@ class _Graft:
                 lines.append(line)
         return lines + self.inserted[len(self.onto)]
 
+    def _room(self, start: int, stop: int) -> tuple[int, int]:
+        """The stretch of `onto` between the nearest lines around an edit that are still there."""
+        before, after = bisect_left(self.stayed, start), bisect_left(self.stayed, stop)
+        low, high = 0, len(self.onto)
+        if before:
+            low = self.where[self.stayed[before - 1]] + 1
+        if after < len(self.stayed):
+            high = self.where[self.stayed[after]]
+        return low, high
+
     def _moved(self, lines: Lines) -> list[int]:
         if not any(line.strip() for line in lines):
             return []
-        free = [b"" if n in self.taken else line for n, line in enumerate(self.onto)]
-        start = _index(lines, free)
-        if start is None:
-            return []
-        found = list(range(start, start + len(lines)))
-        self.taken.update(found)
-        return found
+        for found in self._occurrences(lines, 0, len(self.onto)):
+            if self.taken.isdisjoint(found):
+                self.taken.update(found)
+                return list(found)
+        return []
 
-
-def _index(part: Lines, whole: Lines) -> int | None:
-    starts = (n for n, line in enumerate(whole) if line == part[0])
-    return next((n for n in starts if whole[n : n + len(part)] == part), None)
+    def _occurrences(self, lines: Lines, low: int, high: int) -> Iterator[range]:
+        """Yield the places between two indexes at which `onto` has these lines."""
+        offset = min(range(len(lines)), key=lambda n: len(self.places[lines[n]]))
+        places = self.places[lines[offset]]
+        first = bisect_left(places, low + offset)
+        for place in places[first : first + _MOST_CANDIDATES]:
+            found = range(place - offset, place - offset + len(lines))
+            if found.stop <= high and self.onto[found.start : found.stop] == lines:
+                yield found

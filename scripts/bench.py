@@ -63,7 +63,6 @@ def gated(box, session):
 
     def stop():
         ours.prompt()
-        ours.agent.use("Bash", {"command": "make test"})  # after talk alone, it would not look
         return ours.gated_stop()
 
     return stop
@@ -198,7 +197,6 @@ def large_repository(box, rounds):
     def gated_stop():
         timed(on.call("start"))
         on.prompt()
-        on.agent.use("Bash", {"command": "make test"})  # after talk alone, it would not look
         elapsed = on.gated_stop()
         timed(on.call("end"))  # so that it is no neighbour of the session that records
         return elapsed

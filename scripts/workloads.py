@@ -91,6 +91,7 @@ class Ours:
         return self.hook("stop", last_assistant_message="Done.")
 
     def gated_stop(self):
+        self.agent.use("Bash", {"command": "make test"})  # after talk alone, it would not look
         before = self.one("SELECT count(*) FROM v_reviews WHERE reason = 'unchanged'")
         elapsed = self.stop()
         assert self.one("SELECT count(*) FROM v_reviews WHERE reason = 'unchanged'") == before + 1

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import sys
@@ -7,6 +8,7 @@ import pytest
 from gating import working
 from harness import Sandbox, wait_until
 from hypothesis import HealthCheck, settings
+from support import CHECKOUT
 
 import reviewstate
 
@@ -90,6 +92,24 @@ def gated(box):
     configure()
     box.commit({"app.py": "one = 1\ntwo = 2\n", ".gitignore": "*.log\n"})
     return box
+
+
+@pytest.fixture
+def model(gated):
+    """The same repository, with the incremental reviewer of `stand_in_model.py`."""
+    script, log = CHECKOUT / "scripts/stand_in_model.py", gated.root / "reviews"
+
+    def configure(*seed, own="incremental = true", review=""):
+        command = [sys.executable, "-IS", str(script), "{jobPath}", str(log), *map(str, seed)]
+        gated.config.write_text(
+            f'[review]\nreviewers = ["model"]\n{review}\n'
+            f"[reviewers.model]\ncommand = {json.dumps(command)}\n{own}"
+        )
+
+    gated.configure = configure
+    gated.jobs = lambda: [json.loads(text) for text in gated.reviewed()]
+    configure()
+    return gated
 
 
 @pytest.fixture

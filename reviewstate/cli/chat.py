@@ -69,6 +69,10 @@ def show_entries(
     """Print the conversation."""
     with closing(commands.entries(ctx.obj, session, after=after, follow=follow)) as transcript:
         entries = conversation.at_most(transcript, limit, endless=follow)
+        if not as_json:
+            entries = commands.with_decisions(
+                ctx.obj, session, entries, after=after, to_the_end=limit is None
+            )
         if as_json and follow:
             conversation.show_json_lines(entries)
         elif as_json:

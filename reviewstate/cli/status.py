@@ -1,5 +1,7 @@
 """`reviewstate status` and `who`."""
 
+from typing import Annotated
+
 import typer
 
 from reviewstate.cli.options import Invocation, Json, Limit
@@ -14,13 +16,17 @@ app = typer.Typer()
 
 
 @app.command()
-def status(ctx: Invocation, as_json: Json = False) -> None:
+def status(
+    ctx: Invocation,
+    everything: Annotated[bool, typer.Option("--all", help="Cut no list and no line.")] = False,
+    as_json: Json = False,
+) -> None:
     """Show who is running, what waits, and what needs you."""
     found = commands.status(ctx.obj)
     if as_json:
         show_json(found)
     else:
-        show_status(found)
+        show_status(found, everything)
 
 
 @app.command()

@@ -1,6 +1,6 @@
 """Appending to and reading a session's transcript."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 
 from reviewstate.commands.context import Context
 from reviewstate.core.records import Entry
@@ -53,3 +53,14 @@ def entries(
             yield from transcript.follow(store, session_id, after)
         else:
             yield from transcript.entries(store, session_id, after)
+
+
+def with_decisions(
+    context: Context, session: str | None, entries: Iterable[Entry], *, after: int, to_the_end: bool
+) -> Generator[Entry, None, None]:
+    """Yield the entries with the gate's decisions among them."""
+    from reviewstate.history import decisions
+
+    with context.open_store() as store:
+        session_id = context.session_id(store, session)
+        yield from decisions.with_decisions(store, session_id, entries, after, to_the_end)

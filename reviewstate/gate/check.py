@@ -70,7 +70,11 @@ def check(database: str, config: Config, root: str, request: Request) -> Checked
         checked = Checked(_review(store, config, _git(root, request.staged), request))
         with store.transaction() as tx:
             tx.ledger.remember(paths.project_of(root), checked.outcome.findings)
-            tx.gates.log(checked.outcome.logged(None, checked.action, started, clock.now()))
+            tx.gates.log(
+                checked.outcome.logged(
+                    None, paths.project_of(root), checked.action, started, clock.now()
+                )
+            )
     return checked
 
 

@@ -18,6 +18,7 @@ class Result(NamedTuple):
     change: str | None = None
     # False only when the turn is known to have changed nothing.
     may_have_changed: bool = True
+    objections: tuple[tuple[str, str], ...] = ()
 
 
 class Moment(NamedTuple):
@@ -73,13 +74,16 @@ def decide(
 
     if outcome.owes_nothing:
         return GateState(state.session), Decision(Move.LET_THROUGH, outcome.reason)
+    if result.objections:
+        state = state._replace(objections=result.objections)
     if _may_stay_open(result, policy):
         return state, Decision(Move.LEAVE_OPEN, outcome.reason)
 
     state = state._replace(errors=state.errors + 1 if outcome.failed else 0)
     limit = _limit_reached(state, outcome, moment, policy)
     if limit is None:
-        return state._replace(blocks=state.blocks + 1), Decision(Move.SEND_BACK, outcome.reason)
+        state = state._replace(blocks=state.blocks + 1, blocking=len(outcome.blocking))
+        return state, Decision(Move.SEND_BACK, outcome.reason)
     if _may_waive(result, policy):
         return GateState(state.session), Decision(Move.WAIVE, Reason.WAIVED, limit)
 
@@ -100,14 +104,17 @@ def _may_stay_open(result: Result, policy: Policy) -> bool:
 def _limit_reached(
     state: GateState, outcome: Outcome, moment: Moment, policy: Policy
 ) -> Limit | None:
-    if moment.over_budget:
+    is_progressing = state.blocks > 0 and 0 < len(outcome.blocking) < state.blocking
+    if moment.over_budget and (policy.turns_are_hard or not is_progressing):
         return Limit.TURNS
     if state.errors >= _ERRORS_IN_A_ROW:
         return Limit.ERRORS
     most_blocks = policy.most_blocks
     if outcome.reason == Reason.SELF_REVIEW:  # being asked for a verdict is no failure
         most_blocks += 1
-    if state.blocks >= most_blocks or not moment.may_block:
+    if state.blocks >= most_blocks and (policy.blocks_are_hard or not is_progressing):
+        return Limit.BLOCKS
+    if not moment.may_block:
         return Limit.BLOCKS
     return None
 

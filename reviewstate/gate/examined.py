@@ -12,7 +12,7 @@ class Examined(NamedTuple):
 
     result: Result
     config: Config
-    project: str = ""
+    project: str
     # The open edits that the result is about.
     edits: tuple[FileEdit, ...] = ()
     # All of the turn's work is in the record, and no file changed during the review.

@@ -1,12 +1,12 @@
 """How a decision is put to the agent and to the person."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from reviewstate.core.review.findings import Finding
 from reviewstate.core.review.outcome import Notice, Outcome
 from reviewstate.core.review.policy import Policy
-from reviewstate.core.review.state import Reason
+from reviewstate.core.review.state import GateState, Reason
 from reviewstate.core.text.strings import (
     MARK,
     byte_length,
@@ -20,6 +20,7 @@ from reviewstate.gate.decide import Decision, Limit, Move
 
 _ROOM = 6000
 _OUTPUT = 5000
+_LAST_LINES = 8
 
 
 def to_agent(outcome: Outcome) -> str:
@@ -28,15 +29,15 @@ def to_agent(outcome: Outcome) -> str:
 
 
 def to_person(
-    decision: Decision, outcome: Outcome, session: str, policy: Policy, news: list[str]
+    decision: Decision, outcome: Outcome, state: GateState, policy: Policy, news: list[str]
 ) -> str:
     """Say what the person should know of a stop, which is usually nothing."""
     notices = []
     if decision.limit:
         why = explain(decision.limit, policy)
-        notices.append(_gave_up(outcome, session, why, waived=decision.move == Move.WAIVE))
+        notices.append(_gave_up(outcome, state, why, waived=decision.move == Move.WAIVE))
     elif decision.reason == Reason.UNREVIEWED:
-        notices.append(f"An unreviewed change is still open. To accept it: {_waive(session)}")
+        notices.append(f"An unreviewed change is still open. To accept it: {_waive(state.session)}")
     elif decision.move == Move.LEAVE_OPEN and outcome.failed:
         notices.append(f"The change was not reviewed: {one_line(outcome.detail, 900)}")
     if outcome.warning:
@@ -81,6 +82,27 @@ def list_findings(findings: Sequence[Finding], fingerprints: bool = False) -> st
     return "\n".join(items)
 
 
+def list_for_person(
+    findings: Sequence[Finding], objections: Mapping[str, str], most: int = 10
+) -> str:
+    """List findings briefly, with their ids and what the agent said to each."""
+    items = []
+    said = set()
+    for finding in findings[:most]:
+        first, *output = finding.message.split("\n")
+        brief = finding._replace(message="\n".join([first, *output[-_LAST_LINES:]]))
+        items.append(_item(brief, with_fingerprint=True))
+        objection = objections.get(finding.fingerprint)
+        if objection in said:
+            items.append("    The agent says the same of this one.")
+        elif objection:
+            items.append(f"    The agent says: {one_line(objection, 600)}")
+            said.add(objection)
+    if len(findings) > most:
+        items.append(f"... and {len(findings) - most:,} more.")
+    return "\n".join(items)
+
+
 def _item(finding: Finding, with_fingerprint: bool) -> str:
     title = f"{finding.place} {finding.rule}".strip()
     if not finding.blocks:
@@ -111,7 +133,7 @@ def _problem(outcome: Outcome) -> str:
     )
 
 
-def _gave_up(outcome: Outcome, session: str, why: str, waived: bool) -> str:
+def _gave_up(outcome: Outcome, state: GateState, why: str, waived: bool) -> str:
     standing = "It is waived by policy" if waived else "The change is still unreviewed"
     lines = [f"The review gate let the agent stop, because {why}. {standing}."]
     if outcome.where:
@@ -119,10 +141,10 @@ def _gave_up(outcome: Outcome, session: str, why: str, waived: bool) -> str:
     if outcome.failed:
         lines.append(outcome.detail)
     if outcome.blocking:
-        lines.append(list_findings(outcome.blocking, fingerprints=True))
+        lines.append(list_for_person(outcome.blocking, dict(state.objections)))
         lines.append("To dismiss a finding: reviewstate ledger dismiss FINGERPRINT --reason TEXT")
     if not waived:
-        lines.append(f"To accept the change as it is: {_waive(session)}")
+        lines.append(f"To accept the change as it is: {_waive(state.session)}")
     return "\n".join(lines)
 
 

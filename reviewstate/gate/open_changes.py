@@ -23,8 +23,6 @@ from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import paths
 from reviewstate.system.git import Git
 
-_RECENT_REVIEWS = 200
-
 
 class OpenChange(NamedTuple):
     """What is left of one session's open edits in one workspace."""
@@ -37,6 +35,8 @@ class OpenChange(NamedTuple):
     places: dict[str, list[Pair]]
     # Those that still stand. With none, the change has not been reviewed.
     findings: list[Finding]
+    # What the agent said to them, by fingerprint.
+    objections: dict[str, str]
     is_finished: bool
 
     @property
@@ -57,7 +57,10 @@ class OpenChange(NamedTuple):
         return {
             "session": self.session,
             "files": self.files,
-            "findings": [finding.to_json() | {"objection": None} for finding in self.findings],
+            "findings": [
+                finding.to_json() | {"objection": self.objections.get(finding.fingerprint)}
+                for finding in self.findings
+            ],
             "diff": self.diff(),
         }
 
@@ -135,12 +138,15 @@ def _examine(store: Store, versions: Versions, edits: list[FileEdit], with_git: 
         places["git"] = _perhaps_in_git(store, versions.root, absent)
     with store.read() as tx:
         name = tx.sessions.show(session).name
+        state = tx.gates.get(session) or GateState(session)
         rejected = _last_findings(tx, session) if edits[-1].owed == Owed.REJECTED else []
         undismissed = tx.ledger.open(project, rejected)
     places = {place: pairs for place, pairs in places.items() if pairs}
     standing = [each for each in undismissed if _still_stands(versions, each, edits, places)]
     is_finished = not places or (bool(rejected) and not standing)
-    return OpenChange(session, name, edits, versions, places, standing, is_finished)
+    return OpenChange(
+        session, name, edits, versions, places, standing, dict(state.objections), is_finished
+    )
 
 
 def _in_index(versions: Versions, edits: Sequence[FileEdit]) -> list[Pair]:
@@ -167,7 +173,7 @@ def _perhaps_in_git(store: Store, root: str, absent: Sequence[FileEdit]) -> list
 def _still_stands(
     versions: Versions, finding: Finding, edits: list[FileEdit], places: dict[str, list[Pair]]
 ) -> bool:
-    flagged = finding.code.partition("\n")[0].strip().encode()
+    flagged = finding.flagged_line.encode()
     if not flagged or os.path.isabs(finding.file) or b"[redacted" in flagged.lower():
         return True
     held = [pair.new for pairs in places.values() for pair in pairs if pair.path == finding.file]
@@ -180,11 +186,10 @@ def _still_stands(
 
 
 def _last_findings(tx: Transaction, session: str) -> list[Finding]:
-    for review in tx.gates.reviews(session, _RECENT_REVIEWS):
-        blocking = [finding for finding in map(from_log, review.findings) if finding.blocks]
-        if blocking:
-            return blocking
-    return []
+    """However long ago that was."""
+    review = tx.gates.last_with_findings(session)
+    findings = map(from_log, review.findings if review else ())
+    return [finding for finding in findings if finding.blocks]
 
 
 def _is_busy(tx: Transaction, session: str) -> bool:

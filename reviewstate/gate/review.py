@@ -15,6 +15,7 @@ from reviewstate.core.text.strings import list_names
 from reviewstate.core.turns.records import FileEdit
 from reviewstate.gate.decide import Result
 from reviewstate.gate.examined import Examined
+from reviewstate.gate.objections import objections
 from reviewstate.gate.open_changes import close_passed
 from reviewstate.gate.silenced import silenced
 from reviewstate.gate.trust import refuse_inside
@@ -48,7 +49,9 @@ def review_workspaces(recorder: Recorder, edits: list[FileEdit], answer: str) ->
             continue
         with recorder.store.transaction() as tx:
             tx.turns.set_owed(each.edits, None)
-            tx.gates.log(other.logged(recorder.session, Action.ALLOW, clock.now(), clock.now()))
+            tx.gates.log(
+                other.logged(recorder.session, each.project, Action.ALLOW, clock.now(), clock.now())
+            )
         outcome = outcome.with_warning(other.warning)._replace(
             notices=outcome.notices + other.notices, uncovered=outcome.uncovered + other.uncovered
         )
@@ -72,6 +75,7 @@ class _WorkspaceReview:
         self.is_left_alone = recorder.turn is not None and edits[-1].turn < recorder.turn.number
         self.notices: list[Notice] = []
         self.has_run = False
+        self.objections: dict[str, str] = {}
 
     def run(self) -> Examined:
         """Review the files, then the index. What is only on other branches stays open."""
@@ -83,7 +87,7 @@ class _WorkspaceReview:
         elsewhere = self._on_other_branches({pair.path for pair in pairs})
         outcome = result.outcome._replace(notices=(*result.outcome.notices, *self.notices))
         edits = tuple(edit for edit in self.edits if edit.path not in elsewhere)
-        result = result._replace(outcome=outcome)
+        result = result._replace(outcome=outcome, objections=tuple(self.objections.items()))
         return Examined(result, self.config, self.project, edits, self._is_steady())
 
     def _review(self, pairs: Sequence[Pair], index: Git | None) -> Result:
@@ -147,13 +151,21 @@ class _WorkspaceReview:
 
     def _job(self, changes: list[FileChange], index: Git | None, level: str) -> Job:
         change = identity(changes)
-        author = Author(self.answer, job_id=None)
-        asked = self.state.self_review
-        if asked and asked.change == change:
-            author = Author(self.answer, asked.job_id)
         snapshot = self.look.snapshot
+        tree = in_index(index, snapshot) if index else on_disk(self.root, snapshot)
+        if index is None:
+            self.objections = objections(self.store, self.state, self.edits, tree, self.answer)
+        asked = self.state.self_review
+        author = Author(
+            answer=self.answer,
+            job_id=asked.job_id if asked and asked.change == change else None,
+            session=self.state.session,
+            edits=[edit.id for edit in self.edits],
+            changes_since=self._changes_since,
+            objections=self.objections,
+        )
         return Job(
-            tree=in_index(index, snapshot) if index else on_disk(self.root, snapshot),
+            tree=tree,
             project=self.project,
             changes=changes,
             identity=change,
@@ -162,6 +174,10 @@ class _WorkspaceReview:
             author=author,
             staged=index,
         )
+
+    def _changes_since(self, edit_id: str) -> list[FileChange]:
+        later = self.edits[[edit.id for edit in self.edits].index(edit_id) + 1 :]
+        return remains.readable(self.versions, remains.on_disk(self.versions, later)).changes
 
     def _is_with_the_person(self, job: Job) -> bool:
         """Whether this very change was handed over, and its findings are not all dismissed."""

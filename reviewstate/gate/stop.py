@@ -13,7 +13,7 @@ from reviewstate.gate import messages
 from reviewstate.gate.decide import Moment, Move, Result, decide
 from reviewstate.gate.examined import Examined
 from reviewstate.store.db.transaction import Transaction
-from reviewstate.system import clock, failures
+from reviewstate.system import clock, failures, paths
 
 
 class Answer(NamedTuple):
@@ -37,7 +37,8 @@ def examine(recorder: Recorder, answer: str, unrecorded: Exception | None) -> Ex
     started = clock.now()
     configs = map(recorder.config_in, (recorder.root, *recorder.marks))
     config = next((each for each in configs if each.gate_is_on), recorder.config)
-    examined = Examined(Result(Outcome(Reason.UNCHANGED)), config)
+    project = paths.project_of(recorder.root)
+    examined = Examined(Result(Outcome(Reason.UNCHANGED)), config, project)
     try:
         if unrecorded:
             raise unrecorded
@@ -53,7 +54,7 @@ def examine(recorder: Recorder, answer: str, unrecorded: Exception | None) -> Ex
         failures.record(recorder.store.path, "review", recorder.session, error)
         outcome = Outcome(Reason.INTERNAL_ERROR, detail=one_line(describe(error), 800))
         result = Result(outcome, may_have_changed=not recorder.wrote_nothing(has_stopped=True))
-        examined = Examined(result, config, steady=unrecorded is None)
+        examined = Examined(result, config, project, steady=unrecorded is None)
     return examined._replace(started=started)
 
 
@@ -76,11 +77,13 @@ def conclude(tx: Transaction, session: str, examined: Examined, may_block: bool)
     if decision.limit:
         why = messages.explain(decision.limit, policy)
         entry = entry._replace(detail=f"{why}. {outcome.detail}".strip())
-    tx.gates.log(entry.logged(session, decision.action, examined.started, clock.now()))
+    tx.gates.log(
+        entry.logged(session, examined.project, decision.action, examined.started, clock.now())
+    )
 
     notices = [*outcome.notices, *messages.uncovered(outcome)]
     news = [each.text for each in notices if tx.notices.is_new(session, each.topic)]
-    notice = messages.to_person(decision, outcome, session, policy, news) or None
+    notice = messages.to_person(decision, outcome, state, policy, news) or None
     if decision.action == Action.BLOCK:
         return Answer(messages.to_agent(outcome), notice)
     return Answer(None, notice)

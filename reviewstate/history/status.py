@@ -7,16 +7,18 @@ from reviewstate.core import times
 from reviewstate.core.config.merged import Config
 from reviewstate.core.records import as_json, optional_iso
 from reviewstate.core.review.findings import Finding, from_log
-from reviewstate.core.review.state import Reason
 from reviewstate.core.text.jsontext import Object
 from reviewstate.history.at_work import at_work
 from reviewstate.mail.presence import RunningSession
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
-from reviewstate.store.repositories.overview import BlockedSession, OverBudgetFinding, UnreadMail
+from reviewstate.store.repositories.overview import (
+    BlockedSession,
+    OverBudgetFinding,
+    Savings,
+    UnreadMail,
+)
 from reviewstate.system import clock, failures
-
-_RECENT_REVIEWS = 50
 
 
 class Status(NamedTuple):
@@ -28,6 +30,7 @@ class Status(NamedTuple):
     findings: list[OverBudgetFinding]
     reviews_run: int
     reviews_cached: int
+    savings: Savings
     reviewers: list[str]
     database: str
     database_size: int
@@ -49,6 +52,10 @@ class Status(NamedTuple):
                 "run": self.reviews_run,
                 "cached": self.reviews_cached,
                 "reviewers": self.reviewers,
+                "follow_ups": self.savings.follow_ups,
+                "sent_bytes": self.savings.sent_bytes,
+                "bytes_saved_by_cache": self.savings.saved_by_cache,
+                "bytes_saved_by_follow_ups": self.savings.saved_by_follow_ups,
             },
             "database": {"path": self.database, "size": self.database_size},
             "last_prune": optional_iso(self.pruned_at),
@@ -74,6 +81,7 @@ def gather_status(store: Store, config: Config) -> Status:
     with store.read() as tx:
         unread = tx.overview.unread()
         reviews_run, reviews_cached = tx.overview.reviews()
+        savings = tx.overview.savings()
         pruned_at = tx.overview.pruned_at()
     database_files = [path for path in (store.path, store.path + "-wal") if os.path.exists(path)]
     return Status(
@@ -83,6 +91,7 @@ def gather_status(store: Store, config: Config) -> Status:
         findings=findings,
         reviews_run=reviews_run,
         reviews_cached=reviews_cached,
+        savings=savings,
         reviewers=list(config.review.reviewers),
         database=store.path,
         database_size=sum(os.path.getsize(path) for path in database_files),
@@ -98,9 +107,13 @@ def _needing_the_person(
     idle = times.parse_duration(config.retention.ledger)
     since = 0 if idle is None else clock.now() - idle
     with store.read() as tx:
-        blocked = tx.overview.blocked()
         findings = tx.overview.over_budget(since)
-        findings += [each for session in blocked for each in _handed_over(tx, session)]
+        blocked = []
+        for session in tx.overview.blocked():
+            handed_over = _handed_over(tx, session)
+            if handed_over is None or handed_over:
+                blocked.append(session)
+                findings += handed_over or []
         projects = tx.turns.projects_with_open_edits()
     for project in projects:
         from reviewstate.gate.open_changes import open_changes
@@ -112,18 +125,17 @@ def _needing_the_person(
             blocked.append(session)
             findings += [_of_session(session, finding) for finding in change.findings]
     distinct = {(finding.session, finding.fingerprint): finding for finding in findings}
-    return list(dict.fromkeys(blocked)), list(distinct.values())
+    blocking_first = sorted(distinct.values(), key=lambda f: f.severity in ("minor", "advisory"))
+    return list(dict.fromkeys(blocked)), blocking_first
 
 
-def _handed_over(tx: Transaction, blocked: BlockedSession) -> list[OverBudgetFinding]:
+def _handed_over(tx: Transaction, blocked: BlockedSession) -> list[OverBudgetFinding] | None:
+    """The findings that were handed over and are not dismissed; None if there never were any."""
     gate = tx.gates.get(blocked.session)
-    reviews = tx.gates.reviews(blocked.session, _RECENT_REVIEWS)
-    last = next((review for review in reviews if review.reason == Reason.HANDED_OVER), None)
-    if gate is None or gate.hand_over is None or last is None:
-        return []
-    project = tx.sessions.show(blocked.session).project or ""
-    project = next((edit.project for edit in tx.turns.open_edits(blocked.session)), project)
-    findings = tx.ledger.open(project, map(from_log, last.findings))
+    last = tx.gates.last_with_findings(blocked.session)
+    if not (gate and gate.hand_over and gate.hand_over.findings and last):
+        return None
+    findings = tx.ledger.open(last.project or "", map(from_log, last.findings))
     return [_of_session(blocked, f) for f in findings if f.fingerprint in gate.hand_over.findings]
 
 
@@ -135,4 +147,5 @@ def _of_session(blocked: BlockedSession, finding: Finding) -> OverBudgetFinding:
         rule=finding.rule,
         file=finding.file,
         message=finding.message,
+        severity=finding.severity,
     )

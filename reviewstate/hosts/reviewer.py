@@ -24,11 +24,16 @@ class Assignment(NamedTuple):
     scratch: str
     brief: str
     diff: str
+    # In a follow-up, `diff` is only what is new, and the reviewer must be able to read this too.
+    whole_diff: bytes | None = None
 
-    def prompt(self, location: str) -> str:
+    def prompt(self, location: str, whole_diff_path: str | None = None) -> str:
         """Return the whole request, for a reviewer that finds the files in `location`."""
+        places = f"The files are in {location}."
+        if self.whole_diff is not None and whole_diff_path:
+            places += f" The whole change is in {whole_diff_path}."
         # The diff never comes first, where a host would take `/name` or `!name` for a command.
-        return f"{self.brief}\n\nThe files are in {location}.\n\nThe change:\n\n{self.diff}"
+        return f"{self.brief}\n\n{places}\n\nThe change:\n\n{self.diff}"
 
 
 class Invocation(NamedTuple):

@@ -1,15 +1,25 @@
-"""Asking a model, or a command of the user's, for a verdict on a diff."""
+"""Asking a model, or a command of the user's, for one verdict on one diff."""
 
+import json
 import stat
 import time
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from reviewstate.core.errors import InputError
-from reviewstate.core.files.patch import render
+from reviewstate.core.files.patch import FileChange, render
 from reviewstate.core.review.findings import Finding
-from reviewstate.core.review.verdict import brief, new_job_id
+from reviewstate.core.review.verdict import Verdict, brief, new_job_id
+from reviewstate.core.text.jsontext import Object
+from reviewstate.core.text.strings import byte_length
 from reviewstate.hosts import load_host
 from reviewstate.hosts.reviewer import Assignment
-from reviewstate.reviewers.command import filled_in, reviewer_environment, write_job_files
+from reviewstate.reviewers.command import (
+    filled_in,
+    reviewer_environment,
+    write_job_files,
+    write_private,
+)
 from reviewstate.reviewers.formats import verdict
 from reviewstate.reviewers.job import Job
 from reviewstate.reviewers.spec import HOST, Reviewer
@@ -19,9 +29,38 @@ from reviewstate.system.run import Result, run
 from reviewstate.system.scratch import scratch_directory
 
 
-def ask(reviewer: Reviewer, job: Job, deadline: float) -> list[Finding]:
-    """Return what a reviewer finds in a job, or raise if it gives no usable answer in time."""
+class FollowUp(NamedTuple):
+    """What a reviewer is reminded of, beside what is new."""
+
+    whole: Sequence[FileChange]
+    still_open: Sequence[Finding]
+    # By fingerprint.
+    objections: dict[str, str]
+    dismissed: Sequence[Finding]
+
+    def to_json(self) -> Object:
+        """Return the findings as the job file and the prompt have them."""
+        return {
+            "open_findings": [
+                _described(each) | {"objection": self.objections.get(each.fingerprint)}
+                for each in self.still_open
+            ],
+            "dismissed": [_described(each) for each in self.dismissed],
+        }
+
+
+def ask(
+    reviewer: Reviewer,
+    job: Job,
+    changes: Sequence[FileChange],
+    follow_up: FollowUp | None,
+    deadline: float,
+) -> tuple[Verdict, int]:
+    """Return a reviewer's verdict and the bytes that it was sent, or raise if it gives none."""
     job_id = new_job_id()
+    instructions = brief(job.level, job_id, follow_up is not None)
+    if follow_up:
+        instructions += f"\n\n{json.dumps(follow_up.to_json(), ensure_ascii=False)}"
 
     def call(argv: list[str], cwd: str, prompt: str, **extra: str) -> Result:
         seconds = max(0.0, min(reviewer.seconds, deadline - time.monotonic()))
@@ -35,9 +74,10 @@ def ask(reviewer: Reviewer, job: Job, deadline: float) -> list[Finding]:
             project=job.project,
             database=paths.database_path(job.database),
             scratch=scratch,
-            brief=brief(job.level, job_id),
+            brief=instructions,
             # Hosts refuse a prompt that is not UTF-8.
-            diff=render(job.changes).decode(errors="replace"),
+            diff=render(changes).decode(errors="replace"),
+            whole_diff=render(follow_up.whole) if follow_up else None,
         )
         if reviewer.format == HOST:
             model = load_host(reviewer.name).reviewer
@@ -47,19 +87,41 @@ def ask(reviewer: Reviewer, job: Job, deadline: float) -> list[Finding]:
             result = call(argv, cwd, prompt, **env)
             answer = model.answer(result.stdout.decode(errors="replace"))
         else:
-            values = write_job_files(scratch, directory, job.changes, job.level, job_id)
-            argv = filled_in(reviewer.command, _files(reviewer, job), values | {"cwd": directory})
-            result = call(argv, directory, assignment.prompt(directory))
+            facts: Object = {"job_id": job_id, "level": job.level}
+            if reviewer.incremental:
+                facts |= _memory_facts(scratch, follow_up or FollowUp(changes, [], {}, []))
+            values = write_job_files(scratch, directory, changes, instructions, facts)
+            names = _files(reviewer, job, changes)
+            argv = filled_in(reviewer.command, names, values | {"cwd": directory})
+            prompt = assignment.prompt(directory, facts.get("full_diff_path"))
+            result = call(argv, directory, prompt)
             answer = result.stdout.decode(errors="replace")
             if not result.code and "{" not in answer:
                 raise InputError("its answer holds no verdict. A linter or a test needs a `format`")
-        return locate(verdict.read(result, answer, job_id), directory)
+        given = verdict.read(result, answer, job_id, follow_up.still_open if follow_up else ())
+        return given._replace(findings=locate(given.findings, directory)), byte_length(prompt)
 
 
-def _files(reviewer: Reviewer, job: Job) -> list[str]:
+def _memory_facts(scratch: str, follow_up: FollowUp) -> Object:
+    whole = write_private(scratch, "whole.diff", render(follow_up.whole))
+    return {"full_diff_path": whole, **follow_up.to_json()}
+
+
+def _described(finding: Finding) -> Object:
+    return {
+        "id": finding.id,
+        "rule": finding.rule,
+        "file": finding.file,
+        "line": finding.line,
+        "code": finding.code,
+        "message": finding.message,
+    }
+
+
+def _files(reviewer: Reviewer, job: Job, changes: Sequence[FileChange]) -> list[str]:
     return [
         change.path
-        for change in job.changes
-        if change.new and stat.S_ISREG(change.new.mode)
+        for change in changes
+        if change.new and stat.S_ISREG(change.new.mode) and not change.left_out
         if reviewer.takes(change.path, job.tree)
     ]

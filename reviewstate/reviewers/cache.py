@@ -63,9 +63,12 @@ class Cache:
     def remember(self, key: str, answer: Answer, reviewer: Reviewer, job: Job) -> None:
         """Store an answer in place of any other.
 
-        Not a local check's failure or doubt, whose cause may be the environment.
+        Not a local check's failure or doubt, whose cause may be the environment, and not a
+        verdict that rests on the agent's word.
         """
-        is_sure = reviewer.gives_verdict or not (_blocks(answer) or answer.warning)
+        is_sure = not (_blocks(answer) or answer.warning)
+        if reviewer.gives_verdict:
+            is_sure = not answer.withdrawn
         worth_keeping = is_sure and bool(answer.covered) and self._is_current(reviewer, job)
         self._current.clear()
         if not worth_keeping and job.use_cache:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from reviewstate.core.files.patch import FileChange, render
-from reviewstate.core.review.verdict import brief
+from reviewstate.core.text.jsontext import Object
 from reviewstate.hosts import inherited_variables
 from reviewstate.hosts.base import REVIEWER_VARIABLE
 from reviewstate.reviewers.spec import PLACEHOLDER
@@ -17,17 +17,17 @@ JOB_FILES = ("{diffPath}", "{briefPath}", "{jobPath}")
 
 
 def write_job_files(
-    scratch: str, directory: str, changes: Sequence[FileChange], level: str, job_id: str
+    scratch: str, directory: str, changes: Sequence[FileChange], brief: str, facts: Object
 ) -> dict[str, str]:
     """Write the diff, the brief and the job file, and return their paths by placeholder."""
-    diff_path = _write(scratch, "change.diff", render(changes))
-    names = list(dict.fromkeys(change.path for change in changes))
-    facts = {"job_id": job_id, "level": level, "files": names, "diff_path": diff_path}
-    placed_brief = f"{brief(level, job_id)}\n\nThe files are in {directory}."
+    diff_path = write_private(scratch, "change.diff", render(changes))
+    names = dict.fromkeys(path for each in changes for path in (each.renamed_from, each.path))
+    job = facts | {"files": list(filter(None, names)), "diff_path": diff_path}
+    placed_brief = f"{brief}\n\nThe files are in {directory}."
     return {
         "diffPath": diff_path,
-        "briefPath": _write(scratch, "brief.txt", os.fsencode(placed_brief)),
-        "jobPath": _write(scratch, "job.json", json.dumps(facts).encode()),
+        "briefPath": write_private(scratch, "brief.txt", placed_brief.encode(errors="replace")),
+        "jobPath": write_private(scratch, "job.json", json.dumps(job).encode()),
     }
 
 
@@ -57,7 +57,8 @@ def _as_argument(name: str) -> str:
     return name
 
 
-def _write(scratch: str, name: str, data: bytes) -> str:
+def write_private(scratch: str, name: str, data: bytes) -> str:
+    """Write a file that only its owner can read, and return its path."""
     path = os.path.join(scratch, name)
     files.create_private(path)
     with open(path, "wb") as file:

@@ -1,7 +1,7 @@
 """A change that is ready for review."""
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from reviewstate.core.files.patch import FileChange
@@ -20,6 +20,13 @@ class Author(NamedTuple):
     answer: str
     # The id of the verdict that it was asked for, if that was on this very change.
     job_id: str | None
+    session: str
+    # The ids of the edits that make up the change, oldest first.
+    edits: list[str]
+    # Returns what the edits after one of those have changed.
+    changes_since: Callable[[str], list[FileChange]]
+    # What it answered to the findings that it left untouched, by their fingerprints.
+    objections: dict[str, str]
 
 
 class Job(NamedTuple):
@@ -76,3 +83,8 @@ class Answer(NamedTuple):
     covered: list[str]
     # For the person: why it could do less than it should.
     warning: str = ""
+    # The bytes that a verdict reviewer was sent, and those that it was spared.
+    sent: int = 0
+    saved: int = 0
+    # The findings that it gave up on the agent's word. Such an answer serves nobody else.
+    withdrawn: tuple[str, ...] = ()

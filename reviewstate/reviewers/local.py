@@ -33,6 +33,7 @@ class LocalReview:
         self.reviewer = reviewer
         self.job = job
         self.files = files
+        self._contexts: dict[str, object] = {}
         self.after = Tool(reviewer, job.tree, files)
 
     @cached_property
@@ -41,6 +42,19 @@ class LocalReview:
         if self.reviewer.format == "exit-code":
             return digest_json([self._after_key, self.files])
         return digest_json([self._after_key, self._side_key(self._before_tree), self.files])
+
+    def context_of(self, path: str) -> object:
+        """Name what a pass of one file depends on. None if the change alters that too."""
+        if path not in self._contexts:
+            trees = (self._before_tree, self.job.tree)
+            before, after = (tree.digests(self._settings(tree, [path])) for tree in trees)
+            context = [self._programs, self._outer, after]
+            self._contexts[path] = context if before == after else None
+        return self._contexts[path]
+
+    def adopt(self, answer: Answer) -> Answer:
+        """Take a cached answer as this review's."""
+        return answer
 
     def run(self, deadline: float) -> Answer:
         """Return the findings that the change adds. The earlier side runs only if there are any."""
@@ -122,11 +136,11 @@ class LocalReview:
         """Name all that the tool's findings in one tree depend on."""
         reviewer = self.reviewer
         parts: list[object] = [self.job.project, reviewer.command, reviewer.format, self._programs]
-        parts += [reviewer.version, sorted(self._outer_settings())]
+        parts += [reviewer.version, self._outer]
         if reviewer.scope == "project":
             parts += [tree.digest, self._installed]
         else:
-            parts += [tree.digests(self._settings(tree))]
+            parts += [tree.digests(self._settings(tree, self.files))]
         if reviewer.scope != "project" or reviewer.is_given_files:
             parts += [tree.digests(self.files)]
         else:  # those of the sub-projects that are checked only when they change
@@ -145,9 +159,9 @@ class LocalReview:
         globs = [*self.reviewer.files, *self.reviewer.settings]
         return list(dependencies.stamps(self.job.tree.workspace, lambda path: matches(path, globs)))
 
-    def _settings(self, tree: Tree) -> Iterator[str]:
+    def _settings(self, tree: Tree, files: list[str]) -> Iterator[str]:
         """Yield the paths in the workspace that may hold settings for the changed files."""
-        directories = {parent for path in self.files for parent in dependencies.parents(path)}
+        directories = {parent for path in files for parent in dependencies.parents(path)}
         if self.reviewer.preset is None:
             yield from (word for word in self.reviewer.command if not os.path.isabs(word))
             yield from (path for path in tree.versions if matches(path, ANY_SETTINGS))
@@ -161,6 +175,10 @@ class LocalReview:
                 other = posixpath.join(posixpath.dirname(path), os.path.expanduser(extended))
                 pending |= {posixpath.normpath(other)} - seen
                 seen |= pending
+
+    @cached_property
+    def _outer(self) -> list[str]:
+        return sorted(self._outer_settings())
 
     def _outer_settings(self) -> Iterator[str]:
         """Yield the contents of the settings above the workspace, and in the user's home."""

@@ -2,8 +2,8 @@
 
 import posixpath
 import time
-from collections.abc import Callable
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import InputError, ToolError, describe
@@ -15,12 +15,17 @@ from reviewstate.core.review.state import Reason
 from reviewstate.core.secrets.scan import redact
 from reviewstate.core.text.strings import printable
 from reviewstate.reviewers import self_review
-from reviewstate.reviewers.cache import Cache, program_stamps
+from reviewstate.reviewers.cache import Cache
+from reviewstate.reviewers.chain import Chain
 from reviewstate.reviewers.job import Answer, Job
 from reviewstate.reviewers.secret_scan import secrets_in, secrets_note
 from reviewstate.reviewers.spec import SELF, Reviewer, reviewer_named
 from reviewstate.store.db.database import Store
 from reviewstate.system.config_files import PROJECT_FILE
+
+if TYPE_CHECKING:
+    from reviewstate.reviewers.local import LocalReview
+    from reviewstate.reviewers.verdicts import VerdictReview
 
 _DETAIL = 2400
 
@@ -38,13 +43,15 @@ class Panel:
         self.warnings: list[str] = []
         self.notices: list[Notice] = []
         self.covered: set[str] = set()
+        self.sent = self.saved = 0
 
     def review(self) -> Outcome:
         """Run the reviewers in order, up to the first that does not let the change through."""
         self.config.require("review.reviewers")
         outcome = self._first_objection_or_all()
         warning = " ".join(dict.fromkeys(self.warnings))
-        return outcome._replace(warning=warning, notices=(*self.notices, *outcome.notices))
+        notices = (*self.notices, *outcome.notices)
+        return outcome._replace(warning=warning, notices=notices, sent=self.sent, saved=self.saved)
 
     def has_passed(self) -> bool:
         """Whether the cache holds a pass from every reviewer that takes the change."""
@@ -53,7 +60,8 @@ class Panel:
             for name in self.config.review.reviewers:
                 reviewer = reviewer_named(self.config, name)
                 if self._taken_by(reviewer) and not reviewer.lacks_trust:
-                    answers.append(self.cache.recall(self._prepare(reviewer)[0]))
+                    key = self.cache.key(reviewer, self.job, self._review_by(reviewer).key)
+                    answers.append(self.cache.recall(key))
         except (InputError, ToolError, OSError):
             return False
         return all(answer and not any(f.blocks for f in answer.findings) for answer in answers)
@@ -135,14 +143,15 @@ class Panel:
                 caused_by_project=source.endswith(PROJECT_FILE),
                 withheld=True,
             )
-        if not self._secrets:
+        secrets = self._secrets_in_sent_text
+        if not secrets:
             return None
-        note = secrets_note(self._secrets)
+        note = secrets_note(secrets)
         if self.config.privacy.secret_scan == "warn":
             self.warnings.append(f"{note} The change went to {reviewer.name} all the same.")
             return None
         detail = f"{note} The change was not sent to {reviewer.name}."
-        return Outcome(Reason.SECRETS, findings=tuple(self._secrets), detail=detail, withheld=True)
+        return Outcome(Reason.SECRETS, findings=tuple(secrets), detail=detail, withheld=True)
 
     def _stand_in_for(self, withheld: Outcome) -> Outcome:
         if withheld.caused_by_project:
@@ -161,43 +170,54 @@ class Panel:
         )
 
     def _through_cache(self, reviewer: Reviewer) -> Outcome | None:
-        key, run = self._prepare(reviewer)
-        answer = self._recall(key)
+        review = self._review_by(reviewer)
+        key = self.cache.key(reviewer, self.job, review.key)
+        chain = Chain(self.cache, reviewer, self.job, review.context_of)
+        answer = self._recall(review, key, chain)
         cached = True
         if answer is None:
             with self.cache.exclusively(key, reviewer, self.deadline):
-                answer = self._recall(key)
+                answer = self._recall(review, key, chain)
                 if answer is None:
-                    answer, cached = run(self.deadline), False
+                    answer = review.run(self.deadline)
+                    cached = reviewer.gives_verdict and not answer.sent
                     self.cache.remember(key, answer, reviewer, self.job)
-        self.covered.update(answer.covered)
-        if answer.warning:
-            self.warnings.append(answer.warning)
+                    chain.remember(key, answer)
+        self._note(reviewer, answer)
         if not answer.covered and not answer.findings:
             return None
-        found = Outcome(Reason.FINDINGS, reviewer.name, tuple(answer.findings), cached)
+        detail = _withdrawals(reviewer, answer)
+        found = Outcome(Reason.FINDINGS, reviewer.name, tuple(answer.findings), cached, detail)
         return self._less_dismissals(found)
 
-    def _recall(self, key: str) -> Answer | None:
+    def _review_by(self, reviewer: Reviewer) -> "LocalReview | VerdictReview":
+        """Each kind is slow to load, and many projects use only one."""
+        if reviewer.gives_verdict:
+            from reviewstate.reviewers.verdicts import VerdictReview
+
+            return VerdictReview(self.cache, reviewer, self.job, self._taken_by(reviewer))
+        from reviewstate.reviewers.local import LocalReview
+
+        return LocalReview(self.cache, reviewer, self.job, self._taken_by(reviewer))
+
+    def _recall(
+        self, review: "LocalReview | VerdictReview", key: str, chain: Chain
+    ) -> Answer | None:
         if not self.job.use_cache:
             return None
-        return self.cache.recall(key)
+        answer = self.cache.recall(key) or chain.recall(review.files)
+        return answer and review.adopt(answer)
 
-    def _prepare(self, reviewer: Reviewer) -> tuple[str, Callable[[float], Answer]]:
-        """The cache key of a reviewer's answer, and the way to get one."""
-        job, taken = self.job, self._taken_by(reviewer)
-        if not reviewer.gives_verdict:
-            from reviewstate.reviewers.local import LocalReview
-
-            review = LocalReview(self.cache, reviewer, job, taken)
-            return self.cache.key(reviewer, job, review.key), review.run
-        from reviewstate.reviewers.ask import ask
-
-        subject = [job.identity, *program_stamps(reviewer, reviewer.program())]
-        if reviewer.scope == "project":
-            subject.append(job.tree.digest)
-        key = self.cache.key(reviewer, job, subject)
-        return key, lambda deadline: Answer(ask(reviewer, job, deadline), taken)
+    def _note(self, reviewer: Reviewer, answer: Answer) -> None:
+        self.covered.update(answer.covered)
+        self.sent += answer.sent
+        self.saved += answer.saved
+        if answer.warning:
+            self.warnings.append(answer.warning)
+        if answer.withdrawn:
+            self.notices.append(
+                Notice(_withdrawals(reviewer, answer), _withdrawals(reviewer, answer))
+            )
 
     def _less_dismissals(self, outcome: Outcome) -> Outcome:
         """Dismissals apply after the cache, so that undoing one takes effect at once."""
@@ -235,6 +255,19 @@ class Panel:
     def _secrets(self) -> list[Finding]:
         return self._not_dismissed(secrets_in(self.job.changes, self.config.privacy.allow_paths))
 
+    @cached_property
+    def _secrets_in_sent_text(self) -> list[Finding]:
+        from reviewstate.reviewers.sendable import sendable
+
+        sent = sendable(self.job.changes, self.config)
+        return self._not_dismissed(secrets_in(sent, self.config.privacy.allow_paths))
+
     def _not_dismissed(self, findings: list[Finding]) -> list[Finding]:
         with self.store.read() as tx:
             return tx.ledger.open(self.job.project, findings)
+
+
+def _withdrawals(reviewer: Reviewer, answer: Answer) -> str:
+    if not answer.withdrawn:
+        return ""
+    return f"{reviewer.name} withdrew on the agent's word: {'; '.join(answer.withdrawn)}."

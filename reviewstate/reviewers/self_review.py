@@ -19,7 +19,7 @@ def review_by(author: Author, job: Job, why: str) -> Outcome:
         request = _request(job, job_id, why)
         return Outcome(Reason.SELF_REVIEW, SELF, detail=request, asked_job_id=job_id)
     try:
-        findings = locate(read_verdict(author.answer, author.job_id), job.tree.root)
+        findings = locate(read_verdict(author.answer, author.job_id).findings, job.tree.root)
     except InputError as error:
         detail = f"self-review: {error}.\n\n{_request(job, author.job_id, why)}"
         return Outcome(Reason.REVIEWER_ERROR, SELF, detail=detail)

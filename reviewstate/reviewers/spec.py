@@ -38,6 +38,9 @@ class Reviewer(NamedTuple):
     external: bool
     # Whether it may run the project's own code.
     trusted: bool
+    # For a verdict: whether it takes follow-ups, and how large a diff it takes at once.
+    incremental: bool
+    max_bytes: int
     model: str = ""
     version: str = ""
     preset: Preset | None = None
@@ -104,7 +107,12 @@ def reviewer_named(config: Config, name: str) -> Reviewer:
     reviewer = defined_by(name, given, config.trusts_project)
     if name in hosts.NAMES:
         external = given.external is not False
-        return reviewer._replace(command=[name], format=HOST, external=external)
+        return reviewer._replace(
+            command=[name],
+            format=HOST,
+            external=external,
+            incremental=given.incremental is not False,
+        )
     preset = PRESETS.get(ALIASES.get(name, name))
     if preset is None:
         known = ", ".join([*PRESETS, *hosts.NAMES, SELF])
@@ -135,6 +143,8 @@ def defined_by(name: str, given: ReviewerSection, trusted: bool) -> Reviewer:
         seconds=parse_seconds(given.timeout),
         external=is_verdict if given.external is None else given.external,
         trusted=trusted,
+        incremental=is_verdict and bool(given.incremental),
+        max_bytes=given.max_bytes,
         model=given.model,
         version=given.version,
     )

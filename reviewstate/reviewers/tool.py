@@ -10,7 +10,7 @@ from typing import NamedTuple
 from reviewstate.core.errors import ToolError
 from reviewstate.core.files.patch import FileChange
 from reviewstate.core.review.findings import Finding
-from reviewstate.core.review.verdict import new_job_id
+from reviewstate.core.review.verdict import brief, new_job_id
 from reviewstate.reviewers import dependencies, writers
 from reviewstate.reviewers.command import (
     JOB_FILES,
@@ -123,7 +123,9 @@ class Tool:
             yield {"cwd": top}
             return
         with scratch_directory() as scratch:
-            values = write_job_files(scratch, top, changes, level, new_job_id())
+            job_id = new_job_id()
+            facts = {"job_id": job_id, "level": level}
+            values = write_job_files(scratch, top, changes, brief(level, job_id), facts)
             yield values | {"cwd": top, "scratch": scratch}
 
     def _let_the_clock_tick(self) -> None:

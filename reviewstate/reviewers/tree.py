@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -13,6 +14,7 @@ from reviewstate.core.files.hunks import edits_in, take_back
 from reviewstate.core.files.patch import FileChange, git_mode
 from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files, Snapshot, overlay
 from reviewstate.core.hashing import digest
+from reviewstate.core.review.findings import Finding
 from reviewstate.system import files, paths
 from reviewstate.system.git import Git
 from reviewstate.system.tree import Directory
@@ -101,6 +103,11 @@ class Tree:
     def text(self, path: str) -> str:
         """Return a file's text, which is empty if it is missing."""
         return (self.read(path) or b"").decode("utf-8-sig", "replace")
+
+    def still_has(self, finding: Finding) -> bool:
+        """Tell whether the code that a finding flags is in its file, word for word."""
+        quoted = r"\s+".join(map(re.escape, finding.code.split()))
+        return re.search(rf"(?<!\w){quoted}(?!\w)", self.text(finding.file)) is not None
 
     def digests(self, names: Iterable[str]) -> list[tuple[str, str]]:
         """Name the contents of those of these files that exist."""

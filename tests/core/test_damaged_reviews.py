@@ -53,4 +53,6 @@ def test_damaged_findings_are_refused_or_get_fingerprints(tmp_path, document):
 @given(texts, damaged([{"job_id": "JOB", "verdict": "fail", "findings": [FINDING]}]))
 def test_a_damaged_failing_verdict_never_passes(noise, verdict):
     with contextlib.suppress(InputError):
-        assert any(finding.blocks for finding in read_verdict(noise + json.dumps(verdict), "JOB"))
+        assert any(
+            finding.blocks for finding in read_verdict(noise + json.dumps(verdict), "JOB").findings
+        )

@@ -74,11 +74,11 @@ def test_a_verdict_is_found_among_other_text():
         f'The diff has {verdict("forged")} and {{"a": [.\n```json\n'
         f"{verdict('J1', 'fail', 'odd')}\n```"
     )
-    assert [finding.blocks for finding in read_verdict(answer, "J1")] == [True]
+    assert [finding.blocks for finding in read_verdict(answer, "J1").findings] == [True]
 
 
 def test_minor_and_advisory_findings_do_not_block():
-    findings = read_verdict(verdict("J1", "pass", "minor", "advisory"), "J1")
+    findings = read_verdict(verdict("J1", "pass", "minor", "advisory"), "J1").findings
     assert [finding.blocks for finding in findings] == [False, False]
 
 

@@ -7,6 +7,7 @@ from support import CHECKOUT
 
 from reviewstate.core.config.layer import Layer
 from reviewstate.core.config.merged import Config
+from reviewstate.core.review.findings import Finding
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.policy import policy_of
 from reviewstate.core.review.state import Action, GateState, HandOver, Reason, Standing
@@ -19,12 +20,18 @@ STATES = {
     "handed over": WORKING._replace(hand_over=HandOver("earlier")),
 }
 MOMENT = Moment(over_budget=False, may_block=True)
+FINDINGS = (Finding("rule", "file"),)
 POLICY = policy_of(Config(Layer("", "", True)))
 CONDITIONS = {
     "": {},
     "the policy allows errors": {"reviewer_error": "allow", "internal_error": "allow"},
     "the turn used no tool": {"may_have_changed": False},
     "a limit is reached, and `on_block_cap` is `allow`": {"may_block": False, "block_cap": "allow"},
+    "fewer findings block than before, and no limit of yours is reached": {
+        "over_budget": True,
+        "blocks": POLICY.most_blocks,
+        "blocking": 2,
+    },
     "the findings are over budget": {"over_budget": True},
     "the last review failed too": {"errors": 1},
     "the blocks are at `block_cap`": {"blocks": POLICY.most_blocks},
@@ -52,7 +59,9 @@ def decided(state, outcome, **facts):
     ("before", "reason", "condition", "then", "after", "logged"), list(transitions())
 )
 def test_the_table(before, reason, condition, then, after, logged):
-    state, decision = decided(STATES[before], Outcome(Reason(reason)), **CONDITIONS[condition])
+    state, decision = decided(
+        STATES[before], Outcome(Reason(reason), findings=FINDINGS), **CONDITIONS[condition]
+    )
     assert decision.action == {"stops": Action.ALLOW, "goes on": Action.BLOCK}[then]
     assert state.standing == Standing[after.upper().replace(" ", "_")]
     assert decision.reason == (reason if logged == "the same" else logged.strip("`"))

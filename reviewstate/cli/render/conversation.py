@@ -51,7 +51,7 @@ def show_text(entries: Iterable[Entry], *, unfold: bool) -> None:
             write(styled(f"  {arrow} {text}", DIM) + "\n")
             continue
         heading = styled(_speaker(entry), _COLOURS[entry.kind]) + styled(f"  {_stamp(entry)}", DIM)
-        if entry.sequence > 1:
+        if entry.sequence != 1:
             heading = "\n" + heading
         body = printable("\n".join([entry.text, *_notes(entry)]))
         write(f"{heading}\n{textwrap.indent(body, '  ')}\n")
@@ -77,7 +77,10 @@ def _speaker(entry: Entry) -> str:
 
 
 def _stamp(entry: Entry) -> str:
-    return f"#{entry.sequence} {iso(entry.at)[:16].replace('T', ' ')} UTC"
+    time = f"{iso(entry.at)[:16].replace('T', ' ')} UTC"
+    if not entry.sequence:  # a decision of the gate
+        return time
+    return f"#{entry.sequence} {time}"
 
 
 def _event(entry: Entry, unfold: bool) -> str:

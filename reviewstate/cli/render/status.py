@@ -12,19 +12,20 @@ from reviewstate.core.text.strings import list_names, one_line, plural, printabl
 from reviewstate.history.status import Status
 from reviewstate.mail.presence import RunningSession
 
-_ROWS_PER_SECTION = 5
+_ROWS = 5
+_FINDINGS_PER_SESSION = 3
 _TITLE_WIDTH = 12
 _DETAIL_INDENT = 12
 
 
-def show_status(status: Status) -> None:
-    """Print the status as a few short sections."""
+def show_status(status: Status, everything: bool) -> None:
+    """Print the status as a few short sections, or with `everything` cut nothing."""
     unread = [f"{box.unread} for {box.name or box.address}" for box in status.unread]
-    _section("Running", _running(status.running), empty="no sessions")
-    _section("Unread mail", unread, empty="none")
-    _section("Needs you", _needs_person(status), empty="nothing")
-    _section("Reviews", [_reviews(status)])
-    _section("Database", [_database(status)])
+    _section("Running", _running(status.running) or ["no sessions"], everything)
+    _section("Unread mail", unread or ["none"], everything)
+    _section("Needs you", _needs_person(status, everything) or ["nothing"], everything, 12)
+    _section("Reviews", _reviews(status), everything)
+    _section("Database", [_database(status)], everything)
 
 
 def show_running(sessions: list[RunningSession], wants_json: bool, limit: int | None) -> None:
@@ -80,19 +81,39 @@ def _running(sessions: list[RunningSession]) -> list[str]:
     return lines
 
 
-def _needs_person(status: Status) -> list[str]:
-    lines = [f"{each.name or each.session} has an unreviewed change" for each in status.blocked]
+def _needs_person(status: Status, everything: bool) -> list[str]:
+    lines = []
     if status.hook_failures:
         failures = plural(status.hook_failures, "hook failure")
         lines.append(f"{failures} in the last day: see `doctor`")
+    names = {each.session: each.name or each.session for each in status.blocked}
+    headings = {session: f"{name} has an unreviewed change" for session, name in names.items()}
     for finding in status.findings:
-        lines.append(f"{finding.fingerprint[:12]} {finding.rule} {finding.file}: {finding.message}")
+        name = finding.name or finding.session
+        headings.setdefault(finding.session, f"{name} has findings that keep coming back")
+    for session, heading in headings.items():
+        own = [each for each in status.findings if each.session == session]
+        shown = own if everything else own[:_FINDINGS_PER_SESSION]
+        lines.append(f"{heading}: see `gate show`" if session in names else heading)
+        lines += [f"  {f.fingerprint[:12]} {f.rule} {f.file}: {f.message}" for f in shown]
+        if len(own) > len(shown):
+            lines.append(f"  and {len(own) - len(shown):,} more")
     return lines
 
 
-def _reviews(status: Status) -> str:
-    reviewers = ", ".join(status.reviewers) or "the gate is off"
-    return f"{status.reviews_run:,} run, {status.reviews_cached:,} saved by the cache ({reviewers})"
+def _reviews(status: Status) -> list[str]:
+    reviewers = ", ".join(status.reviewers) or "the gate is off here"
+    lines = [
+        f"{status.reviews_run:,} run, {status.reviews_cached:,} saved by the cache ({reviewers})"
+    ]
+    savings = status.savings
+    if savings.sent_bytes:
+        lines.append(
+            f"{size_text(savings.sent_bytes)} sent; the cache saved "
+            f"{size_text(savings.saved_by_cache)}, follow-ups "
+            f"{size_text(savings.saved_by_follow_ups)}"
+        )
+    return lines
 
 
 def _database(status: Status) -> str:
@@ -102,12 +123,12 @@ def _database(status: Status) -> str:
     return f"{size}, never pruned"
 
 
-def _section(title: str, rows: Sequence[str], *, empty: str = "") -> None:
-    shown = list(rows[:_ROWS_PER_SECTION]) or [empty]
+def _section(title: str, rows: Sequence[str], everything: bool, most: int = _ROWS) -> None:
+    shown = list(rows if everything else rows[:most])
     if len(rows) > len(shown):
-        shown.append(f"and {len(rows) - len(shown):,} more")
+        shown.append(f"and {len(rows) - len(shown):,} more: see `status --all`")
     columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else 80
-    room = max(20, columns - _TITLE_WIDTH - 1)
+    room = sys.maxsize if everything else max(20, columns - _TITLE_WIDTH - 1)
     for row in shown:
         write(f"{styled(title.ljust(_TITLE_WIDTH), BOLD)} {_fit(row, room)}\n")
         title = ""

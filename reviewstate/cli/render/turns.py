@@ -93,14 +93,14 @@ def _label(line: "Blamed", references: dict[Turn, str]) -> str:
 
 def describe_open(change: "OpenChange") -> str:
     """Show an open change with its findings, and the commands that close it."""
-    from reviewstate.gate.messages import list_findings
+    from reviewstate.gate.messages import list_for_person
 
     name = one_line(change.name or change.session)
     state = "was rejected" if change.findings else "was never reviewed"
     places = "".join(f", on {one_line(place)}" for place in change.places if place)
     lines = [_with_files(f"The change of {name} {state}{places}:", change.files), "", change.diff()]
     if change.findings:
-        lines.append(list_findings(change.findings, fingerprints=True))
+        lines.append(list_for_person(change.findings, change.objections, most=len(change.findings)))
         lines.append("To dismiss a finding: reviewstate ledger dismiss FINGERPRINT --reason TEXT")
     lines.append(f"To accept it as it is: reviewstate gate waive --session {shlex.quote(name)}")
     return "\n".join(lines)

@@ -14,6 +14,8 @@ Key = Literal[
     "policy.mode",
     "privacy.external_review",
     "retention.cache",
+    "review.block_cap",
+    "review.escalate_after_turns",
     "review.reviewers",
     "turns.record",
 ]

@@ -68,6 +68,7 @@ class ReviewSection(NamedTuple):
     sensitive_paths: GrowingPaths = _SENSITIVE
     doc_paths: Texts = _DOCUMENTATION
     code_paths: GrowingPaths = _READ_BY_TOOLS
+    unsent_paths: Texts = ()
 
 
 class PrivacySection(NamedTuple):
@@ -128,6 +129,8 @@ class ReviewerSection(NamedTuple):
     scope: Annotated[Scope | None, choice(Scope)] = None
     timeout: Duration = "5m"
     external: Annotated[bool | None, Rule(rules.flag)] = None
+    incremental: Annotated[bool | None, Rule(rules.flag)] = None
+    max_bytes: Annotated[int, Rule(rules.count)] = 400_000
     model: Annotated[str, Rule(rules.text)] = ""
     version: Annotated[str, Rule(rules.text)] = ""
 

@@ -33,6 +33,10 @@ class FileChange(NamedTuple):
     new: Side | None
     hunks: bytes = b""
     binary: bool = False
+    # For a reader alone: `old` had this other path.
+    renamed_from: str | None = None
+    # For a reader alone: why the text is not shown.
+    left_out: str = ""
 
     @property
     def is_plain_text(self) -> bool:
@@ -119,8 +123,12 @@ def render(changes: Sequence[FileChange], with_binary: bool = False) -> bytes:
 
 def _render_file(change: FileChange, with_binary: bool) -> bytes:
     old, new = change.old, change.new
-    a, b = _quote(f"a/{change.path}"), _quote(f"b/{change.path}")
+    a, b = _quote(f"a/{change.renamed_from or change.path}"), _quote(f"b/{change.path}")
     head = [f"diff --git {a} {b}", *_mode_lines(old, new)]
+    if change.renamed_from:
+        head += [f"rename from {_quote(change.renamed_from)}", f"rename to {_quote(change.path)}"]
+    if change.left_out:
+        return "\n".join([*head, change.left_out, ""]).encode()
     before = a if old else _NO_FILE
     after = b if new else _NO_FILE
     is_kept = all(side.data is not None for side in (old, new) if side)

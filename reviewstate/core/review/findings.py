@@ -24,11 +24,30 @@ class Finding(NamedTuple):
     fingerprint: str = ""
     # A tool may leave the code out; it is then read from the file.
     from_file: bool = False
+    # It is from a verdict, whose rule names are made up anew each time.
+    by_verdict: bool = False
+    # The id of an earlier finding, which a verdict says that this one is.
+    repeats: str = ""
 
     @property
     def blocks(self) -> bool:
         """Whether it must be fixed. A severity that we do not know must."""
         return self.severity not in ("minor", "advisory")
+
+    @property
+    def id(self) -> str:
+        """The start of its fingerprint, by which people and reviewers name it."""
+        return self.fingerprint[:12]
+
+    @property
+    def weight(self) -> int:
+        """Its severity as a number that is higher for a worse one."""
+        return {"critical": 3, "minor": 1, "advisory": 0}.get(self.severity, 2)
+
+    @property
+    def flagged_line(self) -> str:
+        """The first line of its code, which may be empty."""
+        return self.code.strip().partition("\n")[0].strip()
 
     @property
     def place(self) -> str:

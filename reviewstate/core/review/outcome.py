@@ -43,6 +43,9 @@ class Outcome(NamedTuple):
     # The changed code files that no reviewer took.
     uncovered: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
+    # The bytes that verdict reviewers were sent, and those that the cache or a follow-up spared.
+    sent: int = 0
+    saved: int = 0
 
     @property
     def owes_nothing(self) -> bool:
@@ -68,10 +71,15 @@ class Outcome(NamedTuple):
         """Add to what the person is told."""
         return self._replace(warning=f"{self.warning} {more}".strip())
 
-    def logged(self, session: str | None, action: Action, started: int, now: int) -> LoggedReview:
+    def logged(
+        self, session: str | None, project: str | None, action: Action, started: int, now: int
+    ) -> LoggedReview:
         """Make the log's entry for this outcome."""
         return LoggedReview(
             session=session,
+            project=project,
+            sent_bytes=self.sent,
+            saved_bytes=self.saved,
             at=now,
             action=action,
             reason=self.reason,

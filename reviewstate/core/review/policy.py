@@ -26,6 +26,9 @@ class Policy(NamedTuple):
     block_cap: Response
     most_blocks: int
     turn_budget: int
+    # A limit that someone has set holds even while the agent makes progress.
+    blocks_are_hard: bool
+    turns_are_hard: bool
 
     def on_internal_error(self, changed: bool) -> Response:
         """Say what an error of our own leads to. A turn that changed nothing is let go."""
@@ -52,4 +55,6 @@ def policy_of(config: Config) -> Policy:
         block_cap=config.policy.on_block_cap,
         most_blocks=config.review.block_cap,
         turn_budget=config.review.escalate_after_turns,
+        blocks_are_hard=config.source_of("review.block_cap") != "default",
+        turns_are_hard=config.source_of("review.escalate_after_turns") != "default",
     )

@@ -70,6 +70,10 @@ class GateState(NamedTuple):
     skip: bool = False
     hand_over: HandOver | None = None
     self_review: SelfReview | None = None
+    # How many findings blocked at the last stop that was sent back.
+    blocking: int = 0
+    # The agent's answers to the findings that it left untouched: fingerprints and texts.
+    objections: tuple[tuple[str, str], ...] = ()
 
     @property
     def standing(self) -> Standing:
@@ -93,6 +97,9 @@ class LoggedReview(NamedTuple):
     duration_ms: int = 0
     detail: str = ""
     findings: tuple[dict[str, Any], ...] = ()
+    project: str | None = None
+    sent_bytes: int = 0
+    saved_bytes: int = 0
 
     def to_json(self) -> dict[str, Any]:
         """Return the decision as commands print it."""

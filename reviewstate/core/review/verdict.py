@@ -3,11 +3,12 @@
 import json
 import re
 import secrets
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from reviewstate.core.errors import InputError
 from reviewstate.core.review.findings import SEVERITIES, Finding, read_list
-from reviewstate.core.text.jsontext import Object
+from reviewstate.core.text.jsontext import Object, as_text
 
 _MOST_OBJECTS = 2000
 
@@ -30,6 +31,12 @@ _FORMAT = (
     f'"severity": one of {", ".join(SEVERITIES)}, "message": what is wrong}}]}}\n'
     "The verdict is fail if, and only if, a finding is critical or important."
 )
+_FOLLOW_UP = (
+    "This is a follow-up, with only what changed since your last review. Add to the object "
+    '"resolved": the ids of the open findings that are fixed, or that you withdraw because the '
+    "author's objection is right; check an objection against the code. Any other stays open, and "
+    "makes the verdict fail. Do not report a dismissed finding again."
+)
 
 
 def new_job_id() -> str:
@@ -37,33 +44,52 @@ def new_job_id() -> str:
     return secrets.token_hex(16)
 
 
-def brief(level: str, job_id: str) -> str:
+class Verdict(NamedTuple):
+    """What a reviewer found, and the ids of the open findings that it says are resolved."""
+
+    findings: list[Finding]
+    resolved: list[str]
+
+
+def brief(level: str, job_id: str, follow_up: bool = False) -> str:
     """Write the instructions that a reviewer gets."""
     parts = [_FOCUS]
     if level == "deep":
         parts.append(_DEEPER)
     parts.append(_FORMAT.replace("JOB", job_id))
+    if follow_up:
+        parts.append(_FOLLOW_UP)
     return "\n\n".join(parts)
 
 
-def read_verdict(answer: str, job_id: str) -> list[Finding]:
-    """Return the findings of the one verdict in `answer` that echoes `job_id`."""
+def read_verdict(answer: str, job_id: str, still_open: Sequence[Finding] = ()) -> Verdict:
+    """Read the one verdict in `answer` that echoes `job_id`.
+
+    It may fail with no new finding while one of the earlier ones, `still_open`, blocks.
+    """
     verdicts = _objects_for(answer, job_id)
     if not verdicts:
         raise InputError("its answer holds no verdict with this job's id")
     verdict = verdicts[0]
     if any(other != verdict for other in verdicts):
         raise InputError("its answer holds verdicts that contradict each other")
-    items = verdict.get("findings", [])
+    items, resolved = verdict.get("findings", []), verdict.get("resolved") or []
     if verdict["verdict"] not in ("pass", "fail") or not isinstance(items, list):
         raise InputError("its verdict must be pass or fail, with a list of findings")
-    findings = read_list(items)
+    if still_open and not (isinstance(resolved, list) and all(map(as_text, resolved))):
+        raise InputError("its resolved must be a list of ids")
+    findings = [
+        finding._replace(by_verdict=True, repeats=as_text(item.get("id")))
+        for finding, item in zip(read_list(items), items, strict=True)
+    ]
     blocked = any(finding.blocks for finding in findings)
     if verdict["verdict"] == "pass" and blocked:
         raise InputError("its verdict is pass but it lists a blocking finding")
-    if verdict["verdict"] == "fail" and not blocked:
+    resolved = [each.id for each in still_open if each.id in resolved]
+    is_explained = blocked or any(each.blocks and each.id not in resolved for each in still_open)
+    if verdict["verdict"] == "fail" and not is_explained:
         raise InputError("its verdict is fail but it lists no blocking finding")
-    return findings
+    return Verdict(findings, resolved)
 
 
 def _objects_for(answer: str, job_id: str) -> list[Object]:

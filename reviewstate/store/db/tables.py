@@ -168,6 +168,9 @@ findings = _table(
     _required("seen_at", Integer),
     _optional("dismissed_at", Integer),
     _optional("reason"),
+    _optional("severity"),
+    _counter("by_verdict"),
+    Index("ix_findings_file", "project", "file"),
 )
 
 ledgers = _table(
@@ -256,6 +259,13 @@ gates = _table(
     _required("errors", Integer),
     _required("skip", Integer),
     *map(_optional, ("handed_over", "open_findings", "self_job", "self_change")),
+    _counter("blocking"),
+    _optional("objections"),
+)
+
+# What each incremental reviewer remembers of a session's change in one workspace, as JSON.
+review_memories = _table(
+    "review_memories", _session(), _key("root", LargeBinary), _key("reviewer"), _required("memory")
 )
 
 turns = _table(
@@ -341,6 +351,9 @@ reviews = _table(
     _required("duration_ms", Integer),
     _required("detail"),
     _required("findings"),
+    _optional("project"),
+    _counter("sent_bytes"),
+    _counter("saved_bytes"),
     _one_of("action", ("allow", "block")),
     UniqueConstraint("id"),
     Index("ix_reviews_session", "session"),

@@ -158,7 +158,8 @@ FATES: dict[Table, Fate] = {
     ),
     t.findings: Fate(
         export=Export(
-            "fingerprint project rule file code message seen_at dismissed_at reason",
+            "fingerprint project rule file code message seen_at dismissed_at reason "
+            "severity by_verdict",
             rows=optional("session", _counted_in_export | _dismissed_in_export),
         ),
         delete=OnDelete.KEPT,
@@ -174,7 +175,8 @@ FATES: dict[Table, Fate] = {
     ),
     t.reviews: Fate(
         export=Export(
-            "id session at action reason reviewer cached duration_ms detail findings",
+            "id session at action reason reviewer cached duration_ms detail findings project "
+            "sent_bytes saved_bytes",
             local="position",
         ),
         delete=OnDelete.REMOVED,
@@ -228,6 +230,7 @@ FATES: dict[Table, Fate] = {
     t.runs: _WORKING_STATE,
     t.transcripts: _WORKING_STATE,
     t.gates: _WORKING_STATE,
+    t.review_memories: _WORKING_STATE,
     t.notices: _WORKING_STATE,
     t.failed_reviews: Fate(
         export=None,

@@ -1,16 +1,19 @@
 """Each session's standing with the gate, the log of decisions, and notices."""
 
 from reviewstate.core.review.state import LoggedReview
-from reviewstate.store.db.tables import gates, notices, reviews
+from reviewstate.store.db.tables import gates, notices, review_memories, reviews
 from reviewstate.store.queries.shapes import add, add_new, change, get, p, put
 
 _STATE = (
     *("session", "blocks", "errors", "skip", "handed_over", "open_findings"),
-    *("self_job", "self_change"),
+    *("self_job", "self_change", "blocking", "objections"),
 )
 
 GATE_GET = get(gates, "session", columns=_STATE)
 GATE_PUT = put(gates, _STATE)
+
+MEMORY_GET = get(review_memories, "session", "root", "reviewer", columns=["memory"])
+MEMORY_PUT = put(review_memories, ["session", "root", "reviewer", "memory"])
 
 NOTICE_ADD = add_new(notices, ["session", "topic", "text"])
 NOTICE_WAITING = get(notices, "session", columns=["topic", "text"]).where(
@@ -24,3 +27,4 @@ REVIEW_LIST = (
     .order_by(reviews.c.position.desc())
     .limit(p("limit"))
 )
+REVIEW_LAST_WITH_FINDINGS = REVIEW_LIST.where(reviews.c.findings != "[]")

@@ -27,7 +27,16 @@ TURNS_PUT = put(
 TURNS_LIST = _counted.where(turns.c.session == p("session"))
 TURNS_REMOVE = remove(turns, "session")
 
-FINDING_PUT = put(findings, ["fingerprint", "project", *_DESCRIPTION, "seen_at"])
+FINDING_PUT = put(
+    findings, ["fingerprint", "project", *_DESCRIPTION, "seen_at", "severity", "by_verdict"]
+)
+# Those that still stand come first, so that a repeat is not taken for a dismissed one beside it.
+FINDING_IN_FILE = get(
+    findings,
+    "project",
+    "file",
+    columns=["fingerprint", *_DESCRIPTION, "severity", "by_verdict", "dismissed_at"],
+).order_by(findings.c.dismissed_at.is_not(None), findings.c.seen_at.desc())
 FINDING_DISMISSED = get(findings, "fingerprint", "project", columns=["dismissed_at"])
 FINDING_PREFIXED = get(findings, columns=_DISMISSAL).where(
     findings.c.fingerprint.between(p("low"), p("high"))

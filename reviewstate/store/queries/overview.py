@@ -38,13 +38,20 @@ OVERVIEW_REVIEWS = select(
     ).label("run"),
     _count.where(reviews.c.cached == 1).label("saved"),
 )
+_is_follow_up = (reviews.c.cached == 0) & (reviews.c.saved_bytes > 0)
+OVERVIEW_SAVINGS = select(
+    func.count().filter(_is_follow_up).label("follow_ups"),
+    func.total(reviews.c.sent_bytes).label("sent_bytes"),
+    func.total(reviews.c.saved_bytes).filter(reviews.c.cached == 1).label("saved_by_cache"),
+    func.total(reviews.c.saved_bytes).filter(_is_follow_up).label("saved_by_follow_ups"),
+)
 OVERVIEW_LAST_PURGE = select(func.max(purged.c.at))
 OVERVIEW_BLOCKED = select(sessions.c.id.label("session"), sessions.c.name).where(
     (sessions.c.state == "blocked") | _handed_over, sessions.c.archived_at.is_(None)
 )
 OVERVIEW_OVER_BUDGET = (
     select(sessions.c.id.label("session"), sessions.c.name, findings.c.fingerprint, findings.c.rule)
-    .add_columns(findings.c.file, findings.c.message)
+    .add_columns(findings.c.file, findings.c.message, findings.c.severity)
     .select_from(
         finding_turns.join(findings)
         .join(sessions)

@@ -1,6 +1,7 @@
 """Each session's standing with the gate, and the log of the gate's decisions."""
 
 import json
+import os
 from typing import Any
 
 from reviewstate.core import limits
@@ -32,6 +33,21 @@ class Gates(Repository):
         """Store a session's state."""
         self._db.change(sql.GATE_PUT, **_row(state))
 
+    def memory(self, session_id: str, root: str, reviewer: str) -> Any:
+        """Return what a reviewer remembers of a session's change in a workspace, or None."""
+        owner = {"session": session_id, "root": os.fsencode(root), "reviewer": reviewer}
+        return jsontext.load_optional(self._db.value(sql.MEMORY_GET, **owner))
+
+    def save_memory(self, session_id: str, root: str, reviewer: str, memory: Any) -> None:
+        """Store what a reviewer remembers."""
+        owner = {"session": session_id, "root": os.fsencode(root), "reviewer": reviewer}
+        self._db.change(sql.MEMORY_PUT, **owner, memory=json.dumps(memory))
+
+    def last_with_findings(self, session_id: str) -> LoggedReview | None:
+        """Return a session's latest decision that had findings."""
+        row = self._db.row(sql.REVIEW_LAST_WITH_FINDINGS, session=session_id, limit=1)
+        return _review(row) if row else None
+
     def log(self, review: LoggedReview) -> None:
         """Add a decision to the log."""
         findings = jsontext.dump(review.findings, "the findings", limits.DIFF)
@@ -56,6 +72,8 @@ def _state(row: Any) -> GateState:
         skip=bool(row["skip"]),
         hand_over=hand_over,
         self_review=self_review,
+        blocking=row["blocking"],
+        objections=tuple(json.loads(row["objections"] or "{}").items()),
     )
 
 
@@ -71,6 +89,8 @@ def _row(state: GateState) -> dict[str, Any]:
         "open_findings": " ".join(open_findings),
         "self_job": self_job,
         "self_change": self_change,
+        "blocking": state.blocking,
+        "objections": json.dumps(dict(state.objections)),
     }
 
 
@@ -85,4 +105,7 @@ def _review(row: Any) -> LoggedReview:
         duration_ms=row["duration_ms"],
         detail=row["detail"],
         findings=tuple(json.loads(row["findings"])),
+        project=row["project"],
+        sent_bytes=row["sent_bytes"],
+        saved_bytes=row["saved_bytes"],
     )

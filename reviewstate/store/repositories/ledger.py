@@ -176,6 +176,21 @@ class Ledger(Repository):
                 sql.FINDING_PUT, **finding._asdict(), project=project, seen_at=clock.now()
             )
 
+    def from_verdicts(self, project: str, files: Iterable[str]) -> list[Finding]:
+        """List what verdicts have found in these files, the dismissed findings of each last."""
+        return [_finding(row) for row in self._in_files(project, files) if row["by_verdict"]]
+
+    def dismissed_in(self, project: str, files: Iterable[str]) -> list[Finding]:
+        """List the dismissed findings in these files."""
+        rows = self._in_files(project, files)
+        return [_finding(row) for row in rows if row["dismissed_at"] and row["rule"] != "secret"]
+
+    def _in_files(self, project: str, files: Iterable[str]) -> list[Row]:
+        statement = sql.FINDING_IN_FILE
+        return [
+            row for file in files for row in self._db.rows(statement, project=project, file=file)
+        ]
+
     def open(self, project: str, findings: Iterable[Finding]) -> list[Finding]:
         """Return the findings that the project has not dismissed."""
         return [f for f in findings if not self.is_dismissed(project, f.fingerprint)]
@@ -245,4 +260,15 @@ def _counted(row: Row) -> CountedFinding:
         row,
         over_budget=bool(row["over_budget"]),
         history=json.loads(row["history"]),
+    )
+
+
+def _finding(row: Row) -> Finding:
+    return Finding(
+        rule=row["rule"],
+        file=row["file"],
+        code=row["code"],
+        message=row["message"],
+        severity=row["severity"] or "important",
+        fingerprint=row["fingerprint"],
     )

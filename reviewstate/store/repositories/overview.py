@@ -30,6 +30,16 @@ class OverBudgetFinding(NamedTuple):
     rule: str
     file: str
     message: str
+    severity: str | None
+
+
+class Savings(NamedTuple):
+    """How many bytes verdict reviewers were sent, and how many they were spared."""
+
+    follow_ups: int
+    sent_bytes: int
+    saved_by_cache: int
+    saved_by_follow_ups: int
 
 
 class Overview(Repository):
@@ -43,6 +53,11 @@ class Overview(Repository):
         """Count the reviews that were run, and those that the cache saved."""
         row = self._db.one(sql.OVERVIEW_REVIEWS)
         return row["run"], row["saved"]
+
+    def savings(self) -> Savings:
+        """Add up what was sent and what was spared."""
+        row = self._db.one(sql.OVERVIEW_SAVINGS)
+        return Savings(**{name: int(row[name]) for name in Savings._fields})
 
     def blocked(self) -> list[BlockedSession]:
         """List the unarchived sessions that wait for the person."""

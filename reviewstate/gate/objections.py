@@ -1,0 +1,41 @@
+"""What the agent says when it is sent back and leaves a finding as it is."""
+
+from collections.abc import Sequence
+
+from reviewstate.core.review.findings import Finding, from_log
+from reviewstate.core.review.state import GateState
+from reviewstate.core.secrets.scan import redact
+from reviewstate.core.text.strings import cut
+from reviewstate.core.turns.records import FileEdit
+from reviewstate.reviewers.tree import Tree
+from reviewstate.store.db.database import Store
+
+_KEPT_TEXT = 1000
+
+
+def objections(
+    store: Store, state: GateState, edits: Sequence[FileEdit], tree: Tree, answer: str
+) -> dict[str, str]:
+    """Return the session's objections by fingerprint, with `answer` for each that is untouched."""
+    found = dict(state.objections)
+    with store.read() as tx:
+        last = tx.gates.reviews(state.session, 1)
+    if not (state.blocks and last and answer.strip()):
+        return found
+    edited = {edit.path for edit in edits if edit.at > last[0].at}
+    said = cut(redact(answer.strip()[: 8 * _KEPT_TEXT]), _KEPT_TEXT, "…")
+    for finding in map(from_log, last[0].findings):
+        if not finding.blocks:
+            continue
+        if not _is_untouched(finding, edited, tree):
+            found.pop(finding.fingerprint, None)
+        elif len(said) >= len(found.get(finding.fingerprint, "")) // 2:
+            # A reason is not to be lost to a later "As I said."
+            found[finding.fingerprint] = said
+    return found
+
+
+def _is_untouched(finding: Finding, edited: set[str], tree: Tree) -> bool:
+    if not finding.file:
+        return not edited
+    return finding.file not in edited or (bool(finding.code) and tree.still_has(finding))

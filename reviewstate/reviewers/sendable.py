@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from reviewstate.core.config.merged import Config
 from reviewstate.core.files.hunks import edits_in, split_lines
 from reviewstate.core.files.patch import FileChange, render
-from reviewstate.core.review.level import matches
+from reviewstate.core.review.level import is_documentation, matches
 from reviewstate.core.review.renames import Renames
 from reviewstate.core.secrets.paths import may_hold_secrets
 from reviewstate.system import textdiff

@@ -124,12 +124,16 @@ def test_sixteen_processes_meet_an_old_schema(gated, revision):
     gated.run("cache", "put", "k")
     old_database(gated, revision, shutil.copy(gated.db, gated.root / "full.db"))
     present = {row[0] for row in gated.sql("SELECT name FROM sqlite_master")}
-    before = {
-        view: gated.sql(f"SELECT * FROM {view}") for view in (*VIEWS, "mine") if view in present
-    }
+    queries = [
+        # A view may gain columns; those it had stay as they were.
+        f"SELECT {', '.join(row[1] for row in gated.sql(f'PRAGMA table_info({view})'))} FROM {view}"
+        for view in (*VIEWS, "mine")
+        if view in present
+    ]
+    before = [gated.sql(query) for query in queries]
     readers = [gated.spawn("cache", "get", "k") for _ in range(16)]
     assert [reader.wait() for reader in readers] == [0] * 16
-    assert {view: gated.sql(f"SELECT * FROM {view}") for view in before} == before
+    assert [gated.sql(query) for query in queries] == before
     assert [path.name for path in gated.db.parent.glob("*backup*")] == [
         f"state.db.schema-{revision}.backup"
     ]

@@ -12,6 +12,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from corpus import write_transcript
+from follow_up_costs import six_fixes
 from gate_costs import COMMANDS, NewFinding
 from harness import PYTHON, Sandbox
 from timing import Call, interleave, peak_megabytes, timed
@@ -228,6 +229,14 @@ def new_finding(sandbox, options):
             row(f"{tool}, {caches}", *figures, ratio, verdict(ratio, target))
 
 
+def follow_ups(sandbox):
+    table("Reviewer", "Reviews", "First, KB", "All, KB", "Ratio", "Target", "Ends as")
+    for name, incremental, target in (("incremental", True, 1.4), ("not incremental", False, None)):
+        sent, end = six_fixes(sandbox(), incremental)
+        ratio = sum(sent) / sent[0]
+        row(name, len(sent), sent[0] / 1e3, sum(sent) / 1e3, ratio, verdict(ratio, target), end)
+
+
 def checkpoints(box):
     for number in range(5000):
         box.write(f"module/d{number // 50}/f{number}.py", random.randbytes(1000).hex())
@@ -250,6 +259,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=40)
     parser.add_argument("--new-finding", action="store_true", help="only stops with a new finding")
     parser.add_argument("--turns", action="store_true", help="only 50,000 files and 200 turns")
+    parser.add_argument("--follow-ups", action="store_true", help="only what a model is sent")
     parser.add_argument("--tools", nargs="+", choices=COMMANDS, default=list(COMMANDS))
     options = parser.parse_args()
     random.seed(1)
@@ -263,6 +273,9 @@ def main():
             os.chdir(box.repo)
             return box
 
+        if options.follow_ups:
+            follow_ups(sandbox)
+            return
         if options.turns:
             recording(sandbox, options.rounds)
             return
@@ -273,6 +286,7 @@ def main():
         if not options.quick:
             new_finding(sandbox, options)
             recording(sandbox, options.rounds)
+            follow_ups(sandbox)
             checkpoints(sandbox())
 
 

@@ -27,6 +27,14 @@ class Assignment(NamedTuple):
     # In a follow-up, `diff` is only what is new, and the reviewer must be able to read this too.
     whole_diff: bytes | None = None
 
+    def write_whole_diff(self, directory: str) -> str | None:
+        """Put a follow-up's whole change in a directory that the reviewer can read."""
+        if self.whole_diff is None:
+            return None
+        path = os.path.join(directory, "reviewstate-whole-change.txt")
+        write_text(path, self.whole_diff.decode(errors="replace"))
+        return path
+
     def prompt(self, location: str, whole_diff_path: str | None = None) -> str:
         """Return the whole request, for a reviewer that finds the files in `location`."""
         places = f"The files are in {location}."

@@ -233,6 +233,39 @@ def test_a_staged_change_is_reviewed_with_the_staged_files(client):
     assert client.saw("ORDINARY")
 
 
+@every_host
+def test_a_follow_up_sends_what_is_new_and_can_read_the_whole_change(client):
+    box = client.box
+    agent = box.agent(session="worker").start()
+    agent.prompt("Divide the bill")
+    agent.write("bill.py", "share = total / 0\n")
+    agent.write("tip.py", "TIP = 'reviewed once'\n")
+
+    def answering(request, **verdict):
+        return {"text": json.dumps(json.loads(passing(request)["text"]) | verdict)}
+
+    def objecting(request):
+        finding = {"rule": "zero", "file": "bill.py", "line": 1, "severity": "critical"}
+        finding |= {"code": "share = total / 0", "message": "It divides by zero."}
+        return answering(request, verdict="fail", findings=[finding])
+
+    def reading_the_whole(request):
+        assert "reviewed once" not in request
+        return read(client, re.search(r"The whole change is in (\S+?)\.\\n", request)[1])
+
+    def resolving(request):
+        assert "reviewed once" in request
+        return answering(request, resolved=re.findall(r'{\\"id\\": \\"(\w+)', request))
+
+    client.model.script = [objecting]
+    assert "It divides by zero." in agent.stop()["reason"]
+    agent.write("bill.py", "share = total / guests\n")
+    client.model.script = [reading_the_whole, resolving]
+    assert "decision" not in agent.stop()
+    assert box.reasons()[-1] == "passed"
+    assert box.json("status")["reviews"]["follow_ups"] == 1
+
+
 @pytest.mark.parametrize("client", ["claude"], indirect=True)
 @pytest.mark.parametrize("login", ["oauth", "settings"])
 def test_claude_uses_the_login_in_its_home(client, login):

@@ -45,7 +45,12 @@ def invocation(assignment: Assignment) -> Invocation:
     argv += ["--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"]
     argv += ["--strict-mcp-config", "--disable-slash-commands"]
     argv += ["--no-session-persistence", "--output-format", "json"]
-    return Invocation(argv, assignment.root, _ENVIRONMENT, assignment.prompt(assignment.root))
+    # Not the scratch directory itself, where the settings may hold a key.
+    whole = assignment.write_whole_diff(os.path.join(assignment.scratch, "change"))
+    if whole:
+        argv += ["--add-dir", os.path.dirname(whole)]
+    prompt = assignment.prompt(assignment.root, whole)
+    return Invocation(argv, assignment.root, _ENVIRONMENT, prompt)
 
 
 def _settings(assignment: Assignment, home: str) -> Object:

@@ -83,7 +83,8 @@ def invocation(assignment: Assignment) -> Invocation:
     argv = ["codex", "exec", "--ephemeral", "--skip-git-repo-check", "--ignore-rules"]
     for key, value in overrides.items():
         argv += ["-c", f"{key}={_toml(value)}"]
-    return Invocation([*argv, "-"], directory, {}, assignment.prompt(assignment.root))
+    prompt = assignment.prompt(assignment.root, assignment.write_whole_diff(directory))
+    return Invocation([*argv, "-"], directory, {}, prompt)
 
 
 def _file_access(assignment: Assignment, home: str) -> Object:

@@ -93,7 +93,8 @@ def invocation(assignment: Assignment) -> Invocation:
     # This comes after the diff, and so keeps its last white space from being trimmed.
     argv += ["-p", "Review as asked above."]
     env = _login_variables(assignment, home) | _ENVIRONMENT | {"GEMINI_CLI_HOME": own_home}
-    prompt = assignment.prompt("your working directory; name them by relative paths")
+    location = "your working directory; name them by relative paths"
+    prompt = assignment.prompt(location, assignment.write_whole_diff(copy))
     return Invocation(argv, copy, env, f"/{_COMMAND} {prompt}")
 
 

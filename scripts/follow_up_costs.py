@@ -25,4 +25,4 @@ def six_fixes(box, incremental):
             break
         agent.replace(f"m{number}.py", "BUG", "fixed")
     sent = [json.loads(job.read_text())["bytes"] for job in sorted(log.iterdir())]
-    return sent, box.reasons()[-1]
+    return sent, box.sql("SELECT reason FROM v_reviews ORDER BY at")[-1][0]

@@ -262,7 +262,7 @@ def test_a_follow_up_sends_what_is_new_and_can_read_the_whole_change(client):
     agent.write("bill.py", "share = total / guests\n")
     client.model.script = [reading_the_whole, resolving]
     assert "decision" not in agent.stop()
-    assert box.reasons()[-1] == "passed"
+    assert box.sql("SELECT reason FROM v_reviews ORDER BY at")[-1] == ("passed",)
     assert box.json("status")["reviews"]["follow_ups"] == 1
 
 

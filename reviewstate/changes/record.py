@@ -68,6 +68,12 @@ def end_turn(tx: Transaction, session: str) -> None:
         tx.turns.save(turn._replace(ended_at=clock.now()))
 
 
+def end_session(tx: Transaction, session: str) -> None:
+    """End the last turn, and stop watching the session's workspaces."""
+    end_turn(tx, session)
+    tx.turns.drop_marks(tx.turns.marks(session).values())
+
+
 def go_on(tx: Transaction, session: str, in_background: bool) -> None:
     """Note that a turn goes on after its stop, so that what changes next is still its own."""
     turn = tx.turns.last(session)

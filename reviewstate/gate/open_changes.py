@@ -129,7 +129,7 @@ def _examine(store: Store, versions: Versions, edits: list[FileEdit], with_git: 
         for pair in remains.on_disk(versions, edits)
         if pair.new.digest == newest[pair.path] or not remains.is_trivial(versions, pair)
     ]
-    absent = [edit for edit in edits if edit.path not in {pair.path for pair in on_disk}]
+    absent = remains.lacking(versions, edits, on_disk)
     places = {ON_DISK: on_disk}
     if with_git and paths.is_checkout(versions.root):
         places |= remains.on_branches(versions, absent)

@@ -84,9 +84,9 @@ class _WorkspaceReview:
         # One self-review is remembered at a time, so no second one can follow it.
         if result.outcome.owes_nothing and result.outcome.reason != Reason.SELF_REVIEWED:
             result = self._review_index(pairs, result)
-        elsewhere = self._on_other_branches({pair.path for pair in pairs})
+        elsewhere = self._on_other_branches(pairs)
         outcome = result.outcome._replace(notices=(*result.outcome.notices, *self.notices))
-        edits = tuple(edit for edit in self.edits if edit.path not in elsewhere)
+        edits = tuple(edit for edit in self.edits if edit not in elsewhere)
         result = result._replace(outcome=outcome, objections=tuple(self.objections.items()))
         return Examined(result, self.config, self.project, edits, self._is_steady())
 
@@ -133,9 +133,9 @@ class _WorkspaceReview:
         outcome = result.outcome._replace(where=_STAGED).with_warning(files.outcome.warning)
         return result._replace(outcome=outcome)
 
-    def _on_other_branches(self, on_disk: set[str]) -> set[str]:
+    def _on_other_branches(self, on_disk: Sequence[Pair]) -> list[FileEdit]:
         """Not a block: reviewers need a working tree, and leaving may be what the person asked."""
-        absent = [edit for edit in self.edits if edit.path not in on_disk]
+        absent = remains.lacking(self.versions, self.edits, on_disk)
         found: set[str] = set()
         for name, pairs in remains.on_branches(self.versions, absent).items():
             if level_for(remains.readable(self.versions, pairs).changes, self.config) is None:
@@ -147,7 +147,7 @@ class _WorkspaceReview:
                 "see `reviewstate gate show`."
             )
             self.notices.append(Notice(f"left {name} {absent[-1].id}", text))
-        return found
+        return [edit for edit in absent if edit.path in found]
 
     def _job(self, changes: list[FileChange], index: Git | None, level: str) -> Job:
         change = identity(changes)

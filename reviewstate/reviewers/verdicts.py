@@ -95,7 +95,7 @@ class VerdictReview:
             if each.id in verdict.resolved and each.fingerprint in objections
         ]
         self._remember(findings, [*memory.heard, *objections], withdrawn)
-        saved = max(0, len(render(self._whole)) - sent)
+        saved = max(0, len(render(self._whole)) - len(render(changes)))
         return Answer(findings, self.files, sent=sent, saved=saved, withdrawn=tuple(withdrawn))
 
     def _ask(

@@ -20,6 +20,11 @@ _BELL_RINGERS_CHECKED = 20
 
 def on_start(call: Call) -> Response:
     """Record the session, tell it its address, and hand over the mail that waits for it."""
+    if call.config.gate_is_on:
+        from reviewstate.changes.abandoned import finish_abandoned
+
+        with call.reporting_failure("record of an abandoned turn"):
+            finish_abandoned(call.store, call.config, call.root, but=call.session)
     _tell_of_open_changes(call)
     with call.store.transaction() as tx:
         presence = call.arrive(tx)
@@ -227,12 +232,11 @@ def on_end(call: Call) -> Response:
         call.sent += close_session(tx, call.session, "ended")
         marks = tx.turns.marks(call.session)
     if marks:
-        from reviewstate.changes.record import end_turn
+        from reviewstate.changes.record import end_session
 
         _record_unfinished_turn(call)
         with call.store.transaction() as tx:
-            end_turn(tx, call.session)
-            tx.turns.drop_marks(tx.turns.marks(call.session).values())
+            end_session(tx, call.session)
     return Response()
 
 

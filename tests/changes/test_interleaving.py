@@ -141,6 +141,4 @@ def test_no_line_is_charged_to_the_wrong_agent_and_none_escapes(gated, seed):
     assert "internal-error" not in gated.reasons()
     still_open = {line for each in gated.json("gate", "show") for line in changes(each["diff"])}
     lost = world.by_agents - world.reviewed - still_open
-    if lost and gated.git("stash", "list"):
-        pytest.xfail("the gate closes all edits of a file that it has passed")
     assert not lost

@@ -247,7 +247,6 @@ def test_its_branch_is_squash_merged_upstream_in_the_next_turn(gated, upstream, 
     assert content(gated, "shared.py") == "BUG\n" + upstream
 
 
-@pytest.mark.xfail(strict=True, reason="the gate closes all edits of a file that it has passed")
 @pytest.mark.parametrize(
     "leave", ["git stash", "git switch -c side; git commit -am work; git switch main"]
 )

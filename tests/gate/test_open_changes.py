@@ -37,6 +37,18 @@ def test_a_commit_in_a_worktree_that_it_has_left(gated, agent, after):
     assert blocked(agent.stop())
 
 
+def test_the_work_of_a_killed_agent_is_open_for_the_next(gated, agent):
+    agent.write("new.py", "BUG\n")
+    agent.kill()
+    gated.write("persons.py", "mine = 1\n")
+    successor = gated.agent(session="next")
+    assert "new.py" in context(successor.hook("start"))
+    assert shown(gated) == ["new.py"]
+    successor.prompt()
+    successor.write("other.py", "fine = 1\n")
+    assert not blocked(successor.stop())
+
+
 def test_an_edit_in_a_checkout_that_it_never_enters(gated, agent):
     gated.git("worktree", "add", "-q", gated.root / "w")
     agent.write(gated.root / "w/new.py", "BUG\n")

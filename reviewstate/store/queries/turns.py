@@ -44,6 +44,7 @@ COMMIT_PREFIXED = (
 MARK_LIST = get(marks, "session", columns=_MARK)
 MARK_PUT = put(marks, _MARK)
 MARK_REMOVE = remove(marks, "session", "root")
+MARK_SESSIONS = get(marks, "root", columns=("session",))
 MARK_NEIGHBOURS = (
     get(marks, "root", columns=_MARK)
     .join(presence, presence.c.session == marks.c.session)

@@ -96,6 +96,11 @@ class Turns(Repository):
         rows = self._db.rows(sql.MARK_NEIGHBOURS, session=session_id, root=os.fsencode(root))
         return list(map(_mark, rows))
 
+    def marked_by(self, root: str) -> list[str]:
+        """List the sessions that have a mark in a workspace, running or not."""
+        rows = self._db.rows(sql.MARK_SESSIONS, root=os.fsencode(root))
+        return [row["session"] for row in rows]
+
     def move_mark(self, mark: Mark, old: Mark | None) -> None:
         """Store a mark, and let go of the snapshot that it no longer needs."""
         row = mark._asdict() | {"root": os.fsencode(mark.root), "branch": mark.refs.branch}

@@ -61,7 +61,7 @@ def test_own_work_cannot_pass_for_a_pull(gated, upstream, how):
     assert added(seen(agent)) == ["mine"]
 
 
-@pytest.mark.parametrize("then", ["kept", "pushed", "dropped", "squashed"])
+@pytest.mark.parametrize("then", ["kept", "pushed", "dropped", "squashed", "rewritten"])
 def test_the_person_is_told_of_commits_on_a_branch_that_was_left(gated, upstream, then):
     agent = working(gated)
     on_side(gated, {"side.py": "mine\n"}, "-c")
@@ -71,9 +71,11 @@ def test_the_person_is_told_of_commits_on_a_branch_that_was_left(gated, upstream
         gated.git("branch", "-qD", "side")
     if then == "squashed":
         gated.git("merge", "-q", "--squash", "side")
-        gated.commit({"side.py": "improved\n"})
+        gated.commit({"side.py": "mine\nimproved\n"})
+    if then == "rewritten":  # the branch still has a line that no reviewer saw
+        gated.commit({"side.py": "another\n"})
     output = agent.stop()
-    assert list(output) == (["systemMessage"] if then in ("kept", "pushed") else [])
+    assert list(output) == ([] if then in ("dropped", "squashed") else ["systemMessage"])
     assert all("side were not reviewed" in notice for notice in output.values())
 
 

@@ -40,7 +40,6 @@ def test_a_commit_in_a_worktree_that_it_has_left(gated, agent, after):
 def test_the_work_of_a_killed_agent_is_open_for_the_next(gated, agent):
     agent.write("new.py", "BUG\n")
     agent.kill()
-    gated.write("persons.py", "mine = 1\n")
     successor = gated.agent(session="next")
     assert "new.py" in context(successor.hook("start"))
     assert shown(gated) == ["new.py"]

@@ -58,6 +58,9 @@ class Session(NamedTuple):
     archived_at: int | None
     rejected_at: int | None
     accepted_at: int | None
+    # The session whose subagent this is.
+    parent: str | None = None
+    branch: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         """Return the session as commands print it."""

@@ -18,6 +18,7 @@ from sqlalchemy import (
 )
 
 from reviewstate.core.records import ENTRY_KINDS, MAIL_KINDS, STATES
+from reviewstate.core.usage import Tokens
 
 metadata = MetaData(
     naming_convention={
@@ -83,9 +84,23 @@ sessions = _table(
     ),
     # Set once prune has taken the session, while its transcript goes in batches.
     _optional("pruned_at", Integer),
+    # No foreign key: a subagent's transcript may come in before its parent's.
+    _optional("parent"),
+    _optional("branch"),
     _one_of("state", STATES),
     Index("ix_sessions_name", "name"),
     Index("ix_sessions_updated_at", "updated_at"),
+    Index("ix_sessions_parent", "parent"),
+)
+usage = _table(
+    "usage",
+    # The response's own, so that a fork's copy of it is not counted again.
+    _key("id"),
+    _session(primary_key=False),
+    _required("at", Integer),
+    _optional("model"),
+    *(_required(name, Integer) for name in Tokens._fields),
+    Index("ix_usage_session", "session"),
 )
 
 # Ids that a person purged, so that no import or hook brings their history back.

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from reviewstate.store.repositories.snapshots import Snapshots
     from reviewstate.store.repositories.transfer import Transfer
     from reviewstate.store.repositories.turns import Turns
+    from reviewstate.store.repositories.usage import Usages
     from reviewstate.store.repositories.workspaces import Workspaces
 
 
@@ -101,6 +102,13 @@ class Transaction:
         from reviewstate.store.repositories.turns import Turns
 
         return Turns(self.db)
+
+    @cached_property
+    def usage(self) -> "Usages":
+        """The tokens that responses used."""
+        from reviewstate.store.repositories.usage import Usages
+
+        return Usages(self.db)
 
     @cached_property
     def notices(self) -> "Notices":

@@ -130,7 +130,7 @@ FATES: dict[Table, Fate] = {
     t.sessions: Fate(
         export=Export(
             "id name title brief blueprint host model role cwd project owner resume_ids state "
-            "auto_continue created_at updated_at archived_at rejected_at accepted_at",
+            "auto_continue created_at updated_at archived_at rejected_at accepted_at parent branch",
             local="imported_at pruned_at",
             rows=in_export(t.sessions.c.id) & t.sessions.c.pruned_at.is_(None),
         ),
@@ -138,6 +138,13 @@ FATES: dict[Table, Fate] = {
         prune=OnPrune.WHEN_IDLE,
     ),
     t.session_values: _session_data("session key value"),
+    t.usage: Fate(
+        export=Export(
+            "id session at model input_tokens cache_read_tokens cache_write_tokens output_tokens"
+        ),
+        delete=OnDelete.KEPT_UNTIL_PURGE,
+        prune=OnPrune.WITH_OWNER,
+    ),
     t.chat: Fate(
         export=Export(
             "session sequence at kind role event module handoff decision attachments source text",

@@ -1,0 +1,27 @@
+"""The tokens that models have used."""
+
+from typing import NamedTuple
+
+
+class Tokens(NamedTuple):
+    """Counts that do not overlap: input is what was not cached, and output includes reasoning."""
+
+    input_tokens: int = 0
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def total(self) -> int:
+        """All four together."""
+        return sum(self)
+
+
+class Usage(NamedTuple):
+    """What one response of a model used."""
+
+    # The same in every transcript that repeats the response.
+    id: str
+    at: int
+    model: str | None
+    tokens: Tokens

@@ -59,7 +59,7 @@ def show_text(entries: Iterable[Entry], *, unfold: bool) -> None:
 
 def show_markdown(entries: Iterable[Entry], *, unfold: bool) -> None:
     """Print entries as Markdown. `unfold` shows tool calls and their output in full."""
-    from reviewstate.cli.render.markdown import fenced, quoted  # which loads a Markdown parser
+    from reviewstate.core.text.markdown import fenced, quoted  # which loads a Markdown parser
 
     for entry in entries:
         if entry.kind == "event":

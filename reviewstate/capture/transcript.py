@@ -12,6 +12,7 @@ from reviewstate.core.cursor import Cursor
 from reviewstate.core.records import Entry, Presence
 from reviewstate.core.secrets.scan import redact
 from reviewstate.core.text.strings import cut, one_line
+from reviewstate.core.usage import Usage
 from reviewstate.hosts import load_host
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.transcript import Record, Source, Sourced
@@ -30,6 +31,7 @@ class Batch(NamedTuple):
 
     location: str
     entries: list[Sourced]
+    usage: list[Usage]
     cursor: Cursor
     model: str
     damaged: list[Record]
@@ -49,6 +51,7 @@ def read_batches(source: Source, location: str, config: Config) -> Iterator[Batc
     last = False
     while not last:
         entries: dict[str, Entry] = {}
+        usage: list[Usage] = []
         damaged = []
         text_size = 0
         input_size = 0
@@ -56,13 +59,14 @@ def read_batches(source: Source, location: str, config: Config) -> Iterator[Batc
             if record.problem:
                 damaged.append(record._replace(entries=[]))
             if not excluded(record.directory):
+                usage += [each._replace(at=each.at or clock.now()) for each in record.usage]
                 for key, entry in record.entries:
                     tidied = _tidy(entry, config)
                     # A later copy wins.
                     entries[key[:300]] = tidied
                     text_size += len(tidied.text)
             input_size += record.size
-            count = len(entries) + len(damaged)
+            count = max(len(entries) + len(damaged), len(usage))
             if count >= _BATCH_ENTRIES or text_size >= _BATCH_TEXT or input_size >= _BATCH_INPUT:
                 break
         else:
@@ -70,6 +74,7 @@ def read_batches(source: Source, location: str, config: Config) -> Iterator[Batc
         yield Batch(
             location=location,
             entries=list(entries.items()),
+            usage=usage,
             cursor=source.cursor(),
             model=source.model,
             damaged=damaged,
@@ -98,6 +103,7 @@ def store_batch(tx: Transaction, session_id: str, batch: Batch, imported: bool =
     purged_at = tx.sessions.purged_at(session_id) or -1
     entries = [(key, entry) for key, entry in batch.entries if entry.at > purged_at]
     added = tx.chat.take_in(session_id, entries, imported)
+    tx.usage.add(session_id, [each for each in batch.usage if each.at > purged_at])
     tx.chat.save_cursor(session_id, batch.location, batch.cursor)
     if not added:
         return 0
@@ -145,7 +151,7 @@ def catch_up_with(store: Store, config: Config, other: Presence) -> None:
         return
     host = load_host(other.host)
     batch = catch_up(store, config, other.id, host, other.transcript, seconds=0.3)
-    if batch and batch.entries:
+    if batch and (batch.entries or batch.usage):
         with store.transaction() as tx:
             store_batch(tx, other.id, batch)
 

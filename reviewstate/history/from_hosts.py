@@ -66,13 +66,15 @@ def _import_transcript(
         for batch in read_batches(source, location, config):
             for record in batch.damaged:
                 progress.skip(location, record.number, record.problem)
-            if not batch.entries:
+            if batch.entries:
+                _, first = batch.entries[0]
+                began = first.at
+            elif batch.usage:
+                began = batch.usage[0].at
+            else:
                 continue
-            _, first = batch.entries[0]
             with store.transaction() as tx:
-                if not progress.admit(
-                    tx, session._replace(created_at=first.at, updated_at=first.at)
-                ):
+                if not progress.admit(tx, session._replace(created_at=began, updated_at=began)):
                     return
                 added = store_batch(tx, session.id, batch, imported=True)
                 if added:

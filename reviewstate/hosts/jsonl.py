@@ -11,6 +11,7 @@ from reviewstate.core.cursor import Cursor
 from reviewstate.core.errors import InputError
 from reviewstate.core.text.jsontext import Object, as_text
 from reviewstate.core.text.strings import clean, decode
+from reviewstate.core.usage import Usage
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.entries import notice
 from reviewstate.hosts.transcript import Origin, Record, Source, Sourced
@@ -30,6 +31,7 @@ class Reader:
         self.first_directory = ""
         self.model = ""
         self.is_subagent = False
+        self._usage: list[Usage] = []
 
     @property
     def undecided(self) -> bool:
@@ -58,6 +60,17 @@ class Reader:
     def note_model(self, value: Any) -> None:
         """Remember the last model that a record names."""
         self.model = as_text(value) or self.model
+
+    def note_usage(self, usage: Usage | None) -> None:
+        """Remember what a response used, if the record says so."""
+        if usage is not None:
+            self._usage.append(usage)
+
+    def take_usage(self) -> list[Usage]:
+        """Return the usage noted since the last call."""
+        noted = self._usage
+        self._usage = []
+        return noted
 
     def feed(self, record: Object, line: int) -> Iterator[Sourced]:
         """Yield the entries of the next record."""
@@ -96,6 +109,7 @@ class JsonlSource:
                 entries=entries,
                 directory=self._reader.directory,
                 problem=line.problem,
+                usage=self._reader.take_usage(),
             )
             start = line.end
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 
 from reviewstate.core.cursor import Cursor
 from reviewstate.core.records import Entry
+from reviewstate.core.usage import Usage
 
 # An entry, after the key by which it is known if it is read again.
 Sourced = tuple[str, Entry]
@@ -25,6 +26,7 @@ class Record(NamedTuple):
     directory: str = ""
     # Why it could not be read, if it is damaged.
     problem: str = ""
+    usage: Sequence[Usage] = ()
 
 
 class Origin(NamedTuple):

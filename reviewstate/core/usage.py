@@ -1,5 +1,6 @@
 """The tokens that models have used."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -25,3 +26,8 @@ class Usage(NamedTuple):
     at: int
     model: str | None
     tokens: Tokens
+
+
+def sum_tokens(parts: Iterable[Tokens]) -> Tokens:
+    """Add up each kind of token."""
+    return Tokens(*map(sum, zip(*parts, strict=True)))

@@ -1,10 +1,21 @@
 """The tokens that each session's responses used."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from reviewstate.core.usage import Tokens, Usage
 from reviewstate.store.db import sql
 from reviewstate.store.repositories.base import Repository, to_record
+
+
+class Response(NamedTuple):
+    """What a response used. A subagent's has the session and project that started the subagent."""
+
+    session: str
+    project: str | None
+    at: int
+    model: str | None
+    tokens: Tokens
 
 
 class Usages(Repository):
@@ -20,3 +31,26 @@ class Usages(Repository):
         """Total a session's tokens, with those of its subagents."""
         [row] = self._db.rows(sql.USAGE_OF_SESSION, session=session_id)
         return to_record(Tokens, row)
+
+    def since(self, at: int) -> Iterator[Response]:
+        """Yield every session's responses from this time on."""
+        sessions = self._db.rows(sql.USAGE_SESSIONS)
+        parents = {row["id"]: row["parent"] for row in sessions}
+        projects = {row["id"]: row["project"] for row in sessions}
+        roots = {session: _root(session, parents) for session in parents}
+        for row in self._db.each(sql.USAGE_SINCE, since=at):
+            root = roots[row["session"]]
+            tokens = Tokens._make(row[name] for name in Tokens._fields)
+            yield Response(root, projects[root], row["at"], row["model"], tokens)
+
+
+def _root(session: str, parents: Mapping[str, str | None]) -> str:
+    """Return the furthest ancestor that is stored, or else the session itself."""
+    seen = set()
+    while session not in seen:
+        seen.add(session)
+        parent = parents[session]
+        if parent is None or parent not in parents:
+            break
+        session = parent
+    return session

@@ -148,12 +148,14 @@ class History:
             yield name.split("/", 2)[2], next(iter(self.foundations(tip)), None), tip
 
     def subjects(self) -> dict[str, str]:
-        """Return the subject of each commit that was made here."""
+        """Return the subject of each commit that was made here, oldest first."""
         if not self._made_by_us:
             return {}
         stdin = "\n".join(self._made_by_us[-_MOST_COMMITS:]).encode()
         lines = split(
-            self.git.run("log", "--no-walk", "--stdin", "-z", "--format=%H %s", stdin=stdin)
+            self.git.run(
+                "log", "--no-walk=unsorted", "--stdin", "-z", "--format=%H %s", stdin=stdin
+            )
         )
         return {commit: subject for commit, _, subject in (line.partition(" ") for line in lines)}
 

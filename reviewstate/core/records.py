@@ -85,6 +85,8 @@ class Session(NamedTuple):
             "rejected_at": optional_iso(self.rejected_at),
             "accepted_at": optional_iso(self.accepted_at),
             "driver": self.host,
+            "parent": self.parent,
+            "branch": self.branch,
         }
 
 

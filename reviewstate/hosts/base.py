@@ -29,6 +29,8 @@ class Host(NamedTuple):
     reading_tools: tuple[str, ...]
     # How much context, or how long a reason, it passes on whole.
     output_bytes: int
+    # The command that resumes a session, in the directory where it started. Its id comes last.
+    resume: tuple[str, ...]
     # Variables that hold the session's id.
     session_variables: tuple[str, ...] = ()
     # Variables that only say that a process is the agent's.

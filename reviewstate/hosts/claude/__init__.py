@@ -34,6 +34,7 @@ HOST = Host(
     ),
     # Its limit is 10,000 characters.
     output_bytes=8500,
+    resume=("claude", "--resume"),
     session_variables=("CLAUDE_CODE_SESSION_ID",),
     marker_variables=("CLAUDECODE",),
     process_variables=(PID_VARIABLE,),

@@ -21,6 +21,7 @@ HOST = Host(
     ),
     # Its limit is about 10,000 bytes.
     output_bytes=8500,
+    resume=("codex", "resume"),
     session_variables=("CODEX_THREAD_ID", "CODEX_SESSION_ID"),
     shares_process=True,
     mcp_session_key="threadId",

@@ -26,6 +26,7 @@ HOST = Host(
         *("search_file_content", "google_web_search", "web_fetch", "write_todos", "ask_user"),
     ),
     output_bytes=8500,
+    resume=("gemini", "--resume"),
     session_variables=("GEMINI_SESSION_ID",),
     marker_variables=("GEMINI_CLI",),
     names_session_in_shell=False,

@@ -1,10 +1,13 @@
-"""The totals that `status` shows."""
+"""The totals that `status` shows, and what sums up a session."""
 
-from sqlalchemy import exists, func, select
+from sqlalchemy import exists, func, literal_column, select
 
 from reviewstate.core.review import state
 from reviewstate.core.review.state import Reason
+from reviewstate.core.turns.records import Commit, Turn
 from reviewstate.store.db.tables import (
+    chat,
+    commits,
     finding_turns,
     findings,
     gates,
@@ -13,8 +16,9 @@ from reviewstate.store.db.tables import (
     purged,
     reviews,
     sessions,
+    turns,
 )
-from reviewstate.store.queries.shapes import p
+from reviewstate.store.queries.shapes import get, p
 
 _count = select(func.count()).select_from(reviews).where(reviews.c.reviewer.is_not(None))
 _latest_turn = func.json_extract(finding_turns.c.history, "$[#-1]") == ledgers.c.turn
@@ -59,4 +63,15 @@ OVERVIEW_OVER_BUDGET = (
     )
     .where(finding_turns.c.over_budget == 1, findings.c.dismissed_at.is_(None), _latest_turn)
     .where(ledgers.c.updated_at > p("since"), ~_settled_since)
+)
+
+OVERVIEW_TURNS = get(turns, "session", columns=Turn._fields).order_by(turns.c.number)
+OVERVIEW_COMMITS = get(commits, "session", columns=Commit._fields).order_by(
+    commits.c.turn, literal_column("rowid")
+)
+OVERVIEW_LAST_ANSWER = (
+    get(chat, "session", columns=["text"])
+    .where(chat.c.kind == "agent", chat.c.text != "")
+    .order_by(chat.c.sequence.desc())
+    .limit(1)
 )

@@ -19,13 +19,21 @@ SESSION_GET = _all.where(sessions.c.id == p("id"))
 SESSION_NAMED = _all.where(sessions.c.name == p("name"), sessions.c.state != "deleted").limit(10)
 SESSION_PREFIXED = _all.where(sessions.c.id.between(p("low"), p("high"))).limit(10)
 SESSION_LIST = (
-    _all.where(sessions.c.state != "deleted", (p("all") == 1) | sessions.c.archived_at.is_(None))
+    _all.where(
+        sessions.c.state != "deleted",
+        (p("archived") == 1) | sessions.c.archived_at.is_(None),
+        sessions.c.updated_at >= p("since"),
+        p("project").is_(None) | (sessions.c.project == p("project")),
+        p("host").is_(None) | (sessions.c.host == p("host")),
+        p("state").is_(None) | (_state == p("state")),
+        (p("subagents") == 1) | sessions.c.parent.is_(None),
+    )
     .order_by(sessions.c.updated_at.desc())
     .limit(p("limit"))
 )
 SESSION_LIST_LATEST = (
     get(sessions, "project", columns=["id"])
-    .where(sessions.c.state != "deleted")
+    .where(sessions.c.state != "deleted", sessions.c.parent.is_(None))
     .order_by(sessions.c.updated_at.desc())
     .limit(1)
 )

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from reviewstate.core.turns.records import Commit, Turn
 from reviewstate.store.db import sql
 from reviewstate.store.repositories.base import Repository, to_record
 
@@ -67,6 +68,21 @@ class Overview(Repository):
         """List the findings still over budget in the ledgers that were active after `since`."""
         rows = self._db.rows(sql.OVERVIEW_OVER_BUDGET, since=since)
         return [to_record(OverBudgetFinding, row) for row in rows]
+
+    def turns(self, session_id: str) -> list[Turn]:
+        """List a session's turns, oldest first."""
+        rows = self._db.rows(sql.OVERVIEW_TURNS, session=session_id)
+        return [to_record(Turn, row) for row in rows]
+
+    def commits(self, session_id: str) -> list[Commit]:
+        """List the commits that a session made, oldest first."""
+        rows = self._db.rows(sql.OVERVIEW_COMMITS, session=session_id)
+        return [to_record(Commit, row) for row in rows]
+
+    def last_answer(self, session_id: str) -> str | None:
+        """Return the last thing that a session's agent said."""
+        text: str | None = self._db.value(sql.OVERVIEW_LAST_ANSWER, session=session_id)
+        return text
 
     def pruned_at(self) -> int | None:
         """Return the time of the last prune, if there was one."""

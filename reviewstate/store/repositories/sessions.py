@@ -2,7 +2,7 @@
 
 import builtins
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError, require_choice
@@ -17,6 +17,18 @@ from reviewstate.system import clock, paths
 
 _TEXTS = ("name", "title", "brief", "blueprint", "host", "model", "role", "cwd")
 _EDITABLE = (*_TEXTS, "owner", "resume_ids", "state", "auto_continue")
+
+
+class Selection(NamedTuple):
+    """Which sessions to list. None leaves a field open."""
+
+    # The earliest time of their latest activity.
+    since: int = 0
+    project: str | None = None
+    host: str | None = None
+    state: str | None = None
+    archived: bool = False
+    subagents: bool = False
 
 
 def blank_session(session_id: str, at: int) -> Session:
@@ -91,8 +103,8 @@ class Sessions(Repository):
         return found
 
     def list(self, *, all: bool = False, limit: int | None = None) -> builtins.list[Session]:
-        """List sessions by latest activity; `all` includes the archived ones."""
-        return self._select(sql.SESSION_LIST, all=all, limit=sql_limit(limit))
+        """List sessions, not subagents, by latest activity; `all` includes the archived ones."""
+        return self.selected(Selection(archived=all), limit)
 
     def update(self, session: str, **fields: Any) -> Session:
         """Set any of name, title, brief, blueprint, host, model, role, cwd, owner, resume_ids,
@@ -159,12 +171,16 @@ class Sessions(Repository):
         row = self._db.row(sql.SESSION_GET, id=session_id)
         return _session(row) if row else None
 
+    def selected(self, selection: Selection, limit: int | None = None) -> builtins.list[Session]:
+        """List the sessions that a selection picks, by latest activity."""
+        return self._select(sql.SESSION_LIST, **selection._asdict(), limit=sql_limit(limit))
+
     def named(self, name: str) -> builtins.list[Session]:
         """List up to ten undeleted sessions with this name."""
         return self._select(sql.SESSION_NAMED, name=name)
 
     def latest_in(self, project: str) -> str | None:
-        """Return the id of the project's session with the latest activity."""
+        """Return the id of the project's session with the latest activity, subagents aside."""
         found: str | None = self._db.value(sql.SESSION_LIST_LATEST, project=project)
         return found
 

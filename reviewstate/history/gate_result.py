@@ -1,0 +1,104 @@
+"""What the gate made of a session's work, in a few words that claim no more than was checked."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from reviewstate.core.review.state import ERRORS, OWING_NOTHING, PASSES, LoggedReview, Reason
+from reviewstate.core.turns.records import FileEdit, Turn
+
+PARTLY_REVIEWED = "partly-reviewed"
+
+_WORDS = {
+    Reason.UNCHANGED: "nothing left to review",
+    Reason.NOT_NEEDED: "no review needed",
+    Reason.NOT_COVERED: "not reviewed: no reviewer covers it",
+    Reason.PASSED: "passed",
+    Reason.SELF_REVIEWED: "self-reviewed",
+    Reason.SKIPPED: "review skipped",
+    Reason.FINDINGS: "sent back with findings",
+    Reason.SECRETS: "sent back for secrets",
+    Reason.SELF_REVIEW: "asked to review itself",
+    Reason.REVIEWER_ERROR: "not reviewed: a reviewer failed",
+    Reason.INTERNAL_ERROR: "not reviewed: the gate failed",
+    Reason.HANDED_OVER: "handed over to you",
+    Reason.UNREVIEWED: "not reviewed",
+    Reason.WAIVED: "waived",
+}
+_CLOSING = (*OWING_NOTHING, Reason.WAIVED)
+_SOUND = (*PASSES, Reason.NOT_NEEDED, Reason.UNCHANGED)
+
+
+class GateResult(NamedTuple):
+    """The gate's last word on a session."""
+
+    # A decision's reason, or `partly-reviewed`.
+    result: str
+    text: str
+    reviewer: str | None = None
+    at: int | None = None
+
+
+def gate_result(
+    reviews: Sequence[LoggedReview], turns: Sequence[Turn], edits: Sequence[FileEdit]
+) -> GateResult | None:
+    """Sum up a session's decisions, oldest first. None if there was nothing to decide."""
+    decided = [review for review in reviews if review.reason != Reason.UNCHANGED]
+    if not decided:
+        if edits:
+            return GateResult(Reason.UNREVIEWED, _WORDS[Reason.UNREVIEWED])
+        return None
+    last = decided[-1]
+    result = GateResult(last.reason, _WORDS[last.reason], last.reviewer, last.at)
+    if last.reason not in _CLOSING:
+        is_taken_back = reviews[-1].reason == Reason.UNCHANGED and last.reason not in ERRORS
+        if is_taken_back and not any(edit.owed for edit in edits):
+            return GateResult(Reason.UNCHANGED, _WORDS[Reason.UNCHANGED], at=reviews[-1].at)
+        return result
+    gap = _what_went_unchecked(last, reviews, turns, edits)
+    if gap is None:
+        return result
+    if last.reason in PASSES:
+        return result._replace(result=PARTLY_REVIEWED, text=f"partly reviewed: {gap}")
+    if last.reason == Reason.NOT_NEEDED:
+        return result._replace(result=Reason.UNREVIEWED, text=gap)
+    return result
+
+
+def _what_went_unchecked(
+    last: LoggedReview,
+    reviews: Sequence[LoggedReview],
+    turns: Sequence[Turn],
+    edits: Sequence[FileEdit],
+) -> str | None:
+    if any(edit.at > last.at for edit in edits):
+        return "later edits were not reviewed"
+    # What a turn changes is not in the record until it stops.
+    if turns and turns[-1].ended_at is None and turns[-1].started_at > reviews[-1].at:
+        return "the latest turn has not stopped"
+    if any(edit.owed for edit in edits):
+        return "some edits are still open"
+    if any(review.reason in _CLOSING and review.reason not in _SOUND for review in reviews):
+        return "earlier edits were not reviewed"
+    if _has_ungated_edits(reviews, turns, edits):
+        return "some edits met no review"
+    return None
+
+
+def _has_ungated_edits(
+    reviews: Sequence[LoggedReview], turns: Sequence[Turn], edits: Sequence[FileEdit]
+) -> bool:
+    """Tell whether anything was changed in a project, or in a turn, where the gate was off."""
+    projects = {review.project for review in reviews}
+    if None not in projects and any(edit.project not in projects for edit in edits):
+        return True
+    edited = {edit.turn for edit in edits}
+    for turn, following in pairwise(turns):
+        if turn.number not in edited or turn.ended_at is None:
+            continue
+        # The next prompt ends a turn that was interrupted, and its stop reviews both.
+        if turn.ended_at >= following.started_at:
+            continue
+        if not any(turn.started_at <= each.at <= following.started_at for each in reviews):
+            return True
+    return False

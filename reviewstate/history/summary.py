@@ -1,0 +1,110 @@
+"""What one session did: its task, files, commits, gate result, tokens and last answer."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from reviewstate import hosts
+from reviewstate.core.records import Session, as_json
+from reviewstate.core.text.jsontext import Object
+from reviewstate.core.text.strings import one_line
+from reviewstate.core.turns.records import IN_INDEX, Commit, FileEdit, Turn
+from reviewstate.core.usage import Tokens
+from reviewstate.history.gate_result import GateResult, gate_result
+from reviewstate.store.db.transaction import Transaction
+
+
+class ChangedFile(NamedTuple):
+    """A file, with the lines that the session's turns added and removed, summed."""
+
+    # From the top of the checkout; absolute if that is not the session's project.
+    path: str
+    added: int
+    removed: int
+
+
+class Summary(NamedTuple):
+    """A session and its work."""
+
+    session: Session
+    running: bool
+    task: str
+    branch: str | None
+    files: list[ChangedFile]
+    commits: list[Commit]
+    gate: GateResult | None
+    # With those of its subagents.
+    tokens: Tokens
+    last_answer: str | None
+    resume_command: str | None
+
+    def to_json(self) -> Object:
+        """Return the session with its work, as commands print it."""
+        return {
+            **self.session.to_json(),
+            "running": self.running,
+            "task": self.task,
+            "branch": self.branch,
+            "files": [file.path for file in self.files],
+            "commits": [
+                {"id": commit.id, "subject": commit.subject, "turn": commit.turn}
+                for commit in self.commits
+            ],
+            "gate": as_json(self.gate),
+            "usage": self.tokens._asdict(),
+            "last_answer": self.last_answer,
+            "resume_command": self.resume_command,
+        }
+
+
+def summarise(tx: Transaction, session: Session) -> Summary:
+    """Read what a session did from the record. It runs no git, and reads no host's file."""
+    turns = [turn for turn in tx.overview.turns(session.id) if turn.undoes is None]
+    numbers = {turn.number for turn in turns}
+    edits = [edit for edit in tx.turns.edits(session.id) if edit.turn in numbers]
+    branches = [turn.branch for turn in turns if turn.branch]
+    return Summary(
+        session=session,
+        running=tx.presence.running(session.id) is not None,
+        task=_task(session, turns),
+        branch=session.branch or next(reversed(branches), None),
+        files=_changed_files(session, edits),
+        commits=tx.overview.commits(session.id),
+        gate=gate_result(tx.gates.reviews(session.id)[::-1], turns, edits),
+        tokens=tx.usage.of_session(session.id),
+        last_answer=tx.overview.last_answer(session.id),
+        resume_command=resume_command(session),
+    )
+
+
+def resume_command(session: Session) -> str | None:
+    """Return the shell command that takes the conversation up again, from any directory."""
+    if session.parent or session.host is None or session.host not in hosts.NAMES:
+        return None
+    resume_id = session.resume_ids.get(session.host)
+    # The host would take an id that starts with a dash for an option.
+    if not isinstance(resume_id, str) or not resume_id or resume_id.startswith("-"):
+        return None
+    command = shlex.join([*hosts.load_host(session.host).resume, resume_id])
+    if not session.cwd or not os.path.isabs(session.cwd):
+        return command
+    return f"cd {shlex.quote(session.cwd)} && {command}"
+
+
+def _task(session: Session, turns: Sequence[Turn]) -> str:
+    candidates = [session.title, session.brief, *(turn.prompt for turn in turns)]
+    return one_line(next(filter(None, candidates), ""))
+
+
+def _changed_files(session: Session, edits: Sequence[FileEdit]) -> list[ChangedFile]:
+    files: dict[str, ChangedFile] = {}
+    for edit in edits:
+        if edit.place == IN_INDEX:
+            continue
+        path = edit.path
+        if edit.project != session.project:
+            path = os.path.join(edit.root, path)
+        known = files.get(path, ChangedFile(path, 0, 0))
+        files[path] = ChangedFile(path, known.added + edit.added, known.removed + edit.removed)
+    return sorted(files.values())

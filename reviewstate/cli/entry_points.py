@@ -34,7 +34,7 @@ def hook(
 
 @app.command()
 def mcp(ctx: Invocation, fallback_config: FallbackConfig = None) -> None:
-    """Serve mail and search over MCP on stdio. `install` sets this up."""
+    """Serve mail and history over MCP on stdio. `install` sets this up."""
     if importlib.util.find_spec("mcp") is None:
         raise ToolError("the MCP server needs its extra: install reviewstate with [mcp]")
     from reviewstate.mcp.server import Server

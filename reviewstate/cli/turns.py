@@ -1,4 +1,4 @@
-"""`reviewstate session diff` and `undo`, and `reviewstate blame`.
+"""`reviewstate session diff`, `undo` and `brief`, and `reviewstate blame`.
 
 The record's code is slow to load, and the other session commands are in a hook's way.
 """
@@ -67,6 +67,17 @@ def undo(
     show(undone, as_json, describe_undo(undone, name, everything, dry_run))
     if undone.conflicts:
         raise typer.Exit(1)
+
+
+@session_app.command()
+def brief(
+    ctx: Invocation, id: Argument = None, session: Option = None, as_json: Json = False
+) -> None:
+    """Print what another agent needs to take over, as Markdown."""
+    from reviewstate.commands import brief as commands
+
+    text = commands.brief(ctx.obj, _one_of(id, session))
+    show({"brief": text}, as_json, text.rstrip())
 
 
 @app.command()

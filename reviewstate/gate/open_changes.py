@@ -81,6 +81,18 @@ def open_changes(store: Store, project: str, with_git: bool = True) -> Iterator[
                 yield _examine(store, Versions(store, Git(root)), own, with_git)
 
 
+def open_changes_of(store: Store, session: str) -> list[OpenChange]:
+    """Return what is open of one session's work, even if it is still at it."""
+    with store.read() as tx:
+        edits = tx.turns.open_edits(session)
+    changes = [
+        _examine(store, Versions(store, Git(root)), own, with_git=True)
+        for root, own in by_root(edits).items()
+        if os.path.isdir(root)
+    ]
+    return [change for change in changes if not change.is_finished]
+
+
 def close_finished(store: Store, project: str) -> list[OpenChange]:
     """Close the changes that are fixed, dismissed or gone, and return the rest."""
     changes = list(open_changes(store, project))

@@ -1,4 +1,4 @@
-"""Mail and search over MCP, for agents whose shell cannot write the database.
+"""Mail and history over MCP, for agents whose shell cannot write the database.
 
 Nothing here can record a pass or dismiss a finding.
 """
@@ -25,7 +25,7 @@ from reviewstate.mcp.wire import Wire
 
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
-_INSTRUCTIONS = "Mail between the coding agents on this machine, and search over their history."
+_INSTRUCTIONS = "Mail between the coding agents on this machine, and the history of their work."
 
 _MOST_HITS = 100
 
@@ -41,7 +41,7 @@ class Server(MCPServer[Any]):
         )
         self._commands = context
         self._wire = Wire(context)
-        for tool in (self.who, self.search):
+        for tool in (self.who, self.search, self.conversation, self.brief, self.blame):
             self.add_tool(tool, annotations=_READS, structured_output=False)
         for writer in (self.send, self.ask, self.reply, self.read):
             self.add_tool(writer, annotations=_WRITES, structured_output=False)
@@ -93,6 +93,20 @@ class Server(MCPServer[Any]):
         return await self._run(
             call, lambda tools: tools.search(text, all_projects, max(1, min(limit, _MOST_HITS)))
         )
+
+    async def conversation(
+        self, call: Call, session: str, start: int = 1, all_projects: bool = False
+    ) -> str:
+        """Read a page of a session's conversation. `start` is a `sequence`, as search gives it."""
+        return await self._run(call, lambda tools: tools.conversation(session, start, all_projects))
+
+    async def brief(self, call: Call, session: str = "last", all_projects: bool = False) -> str:
+        """Get what you need to take over a session's work. `last` is the latest other one here."""
+        return await self._run(call, lambda tools: tools.brief(session, all_projects))
+
+    async def blame(self, call: Call, file: str, start: int = 1, all_projects: bool = False) -> str:
+        """Find the session and the prompt behind each line of a file, from line `start` on."""
+        return await self._run(call, lambda tools: tools.blame(file, start, all_projects))
 
     async def _run(self, call: Call, action: Callable[[Tools], str]) -> str:
         session = session_in_mcp_call(dict(call.request_context.meta or {}))

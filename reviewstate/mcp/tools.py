@@ -8,6 +8,7 @@ from reviewstate.commands.context import Context
 from reviewstate.core.errors import InputError
 from reviewstate.core.records import USER, as_json
 from reviewstate.mail.caller import find_caller
+from reviewstate.mcp import past
 from reviewstate.mcp.wire import Wire
 from reviewstate.store.repositories.search import Scope
 
@@ -69,6 +70,18 @@ class Tools:
         scope = Scope() if all_projects else search.callers_scope(self._context)
         page = search.search(self._context, text, scope, limit=limit)
         return _json([hit.to_json() for hit in page.items])
+
+    def brief(self, session: str, all_projects: bool) -> str:
+        """Return a session's brief."""
+        return past.session_brief(self._context, session, all_projects)
+
+    def conversation(self, session: str, start: int, all_projects: bool) -> str:
+        """Return a page of a session's transcript."""
+        return _json(past.conversation(self._context, session, start, all_projects))
+
+    def blame(self, file: str, start: int, all_projects: bool) -> str:
+        """Name the turns behind a file's lines."""
+        return _json(past.blame(self._context, file, start, all_projects))
 
     def _session(self) -> str:
         caller = self._context.caller

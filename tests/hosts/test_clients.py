@@ -212,3 +212,18 @@ def test_codex_is_told_the_way_out_of_its_sandbox(clients):
     client.run("Go", client.shell(f"{client.box.program[0]} mail send --to user hi"), say("Done."))
     assert client.saw(f"cannot write in {client.box.db.parent}")
     assert client.saw("reviewstate mcp")
+
+
+def test_codex_takes_over_from_claudes_brief(clients):
+    claude, codex = clients["claude"], clients["codex"]
+    box = claude.box
+    box.run("install", "--reviewer", "ruff")
+    gave_up = [say("I ran out of ideas.")] * 9
+    claude.run("Greet the baker in app.py", claude.edit("app.py", "import os"), *gave_up)
+    fix = codex.shell("echo 'print(\"Hello, baker\")' > app.py")
+    until_servers_start = codex.shell("sleep 4")
+    codex.run("Take over", until_servers_start, codex.mcp("brief"), fix, say("Finished."))
+    for part in ("Greet the baker in app.py", "app.py +1 -0", "F401", "I ran out of ideas."):
+        assert codex.saw(part)
+    assert box.sql("SELECT session, reason FROM v_reviews")[-1] == (codex.session(), "passed")
+    assert box.json("gate", "show") == []

@@ -34,7 +34,8 @@ def agent(box):
 
 def test_the_tools_are_listed_and_who_marks_the_caller(box, agent):
     names, [(failed, text)] = calls(box, agent, ("who", {}))
-    assert names == {"who", "send", "ask", "reply", "read", "search"}
+    mail = {"who", "send", "ask", "reply", "read"}
+    assert names == mail | {"search", "conversation", "brief", "blame"}
     assert not failed
     assert json.loads(text)[0]["you"]
 
@@ -62,6 +63,37 @@ def test_search_keeps_to_the_callers_project_unless_asked(box, agent):
     _, results = calls(box, agent, ("search", here), ("search", here | {"all_projects": True}))
     assert [failed for failed, _ in results] == [False, False]
     assert [len(json.loads(text)) for _, text in results] == [1, 2]
+
+
+def test_the_past_is_read_in_pages_and_within_the_project(box):
+    box.commit({"app.py": "old = 0\n"})
+    earlier = box.agent(session="earlier").start()
+    earlier.prompt("Feed the walrus")
+    earlier.write("app.py", "old = 0\nfish = 1\nclams = 2\n")
+    earlier.stop("herring " * 3000)
+    box.run("chat", "append", "--session", "elsewhere", "a private matter", cwd=box.bin)
+    foreign = {"session": "elsewhere"}
+    _, results = calls(
+        box,
+        box.agent("codex").start(),
+        ("brief", {}),
+        ("conversation", {"session": "earlier"}),
+        ("conversation", {"session": "earlier", "start": 4}),
+        ("blame", {"file": "app.py"}),
+        ("conversation", foreign | {"all_projects": True}),
+        ("conversation", foreign),
+        ("brief", foreign),
+        ("blame", {"file": "../bin/anything"}),
+    )
+    assert [failed for failed, _ in results] == [False] * 5 + [True] * 3
+    brief, first, second, blame, allowed, *refusals = (text for _, text in results)
+    assert "> Feed the walrus" in brief
+    assert json.loads(first)["next_start"] == 4
+    assert json.loads(second)["entries"][0]["text"].startswith("herring")
+    [run] = json.loads(blame)["ranges"]
+    assert (run["line"], run["last_line"], run["prompt"]) == (2, 3, "Feed the walrus")
+    assert "a private matter" in allowed
+    assert all("another project" in text for text in refusals)
 
 
 def test_ask_returns_the_answer_and_marks_it_read(box, agent):

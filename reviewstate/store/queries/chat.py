@@ -42,6 +42,14 @@ CHAT_ACTIVITY = (
     .where(chat.c.sequence > p("after"))
     .order_by(chat.c.sequence)
 )
+_start_of_text = func.substr(chat.c.text, 1, p("longest")).label("text")
+CHAT_PROMPTS = (
+    get(chat, "session", columns=["sequence", "at"])
+    .add_columns(_start_of_text)
+    .where(chat.c.kind == "user", chat.c.text != "")
+    # An import appends what an earlier one missed, with the time when it was said.
+    .order_by(chat.c.at, chat.c.sequence)
+)
 CHAT_SPEECH = (
     get(chat, "session", columns=["kind", "handoff", "decision"])
     .where((chat.c.kind != "event") | chat.c.decision.is_not(None))

@@ -33,6 +33,7 @@ SESSION_LIST = (
 )
 SESSION_LIST_LATEST = (
     get(sessions, "project", columns=["id"])
+    .where(sessions.c.id.is_distinct_from(p("but")))
     .where(sessions.c.state != "deleted", sessions.c.parent.is_(None))
     .order_by(sessions.c.updated_at.desc())
     .limit(1)

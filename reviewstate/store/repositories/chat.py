@@ -113,6 +113,11 @@ class Chat(Repository):
             event = jsontext.load_optional(row["event"])
             yield row["id"], Entry(row["kind"], row["text"], at=row["at"], event=event)
 
+    def prompts(self, session_id: str, longest: int) -> list[Entry]:
+        """List what the person said, in order, with the first `longest` characters of each."""
+        rows = self._db.rows(sql.CHAT_PROMPTS, session=session_id, longest=longest)
+        return [Entry("user", r["text"], at=r["at"], sequence=r["sequence"]) for r in rows]
+
     def open_handoffs(self, session_id: str) -> list[jsontext.Object]:
         """List the handoffs since the person last spoke, if the agent's last word was one."""
         found: list[jsontext.Object] = []

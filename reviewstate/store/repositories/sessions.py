@@ -179,9 +179,9 @@ class Sessions(Repository):
         """List up to ten undeleted sessions with this name."""
         return self._select(sql.SESSION_NAMED, name=name)
 
-    def latest_in(self, project: str) -> str | None:
-        """Return the id of the project's session with the latest activity, subagents aside."""
-        found: str | None = self._db.value(sql.SESSION_LIST_LATEST, project=project)
+    def latest_in(self, project: str, but: str | None = None) -> str | None:
+        """Return the id of the project's most recently active session, subagents aside."""
+        found: str | None = self._db.value(sql.SESSION_LIST_LATEST, project=project, but=but)
         return found
 
     def prefixed(self, prefix: str) -> builtins.list[Session]:

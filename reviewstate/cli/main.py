@@ -22,6 +22,7 @@ MODULES = {
     "session": ("session",),
     "chat": ("chat",),
     "search": ("search",),
+    "usage": ("usage",),
     "turns": ("blame",),
     "gate": ("check", "gate", "config"),
     "ledger": ("ledger",),

@@ -26,6 +26,8 @@ class Usage(NamedTuple):
     at: int
     model: str | None
     tokens: Tokens
+    # Whether these counts correct earlier ones. If not, the highest of each is right.
+    replaces: bool = False
 
 
 def sum_tokens(parts: Iterable[Tokens]) -> Tokens:

@@ -11,6 +11,9 @@ import termios
 
 import pytest
 
+import reviewstate
+from reviewstate.core.usage import Tokens, Usage
+
 NASTY = "zebra \x1b[2J\x1b]0;title\x07 \x9b1m \r \udcff 😀"
 
 
@@ -64,7 +67,10 @@ def test_nasty_text_is_found(box, session):
 
 
 def test_nasty_text_is_shown_harmlessly_and_tables_fit(box, session):
+    with reviewstate.open(box.db) as store, store.transaction() as tx:
+        tx.usage.add(session[1], [Usage("one", 1, NASTY * 9, Tokens(5))])
     fitted = [
+        ["usage", "--by", "model"],
         ["status"],
         ["who"],
         ["session", "list"],

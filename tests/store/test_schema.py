@@ -162,7 +162,9 @@ def test_no_hook_statement_scans_a_table(template):
             parameters = dict.fromkeys(re.findall(r":(\w+)", statement), 1)
             plan = connection.execute(f"EXPLAIN QUERY PLAN {statement}", parameters)
             return [
-                row[3] for row in plan if re.match(r"SCAN (?!CONSTANT|anon_\d VIRTUAL)", row[3])
+                row[3]
+                for row in plan
+                if re.match(r"SCAN (?!CONSTANT|family$|anon_\d VIRTUAL)", row[3])
             ]
 
         found = {

@@ -8,6 +8,7 @@ from reviewstate.core.records import COMMAND, Entry
 from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.hosts import entries
 from reviewstate.hosts.claude import HOST, INJECTED
+from reviewstate.hosts.claude.usage import usage_in
 from reviewstate.hosts.jsonl import JsonlTranscripts, Reader
 from reviewstate.hosts.transcript import Sourced, Transcripts
 
@@ -17,6 +18,7 @@ _GLUED = ("system-reminder", "ide_opened_file", "ide_selection")
 
 class _ClaudeReader(Reader):
     def feed(self, record: Object, line: int) -> Iterator[Sourced]:
+        self.note_usage(usage_in(record))
         self.note_session(record.get("sessionId"))
         if record.get("isSidechain"):
             if not self.first_directory:

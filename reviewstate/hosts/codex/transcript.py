@@ -12,6 +12,7 @@ from reviewstate.core.text import jsontext
 from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.hosts import entries
 from reviewstate.hosts.codex import HOST
+from reviewstate.hosts.codex.usage import usage_in
 from reviewstate.hosts.jsonl import JsonlTranscripts, Reader
 from reviewstate.hosts.transcript import Sourced, Transcripts
 
@@ -31,6 +32,7 @@ _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 
 class _CodexReader(Reader):
     def feed(self, record: Object, line: int) -> Iterator[Sourced]:
+        self.note_usage(usage_in(record, self.memory))
         kind = record.get("type")
         payload = as_object(record.get("payload"))
         entry = None

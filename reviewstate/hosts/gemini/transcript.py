@@ -9,6 +9,7 @@ from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_tex
 from reviewstate.core.text.strings import MARK
 from reviewstate.hosts import entries
 from reviewstate.hosts.gemini import GLUED, HOST
+from reviewstate.hosts.gemini.usage import note_header, usage_in
 from reviewstate.hosts.jsonl import JsonlTranscripts, Reader
 from reviewstate.hosts.transcript import Sourced, Transcripts
 
@@ -41,6 +42,7 @@ class _GeminiReader(Reader):
     def feed(self, record: Object, line: int) -> Iterator[Sourced]:
         if "projectHash" in record or "startTime" in record:
             self.note_session(record.get("sessionId"))
+            note_header(record, self.memory)
             self.is_subagent = record.get("kind") == "subagent"
         messages = _messages_in(record)
         if self._held is None and _may_begin_copies(record, messages):
@@ -69,6 +71,7 @@ class _GeminiReader(Reader):
         if spoken:
             yield key, spoken
         self.note_model(message.get("model"))
+        self.note_usage(usage_in(message, self.memory))
         for index, call in enumerate(as_objects(message.get("toolCalls"))):
             call_id = as_text(call.get("id")) or f"{key}:{index}"
             yield from _tool_use(call, call_id, at)

@@ -19,13 +19,14 @@ class Response(NamedTuple):
 
 
 class Usages(Repository):
-    """A response counts once, for the session that stored it first."""
+    """A response counts once, for the session with the earliest record of it."""
 
     def add(self, session_id: str, responses: Iterable[Usage]) -> None:
-        """Store responses, or raise the counts of those that are known."""
+        """Store responses, or update the counts of those that are known."""
         for each in responses:
             row = {"id": each.id, "session": session_id, "at": each.at, "model": each.model}
-            self._db.change(sql.USAGE_PUT, **row, **each.tokens._asdict())
+            statement = sql.USAGE_REPLACE if each.replaces else sql.USAGE_PUT
+            self._db.change(statement, **row, **each.tokens._asdict())
 
     def of_session(self, session_id: str) -> Tokens:
         """Total a session's tokens, with those of its subagents."""
@@ -34,11 +35,11 @@ class Usages(Repository):
 
     def since(self, at: int) -> Iterator[Response]:
         """Yield every session's responses from this time on."""
-        sessions = self._db.rows(sql.USAGE_SESSIONS)
+        sessions = self._db.rows(sql.SCAN_USAGE_SESSIONS)
         parents = {row["id"]: row["parent"] for row in sessions}
         projects = {row["id"]: row["project"] for row in sessions}
         roots = {session: _root(session, parents) for session in parents}
-        for row in self._db.each(sql.USAGE_SINCE, since=at):
+        for row in self._db.each(sql.SCAN_USAGE, since=at):
             root = roots[row["session"]]
             tokens = Tokens._make(row[name] for name in Tokens._fields)
             yield Response(root, projects[root], row["at"], row["model"], tokens)

@@ -35,6 +35,7 @@ IN_PROCESS = (
         "checkpoint",
         "config",
         "export",
+        "usage",
         "gate",
         "import",
         "ledger",

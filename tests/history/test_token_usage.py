@@ -175,8 +175,9 @@ def test_the_last_version_of_a_gemini_message_wins(read):
 
 
 def test_the_samples_add_up_to_what_the_mock_model_reported(box):
-    for host in ("claude", "codex", "gemini") * 2:
-        box.run("import", "--from", host, *map(str, SAMPLES.glob(f"{host}/[br]*/transcripts")))
+    for host in ("claude", "codex", "gemini"):
+        for sample in ("basic", "resume"):
+            box.run("import", "--from", host, str(SAMPLES / host / sample))
     rows = box.json("usage", "--by", "model")
     found = {row["key"]: (row["input_tokens"], row["output_tokens"]) for row in rows}
     assert found == {
@@ -234,4 +235,4 @@ def test_totals_by_each_key(box, store, in_tokyo):
     assert totals("--since", "2026-03-02") == totals()
     last_line = box.run("usage").stdout.splitlines()[-1]
     assert last_line.split() == ["total", "320007", "0", "0", "0", ">$0.40"]
-    assert "choose from" in box.run("usage", "--by", "week", code=1).stderr
+    assert "choose from" in box.run("usage", "--by", "week", code=64).stderr

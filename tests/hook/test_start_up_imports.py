@@ -56,7 +56,9 @@ def test_a_hook_loads_only_its_own_hosts_events_and_transcript(gated, host):
     agent.edit("app.py", "BUG\n")
     found = imports(gated, "hook", "--host", host, stdin=agent.payload("stop"))
     parts = {name for name in found if re.fullmatch(r"reviewstate\.hosts\.\w+\.\w+", name)}
-    assert parts == {f"reviewstate.hosts.{host}.{part}" for part in ("events", "transcript")}
+    assert "genai_prices" not in found
+    needed = ("events", "transcript", "usage")
+    assert parts == {f"reviewstate.hosts.{host}.{part}" for part in needed}
 
 
 @pytest.mark.parametrize(

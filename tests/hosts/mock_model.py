@@ -5,6 +5,8 @@ Each agent request (one that offers tools) takes the next step of the script:
     {"tool": name, "args": {...}}   call a tool
     {"status": 400}                 fail the request
 A step may be a function from the request's text to one of these, and may add "delay": seconds.
+It may also add "tokens": the input, cache reads, cache writes, output and reasoning to report,
+none of which includes another.
 Side requests (titles, summaries) take no step.
 """
 
@@ -21,7 +23,13 @@ def anthropic(step, n, body):
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step["args"])}
     else:
         block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": step["text"]}
-    usage = {"input_tokens": 10, "output_tokens": 5}
+    fresh, read, written, output, reasoning = step.get("tokens", (10, 0, 0, 5, 0))
+    usage = {
+        "input_tokens": fresh,
+        "cache_read_input_tokens": read,
+        "cache_creation_input_tokens": written,
+        "output_tokens": output + reasoning,
+    }
     return [
         {
             "type": "message_start",
@@ -70,7 +78,14 @@ def openai(step, n, body):
         }
     if "namespace" in step:
         item["namespace"] = step["namespace"]
-    usage = {"input_tokens": 10, "output_tokens": 5, "total_tokens": 15}
+    fresh, read, written, output, reasoning = step.get("tokens", (10, 0, 0, 5, 0))
+    usage = {
+        "input_tokens": fresh + read + written,
+        "input_tokens_details": {"cached_tokens": read, "cache_write_tokens": written},
+        "output_tokens": output + reasoning,
+        "output_tokens_details": {"reasoning_tokens": reasoning},
+        "total_tokens": fresh + read + written + output + reasoning,
+    }
     return [
         {"type": "response.created", "response": {"id": f"resp_{n}"}},
         {"type": "response.output_item.done", "item": item},
@@ -85,13 +100,16 @@ def gemini(step, n, body):
         else {"text": step["text"]}
     )
     tokens = len(json.dumps(body)) // 4  # Gemini compresses only if that looks like a saving
+    fresh, read, _, output, reasoning = step.get("tokens", (tokens, 0, 0, 5, 0))
     return [
         {
             "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
             "usageMetadata": {
-                "promptTokenCount": tokens,
-                "candidatesTokenCount": 5,
-                "totalTokenCount": tokens + 5,
+                "promptTokenCount": fresh + read,
+                "cachedContentTokenCount": read,
+                "candidatesTokenCount": output,
+                "thoughtsTokenCount": reasoning,
+                "totalTokenCount": fresh + read + output + reasoning,
             },
         }
     ]

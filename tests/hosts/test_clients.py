@@ -55,6 +55,25 @@ def test_the_conversation_is_recorded(clients, name):
 
 
 @every_host
+def test_tokens_equal_what_the_model_reported(clients, name):
+    client, box = clients[name], clients[name].box
+    written = 0 if name == "gemini" else 300  # its API reports no cache writes
+    edit = client.edit("app.py", "print('hi')") | {"tokens": (1000, 0, written, 40, 7)}
+    client.run("Create app.py", edit, say("It is there.", tokens=(200, 900, 0, 20, 3)))
+    client.run("Again", say("Still there.", tokens=(30, 1100, 0, 5, 0)))
+
+    def totals(*options):
+        [row] = box.json(*options, "usage", "--by", "model")
+        return [count for key, count in row.items() if key.endswith("_tokens")]
+
+    reported = [1230, 2000, written, 75]
+    assert totals() == reported
+    for database in ((), ("--db", str(box.root / "imported.db"))):
+        box.run(*database, "import", "--from", name)
+        assert totals(*database) == reported
+
+
+@every_host
 def test_a_turn_is_blamed_shown_and_undone(clients, name):
     client, box = clients[name], clients[name].box
     box.commit({"app.py": "one = 1\ntwo = 2\nthree = 3\n"})

@@ -75,10 +75,14 @@ def report(
     ctx: Invocation,
     output: Annotated[str, typer.Option(metavar="FILE", help="- is stdout.")],
     session: SessionOption = None,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="D", help="An overview instead, from a date or of a time such as 7d."),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Write a session as one self-contained HTML page."""
-    commands.report(ctx.obj, session, output, stdout=write_data)
+    """Write a session, or an overview, as one self-contained HTML page."""
+    commands.report(ctx.obj, session, output, stdout=write_data, since=since)
     if output != "-":
         show({"path": paths.absolute(output)}, as_json, f"Wrote {output}")
 

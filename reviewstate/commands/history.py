@@ -11,6 +11,7 @@ from reviewstate.commands.context import Context
 from reviewstate.commands.inputs import open_input
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError, require_choice
+from reviewstate.core.times import parse_moment
 from reviewstate.history.export import export as write_export
 from reviewstate.history.from_export import import_export
 from reviewstate.history.from_flowdular import import_flowdular
@@ -19,7 +20,7 @@ from reviewstate.history.from_pi_mail import import_pi_mail
 from reviewstate.history.import_progress import ImportProgress
 from reviewstate.hosts import NAMES, load_host
 from reviewstate.store.db.database import Store
-from reviewstate.system import files, paths
+from reviewstate.system import clock, files, paths
 from reviewstate.upkeep.prune import collect_contents
 
 SOURCES = (*NAMES, "flowdular", "pi-mail", "export")
@@ -69,12 +70,21 @@ def export(
         context.warn(f"left out {part}")
 
 
-def report(context: Context, session: str | None, path: str, *, stdout: Write) -> None:
-    """Write a session as one self-contained HTML page."""
-    from reviewstate.history.report import write_report  # which loads Jinja
+def report(
+    context: Context, session: str | None, path: str, *, stdout: Write, since: str | None = None
+) -> None:
+    """Write a session, or an overview of the time `since`, as one self-contained HTML page."""
+    # These load Jinja.
+    from reviewstate.history.report.overview import write_overview
+    from reviewstate.history.report.session import write_report
 
+    if since is not None and session is not None:
+        raise InputError("--since is for an overview of all sessions: give it or a session")
     with context.open_store() as store, _destination(store, path, stdout) as file:
-        write_report(store, context.session(store, session), file)
+        if since is None:
+            write_report(store, context.session(store, session), file)
+        else:
+            write_overview(store, context.config(), parse_moment(since, clock.now()), file)
 
 
 @contextlib.contextmanager

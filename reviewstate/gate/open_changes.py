@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from reviewstate.changes import remains
 from reviewstate.changes.versions import Versions, by_root
-from reviewstate.core.files.patch import render
+from reviewstate.core.files.patch import FileChange, render
 from reviewstate.core.review.findings import Finding, from_log
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.state import GateState
@@ -44,13 +44,15 @@ class OpenChange(NamedTuple):
         """The files that still hold some of it."""
         return sorted({pair.path for pairs in self.places.values() for pair in pairs})
 
-    def diff(self) -> str:
-        """Write the change as a patch, without the secrets in it."""
+    def described(self) -> list[FileChange]:
+        """Compare its files, apart from those that may hold secrets or cannot be read."""
         pairs = [pair for each in self.places.values() for pair in each]
         shown = [pair for pair in pairs if not may_hold_secrets(pair.path)]
-        return redact(
-            render(remains.readable(self.versions, shown).changes).decode(errors="replace")
-        )
+        return remains.readable(self.versions, shown).changes
+
+    def diff(self) -> str:
+        """Write the change as a patch, without the secrets in it."""
+        return redact(render(self.described()).decode(errors="replace"))
 
     def to_json(self) -> Object:
         """Return the change as `gate show` prints it."""

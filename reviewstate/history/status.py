@@ -77,7 +77,7 @@ def _finding_json(finding: OverBudgetFinding) -> Object:
 def gather_status(store: Store, config: Config) -> Status:
     """Read the status from the database and the failure log."""
     running = at_work(store, config)
-    blocked, findings = _needing_the_person(store, config)
+    blocked, findings = needing_the_person(store, config)
     with store.read() as tx:
         unread = tx.overview.unread()
         reviews_run, reviews_cached = tx.overview.reviews()
@@ -100,10 +100,10 @@ def gather_status(store: Store, config: Config) -> Status:
     )
 
 
-def _needing_the_person(
+def needing_the_person(
     store: Store, config: Config
 ) -> tuple[list[BlockedSession], list[OverBudgetFinding]]:
-    """Open changes outlast their session's ledger, and need not have been handed over."""
+    """List the sessions and findings that wait, with open changes that were never handed over."""
     idle = times.parse_duration(config.retention.ledger)
     since = 0 if idle is None else clock.now() - idle
     with store.read() as tx:

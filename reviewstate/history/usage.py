@@ -48,14 +48,18 @@ def totals(tx: Transaction, by: str = "day", since: int = 0) -> list[Total]:
     """
     if by not in GROUPINGS:
         raise InputError(f"cannot total by {by!r}: choose from {', '.join(GROUPINGS)}")
-    key_of = GROUPINGS[by]
-    groups = defaultdict(list)
-    for response in tx.usage.since(since):
-        groups[key_of(response) or UNKNOWN].append(response)
-    found = [_total(key, groups[key]) for key in sorted(groups)]
+    found = grouped(tx.usage.since(since), GROUPINGS[by])
     if by != "day":
         found.sort(key=lambda total: total.tokens.total, reverse=True)
     return found
+
+
+def grouped(responses: Iterable[Response], key_of: Callable[[Response], str | None]) -> list[Total]:
+    """Total responses by any key, in the order of the keys."""
+    groups = defaultdict(list)
+    for response in responses:
+        groups[key_of(response) or UNKNOWN].append(response)
+    return [_total(key, groups[key]) for key in sorted(groups)]
 
 
 def combined(parts: Iterable[Total], key: str = "total") -> Total:

@@ -28,3 +28,8 @@ REVIEW_LIST = (
     .limit(p("limit"))
 )
 REVIEW_LAST_WITH_FINDINGS = REVIEW_LIST.where(reviews.c.findings != "[]")
+OVERVIEW_WITH_FINDINGS = (
+    get(reviews, columns=LoggedReview._fields)
+    .where(reviews.c.at >= p("since"), reviews.c.session.is_not(None), reviews.c.findings != "[]")
+    .order_by(reviews.c.position)
+)

@@ -36,3 +36,6 @@ SCAN_USAGE_SESSIONS = select(
     sessions.c.parent,
     func.coalesce(sessions.c.project, sessions.c.cwd).label("project"),
 )
+USAGE_RESPONSES = select(
+    usage.c.at, usage.c.model, *(usage.c[name] for name in Tokens._fields)
+).where(usage.c.session.in_(select(_family.c.id)))

@@ -48,6 +48,10 @@ class Gates(Repository):
         row = self._db.row(sql.REVIEW_LAST_WITH_FINDINGS, session=session_id, limit=1)
         return _review(row) if row else None
 
+    def with_findings_since(self, at: int) -> list[LoggedReview]:
+        """List every session's decisions that had findings, from a time on, oldest first."""
+        return [_review(row) for row in self._db.rows(sql.OVERVIEW_WITH_FINDINGS, since=at)]
+
     def log(self, review: LoggedReview) -> None:
         """Add a decision to the log."""
         findings = jsontext.dump(review.findings, "the findings", limits.DIFF)

@@ -33,6 +33,13 @@ class Usages(Repository):
         [row] = self._db.rows(sql.USAGE_OF_SESSION, session=session_id)
         return to_record(Tokens, row)
 
+    def responses(self, session_id: str) -> list[Response]:
+        """List a session's responses, with those of its subagents. They name no project."""
+        return [
+            Response(session_id, None, row["at"], row["model"], to_record(Tokens, row))
+            for row in self._db.rows(sql.USAGE_RESPONSES, session=session_id)
+        ]
+
     def since(self, at: int) -> Iterator[Response]:
         """Yield every session's responses from this time on."""
         sessions = self._db.rows(sql.SCAN_USAGE_SESSIONS)

@@ -4,14 +4,14 @@ import heapq
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from reviewstate.core.records import Envelope
 from reviewstate.core.review.state import PASSES, LoggedReview, Reason
 from reviewstate.core.text.jsontext import as_text
-from reviewstate.core.text.strings import one_line, printable
-from reviewstate.core.times import iso
 from reviewstate.core.workspace.drafts import Checkpoint
+from reviewstate.history import usage
+from reviewstate.history.report.page import write_page
+from reviewstate.history.report.turns import turn_changes, usage_by_turn
+from reviewstate.history.summary import summarise
 from reviewstate.history.transcript import entries
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
@@ -31,7 +31,7 @@ class Track(NamedTuple):
 
 
 class Moment(NamedTuple):
-    """One item of the timeline: an entry, a checkpoint, a review or mail."""
+    """One item of the timeline: an entry, a checkpoint, a change, a review or mail."""
 
     at: int
     kind: str
@@ -48,25 +48,38 @@ def write_report(store: Store, name: str, file: BinaryIO) -> None:
         checkpoints = tx.workspaces.checkpoints(session.id)
         names = _names(tx, mail)
         entry_count = tx.chat.last_sequence(session.id)
+        summary = summarise(tx, session)
+        turns = tx.overview.turns(session.id)
+        responses = tx.usage.responses(session.id)
+    changes = turn_changes(store, session.id)
     decisions = [review for review in reviews if review.reason != Reason.UNCHANGED]
     timeline = heapq.merge(
         _conversation(store, session.id, checkpoints),
+        [Moment(change.at, "change", change) for change in changes],
         [Moment(review.at, "review", review) for review in decisions],
         [Moment(envelope.ts, "mail", envelope) for envelope in mail],
         key=lambda moment: moment.at,
     )
-    counts = {
-        "entries": entry_count,
-        "gate decisions": len(reviews),
-        "mail": len(mail),
-        "checkpoints": len(checkpoints),
-    }
-    tracks = _tracks(reviews, counted)
-    page = _environment().get_template("report.html")
-    for piece in page.generate(
-        session=session, timeline=timeline, tracks=tracks, names=names, counts=counts
-    ):
-        file.write(piece.encode(errors="replace"))
+    by_model = usage.grouped(responses, usage.GROUPINGS["model"])
+    write_page(
+        "session.html",
+        file,
+        session=session,
+        summary=summary,
+        timeline=timeline,
+        changes=changes,
+        tracks=_tracks(reviews, counted),
+        names=names,
+        counts={
+            "entries": entry_count,
+            "gate decisions": len(reviews),
+            "mail": len(mail),
+            "checkpoints": len(checkpoints),
+        },
+        used=usage.combined(by_model),
+        by_model=sorted(by_model, key=lambda total: -total.tokens.total),
+        by_turn=usage_by_turn(turns, responses),
+    )
 
 
 def _names(tx: Transaction, mail: list[Envelope]) -> dict[str, str]:
@@ -86,24 +99,6 @@ def _conversation(store: Store, session_id: str, checkpoints: list[Checkpoint]) 
             yield Moment(entry.at, "entry", entry)
         if checkpoint:
             yield Moment(entry.at, "checkpoint", checkpoint)
-
-
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("reviewstate.history", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=_harmless,
-    )
-    environment.filters |= {"iso": iso, "one_line": one_line}
-    return environment
-
-
-def _harmless(value: object) -> object:
-    # Jinja's own markup is a subclass of str, and must stay what it is.
-    return printable(value) if type(value) is str else value
 
 
 def _tracks(reviews: list[LoggedReview], counted: list[CountedFinding]) -> list[Track]:

@@ -1,0 +1,175 @@
+"""Changes as a page shows them: numbered lines, without secrets, and only so many."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from reviewstate.core.files.patch import FileChange, data_of
+from reviewstate.core.secrets.paths import may_hold_secrets
+from reviewstate.core.secrets.scan import find_secrets
+
+LINE_WIDTH = 500
+FILE_LINES = 400
+CHANGE_FILES = 100
+# No one change may take the whole of a page's room.
+CHANGE_LINES = 2_000
+PAGE_LINES = 20_000
+
+NO_ROOM = "Left out, to keep this page small."
+UNREADABLE = "Its text cannot be read any more."
+SECRET_FILE = "Not shown: files of this name may hold secrets."
+_HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
+
+
+class Line(NamedTuple):
+    """A line of a diff. Its number is in the old file if it was removed, else in the new."""
+
+    # One of "+", "-" and " ", or "@" for the gap before a hunk.
+    sign: str
+    number: int
+    text: str
+
+
+class ShownFile(NamedTuple):
+    """One changed file, or the reason that its text is missing."""
+
+    path: str
+    added: int = 0
+    removed: int = 0
+    note: str = ""
+    lines: Sequence[Line] = ()
+    more_lines: int = 0
+    # Such as "new" or "deleted".
+    label: str = ""
+
+
+class Diff(NamedTuple):
+    """A change. Its totals include the files that are not listed."""
+
+    files: list[ShownFile]
+    file_count: int
+    added: int
+    removed: int
+
+
+def diff_of(files: list[ShownFile]) -> Diff:
+    """Total the files of a change, and keep as many as are listed."""
+    added = sum(file.added for file in files)
+    removed = sum(file.removed for file in files)
+    return Diff(files[:CHANGE_FILES], len(files), added, removed)
+
+
+class Room:
+    """The lines of diff that a page can still take."""
+
+    def __init__(self) -> None:
+        self.lines = PAGE_LINES
+
+    def fit(self, changes: Sequence[FileChange]) -> list[ShownFile]:
+        """Prepare the files of one change, with as much of their text as there is room for."""
+        room = min(self.lines, CHANGE_LINES)
+        files = []
+        for position, change in enumerate(changes):
+            if position == CHANGE_FILES:
+                room = 0
+            file = _shown(change, min(room, FILE_LINES))
+            room -= len(file.lines)
+            self.lines -= len(file.lines)
+            files.append(file)
+        return files
+
+
+def _shown(change: FileChange, room: int) -> ShownFile:
+    added = change.hunks.count(b"\n+")
+    removed = change.hunks.count(b"\n-")
+    note = _why_not_shown(change, room)
+    if note:
+        return ShownFile(change.path, added, removed, note, label=_label(change))
+    lines = list(_lines(change.hunks))
+    shown = _redacted(change, lines, room)
+    more = len(lines) - len(shown)
+    return ShownFile(change.path, added, removed, "", shown, more, _label(change))
+
+
+def _why_not_shown(change: FileChange, room: int) -> str:
+    if may_hold_secrets(change.path):
+        return SECRET_FILE
+    if change.binary:
+        return "Binary, or its text was not kept."
+    if not change.hunks:
+        return "No line changed."
+    if room == 0:
+        return NO_ROOM
+    return ""
+
+
+def _label(change: FileChange) -> str:
+    if change.old is None:
+        return "new"
+    if change.new is None:
+        return "deleted"
+    if change.old.mode != change.new.mode:
+        return f"mode {change.new.mode:o}"
+    return ""
+
+
+def _lines(hunks: bytes) -> Iterator[Line]:
+    old = new = 0
+    for line in _text(hunks).split("\n"):
+        header = _HUNK.match(line)
+        sign, text = line[:1], line[1:]
+        if header:
+            if old or new:
+                yield Line("@", 0, "")
+            old, new = int(header[1]), int(header[2])
+        elif sign == "-":
+            yield Line(sign, old, text)
+            old += 1
+        elif sign == "+":
+            yield Line(sign, new, text)
+            new += 1
+        elif sign == " ":
+            yield Line(sign, new, text)
+            old += 1
+            new += 1
+
+
+def _redacted(change: FileChange, lines: list[Line], count: int) -> list[Line]:
+    """Return the first `count` lines, with markers for their secrets.
+
+    The files are scanned whole, since a hunk may show only the middle of a key. The hunks are
+    scanned too, since they may be of a file that was decoded for reading.
+    """
+    for side in (change.old, change.new):
+        lines = _without_secrets(lines, _text(data_of(side)), change.path)
+    for other_side in "+-":
+        text = "\n".join(line.text for line in lines if line.sign != other_side)
+        lines = _without_secrets(lines, text, None)
+    return [Line(sign, number, _narrow(text)) for sign, number, text in lines[:count]]
+
+
+def _without_secrets(lines: list[Line], text: str, path: str | None) -> list[Line]:
+    """Replace those of `lines` that hold any of a secret in `text`."""
+    parts = []
+    position = 0
+    for secret in find_secrets(text, path):
+        parts.append(text[position : secret.start])
+        secret_lines = text[secret.start : secret.end].split("\n")
+        parts.append("\n".join(f"[redacted {secret.kind}]" for _ in secret_lines))
+        position = secret.end
+    if not parts:
+        return lines
+    redacted = "".join([*parts, text[position:]])
+    pairs = zip(text.split("\n"), redacted.split("\n"), strict=True)
+    replacements = {old: new for old, new in pairs if old != new and old.strip()}
+    return [Line(sign, number, replacements.get(text, text)) for sign, number, text in lines]
+
+
+def _text(data: bytes) -> str:
+    return data.decode(errors="replace").replace("\r\n", "\n")
+
+
+def _narrow(text: str) -> str:
+    if len(text) <= LINE_WIDTH:
+        return text
+    return text[:LINE_WIDTH] + "…"

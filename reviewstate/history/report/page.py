@@ -1,0 +1,80 @@
+"""Filling a template, so that stored text stays text."""
+
+import shlex
+import time
+from typing import Any, BinaryIO
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from reviewstate.core.review.state import PASSES, Reason
+from reviewstate.core.secrets.paths import may_hold_secrets
+from reviewstate.core.text.strings import one_line, plural, printable
+from reviewstate.core.times import iso
+
+_GOOD = (*PASSES, Reason.NOT_NEEDED, Reason.UNCHANGED)
+_BAD = (Reason.FINDINGS, Reason.SECRETS, Reason.HANDED_OVER)
+
+
+def write_page(template: str, file: BinaryIO, **values: Any) -> None:
+    """Write a page a piece at a time."""
+    for piece in _environment().get_template(template).generate(**values):
+        file.write(piece.encode(errors="replace"))
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("reviewstate.history.report", "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_harmless,
+    )
+    environment.filters |= {
+        "commas": "{:,}".format,
+        "dollars": _dollars,
+        "iso": iso,
+        "local": _local,
+        "may_hold_secrets": may_hold_secrets,
+        "one_line": one_line,
+        "plural": plural,
+        "quoted": shlex.quote,
+        "short": _short,
+        "tone": _tone,
+    }
+    return environment
+
+
+def _harmless(value: object) -> object:
+    # Jinja's own markup is a subclass of str, and must stay what it is.
+    return printable(value) if type(value) is str else value
+
+
+def _local(at: int, pattern: str = "%b %d, %H:%M") -> str:
+    return time.strftime(pattern, time.localtime(at // 1000))
+
+
+def _short(count: float) -> str:
+    """Round a count to three digits and a letter, such as 1.25M."""
+    rounded = float(f"{count:.3g}")
+    for size, letter in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
+        if rounded >= size:
+            return f"{rounded / size:g}{letter}"
+    return f"{rounded:g}"
+
+
+def _dollars(cost: float | None) -> str:
+    if cost is None:
+        return "no price"
+    if 0 < cost < 0.005:
+        return "<$0.01"
+    return f"${cost:,.2f}"
+
+
+def _tone(reason: str) -> str:
+    """Name the colour of a gate's result. What was neither passed nor rejected gets a warning's."""
+    if reason in _GOOD:
+        return "good"
+    if reason in _BAD:
+        return "bad"
+    return "note"

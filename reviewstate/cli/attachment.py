@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 
 from reviewstate.cli.inputs import read_input
-from reviewstate.cli.options import Invocation, Json, Limit, SessionOption
+from reviewstate.cli.options import (
+    Invocation,
+    Json,
+    Limit,
+    SessionArgument,
+    SessionOption,
+    either_session,
+)
 from reviewstate.cli.output import (
     listing,
     row_limit,
@@ -35,9 +42,14 @@ def add(
 
 @app.command("list")
 def list_attachments(
-    ctx: Invocation, session: SessionOption = None, limit: Limit = None, as_json: Json = False
+    ctx: Invocation,
+    id: SessionArgument = None,
+    session: SessionOption = None,
+    limit: Limit = None,
+    as_json: Json = False,
 ) -> None:
     """List a session's attachments."""
+    session = either_session(id, session)
     page = commands.list_attachments(ctx.obj, session, row_limit(limit, as_json))
     listing(page, as_json, ["name", "kind", "size", "added_at"], empty="no attachments")
 

@@ -6,7 +6,14 @@ from typing import Annotated
 import typer
 
 from reviewstate.cli.inputs import object_option, text_argument
-from reviewstate.cli.options import Invocation, Json, Limit, SessionOption
+from reviewstate.cli.options import (
+    Invocation,
+    Json,
+    Limit,
+    SessionArgument,
+    SessionOption,
+    either_session,
+)
 from reviewstate.cli.output import (
     show,
 )
@@ -54,6 +61,7 @@ def append(
 @app.command("show")
 def show_entries(
     ctx: Invocation,
+    id: SessionArgument = None,
     session: SessionOption = None,
     after: Annotated[int, typer.Option(metavar="N", help="Start after this sequence number.")] = 0,
     follow: Annotated[
@@ -67,6 +75,7 @@ def show_entries(
     as_json: Json = False,
 ) -> None:
     """Print the conversation."""
+    session = either_session(id, session)
     with closing(commands.entries(ctx.obj, session, after=after, follow=follow)) as transcript:
         entries = conversation.at_most(transcript, limit, endless=follow)
         if not as_json:

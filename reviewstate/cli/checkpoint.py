@@ -4,7 +4,14 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli.options import Invocation, Json, Limit, SessionOption
+from reviewstate.cli.options import (
+    Invocation,
+    Json,
+    Limit,
+    SessionArgument,
+    SessionOption,
+    either_session,
+)
 from reviewstate.cli.output import (
     listing,
     row_limit,
@@ -22,21 +29,28 @@ Number = Annotated[int, typer.Argument(metavar="N", help="The checkpoint's seque
 @app.command()
 def create(
     ctx: Invocation,
+    id: SessionArgument = None,
     session: SessionOption = None,
     label: Annotated[str, typer.Option(help="What to call it.")] = "on request",
     role: Annotated[str | None, typer.Option(help="Default: the session's role.")] = None,
     as_json: Json = False,
 ) -> None:
     """Take a checkpoint, and print its number."""
+    session = either_session(id, session)
     checkpoint = commands.create(ctx.obj, session, label=label, role=role)
     show(checkpoint, as_json, str(checkpoint.sequence))
 
 
 @app.command("list")
 def list_checkpoints(
-    ctx: Invocation, session: SessionOption = None, limit: Limit = None, as_json: Json = False
+    ctx: Invocation,
+    id: SessionArgument = None,
+    session: SessionOption = None,
+    limit: Limit = None,
+    as_json: Json = False,
 ) -> None:
     """List a session's checkpoints, oldest first."""
+    session = either_session(id, session)
     page = commands.list_checkpoints(ctx.obj, session, row_limit(limit, as_json))
     listing(page, as_json, ["sequence", "at", "role", "label"], empty="no checkpoints")
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli.options import Invocation, Json, SessionOption
+from reviewstate.cli.options import Invocation, Json, SessionArgument, SessionOption, either_session
 from reviewstate.cli.output import show, table, warn
 from reviewstate.cli.render.turns import describe_open
 from reviewstate.commands import gate as commands
@@ -117,10 +117,12 @@ def off(ctx: Invocation, as_json: Json = False) -> None:
 @gate.command("show")
 def show_open(
     ctx: Invocation,
+    id: SessionArgument = None,
     session: Annotated[str | None, typer.Option(metavar="S", help="Only this session's.")] = None,
     as_json: Json = False,
 ) -> None:
     """Show the changes here that were rejected or never reviewed, and what you can do."""
+    session = either_session(id, session)
     with commands.show(ctx.obj, session) as changes:
         if as_json:
             show(changes, True, None)
@@ -129,8 +131,14 @@ def show_open(
 
 
 @gate.command()
-def waive(ctx: Invocation, session: SessionOption = None, as_json: Json = False) -> None:
+def waive(
+    ctx: Invocation,
+    id: SessionArgument = None,
+    session: SessionOption = None,
+    as_json: Json = False,
+) -> None:
     """Accept a session's change as it is, without a review."""
+    session = either_session(id, session)
     review = commands.waive(ctx.obj, session)
     show(review, as_json, f"Waived the change of session {review.session}")
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli.options import Invocation, Json, SessionOption
+from reviewstate.cli.options import Invocation, Json, SessionArgument, SessionOption, either_session
 from reviewstate.cli.output import (
     show,
     show_json,
@@ -55,6 +55,7 @@ def import_history(
 @app.command()
 def export(
     ctx: Invocation,
+    id: SessionArgument = None,
     session: Annotated[str | None, typer.Option(metavar="S", help="Only this session.")] = None,
     output: Annotated[str, typer.Option(metavar="FILE", help="Default: stdout.")] = "-",
     as_json: Annotated[
@@ -62,6 +63,7 @@ def export(
     ] = False,
 ) -> None:
     """Write everything, or one session, as versioned JSON Lines."""
+    session = either_session(id, session)
     if output == "-":
         commands.export(ctx.obj, session, output, stdout=write_data, as_array=as_json)
         return

@@ -5,7 +5,14 @@ from typing import Annotated
 import typer
 
 from reviewstate.cli.inputs import input_name, read_input, text_argument
-from reviewstate.cli.options import Invocation, Json, Limit, SessionOption
+from reviewstate.cli.options import (
+    Invocation,
+    Json,
+    Limit,
+    SessionArgument,
+    SessionOption,
+    either_session,
+)
 from reviewstate.cli.output import (
     listing,
     row_limit,
@@ -44,6 +51,7 @@ def record(
 @app.command("show")
 def show_findings(
     ctx: Invocation,
+    id: SessionArgument = None,
     session: SessionOption = None,
     dismissed: Annotated[
         bool, typer.Option("--dismissed", help="List the dismissals instead.")
@@ -52,6 +60,7 @@ def show_findings(
     as_json: Json = False,
 ) -> None:
     """List a session's findings, most turns first."""
+    session = either_session(id, session)
     limit = row_limit(limit, as_json)
     if dismissed:
         columns = ["fingerprint", "rule", "file", "reason", "project"]
@@ -61,8 +70,14 @@ def show_findings(
 
 
 @app.command()
-def clear(ctx: Invocation, session: SessionOption = None, as_json: Json = False) -> None:
+def clear(
+    ctx: Invocation,
+    id: SessionArgument = None,
+    session: SessionOption = None,
+    as_json: Json = False,
+) -> None:
     """Restart a session's ledger. Dismissals stay."""
+    session = either_session(id, session)
     count = commands.clear(ctx.obj, session)
     show({"cleared": count}, as_json, f"Cleared {plural(count, 'finding')}")
 

@@ -5,7 +5,14 @@ from typing import Annotated
 import typer
 
 from reviewstate.cli.inputs import text_argument, text_option
-from reviewstate.cli.options import Invocation, Json, Limit, SessionOption
+from reviewstate.cli.options import (
+    Invocation,
+    Json,
+    Limit,
+    SessionArgument,
+    SessionOption,
+    either_session,
+)
 from reviewstate.cli.output import (
     show,
 )
@@ -65,12 +72,14 @@ def ask(
 @app.command()
 def read(
     ctx: Invocation,
+    id: SessionArgument = None,
     session: SessionOption = None,
     peek: Annotated[bool, typer.Option("--peek", help="Leave it unread.")] = False,
     limit: Limit = None,
     as_json: Json = False,
 ) -> None:
     """Print unread mail in the order it was sent."""
+    session = either_session(id, session)
     with commands.read(ctx.obj, session, peek=peek, limit=limit) as page:
         render.show_unread(page, as_json)
 
@@ -97,8 +106,14 @@ def reply(
 
 
 @app.command()
-def counts(ctx: Invocation, session: SessionOption = None, as_json: Json = False) -> None:
+def counts(
+    ctx: Invocation,
+    id: SessionArgument = None,
+    session: SessionOption = None,
+    as_json: Json = False,
+) -> None:
     """Count unread mail, read mail, and answers still awaited."""
+    session = either_session(id, session)
     render.show_counts(commands.counts(ctx.obj, session), as_json)
 
 
@@ -106,6 +121,7 @@ def counts(ctx: Invocation, session: SessionOption = None, as_json: Json = False
 def settle(
     ctx: Invocation,
     end: Annotated[str, typer.Option(help="How the run ended: done, stopped or failed.")],
+    id: SessionArgument = None,
     session: SessionOption = None,
     answer: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Its final text; - reads stdin.")
@@ -114,6 +130,7 @@ def settle(
     as_json: Json = False,
 ) -> None:
     """Answer what a run has read, as the hooks do when an agent stops."""
+    session = either_session(id, session)
     answer = text_option(answer, limits.MAIL_BODY)
     error = text_option(error, limits.MAIL_BODY)
     replies = commands.settle(ctx.obj, session, end, answer=answer, error=error)

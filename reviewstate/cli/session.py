@@ -6,13 +6,12 @@ import typer
 
 from reviewstate.cli import turns, values
 from reviewstate.cli.inputs import text_option
-from reviewstate.cli.options import Id, Invocation, Json, Limit
+from reviewstate.cli.options import Id, IdOption, Invocation, Json, Limit, one_session
 from reviewstate.cli.output import (
-    listing,
     row_limit,
     show,
 )
-from reviewstate.cli.render.session import describe
+from reviewstate.cli.render.session import describe, show_sessions
 from reviewstate.commands import session as commands
 from reviewstate.core import limits
 from reviewstate.core.records import STATES
@@ -73,29 +72,49 @@ def create(
 @app.command("list")
 def list_sessions(
     ctx: Invocation,
+    since: Annotated[
+        str | None, typer.Option(metavar="D", help="Active since a date, or such as 7d.")
+    ] = None,
+    project: Annotated[
+        str | None, typer.Option(metavar="DIR", help="Only this directory's project.")
+    ] = None,
+    host: Annotated[str | None, typer.Option(metavar="H", help="Only this host's.")] = None,
+    state: Annotated[
+        str | None, typer.Option(metavar="S", help=f"One of {', '.join(commands.LISTED_STATES)}.")
+    ] = None,
+    subagents: Annotated[bool, typer.Option("--subagents", help="Include subagents.")] = False,
     all: Annotated[bool, typer.Option("--all", help="Include archived sessions.")] = False,
     limit: Limit = None,
     as_json: Json = False,
 ) -> None:
     """List sessions by latest activity."""
-    page = commands.list_sessions(ctx.obj, archived=all, limit=row_limit(limit, as_json))
-    columns = ["id", "name", "state", "updated_at", "archived_at", "title"]
-    if not all:
-        columns.remove("archived_at")
-    listing(page, as_json, columns, empty="no sessions yet")
+    filters = commands.Filters(
+        since=since, directory=project, host=host, state=state, archived=all, subagents=subagents
+    )
+    page = commands.list_sessions(ctx.obj, filters, row_limit(limit, as_json))
+    extra = []
+    if all:
+        extra.append("archived_at")
+    if subagents:
+        extra.append("parent")
+    is_narrowed = any((since, project, host, state))
+    show_sessions(page, as_json, extra, "no session matches" if is_narrowed else "no sessions yet")
 
 
 @app.command("show")
-def show_session(ctx: Invocation, id: Id, as_json: Json = False) -> None:
-    """Show a session, its modules, and who continues."""
-    session = commands.show(ctx.obj, id)
-    show(session, as_json, describe(session))
+def show_session(
+    ctx: Invocation, id: Id = None, session: IdOption = None, as_json: Json = False
+) -> None:
+    """Show what a session did, its last answer, and the command that resumes it."""
+    found = commands.show(ctx.obj, one_session(id, session))
+    show(found, as_json, describe(found))
 
 
 @app.command()
 def update(
     ctx: Invocation,
-    id: Id,
+    id: Id = None,
+    session: IdOption = None,
     name: Name = None,
     title: Title = None,
     brief: Brief = None,
@@ -129,51 +148,58 @@ def update(
         auto_continue=auto_continue,
     )
     resume_ids = _parse_resume_ids(resume_id or [])
-    session = commands.update(ctx.obj, id, fields, resume_ids=resume_ids, modules=modules or ())
-    show(session, as_json, describe(session))
+    found = commands.update(
+        ctx.obj, one_session(id, session), fields, resume_ids=resume_ids, modules=modules or ()
+    )
+    show(found, as_json, describe(found))
 
 
 @app.command()
-def archive(ctx: Invocation, id: Id, as_json: Json = False) -> None:
+def archive(
+    ctx: Invocation, id: Id = None, session: IdOption = None, as_json: Json = False
+) -> None:
     """Hide a session from the list, and keep it from prune."""
-    session = commands.archive(ctx.obj, id)
-    show(session, as_json, f"Archived {session.id}")
+    found = commands.archive(ctx.obj, one_session(id, session))
+    show(found, as_json, f"Archived {found.id}")
 
 
 @app.command()
-def reject(ctx: Invocation, id: Id, as_json: Json = False) -> None:
+def reject(ctx: Invocation, id: Id = None, session: IdOption = None, as_json: Json = False) -> None:
     """Turn a session's work down, and archive it."""
-    session = commands.reject(ctx.obj, id)
-    show(session, as_json, f"Rejected {session.id}")
+    found = commands.reject(ctx.obj, one_session(id, session))
+    show(found, as_json, f"Rejected {found.id}")
 
 
 @app.command()
-def restore(ctx: Invocation, id: Id, as_json: Json = False) -> None:
+def restore(
+    ctx: Invocation, id: Id = None, session: IdOption = None, as_json: Json = False
+) -> None:
     """Undo archive and reject."""
-    session = commands.restore(ctx.obj, id)
-    show(session, as_json, f"Restored {session.id}")
+    found = commands.restore(ctx.obj, one_session(id, session))
+    show(found, as_json, f"Restored {found.id}")
 
 
 @app.command()
-def accept(ctx: Invocation, id: Id, as_json: Json = False) -> None:
+def accept(ctx: Invocation, id: Id = None, session: IdOption = None, as_json: Json = False) -> None:
     """Record that a session's work was taken out."""
-    session = commands.accept(ctx.obj, id)
-    show(session, as_json, f"Accepted {session.id}")
+    found = commands.accept(ctx.obj, one_session(id, session))
+    show(found, as_json, f"Accepted {found.id}")
 
 
 @app.command()
 def delete(
     ctx: Invocation,
-    id: Id,
+    id: Id = None,
+    session: IdOption = None,
     purge: Annotated[
         bool, typer.Option("--purge", help="Remove its record and transcript too.")
     ] = False,
     as_json: Json = False,
 ) -> None:
     """Delete a session and its workspace, keeping an unlisted record and the transcript."""
-    session = commands.delete(ctx.obj, id, purge=purge)
+    found = commands.delete(ctx.obj, one_session(id, session), purge=purge)
     done = "Purged" if purge else "Deleted"
-    show(session, as_json, f"{done} {session.id}")
+    show(found, as_json, f"{done} {found.id}")
 
 
 def _parse_owner(owner: str | None) -> str | jsontext.Object | None:

@@ -18,11 +18,14 @@ app = typer.Typer()
 @app.command()
 def status(
     ctx: Invocation,
+    since: Annotated[
+        str, typer.Option(metavar="D", help="What counts as recent: a date, or such as 7d.")
+    ] = "24h",
     everything: Annotated[bool, typer.Option("--all", help="Cut no list and no line.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Show who is running, what waits, and what needs you."""
-    found = commands.status(ctx.obj)
+    """Show who is running, what was done lately, and what needs you."""
+    found = commands.status(ctx.obj, since)
     if as_json:
         show_json(found)
     else:

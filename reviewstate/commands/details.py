@@ -7,6 +7,7 @@ from reviewstate.core.records import Session, optional_iso
 from reviewstate.core.text.jsontext import Object
 from reviewstate.core.workspace.drafts import Module
 from reviewstate.core.workspace.handoff import NextTurn, next_turn
+from reviewstate.history.summary import Summary, summarise
 from reviewstate.store.db.database import Store
 from reviewstate.workspace.layout import draft_path, workspace_of
 
@@ -39,17 +40,24 @@ class SessionSummary(NamedTuple):
     session: Session
     workspace: str | None
     modules: list[ModuleDetails]
+    running: bool
 
     def to_json(self) -> Object:
         """Return the session as `session list` prints it."""
         modules = [module.to_json() for module in self.modules]
-        return {**self.session.to_json(), "workspace": self.workspace, "modules": modules}
+        return {
+            **self.session.to_json(),
+            "running": self.running,
+            "workspace": self.workspace,
+            "modules": modules,
+        }
 
 
 class SessionDetails(NamedTuple):
-    """A session's summary, and who continues if it was handed off."""
+    """A session's summary, its work, and who continues if it was handed off."""
 
     summary: SessionSummary
+    work: Summary
     next_turn: NextTurn | None
 
     @property
@@ -59,7 +67,7 @@ class SessionDetails(NamedTuple):
 
     def to_json(self) -> Object:
         """Return the session as `session show` prints it."""
-        data = {**self.summary.to_json(), "next": None}
+        data = {**self.summary.to_json(), **self.work.to_json(), "next": None}
         if self.next_turn:
             data["next"] = {
                 "kind": self.next_turn.kind,
@@ -89,22 +97,25 @@ def session_summary(store: Store, config: Config, session: Session) -> SessionSu
     """Look up a session's workspace and modules."""
     with store.read() as tx:
         modules = tx.workspaces.modules(session.id)
+        running = tx.presence.running(session.id) is not None
     if not modules:
-        return SessionSummary(session, workspace=None, modules=[])
+        return SessionSummary(session, workspace=None, modules=[], running=running)
     return SessionSummary(
         session,
         workspace=workspace_of(store, session.id),
         modules=[module_details(store, config, session.id, module) for module in modules],
+        running=running,
     )
 
 
 def session_details(store: Store, config: Config, session: Session) -> SessionDetails:
-    """Look up a session's summary and its next turn."""
+    """Look up a session's summary, its work and its next turn."""
     summary = session_summary(store, config, session)
     with store.read() as tx:
         handoffs = tx.chat.open_handoffs(session.id)
+        work = summarise(tx, session)
     if not handoffs:
-        return SessionDetails(summary, next_turn=None)
+        return SessionDetails(summary, work, next_turn=None)
     is_open = not session.archived_at and session.state not in ("deleted", "accepted")
     may_continue = session.auto_continue and is_open
-    return SessionDetails(summary, next_turn(handoffs, may_continue=may_continue))
+    return SessionDetails(summary, work, next_turn(handoffs, may_continue=may_continue))

@@ -65,7 +65,8 @@ def export(
 ) -> None:
     """Write everything, or one session, as JSON Lines or as one array."""
     with context.open_store() as store, _destination(store, path, stdout) as file:
-        left_out = write_export(store, session, file, as_array=as_array)
+        chosen = session and context.session(store, session)
+        left_out = write_export(store, chosen, file, as_array=as_array)
     for part in left_out:
         context.warn(f"left out {part}")
 

@@ -69,6 +69,7 @@ def dismiss(
 
     with context.open_store() as store:
         require_person(store, "dismiss a finding")
+        session = session and context.session(store, session)
         with store.transaction() as tx:
             project = None
             if session:

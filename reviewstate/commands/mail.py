@@ -62,7 +62,7 @@ def read(
 ) -> Iterator[Page[Letter]]:
     """Hand over unread mail, oldest first, and mark it read if the block succeeds."""
     with context.open_store() as store:
-        address = address_for(store, session)
+        address = address_for(store, session and context.session(store, session))
         check_debtors(store, address)
         with store.read() as tx:
             waiting = first(tx.mail.read(address, peek=True, limit=one_more(limit)), limit)
@@ -101,7 +101,7 @@ def reply(
 def counts(context: Context, session: str | None) -> Counts:
     """Count unread mail, read mail, and answers still awaited."""
     with context.open_store() as store:
-        address = address_for(store, session)
+        address = address_for(store, session and context.session(store, session))
         check_debtors(store, address)
         with store.read() as tx:
             return tx.mail.counts(address)

@@ -44,4 +44,6 @@ def search(
 ) -> Page[Hit]:
     """Find text in transcripts and mail, newest first."""
     with context.open_store() as store:
+        if scope.session:
+            scope = scope._replace(session=context.session(store, scope.session))
         return first(history.search(store, text, scope, limit + 1, inside_words), limit)

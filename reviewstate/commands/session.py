@@ -14,11 +14,16 @@ from reviewstate.commands.details import (
     session_summary,
 )
 from reviewstate.commands.page import Page, first, one_more
-from reviewstate.core.records import Session
+from reviewstate.core.errors import require_choice
+from reviewstate.core.records import STATES, Session
 from reviewstate.core.text.jsontext import Object
+from reviewstate.core.times import parse_moment
 from reviewstate.store.db.database import Store
-from reviewstate.store.repositories.sessions import edited
-from reviewstate.system import paths
+from reviewstate.store.repositories.sessions import Selection, edited
+from reviewstate.system import clock, paths
+
+RUNNING = "running"
+LISTED_STATES = (RUNNING, *STATES[:-1])
 
 
 class Fields(NamedTuple):
@@ -55,19 +60,57 @@ def create(
         return session_details(store, context.config(), session)
 
 
-def list_sessions(context: Context, *, archived: bool, limit: int | None) -> Page[SessionSummary]:
-    """List sessions by latest activity, with `archived` the archived ones too."""
+class Filters(NamedTuple):
+    """Which sessions to list, as a user types it. None leaves a field open."""
+
+    since: str | None = None
+    # Stands for its project.
+    directory: str | None = None
+    host: str | None = None
+    # A session's state, or `running`.
+    state: str | None = None
+    archived: bool = False
+    subagents: bool = False
+
+
+def list_sessions(context: Context, filters: Filters, limit: int | None) -> Page[SessionSummary]:
+    """List sessions by latest activity."""
+    selection = _selection(filters)
     config = context.config()
     with context.open_store() as store:
         with store.read() as tx:
-            page = first(tx.sessions.list(all=archived, limit=one_more(limit)), limit)
+            if filters.state == RUNNING:
+                found = tx.sessions.selected(selection._replace(state=None))
+                found = [session for session in found if tx.presence.running(session.id)]
+            else:
+                found = tx.sessions.selected(selection, one_more(limit))
+        page = first(found, limit)
         summaries = [session_summary(store, config, session) for session in page.items]
     return Page(summaries, page.cut_at)
 
 
+def _selection(filters: Filters) -> Selection:
+    if filters.state is not None:
+        require_choice("the state", filters.state, LISTED_STATES)
+    since, project = 0, None
+    if filters.since is not None:
+        since = parse_moment(filters.since, clock.now())
+    if filters.directory is not None:
+        project = paths.project_of(paths.absolute(filters.directory))
+    return Selection(
+        since=since,
+        project=project,
+        host=filters.host,
+        state=filters.state,
+        archived=filters.archived,
+        subagents=filters.subagents,
+    )
+
+
 def show(context: Context, name: str) -> SessionDetails:
-    """Return a session, its modules, and who continues."""
+    """Return a session, its modules, its work, and who continues."""
     with context.open_store() as store:
+        name = context.session(store, name)
         with store.read() as tx:
             session = tx.sessions.show(name)
         return session_details(store, context.config(), session)
@@ -84,6 +127,7 @@ def update(
     """Change a session's fields, and add to its resume ids and its modules."""
     given = fields.given()
     with context.open_store() as store:
+        name = context.session(store, name)
         if modules:
             with store.read() as tx:  # a bad field must be refused before a module is added
                 edited(tx.sessions.show(name), given)
@@ -97,6 +141,7 @@ def update(
 def archive(context: Context, name: str) -> SessionDetails:
     """Hide a session from the list, and keep it from prune."""
     with context.open_store() as store:
+        name = context.session(store, name)
         with store.transaction() as tx:
             session = tx.sessions.archive(name)
         return session_details(store, context.config(), session)
@@ -105,6 +150,7 @@ def archive(context: Context, name: str) -> SessionDetails:
 def reject(context: Context, name: str) -> SessionDetails:
     """Turn a session's work down, and archive it."""
     with context.open_store() as store:
+        name = context.session(store, name)
         with store.transaction() as tx:
             session = tx.sessions.reject(name)
         return session_details(store, context.config(), session)
@@ -113,6 +159,7 @@ def reject(context: Context, name: str) -> SessionDetails:
 def restore(context: Context, name: str) -> SessionDetails:
     """Undo `archive` and `reject`."""
     with context.open_store() as store:
+        name = context.session(store, name)
         with store.transaction() as tx:
             session = tx.sessions.restore(name)
         return session_details(store, context.config(), session)
@@ -124,6 +171,7 @@ def accept(context: Context, name: str) -> SessionDetails:
     from reviewstate.workspace import approval, modules
 
     with context.open_store() as store:
+        name = context.session(store, name)
         require_person(store, "accept a session", may_name_session=True)
         session = approval.accept(store, name)
         with store.read() as tx:
@@ -142,6 +190,7 @@ def delete(context: Context, name: str, *, purge: bool = False) -> SessionDetail
     from reviewstate.upkeep.prune import delete_session
 
     with context.open_store() as store:
+        name = context.session(store, name)
         session, problems = delete_session(store, name, purge)
         for problem in problems:
             context.warn(problem)

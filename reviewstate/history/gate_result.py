@@ -40,12 +40,18 @@ class GateResult(NamedTuple):
 
 
 def gate_result(
-    reviews: Sequence[LoggedReview], turns: Sequence[Turn], edits: Sequence[FileEdit]
+    reviews: Sequence[LoggedReview],
+    turns: Sequence[Turn],
+    edits: Sequence[FileEdit],
+    unrecorded: Sequence[int] = (),
 ) -> GateResult | None:
-    """Sum up a session's decisions, oldest first. None if there was nothing to decide."""
+    """Sum up a session's decisions, oldest first. None if there was nothing to decide.
+
+    `unrecorded` has the times of the edits that only the transcript shows.
+    """
     decided = [review for review in reviews if review.reason != Reason.UNCHANGED]
     if not decided:
-        if edits:
+        if edits or unrecorded:
             return GateResult(Reason.UNREVIEWED, _WORDS[Reason.UNREVIEWED])
         return None
     last = decided[-1]
@@ -55,7 +61,9 @@ def gate_result(
         if is_taken_back and not any(edit.owed for edit in edits):
             return GateResult(Reason.UNCHANGED, _WORDS[Reason.UNCHANGED], at=reviews[-1].at)
         return result
-    gap = _what_went_unchecked(last, reviews, turns, edits)
+    gap = _what_went_unchecked(reviews, turns, edits)
+    if any(at > last.at for at in (*unrecorded, *(edit.at for edit in edits))):
+        gap = "later edits were not reviewed"
     if gap is None:
         return result
     if last.reason in PASSES:
@@ -66,13 +74,8 @@ def gate_result(
 
 
 def _what_went_unchecked(
-    last: LoggedReview,
-    reviews: Sequence[LoggedReview],
-    turns: Sequence[Turn],
-    edits: Sequence[FileEdit],
+    reviews: Sequence[LoggedReview], turns: Sequence[Turn], edits: Sequence[FileEdit]
 ) -> str | None:
-    if any(edit.at > last.at for edit in edits):
-        return "later edits were not reviewed"
     # What a turn changes is not in the record until it stops.
     if turns and turns[-1].ended_at is None and turns[-1].started_at > reviews[-1].at:
         return "the latest turn has not stopped"

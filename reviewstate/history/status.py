@@ -9,6 +9,7 @@ from reviewstate.core.records import as_json, optional_iso
 from reviewstate.core.review.findings import Finding, from_log
 from reviewstate.core.text.jsontext import Object
 from reviewstate.history.at_work import at_work
+from reviewstate.history.summary import Summary, summarise
 from reviewstate.mail.presence import RunningSession
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
@@ -18,6 +19,7 @@ from reviewstate.store.repositories.overview import (
     Savings,
     UnreadMail,
 )
+from reviewstate.store.repositories.sessions import Selection
 from reviewstate.system import clock, failures
 
 
@@ -25,6 +27,8 @@ class Status(NamedTuple):
     """Who is running, what waits, and what needs the person."""
 
     running: list[RunningSession]
+    # The sessions that were active in the time that was asked for, the latest first.
+    recent: list[Summary]
     unread: list[UnreadMail]
     blocked: list[BlockedSession]
     findings: list[OverBudgetFinding]
@@ -42,6 +46,7 @@ class Status(NamedTuple):
         """Return the status as `status` prints it."""
         return {
             "running": as_json(self.running),
+            "recent": as_json(self.recent),
             "unread": [
                 {"address": box.address, "name": box.name, "count": box.unread}
                 for box in self.unread
@@ -74,11 +79,12 @@ def _finding_json(finding: OverBudgetFinding) -> Object:
     }
 
 
-def gather_status(store: Store, config: Config) -> Status:
+def gather_status(store: Store, config: Config, since: int) -> Status:
     """Read the status from the database and the failure log."""
     running = at_work(store, config)
     blocked, findings = needing_the_person(store, config)
     with store.read() as tx:
+        recent = [summarise(tx, each) for each in tx.sessions.selected(Selection(since=since))]
         unread = tx.overview.unread()
         reviews_run, reviews_cached = tx.overview.reviews()
         savings = tx.overview.savings()
@@ -86,6 +92,7 @@ def gather_status(store: Store, config: Config) -> Status:
     database_files = [path for path in (store.path, store.path + "-wal") if os.path.exists(path)]
     return Status(
         running=running,
+        recent=recent,
         unread=unread,
         blocked=blocked,
         findings=findings,

@@ -9,19 +9,11 @@ from reviewstate import hosts
 from reviewstate.core.records import Session, as_json
 from reviewstate.core.text.jsontext import Object
 from reviewstate.core.text.strings import one_line
-from reviewstate.core.turns.records import IN_INDEX, Commit, FileEdit, Turn
+from reviewstate.core.turns.records import Commit, Turn
 from reviewstate.core.usage import Tokens
+from reviewstate.history.changed_files import ChangedFile, changed_files, unrecorded_edits
 from reviewstate.history.gate_result import GateResult, gate_result
 from reviewstate.store.db.transaction import Transaction
-
-
-class ChangedFile(NamedTuple):
-    """A file, with the lines that the session's turns added and removed, summed."""
-
-    # From the top of the checkout; absolute if that is not the session's project.
-    path: str
-    added: int
-    removed: int
 
 
 class Summary(NamedTuple):
@@ -63,15 +55,17 @@ def summarise(tx: Transaction, session: Session) -> Summary:
     turns = [turn for turn in tx.overview.turns(session.id) if turn.undoes is None]
     numbers = {turn.number for turn in turns}
     edits = [edit for edit in tx.turns.edits(session.id) if edit.turn in numbers]
+    unrecorded = unrecorded_edits(tx, session)
+    reviews = tx.gates.reviews(session.id)[::-1]
     branches = [turn.branch for turn in turns if turn.branch]
     return Summary(
         session=session,
         running=tx.presence.running(session.id) is not None,
         task=_task(session, turns),
         branch=session.branch or next(reversed(branches), None),
-        files=_changed_files(session, edits),
+        files=changed_files(session, edits, unrecorded),
         commits=tx.overview.commits(session.id),
-        gate=gate_result(tx.gates.reviews(session.id)[::-1], turns, edits),
+        gate=gate_result(reviews, turns, edits, [edit.at for edit in unrecorded]),
         tokens=tx.usage.of_session(session.id),
         last_answer=tx.overview.last_answer(session.id),
         resume_command=resume_command(session),
@@ -95,16 +89,3 @@ def resume_command(session: Session) -> str | None:
 def _task(session: Session, turns: Sequence[Turn]) -> str:
     candidates = [session.title, session.brief, *(turn.prompt for turn in turns)]
     return one_line(next(filter(None, candidates), ""))
-
-
-def _changed_files(session: Session, edits: Sequence[FileEdit]) -> list[ChangedFile]:
-    files: dict[str, ChangedFile] = {}
-    for edit in edits:
-        if edit.place == IN_INDEX:
-            continue
-        path = edit.path
-        if edit.project != session.project:
-            path = os.path.join(edit.root, path)
-        known = files.get(path, ChangedFile(path, 0, 0))
-        files[path] = ChangedFile(path, known.added + edit.added, known.removed + edit.removed)
-    return sorted(files.values())

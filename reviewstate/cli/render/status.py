@@ -1,15 +1,17 @@
 """Printing the status screen and the running sessions."""
 
-import shutil
 import sys
-import unicodedata
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from reviewstate.cli.output import BOLD, listing, styled, warn_if_cut, when, write
+from reviewstate.cli.render.layout import cells, fit, flat, padded, screen_width
+from reviewstate.cli.render.work import describe_recent
 from reviewstate.commands.page import first
 from reviewstate.core.limits import size_text
-from reviewstate.core.text.strings import list_names, one_line, plural, printable
+from reviewstate.core.text.strings import list_names, plural
 from reviewstate.history.status import Status
+from reviewstate.history.summary import Summary
 from reviewstate.mail.presence import RunningSession
 
 _ROWS = 5
@@ -18,14 +20,22 @@ _TITLE_WIDTH = 12
 _DETAIL_INDENT = 12
 
 
+class _Row(NamedTuple):
+    """A line whose start is never cut, since it has a name or an id that may be typed."""
+
+    whole: str
+    rest: str = ""
+
+
 def show_status(status: Status, everything: bool) -> None:
     """Print the status as a few short sections, or with `everything` cut nothing."""
-    unread = [f"{box.unread} for {box.name or box.address}" for box in status.unread]
-    _section("Running", _running(status.running) or ["no sessions"], everything)
-    _section("Unread mail", unread or ["none"], everything)
-    _section("Needs you", _needs_person(status, everything) or ["nothing"], everything, 12)
-    _section("Reviews", _reviews(status), everything)
-    _section("Database", [_database(status)], everything)
+    unread = [_Row(f"{box.unread} for {box.name or box.address}") for box in status.unread]
+    _section("Running", _running(status.running) or [_Row("no sessions")], everything)
+    _section("Unread mail", unread or [_Row("none")], everything)
+    _section("Needs you", _needs_person(status, everything) or [_Row("nothing")], everything, 12)
+    _show_recent(status.recent, everything)
+    _section("Reviews", [_Row("", line) for line in _reviews(status)], everything)
+    _section("Database", [_Row(_database(status))], everything)
 
 
 def show_running(sessions: list[RunningSession], wants_json: bool, limit: int | None) -> None:
@@ -50,13 +60,13 @@ def _describe_running(session: RunningSession) -> str:
         "branch": session.branch,
         "task": session.task,
         "files": list_names(session.files),
-        "id": session.id,
     }
-    room = max(shutil.get_terminal_size().columns - _DETAIL_INDENT, _DETAIL_INDENT)
-    lines = [styled(one_line(session.name or session.id, room), BOLD)]
+    room = screen_width() - _DETAIL_INDENT
+    lines = [styled(flat(session.name or session.id), BOLD)]
     for label, text in details.items():
         if text:
-            lines.append(f"  {label}".ljust(_DETAIL_INDENT) + one_line(printable(text), room))
+            lines.append(f"  {label}".ljust(_DETAIL_INDENT) + fit(text, room))
+    lines.append("  id".ljust(_DETAIL_INDENT) + flat(session.id))
     return "\n".join(lines)
 
 
@@ -68,36 +78,41 @@ def _waiting_on_names(sessions: list[RunningSession]) -> list[RunningSession]:
     ]
 
 
-def _running(sessions: list[RunningSession]) -> list[str]:
+def _running(sessions: list[RunningSession]) -> list[_Row]:
     names = {session.id: session.name or session.id for session in sessions}
-    width = min(30, max(map(len, names.values()), default=0))
+    width = min(30, max(map(cells, names.values()), default=0))
     waiting_first = sorted(_waiting_on_names(sessions), key=lambda session: not session.waiting_on)
     lines = []
     for session in waiting_first:
-        detail = session.cwd or ""
+        start = f"{padded(names[session.id], width)}  {session.state}  "
         if session.waiting_on:
-            detail = f"waits on {session.waiting_on}"
-        lines.append(f"{names[session.id]:<{width}}  {session.state}  {detail}")
+            lines.append(_Row(f"{start}waits on {session.waiting_on}"))
+        else:
+            lines.append(_Row(start, session.cwd or ""))
     return lines
 
 
-def _needs_person(status: Status, everything: bool) -> list[str]:
+def _needs_person(status: Status, everything: bool) -> list[_Row]:
     lines = []
     if status.hook_failures:
         failures = plural(status.hook_failures, "hook failure")
-        lines.append(f"{failures} in the last day: see `doctor`")
-    names = {each.session: each.name or each.session for each in status.blocked}
-    headings = {session: f"{name} has an unreviewed change" for session, name in names.items()}
+        lines.append(_Row(f"{failures} in the last day: see `doctor`"))
+    headings = {
+        each.session: _Row(each.name or each.session, " has an unreviewed change: see `gate show`")
+        for each in status.blocked
+    }
     for finding in status.findings:
         name = finding.name or finding.session
-        headings.setdefault(finding.session, f"{name} has findings that keep coming back")
+        headings.setdefault(finding.session, _Row(name, " has findings that keep coming back"))
     for session, heading in headings.items():
         own = [each for each in status.findings if each.session == session]
         shown = own if everything else own[:_FINDINGS_PER_SESSION]
-        lines.append(f"{heading}: see `gate show`" if session in names else heading)
-        lines += [f"  {f.fingerprint[:12]} {f.rule} {f.file}: {f.message}" for f in shown]
+        lines.append(heading)
+        lines += [
+            _Row(f"  {f.fingerprint[:12]}", f" {f.rule} {f.file}: {f.message}") for f in shown
+        ]
         if len(own) > len(shown):
-            lines.append(f"  and {len(own) - len(shown):,} more")
+            lines.append(_Row(f"  and {len(own) - len(shown):,} more"))
     return lines
 
 
@@ -123,22 +138,29 @@ def _database(status: Status) -> str:
     return f"{size}, never pruned"
 
 
-def _section(title: str, rows: Sequence[str], everything: bool, most: int = _ROWS) -> None:
+def _show_recent(recent: list[Summary], everything: bool) -> None:
+    if not recent:
+        _section("Recent", [_Row("no sessions: see `status --since 7d`")], everything)
+        return
+    shown = recent
+    if not everything:
+        # Talk alone must not push the night's work off the screen.
+        with_work_first = sorted(recent, key=lambda each: not (each.files or each.commits))
+        shown = sorted(with_work_first[:_ROWS], key=lambda each: -each.session.updated_at)
+    heading = plural(len(recent), "session")
+    if len(recent) > len(shown):
+        heading += f", {len(shown)} of them here: see `status --all`"
+    _section("Recent", [_Row(heading)], everything)
+    write("\n" + describe_recent(shown, everything) + "\n\n")
+
+
+def _section(title: str, rows: Sequence[_Row], everything: bool, most: int = _ROWS) -> None:
     shown = list(rows if everything else rows[:most])
     if len(rows) > len(shown):
-        shown.append(f"and {len(rows) - len(shown):,} more: see `status --all`")
-    columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else 80
-    room = sys.maxsize if everything else max(20, columns - _TITLE_WIDTH - 1)
+        shown.append(_Row(f"and {len(rows) - len(shown):,} more: see `status --all`"))
+    room = screen_width(everything) - _TITLE_WIDTH - 1
     for row in shown:
-        write(f"{styled(title.ljust(_TITLE_WIDTH), BOLD)} {_fit(row, room)}\n")
+        whole = flat(row.whole)
+        text = whole + fit(row.rest, room - cells(whole))
+        write(f"{styled(title.ljust(_TITLE_WIDTH), BOLD)} {text}\n")
         title = ""
-
-
-def _fit(row: str, room: int) -> str:
-    text = printable(row).replace("\n", " ").replace("\t", " ")
-    used = 0
-    for index, character in enumerate(text):
-        used += 2 if unicodedata.east_asian_width(character) in "WF" else 1
-        if used >= room:
-            return text[:index] + "…"
-    return text

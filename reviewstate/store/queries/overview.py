@@ -75,3 +75,9 @@ OVERVIEW_LAST_ANSWER = (
     .order_by(chat.c.sequence.desc())
     .limit(1)
 )
+OVERVIEW_EDIT_EVENTS = (
+    get(chat, "session", columns=["at", "event"])
+    .where(chat.c.sequence > p("after"))
+    .where((func.instr(chat.c.event, '"files"') > 0) | (func.instr(chat.c.event, '"error"') > 0))
+    .order_by(chat.c.sequence)
+)

@@ -1,7 +1,9 @@
 """The totals that `status` shows, and the time of the last prune."""
 
+import json
 from typing import NamedTuple
 
+from reviewstate.core.records import Entry
 from reviewstate.core.turns.records import Commit, Turn
 from reviewstate.store.db import sql
 from reviewstate.store.repositories.base import Repository, to_record
@@ -78,6 +80,11 @@ class Overview(Repository):
         """List the commits that a session made, oldest first."""
         rows = self._db.rows(sql.OVERVIEW_COMMITS, session=session_id)
         return [to_record(Commit, row) for row in rows]
+
+    def edit_events(self, session_id: str, after: int) -> list[Entry]:
+        """List the entries whose event may name files or an error, without their text."""
+        rows = self._db.rows(sql.OVERVIEW_EDIT_EVENTS, session=session_id, after=after)
+        return [Entry("event", "", at=row["at"], event=json.loads(row["event"])) for row in rows]
 
     def last_answer(self, session_id: str) -> str | None:
         """Return the last thing that a session's agent said."""

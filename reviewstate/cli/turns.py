@@ -7,24 +7,18 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli.options import Invocation, Json
+from reviewstate.cli.options import Id, IdOption, Invocation, Json, one_session
 from reviewstate.cli.output import show, show_json
 
 app = typer.Typer()
 session_app = typer.Typer()
 
-Argument = Annotated[
-    str | None,
-    typer.Argument(metavar="ID", help="An id, a name, an id prefix, or `last` in this project."),
-]
-Option = Annotated[str | None, typer.Option("--session", metavar="S", help="The same as ID.")]
-
 
 @session_app.command()
 def diff(
     ctx: Invocation,
-    id: Argument = None,
-    session: Option = None,
+    id: Id = None,
+    session: IdOption = None,
     turn: Annotated[
         int | None, typer.Option(min=1, max=2**31, metavar="N", help="Only this turn, from 1.")
     ] = None,
@@ -36,7 +30,7 @@ def diff(
     from reviewstate.cli.render.turns import show_stat
     from reviewstate.commands import turns as commands
 
-    changes = commands.diff(ctx.obj, _one_of(id, session), turn)
+    changes = commands.diff(ctx.obj, one_session(id, session), turn)
     if stat:
         show_stat(changes, as_json)
     else:
@@ -46,8 +40,8 @@ def diff(
 @session_app.command()
 def undo(
     ctx: Invocation,
-    id: Argument = None,
-    session: Option = None,
+    id: Id = None,
+    session: IdOption = None,
     turn: Annotated[
         int | None,
         typer.Option(min=1, max=2**31, metavar="N", help="Default: the last that changed a file."),
@@ -62,7 +56,7 @@ def undo(
     from reviewstate.cli.render.turns import describe_undo
     from reviewstate.commands import turns as commands
 
-    name = _one_of(id, session)
+    name = one_session(id, session)
     undone = commands.undo(ctx.obj, name, turn, everything=everything, dry_run=dry_run)
     show(undone, as_json, describe_undo(undone, name, everything, dry_run))
     if undone.conflicts:
@@ -70,13 +64,11 @@ def undo(
 
 
 @session_app.command()
-def brief(
-    ctx: Invocation, id: Argument = None, session: Option = None, as_json: Json = False
-) -> None:
+def brief(ctx: Invocation, id: Id = None, session: IdOption = None, as_json: Json = False) -> None:
     """Print what another agent needs to take over, as Markdown."""
     from reviewstate.commands import brief as commands
 
-    text = commands.brief(ctx.obj, _one_of(id, session))
+    text = commands.brief(ctx.obj, one_session(id, session))
     show({"brief": text}, as_json, text.rstrip())
 
 
@@ -95,10 +87,3 @@ def blame(
         show_json(lines)
     else:
         show_blame(lines)
-
-
-def _one_of(argument: str | None, option: str | None) -> str:
-    given = {argument, option} - {None}
-    if len(given) != 1:
-        raise typer.BadParameter("name one session.", param_hint="ID")
-    return str(given.pop())

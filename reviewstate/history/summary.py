@@ -81,9 +81,12 @@ def resume_command(session: Session) -> str | None:
     if not isinstance(resume_id, str) or not resume_id or resume_id.startswith("-"):
         return None
     command = shlex.join([*hosts.load_host(session.host).resume, resume_id])
-    if not session.cwd or not os.path.isabs(session.cwd):
+    places = [place for place in (session.cwd, session.project) if place and os.path.isabs(place)]
+    if not places:
         return command
-    return f"cd {shlex.quote(session.cwd)} && {command}"
+    # A worktree or a subdirectory may have been removed since.
+    directory = next(filter(os.path.isdir, places), places[0])
+    return f"cd {shlex.quote(directory)} && {command}"
 
 
 def _task(session: Session, turns: Sequence[Turn]) -> str:

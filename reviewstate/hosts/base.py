@@ -29,7 +29,7 @@ class Host(NamedTuple):
     reading_tools: tuple[str, ...]
     # How much context, or how long a reason, it passes on whole.
     output_bytes: int
-    # The command that resumes a session, in the directory where it started. Its id comes last.
+    # The command that resumes a session, in the directory where it worked. Its id comes last.
     resume: tuple[str, ...]
     # Variables that hold the session's id.
     session_variables: tuple[str, ...] = ()

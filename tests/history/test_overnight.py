@@ -145,6 +145,7 @@ def test_the_resume_command_is_quoted():
     directory, id = "/it's  $(here)", "a; b"
     codex = session("s", host="codex", cwd=directory, resume_ids={"codex": id})
     assert shlex.split(resume_command(codex)) == ["cd", directory, "&&", "codex", "resume", id]
+    assert resume_command(codex._replace(project="/")).startswith("cd / && ")
     for change in ({"parent": "p"}, {"host": "mine"}, {"resume_ids": {"codex": "--yolo"}}):
         assert resume_command(codex._replace(**change)) is None
 
@@ -159,7 +160,11 @@ def test_lines_fit_and_ids_stay_whole(tx, monkeypatch, width):
     listed = work.describe_listed([(wide, False)])
     assert {id, name} <= set(listed.split())
     screen = "\n".join(
-        [listed, work.describe_recent([summarise(tx, wide)], False), *layout.wrapped(wide.title, width)]
+        [
+            listed,
+            work.describe_recent([summarise(tx, wide)], False),
+            *layout.wrapped(wide.title, width),
+        ]
     )
     assert "\x1b" not in screen
     assert max(map(layout.cells, screen.splitlines())) <= width

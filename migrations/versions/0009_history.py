@@ -28,6 +28,7 @@ def _replace_sessions_view(more: str) -> None:
 def upgrade() -> None:
     for name in SESSION_COLUMNS:
         op.add_column("sessions", sa.Column(name, sa.Text()))
+    op.add_column("sessions", sa.Column("title_rank", sa.Integer()))
     op.create_index("ix_sessions_parent", "sessions", ["parent"])
     op.create_table(
         "usage",
@@ -54,5 +55,5 @@ def downgrade() -> None:
     op.execute("DROP VIEW IF EXISTS v_usage")
     op.drop_table("usage")
     op.drop_index("ix_sessions_parent")
-    for name in SESSION_COLUMNS:
+    for name in (*SESSION_COLUMNS, "title_rank"):
         op.execute(f"ALTER TABLE sessions DROP COLUMN {name}")

@@ -6,12 +6,14 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from reviewstate.capture.titles import retitled
 from reviewstate.core import limits
 from reviewstate.core.config.merged import Config
 from reviewstate.core.cursor import Cursor
-from reviewstate.core.records import Entry, Presence
+from reviewstate.core.records import Entry, Presence, Session
 from reviewstate.core.secrets.scan import redact
 from reviewstate.core.text.strings import cut, one_line
+from reviewstate.core.titles import LONGEST_TITLE, Rank, Title, task_in
 from reviewstate.core.usage import Usage
 from reviewstate.hosts import load_host
 from reviewstate.hosts.base import Host
@@ -36,6 +38,15 @@ class Batch(NamedTuple):
     model: str
     damaged: list[Record]
     last: bool
+    titles: list[Title]
+    branch: str
+    # Whether the reading began at the start of the transcript.
+    from_start: bool
+
+    def first_time(self, after: int) -> int | None:
+        """Return the time of the first entry, or else response, that is later than `after`."""
+        times = [entry.at for _, entry in self.entries] + [each.at for each in self.usage]
+        return next((at for at in times if at > after), None)
 
 
 def read_batches(source: Source, location: str, config: Config) -> Iterator[Batch]:
@@ -47,11 +58,14 @@ def read_batches(source: Source, location: str, config: Config) -> Iterator[Batc
             return False
         return is_excluded(config, directory)
 
+    start = source.cursor()
     records = source.records()
     last = False
     while not last:
         entries: dict[str, Entry] = {}
         usage: list[Usage] = []
+        titles: list[Title] = []
+        branch = ""
         damaged = []
         text_size = 0
         input_size = 0
@@ -60,17 +74,24 @@ def read_batches(source: Source, location: str, config: Config) -> Iterator[Batc
                 damaged.append(record._replace(entries=[]))
             if not excluded(record.directory):
                 usage += [each._replace(at=each.at or clock.now()) for each in record.usage]
+                titles += record.titles
+                branch = record.branch or branch
                 for key, entry in record.entries:
                     tidied = _tidy(entry, config)
                     # A later copy wins.
                     entries[key[:300]] = tidied
                     text_size += len(tidied.text)
+                    if entry.kind == "user":
+                        titles.append(Title(task_in(tidied.text), Rank.PROMPT, tidied.at))
             input_size += record.size
             count = max(len(entries) + len(damaged), len(usage))
             if count >= _BATCH_ENTRIES or text_size >= _BATCH_TEXT or input_size >= _BATCH_INPUT:
                 break
         else:
             last = True
+        if start.is_outdated:
+            # Counts may be running totals, so they wait for an import to read from the start.
+            usage = []
         yield Batch(
             location=location,
             entries=list(entries.items()),
@@ -79,7 +100,21 @@ def read_batches(source: Source, location: str, config: Config) -> Iterator[Batc
             model=source.model,
             damaged=damaged,
             last=last,
+            titles=_tidy_titles(titles, config),
+            branch=one_line(branch, 200),
+            from_start=start.position == 0,
         )
+
+
+def _tidy_titles(titles: list[Title], config: Config) -> list[Title]:
+    tidied = []
+    for title in titles:
+        text = title.text[: limits.TOOL_OUTPUT]
+        if config.privacy.redact_transcripts:
+            text = redact(text)
+        if text.strip():
+            tidied.append(title._replace(text=one_line(text, LONGEST_TITLE)))
+    return tidied
 
 
 def _tidy(entry: Entry, config: Config) -> Entry:
@@ -100,21 +135,28 @@ def store_batch(tx: Transaction, session_id: str, batch: Batch, imported: bool =
     session = tx.sessions.find(session_id)
     if session is None or session.state == "deleted":
         return 0
-    purged_at = tx.sessions.purged_at(session_id) or -1
+    purged_at = purge_time(tx, session)
     entries = [(key, entry) for key, entry in batch.entries if entry.at > purged_at]
     added = tx.chat.take_in(session_id, entries, imported)
     tx.usage.add(session_id, [each for each in batch.usage if each.at > purged_at])
     tx.chat.save_cursor(session_id, batch.location, batch.cursor)
-    if not added:
-        return 0
-    if not session.title:
-        prompt = next((entry.text for _, entry in entries if entry.kind == "user"), "")
-        session = session._replace(title=one_line(prompt, 80))
-    if batch.model:
-        session = session._replace(model=batch.model[:200])
-    newest = max(entry.at for _, entry in entries)
-    tx.sessions.save(session, at=min(newest, clock.now()))
+    titles = [title for title in batch.titles if title.at > purged_at]
+    changed = retitled(tx, session, titles, batch.from_start)
+    if batch.branch:
+        changed = changed._replace(branch=batch.branch)
+    if added:
+        newest = min(max(entry.at for _, entry in entries), clock.now())
+        changed = changed._replace(model=batch.model[:200] or session.model)
+        tx.sessions.save(changed, at=newest)
+    elif changed != session:
+        tx.sessions.save(changed, at=session.updated_at)
     return added
+
+
+def purge_time(tx: Transaction, session: Session) -> int:
+    """Return when the session or its parent was purged, or -1. Nothing older may be stored."""
+    family = filter(None, (session.id, session.parent))
+    return max(tx.sessions.purged_at(member) or -1 for member in family)
 
 
 def catch_up(
@@ -151,7 +193,7 @@ def catch_up_with(store: Store, config: Config, other: Presence) -> None:
         return
     host = load_host(other.host)
     batch = catch_up(store, config, other.id, host, other.transcript, seconds=0.3)
-    if batch and (batch.entries or batch.usage):
+    if batch and (batch.entries or batch.usage or batch.titles):
         with store.transaction() as tx:
             store_batch(tx, other.id, batch)
 

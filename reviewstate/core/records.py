@@ -33,6 +33,7 @@ TOOL_RESULT = "tool.result"
 COMMAND = "command"
 RUN_STOPPED = "run.stopped"
 RUN_FAILED = "run.failed"
+ROLLED_BACK = "turn.rolled-back"
 CHECKPOINT = "checkpoint"
 
 

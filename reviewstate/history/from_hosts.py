@@ -2,17 +2,23 @@
 
 import contextlib
 import os
+from collections.abc import Iterator
 
-from reviewstate.capture.transcript import read_batches, store_batch
+from reviewstate.capture.subagents import subagent_session
+from reviewstate.capture.transcript import Batch, purge_time, read_batches, store_batch
 from reviewstate.core.config.merged import Config
+from reviewstate.core.cursor import Cursor
 from reviewstate.core.errors import InputError, describe
 from reviewstate.core.records import Session
 from reviewstate.history.import_progress import ImportProgress
 from reviewstate.hosts.base import Host
-from reviewstate.hosts.transcript import Origin
+from reviewstate.hosts.transcript import NoConversation, Origin
 from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.sessions import blank_session, edited
 from reviewstate.system.config_files import is_excluded
+
+_EMPTY = "it holds no conversation"
 
 
 def import_host(
@@ -20,18 +26,7 @@ def import_host(
 ) -> None:
     """Import the transcripts at the path `source`, or else in the host's usual places."""
     config.require("hooks.exclude")
-    # Oldest first, because search takes what was stored last for the newest.
-    for location in _locations(host, source):
-        try:
-            origin = host.transcripts.identify(location, config.hooks.exclude)
-            if origin is None:
-                continue
-            session = _session_of(host, origin)
-            if session.cwd and is_excluded(config, session.cwd):
-                continue
-            _import_transcript(store, config, host, session, location=location, progress=progress)
-        except (OSError, InputError) as error:
-            progress.skip(location, None, describe(error))
+    _Import(store, config, host, progress).run(_locations(host, source))
 
 
 def _locations(host: Host, source: str | None) -> list[str]:
@@ -44,39 +39,103 @@ def _locations(host: Host, source: str | None) -> list[str]:
     return found
 
 
-def _session_of(host: Host, origin: Origin) -> Session:
-    fields = {"host": host.name, "resume_ids": {host.name: origin.session}, "state": "editing"}
-    if origin.directory.startswith("/"):
-        fields["cwd"] = origin.directory
-    return edited(blank_session(origin.session, 0), fields)
+class _Import:
+    def __init__(self, store: Store, config: Config, host: Host, progress: ImportProgress) -> None:
+        self._store = store
+        self._config = config
+        self._host = host
+        self._progress = progress
 
+    def run(self, locations: list[str]) -> None:
+        origins: dict[str, Origin] = {}
+        for location in locations:
+            with self._reporting(location):
+                origin = self._host.transcripts.identify(location, self._config.hooks.exclude)
+                if origin is None:
+                    raise NoConversation(_EMPTY)
+                origins[location] = origin
+        # Oldest first, because search takes what was stored last for the newest.
+        for location in _parents_first(origins):
+            with self._reporting(location):
+                self._take_in(self._session_of(origins[location]), location)
 
-def _import_transcript(
-    store: Store,
-    config: Config,
-    host: Host,
-    session: Session,
-    *,
-    location: str,
-    progress: ImportProgress,
-) -> None:
-    with store.read() as tx:
-        cursor = tx.chat.cursor(session.id, location)
-    with contextlib.closing(host.transcripts.open(location, cursor)) as source:
-        for batch in read_batches(source, location, config):
-            for record in batch.damaged:
-                progress.skip(location, record.number, record.problem)
-            if batch.entries:
-                _, first = batch.entries[0]
-                began = first.at
-            elif batch.usage:
-                began = batch.usage[0].at
-            else:
-                continue
-            with store.transaction() as tx:
-                if not progress.admit(tx, session._replace(created_at=began, updated_at=began)):
+    @contextlib.contextmanager
+    def _reporting(self, location: str) -> Iterator[None]:
+        try:
+            yield
+        except NoConversation as reason:
+            self._progress.pass_over(location, reason)
+        except (OSError, InputError) as error:
+            self._progress.skip(location, None, describe(error))
+
+    def _session_of(self, origin: Origin) -> Session:
+        if origin.parent:
+            with self._store.read() as tx:
+                return subagent_session(tx, self._config, origin)
+        if origin.continues:
+            self._refuse_if_removed(origin)
+        name = self._host.name
+        fields = {"host": name, "resume_ids": {name: origin.session}, "state": "editing"}
+        if origin.directory.startswith("/"):
+            fields["cwd"] = origin.directory
+        session = edited(blank_session(origin.session, 0), fields)
+        if session.cwd and is_excluded(self._config, session.cwd):
+            raise NoConversation("its directory is in hooks.exclude")
+        return session
+
+    def _refuse_if_removed(self, origin: Origin) -> None:
+        """A file that begins as a copy of a purged session would bring that back."""
+        with self._store.read() as tx:
+            is_new = tx.sessions.find(origin.session) is None
+            if is_new and tx.sessions.purged_at(origin.continues) is not None:
+                raise NoConversation(f"it repeats session {origin.continues}, which was purged")
+
+    def _take_in(self, session: Session, location: str) -> None:
+        with self._store.read() as tx:
+            cursor = tx.chat.cursor(session.id, location)
+        if cursor.is_outdated:
+            cursor = Cursor()
+        is_stored = False
+        with contextlib.closing(self._host.transcripts.open(location, cursor)) as source:
+            for batch in read_batches(source, location, self._config):
+                for record in batch.damaged:
+                    self._progress.skip(location, record.number, record.problem)
+                if batch.cursor == cursor != Cursor() and not batch.entries:
                     return
-                added = store_batch(tx, session.id, batch, imported=True)
-                if added:
-                    tx.sessions.mark_imported(session.id)
-            progress.add(added)
+                with self._store.transaction() as tx:
+                    is_stored = self._admit(tx, session, batch)
+                    added = store_batch(tx, session.id, batch, imported=True)
+                    if added:
+                        tx.sessions.mark_imported(session.parent or session.id)
+                self._progress.add(added)
+        if not is_stored:
+            raise NoConversation(f"{_EMPTY} that may be stored")
+
+    def _admit(self, tx: Transaction, session: Session, batch: Batch) -> bool:
+        """Add the session once it has something to show, and tell whether it is there."""
+        began = batch.first_time(after=purge_time(tx, session))
+        was_purged = tx.sessions.purged_at(session.id) is not None
+        if began is None and not was_purged and tx.sessions.find(session.id) is None:
+            return False
+        dated = session._replace(created_at=began or 0, updated_at=began or 0)
+        if not self._progress.admit(tx, dated):
+            raise NoConversation(f"session {session.id} was deleted")
+        return True
+
+
+def _parents_first(origins: dict[str, Origin]) -> list[str]:
+    """Keep the order of the locations, but put each subagent right after its parent."""
+    sessions = {origin.session for origin in origins.values()}
+    children: dict[str, list[str]] = {}
+    pending = []
+    for location, origin in reversed(origins.items()):
+        if origin.parent in sessions:
+            children.setdefault(origin.parent, []).append(location)
+        else:
+            pending.append(location)
+    ordered = []
+    while pending:
+        ordered.append(pending.pop())
+        pending += children.pop(origins[ordered[-1]].session, [])
+    # Those that are left name each other as parents.
+    return ordered + [location for rest in children.values() for location in rest]

@@ -29,6 +29,10 @@ class ImportProgress:
         place = f"{path}:{line}" if line else path
         self._on_problem(f"{place}: {problem}")
 
+    def pass_over(self, path: str, reason: object) -> None:
+        """Say why a file that is not damaged gave nothing."""
+        self._on_problem(f"{path}: left out: {reason}")
+
     def admit(self, tx: Transaction, session: Session) -> bool:
         """Add the session unless it is there. False if the person has deleted or purged it."""
         if tx.sessions.purged_at(session.id) is not None:

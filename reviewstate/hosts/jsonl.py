@@ -11,10 +11,11 @@ from reviewstate.core.cursor import Cursor
 from reviewstate.core.errors import InputError
 from reviewstate.core.text.jsontext import Object, as_text
 from reviewstate.core.text.strings import clean, decode
+from reviewstate.core.titles import Rank, Title
 from reviewstate.core.usage import Usage
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.entries import notice
-from reviewstate.hosts.transcript import Origin, Record, Source, Sourced
+from reviewstate.hosts.transcript import NoConversation, Origin, Record, Source, Sourced
 from reviewstate.system import files
 from reviewstate.system.lines import Line, checksum_before, read_records
 
@@ -24,13 +25,20 @@ _HEADER_LINES = 500
 class Reader:
     """Turns a file's records, in order, into entries. Each host has a subclass."""
 
-    def __init__(self, memory: Object) -> None:
+    def __init__(self, memory: Object, path: str = "") -> None:
+        self.path = path
         # Kept in the cursor between hooks, so it stays small.
         self.memory = memory
         self.session = ""
         self.first_directory = ""
         self.model = ""
+        self.branch = ""
         self.is_subagent = False
+        self.parent = ""
+        self.continues = ""
+        # The host keeps such files beside its transcripts.
+        self.is_bookkeeping = False
+        self._titles: list[Title] = []
         self._usage: list[Usage] = []
 
     @property
@@ -72,6 +80,26 @@ class Reader:
         self._usage = []
         return noted
 
+    def note_branch(self, value: Any) -> None:
+        """Remember the last branch that a record names."""
+        if as_text(value) not in ("", "HEAD"):
+            self.branch = value
+
+    def note_title(self, value: Any, rank: Rank, at: int = 0) -> None:
+        """Remember a title, if the record has one."""
+        if as_text(value):
+            self._titles.append(Title(value, rank, at))
+
+    def take_titles(self) -> list[Title]:
+        """Return the titles noted since the last call."""
+        noted = self._titles
+        self._titles = []
+        return noted
+
+    def finish(self) -> list[Sourced]:
+        """Return the entries that were held back for records that the file does not have yet."""
+        return []
+
     def feed(self, record: Object, line: int) -> Iterator[Sourced]:
         """Yield the entries of the next record."""
         raise NotImplementedError
@@ -86,7 +114,7 @@ class JsonlSource:
             cursor = Cursor()
         self._file = file
         self._path = path
-        self._reader = reader(json.loads(cursor.memory))
+        self._reader = reader(json.loads(cursor.memory), path)
         self._position = cursor.position
         self._line = cursor.line
 
@@ -108,10 +136,15 @@ class JsonlSource:
                 size=line.end - start,
                 entries=entries,
                 directory=self._reader.directory,
-                problem=line.problem,
+                problem="" if line.glued else line.problem,
                 usage=self._reader.take_usage(),
+                titles=self._reader.take_titles(),
+                branch=self._reader.branch,
             )
             start = line.end
+        held = self._reader.finish()
+        if held:
+            yield Record(self._line, size=0, entries=held, directory=self._reader.directory)
 
     def cursor(self) -> Cursor:
         """Return the end of the last line that need not be read again."""
@@ -127,12 +160,10 @@ class JsonlSource:
         self._file.close()
 
     def _entries(self, line: Line) -> list[Sourced]:
-        if line.record:
-            return list(self._reader.feed(line.record, line.number))
         if line.too_long and line.complete:
             marker = notice("record.skipped", f"Left out: {line.problem}.", 0)
             return [(f"@{line.number}:long", marker)]
-        return []
+        return _feed(self._reader, line)
 
 
 class JsonlTranscripts:
@@ -153,7 +184,15 @@ class JsonlTranscripts:
 
     def open(self, location: str, cursor: Cursor) -> Source:
         """Open the file at this path."""
-        return JsonlSource(files.open_regular(location), location, self.reader, cursor)
+        return JsonlSource(_open(location), location, self.reader, cursor)
+
+    def subagents(self, location: str, session: str) -> list[str]:
+        """List the files that may be those of this session's subagents."""
+        return []
+
+    def guess_parent(self, path: str, session: str) -> str:
+        """Return the parent of a subagent whose records name none, or "" if it is unknown."""
+        return ""
 
     def usual_places(self) -> list[str]:
         """Return the folders where the host keeps its history."""
@@ -162,48 +201,81 @@ class JsonlTranscripts:
     def find(self, places: Sequence[str]) -> list[str]:
         """List the transcripts in these folders, and the places that are files, oldest first."""
         found = []
+        visited: set[str] = set()
         for place in places:
             if os.path.lexists(place) and not os.path.isdir(place):
                 found.append(place)
-            for directory, below, names in os.walk(place):
+            for directory, below, names in os.walk(place, followlinks=True):
+                real = os.path.realpath(directory)
+                if real in visited:
+                    below.clear()
+                    continue
+                visited.add(real)
                 below.sort()
                 for name in sorted(filter(self.is_transcript, names)):
                     found.append(os.path.join(directory, name))
         return sorted(found, key=lambda path: os.lstat(path).st_mtime)
 
     def identify(self, location: str, excluded: Sequence[str]) -> Origin | None:
-        """Tell whose file this is: None if it is empty, a subagent's or a log of hook calls."""
-        with files.open_regular(location) as file:
+        """Tell whose file this is, or raise NoConversation if it is no session's."""
+        with _open(location) as file:
             reader = self._read_header(file, location)
-        if reader is None:
-            return None
-        directory = reader.first_directory or self.guess_directory(location, excluded)
-        return Origin(reader.session, directory)
+        parent = reader.parent
+        if reader.is_subagent and not parent:
+            parent = self.guess_parent(location, reader.session)
+            if not parent:
+                raise NoConversation("it is a subagent whose parent is unknown")
+        directory = reader.first_directory
+        if not directory and not parent:
+            directory = self.guess_directory(location, excluded)
+        return Origin(reader.session, directory, parent, reader.continues)
 
-    def _read_header(self, file: BinaryIO, path: str) -> Reader | None:
-        reader = self.reader({})
+    def session_in(self, path: str) -> str:
+        """Return the id of the session in this file."""
+        with _open(path) as file:
+            return self._read_header(file, path).session
+
+    def _read_header(self, file: BinaryIO, path: str) -> Reader:
+        reader = self.reader({}, path)
         readable = False
         starts_damaged = False
         for index, line in enumerate(islice(read_records(file, path), _HEADER_LINES)):
             if index == 0:
                 starts_damaged = not line.record
-            if line.record is None:
+            if line.record is None and not line.glued:
                 continue
             readable = True
-            list(reader.feed(line.record, line.number))
+            _feed(reader, line)
             if reader.session and (reader.first_directory or reader.is_subagent):
                 break
-            if "hook_event_name" in line.record:
-                return None
-        if reader.is_subagent or file.tell() == 0:
-            return None
+            if line.record and "hook_event_name" in line.record:
+                raise NoConversation("it is a log of hook calls")
+        if file.tell() == 0:
+            raise NoConversation("it is empty")
         if not readable:
             raise InputError(f"not a {self._host.name} transcript: no line is JSON")
         if starts_damaged:
             reader.note_session(_salvaged_id(file))
-        if not reader.session:
-            raise InputError(f"not a {self._host.name} transcript")
-        return reader
+        if reader.session:
+            return reader
+        if reader.is_bookkeeping:
+            raise NoConversation(f"it holds only {self._host.name}'s bookkeeping")
+        raise InputError(f"not a {self._host.name} transcript")
+
+
+def _open(path: str) -> BinaryIO:
+    if not path.endswith(".zst"):
+        return files.open_regular(path)
+    # Only an import needs this, and hooks are not to pay for it.
+    from reviewstate.hosts.compressed import unpacked
+
+    return unpacked(path)
+
+
+def _feed(reader: Reader, line: Line) -> list[Sourced]:
+    if line.record:
+        return list(reader.feed(line.record, line.number))
+    return [entry for record in line.glued for entry in reader.feed(record, line.number)]
 
 
 def _salvaged_id(file: BinaryIO) -> str:

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 
 from reviewstate.core.cursor import Cursor
 from reviewstate.core.records import Entry
+from reviewstate.core.titles import Title
 from reviewstate.core.usage import Usage
 
 # An entry, after the key by which it is known if it is read again.
@@ -27,6 +28,9 @@ class Record(NamedTuple):
     # Why it could not be read, if it is damaged.
     problem: str = ""
     usage: Sequence[Usage] = ()
+    # Titles other than the text of a user entry.
+    titles: Sequence[Title] = ()
+    branch: str = ""
 
 
 class Origin(NamedTuple):
@@ -34,6 +38,14 @@ class Origin(NamedTuple):
 
     session: str
     directory: str
+    # The session that started it, if it is a subagent.
+    parent: str = ""
+    # The session whose records the transcript begins with, if that is another.
+    continues: str = ""
+
+
+class NoConversation(Exception):
+    """Why a transcript that is not damaged gives nothing to store."""
 
 
 class Source(Protocol):
@@ -65,8 +77,12 @@ class Transcripts(Protocol):
     def find(self, places: Sequence[str]) -> list[str]:
         """List the locations of the transcripts in these places, oldest first."""
 
+    def subagents(self, location: str, session: str) -> list[str]:
+        """List where this session's subagents may be. Hooks call this, so it must be quick."""
+
     def identify(self, location: str, excluded: Sequence[str]) -> Origin | None:
         """Tell whose transcript this is: None if not one to import, InputError if not the host's.
 
+        In place of None, NoConversation can give the reason.
         A host that must guess the directory has to try all that are in `excluded`.
         """

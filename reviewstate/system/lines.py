@@ -4,7 +4,7 @@ import codecs
 import contextlib
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
 from reviewstate.core import limits
@@ -22,6 +22,8 @@ class Line(NamedTuple):
     record: jsontext.Object | None
     problem: str = ""
     too_long: bool = False
+    # The records of a line that has several, because a newline was lost.
+    glued: Sequence[jsontext.Object] = ()
 
 
 def checksum_before(file: BinaryIO, offset: int) -> int:
@@ -66,7 +68,24 @@ def _parsed(line: Line, text: str) -> Line:
     try:
         return line._replace(record=jsontext.parse_object(text, "the record"))
     except InputError as error:
-        return line._replace(problem=str(error))
+        return line._replace(problem=str(error), glued=_glued_records(text))
+
+
+def _glued_records(text: str) -> list[jsontext.Object]:
+    """Return the records that make up the whole of `text`, or none."""
+    decoder = json.JSONDecoder()
+    records = []
+    start = 0
+    try:
+        while start < len(text):
+            _, end = decoder.raw_decode(text, start)
+            records.append(jsontext.parse_object(text[start:end], "the record"))
+            start = end
+            while text[start : start + 1] in (" ", "\t", "\r", "\0"):
+                start += 1
+    except (ValueError, RecursionError, InputError):
+        return []
+    return records
 
 
 def _decoder_at(file: BinaryIO, offset: int) -> codecs.IncrementalDecoder:

@@ -4,6 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 
+from reviewstate.capture.subagents import catch_up_subagents
 from reviewstate.capture.transcript import Batch, catch_up, store_batch
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import ToolError, describe
@@ -19,6 +20,12 @@ from reviewstate.system import failures
 
 # Hosts allow little time at the end, so a stop is the last good chance to take in a long turn.
 _CATCH_UP_SECONDS = {EventKind.STOP: 4.0, EventKind.END: 0.4}
+_SUBAGENT_SECONDS = {
+    EventKind.STOP: 0.5,
+    EventKind.INTERRUPT: 0.15,
+    EventKind.FAILURE: 0.15,
+    EventKind.END: 0.15,
+}
 
 
 class Call:
@@ -55,6 +62,11 @@ class Call:
         if not self._batch.last and self.event.kind is EventKind.END:
             cause = ToolError(f"part of {path} is not stored yet: `reviewstate import` takes it in")
             failures.record(self.store.path, self.event.name, "", cause)
+        if path and self._batch.last and self.event.kind in _SUBAGENT_SECONDS:
+            seconds = _SUBAGENT_SECONDS[self.event.kind]
+            catch_up_subagents(
+                self.store, self.config, self.host, self.session, location=path, seconds=seconds
+            )
 
     def record(self, tx: Transaction) -> Session:
         """Store the session, and the rest of the transcript that has been read."""

@@ -35,6 +35,7 @@ T = TypeVar("T")
 
 class _Plan(NamedTuple):
     sessions: list[str]
+    subagents: list[str]
     ledgers: list[str]
     mail: list[Object]
     cache: list[Object]
@@ -60,9 +61,10 @@ class Prune:
     def predict(self) -> dict[str, int]:
         """Count what `run` would remove, and change nothing."""
         plan = self._plan()
-        counts = Counter(sessions=len(plan.sessions), cache=len(plan.cache), mail=len(plan.mail))
+        sessions = plan.sessions + plan.subagents
+        counts = Counter(sessions=len(sessions), cache=len(plan.cache), mail=len(plan.mail))
         with self.store.read() as tx:
-            for session_id in plan.sessions:
+            for session_id in sessions:
                 counts.update(tx.pruning.rows_of(session_id)._asdict())
             for session_id in plan.ledgers:
                 counts["findings"] += tx.pruning.rows_of(session_id).findings
@@ -94,10 +96,14 @@ class Prune:
             mail = tx.pruning.expired("mail", **self._terms("mail"))
             cache = tx.pruning.expired("cache", **self._terms("cache"))
         sessions = [found for found in idle if not has_unaccepted_changes(self.store, found)]
-        going = set(sessions)
+        with self.store.read() as tx:
+            subagents = [each for found in sessions for each in _unarchived_subagents(tx, found)]
+        going = {*sessions, *subagents}
         mail = [envelope for envelope in mail if envelope["recipient"] not in going]
         ledgers = [found for found in ledgers if found not in going]
-        return _Plan(sessions=sessions, ledgers=ledgers, mail=mail, cache=cache)
+        return _Plan(
+            sessions=sessions, subagents=subagents, ledgers=ledgers, mail=mail, cache=cache
+        )
 
     def _remove_ledger(self, tx: Transaction, session_id: str) -> bool:
         if tx.pruning.is_idle_ledger(session_id, self.cutoffs["ledger"]):
@@ -105,16 +111,21 @@ class Prune:
         return True
 
     def _remove_sessions(self, session_ids: list[str]) -> None:
-        going, gone = set(session_ids), []
+        going = set(session_ids)
+        condemned = []
+        gone = []
 
         def condemn(tx: Transaction, session_id: str) -> bool:
             # Asked again here: the session may have been resumed since the plan was made.
-            if tx.pruning.is_idle_session(session_id, **self._terms("sessions")):
-                self.removed["mail"] += tx.debts.write_off(session_id, going)
-                rows = tx.pruning.rows_of(session_id)
+            if not tx.pruning.is_idle_session(session_id, **self._terms("sessions")):
+                return True
+            for member in [session_id, *_unarchived_subagents(tx, session_id)]:
+                self.removed["mail"] += tx.debts.write_off(member, going)
+                rows = tx.pruning.rows_of(member)
                 self.removed.update(sessions=1, chat=rows.chat, findings=rows.findings)
-                tx.pruning.condemn(session_id, self.now)
-                gone.append(session_id)
+                tx.pruning.condemn(member, self.now)
+                condemned.append(member)
+                gone.append(member)
             return True
 
         def remove_workspaces() -> None:
@@ -127,7 +138,7 @@ class Prune:
             return tx.pruning.shorten_chat(session_id) == 0
 
         in_batches(self.store, session_ids, condemn, remove_workspaces)
-        in_batches(self.store, session_ids, empty)
+        in_batches(self.store, condemned, empty)
 
     def _give_space_back(self) -> None:
         with self.store.read() as tx:
@@ -150,6 +161,10 @@ class Prune:
             f"a reader kept the log {self.store.path}-wal from shrinking: "
             "end the transaction in any open SQL shell, and prune again"
         )
+
+
+def _unarchived_subagents(tx: Transaction, session_id: str) -> list[str]:
+    return [each.id for each in tx.sessions.subagents(session_id) if each.archived_at is None]
 
 
 def _require_sound_retention(config: Config) -> None:

@@ -12,9 +12,9 @@ from support import SAMPLES, age, spoken, tree
 @pytest.mark.parametrize(
     ("source", "added", "sessions", "damaged"),
     [
-        ("claude", 19, 4, None),
+        ("claude", 23, 5, None),
         ("codex", 11, 3, None),
-        ("gemini", 13, 3, None),
+        ("gemini", 18, 4, None),
         ("pi-mail", 6, 2, "001700000000002-cut.json:1"),
         ("flowdular", 5, 2, "chat.jsonl:2"),
     ],
@@ -26,7 +26,7 @@ def test_a_sample_is_counted_and_its_damage_named(box, source, added, sessions, 
     if damaged:
         assert damaged in done.stderr
     else:
-        assert done.stderr == ""
+        assert all("log of hook calls" in line for line in done.stderr.splitlines())
 
 
 @pytest.mark.parametrize("source", SOURCES)

@@ -12,6 +12,7 @@ INJECTED = (
     "<bash-stdout>",
     "<bash-stderr>",
     "Stop hook feedback:",
+    "Operation stopped by hook:",
     "<user-prompt-submit-hook>",
     "<teammate-message",
 )

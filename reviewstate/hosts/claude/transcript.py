@@ -1,30 +1,56 @@
 """Claude Code's transcripts."""
 
+import glob
+import os
+import re
 import zlib
 from collections.abc import Iterator
 from typing import Any
 
-from reviewstate.core.records import COMMAND, Entry
+from reviewstate.core.records import COMMAND, TOOL_CALL, TOOL_RESULT, Entry
 from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
+from reviewstate.core.titles import Rank
 from reviewstate.hosts import entries
 from reviewstate.hosts.claude import HOST, INJECTED
+from reviewstate.hosts.claude.queue import Queue, Queued
+from reviewstate.hosts.claude.replies import answers_in, split_refusal
 from reviewstate.hosts.claude.usage import usage_in
 from reviewstate.hosts.jsonl import JsonlTranscripts, Reader
 from reviewstate.hosts.transcript import Sourced, Transcripts
 
 _EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _GLUED = ("system-reminder", "ide_opened_file", "ide_selection")
+_BOOKKEEPING = ("summary", "file-history-snapshot", "started", "result")
+_UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
 class _ClaudeReader(Reader):
+    def __init__(self, memory: Object, path: str = "") -> None:
+        super().__init__(memory, path)
+        self._name = os.path.basename(path).partition(".")[0]
+        self._queue = Queue(memory)
+        self.is_subagent = self._name.startswith("agent-")
+
+    @property
+    def undecided(self) -> bool:
+        return not self._queue.is_empty
+
     def feed(self, record: Object, line: int) -> Iterator[Sourced]:
         self.note_usage(usage_in(record))
-        self.note_session(record.get("sessionId"))
-        if record.get("isSidechain"):
-            if not self.first_directory:
-                self.is_subagent = True
+        self._identify(record)
+        if record.get("isSidechain") and not self.is_subagent:
             return
         self.note_directory(record.get("cwd"))
+        self.note_branch(record.get("gitBranch"))
+        kind = record.get("type")
+        if kind == "custom-title":
+            self.note_title(record.get("customTitle"), Rank.RENAMED)
+        elif kind == "ai-title":
+            self.note_title(record.get("aiTitle"), Rank.HOST)
+        elif kind == "queue-operation":
+            self._queue.apply(record, line)
+        elif kind == "assistant":
+            yield from _from_queue(self._queue.release(line))
         if record.get("isMeta") or record.get("isCompactSummary"):
             return
         for index, entry in enumerate(self._entries(record)):
@@ -33,7 +59,55 @@ class _ClaudeReader(Reader):
                 key = f"@{line}:{zlib.crc32(entry.text.encode(errors='replace'))}"
             if index:
                 key += f":{index}"
-            yield key, entry
+            self._note(entry, record)
+            if entry.event_type == TOOL_RESULT:
+                yield from self._split_result(key, entry, record)
+            else:
+                yield key, entry
+
+    def finish(self) -> list[Sourced]:
+        return list(_from_queue(self._queue.peek()))
+
+    def _identify(self, record: Object) -> None:
+        if self.session:
+            return
+        named = as_text(record.get("sessionId"))
+        if not named:
+            self.is_bookkeeping |= record.get("type") in _BOOKKEEPING
+        elif self.is_subagent:
+            # Some versions' agent ids are too short to be unique by themselves.
+            self.session = f"{self._name}-{named[:8]}"
+            self.parent = named
+        elif self._name != named and re.fullmatch(_UUID, self._name):
+            self.session = self._name
+            self.continues = named
+        else:
+            self.session = named
+
+    def _note(self, entry: Entry, record: Object) -> None:
+        event = entry.event or {}
+        if entry.event_type == TOOL_CALL and event["name"] == "AskUserQuestion":
+            self.memory["asked"] = [*self.memory.get("asked", [])[-9:], event["id"]]
+        elif entry.kind == "user" and record.get("type") == "user":
+            self._queue.note_prompt()
+        elif entry.event_type == COMMAND:
+            text = entries.text_of(as_object(record.get("message")).get("content"))
+            # A command that the program itself handles, such as /model, begins with its name.
+            if text.startswith("<command-message>"):
+                self.note_title(entry.text, Rank.PROMPT, entry.at)
+
+    def _split_result(self, key: str, result: Entry, record: Object) -> Iterator[Sourced]:
+        """Yield a tool's own output, and then what the person said in place of it."""
+        event = result.event or {}
+        output = entries.without_blocks(result.text, "system-reminder")
+        words = ""
+        if event.get("error"):
+            output, words = split_refusal(output)
+        elif event["id"] in self.memory.get("asked", []):
+            words = answers_in(record, output)
+        yield key, result._replace(text=output)
+        if words.strip():
+            yield f"{key}:said", entries.prompt(words, result.at)
 
     def _entries(self, record: Object) -> Iterator[Entry]:
         at = entries.time_of(record)
@@ -44,8 +118,12 @@ class _ClaudeReader(Reader):
             yield from _from_user(message.get("content"), record, at)
         elif kind == "assistant":
             yield from self._from_assistant(message, record, at)
-        elif _was_typed_in_mid_turn(attachment):
-            yield from _from_user(attachment.get("prompt"), attachment, at)
+        elif kind == "system" and record.get("subtype") == "local_command":
+            yield from _command_in(as_text(record.get("content")), at)
+        elif attachment.get("type") == "queued_command":
+            is_new = self._queue.attach(entries.text_of(attachment.get("prompt")))
+            if is_new and _was_typed_in_mid_turn(attachment):
+                yield from _from_user(attachment.get("prompt"), attachment, at)
 
     def _from_assistant(self, message: Object, record: Object, at: int) -> Iterator[Entry]:
         if record.get("isApiErrorMessage"):
@@ -56,7 +134,7 @@ class _ClaudeReader(Reader):
 
 
 def _was_typed_in_mid_turn(attachment: Object) -> bool:
-    if attachment.get("type") != "queued_command" or attachment.get("isMeta"):
+    if attachment.get("isMeta"):
         return False
     return bool(attachment.get("commandMode", "prompt") == "prompt")
 
@@ -97,13 +175,24 @@ def _from_user(content: Any, record: Object, at: int) -> Iterator[Entry]:
     if text.startswith("[Request interrupted by user") and text.rstrip().endswith("]"):
         yield entries.interruption(at)
     elif text.startswith(("<command-name>", "<command-message>")):
-        name = entries.between(text, "command-name")
-        arguments = entries.between(text, "command-args")
-        yield entries.notice(COMMAND, f"{name} {arguments}".strip(), at, kind="event")
+        yield from _command_in(text, at)
     elif text.startswith("<bash-input>"):
         yield entries.notice(COMMAND, "!" + entries.between(text, "bash-input"), at, kind="event")
     elif _is_typed(text, record):
         yield entries.prompt(text, at)
+
+
+def _command_in(text: str, at: int) -> Iterator[Entry]:
+    name = entries.between(text, "command-name")
+    arguments = entries.between(text, "command-args")
+    if name:
+        yield entries.notice(COMMAND, f"{name} {arguments}".strip(), at, kind="event")
+
+
+def _from_queue(removed: list[Queued]) -> Iterator[Sourced]:
+    for item in removed:
+        for entry in _from_user(item.text, {}, item.at):
+            yield item.key, entry
 
 
 def _is_typed(text: str, record: Object) -> bool:
@@ -115,4 +204,10 @@ def _is_typed(text: str, record: Object) -> bool:
     return not text.startswith(INJECTED)
 
 
-TRANSCRIPTS: Transcripts = JsonlTranscripts(HOST, _ClaudeReader, folders=["projects"])
+class _ClaudeTranscripts(JsonlTranscripts):
+    def subagents(self, location: str, session: str) -> list[str]:
+        folder = glob.escape(location.removesuffix(".jsonl"))
+        return sorted(glob.glob(f"{folder}/subagents/**/agent-*.jsonl", recursive=True))
+
+
+TRANSCRIPTS: Transcripts = _ClaudeTranscripts(HOST, _ClaudeReader, folders=["projects"])

@@ -7,11 +7,13 @@ from typing import Any
 
 from reviewstate.core.errors import InputError
 from reviewstate.core.mail.framing import NUDGE
-from reviewstate.core.records import Entry
+from reviewstate.core.records import ROLLED_BACK, Entry
 from reviewstate.core.text import jsontext
 from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
+from reviewstate.core.titles import Rank
 from reviewstate.hosts import entries
 from reviewstate.hosts.codex import HOST
+from reviewstate.hosts.codex.subagents import files_of_subagents
 from reviewstate.hosts.codex.usage import usage_in
 from reviewstate.hosts.jsonl import JsonlTranscripts, Reader
 from reviewstate.hosts.transcript import Sourced, Transcripts
@@ -27,6 +29,11 @@ _INJECTED = (
     "<subagent_notification>",
     "# AGENTS.md instructions",
 )
+# An entry's key holds a checksum of its text, so these are taken out only once that is made.
+_INJECTED_LATER = ("<recommended_plugins>", "<goal_context>", "<codex_internal_context")
+_EDITOR_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
+_REQUEST = r"(?m)^## My request(?: for Codex)?:\s*"
+_DIRECTORY = r"<cwd>(.+?)</cwd>|Current working directory: (.+)"
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 
 
@@ -37,9 +44,14 @@ class _CodexReader(Reader):
         payload = as_object(record.get("payload"))
         entry = None
         if kind == "session_meta" and not self.session:
-            self.note_session(payload.get("id"))
-            self.note_directory(payload.get("cwd"))
-            self.is_subagent = "subagent" in as_object(payload.get("source"))
+            self._begin(payload)
+        elif kind is None and "id" in record and "instructions" in record:
+            # The first versions wrote the header and the items with no envelope.
+            self._begin(record)
+            self.memory["began"] = entries.time_of(record)
+        elif not payload and as_text(kind):
+            payload = record
+            entry = self._bare_item(record)
         elif kind == "turn_context":
             self.note_model(payload.get("model"))
             self.note_directory(payload.get("cwd"))
@@ -47,11 +59,34 @@ class _CodexReader(Reader):
             entry = _item(payload, entries.time_of(record))
         elif kind == "event_msg":
             entry = _ending(payload, entries.time_of(record))
+            if payload.get("type") == "thread_name_updated":
+                self.note_title(payload.get("thread_name"), Rank.RENAMED, entries.time_of(record))
         if entry:
             ordinal = jsontext.as_count(record.get("ordinal"))
             name = as_text(payload.get("id")) or ordinal or f"@{line}"
             checksum = zlib.crc32(entry.text.encode(errors="replace"))
-            yield f"{name}:{checksum:x}", entry
+            if entry.kind == "user":
+                entry = entry._replace(text=_request(payload))
+            if entry.kind != "user" or entry.text.strip():
+                yield f"{name}:{checksum:x}", entry
+
+    def _begin(self, header: Object) -> None:
+        self.note_session(header.get("id"))
+        self.note_directory(header.get("cwd"))
+        self.note_branch(as_object(header.get("git")).get("branch"))
+        source = as_object(header.get("source"))
+        self.is_subagent = "subagent" in source
+        if self.is_subagent:
+            spawn = as_object(as_object(source["subagent"]).get("thread_spawn"))
+            self.parent = as_text(spawn.get("parent_thread_id") or header.get("parent_thread_id"))
+
+    def _bare_item(self, item: Object) -> Entry | None:
+        text = entries.text_of(item.get("content"))
+        if item.get("role") == "user" and text.startswith("<environment_context>"):
+            found = re.search(_DIRECTORY, text)
+            if found:
+                self.note_directory(found[1] or found[2])
+        return _item(item, entries.time_of(item) or self.memory.get("began", 0))
 
 
 def _item(item: Object, at: int) -> Entry | None:
@@ -109,9 +144,30 @@ def _typed(parts: list[str], item: Object) -> list[str]:
     return [part for part in parts if not part.lstrip().startswith((*_INJECTED, NUDGE))]
 
 
+def _request(item: Object) -> str:
+    """Return what the person typed, less the context that Codex or an editor put around it."""
+    parts = [entries.text_of([part]) for part in as_objects(item.get("content"))]
+    kept = []
+    for part in _typed(parts, item):
+        if part.lstrip().startswith(_EDITOR_CONTEXT):
+            kept.append(re.split(_REQUEST, part, maxsplit=1)[-1].strip())
+        elif not part.lstrip().startswith(_INJECTED_LATER):
+            kept.append(part)
+    return "\n".join(kept)
+
+
+def _rollback(event: Object, at: int) -> Entry:
+    turns = jsontext.as_count(event.get("num_turns")) or 1
+    if turns == 1:
+        return entries.notice(ROLLED_BACK, "The last turn was taken back.", at)
+    return entries.notice(ROLLED_BACK, f"The last {turns} turns were taken back.", at)
+
+
 def _ending(event: Object, at: int) -> Entry | None:
     if event.get("type") == "turn_aborted":
         return entries.interruption(at)
+    if event.get("type") == "thread_rolled_back":
+        return _rollback(event, at)
     error = event.get("error")
     if event.get("type") == "task_complete" and error:
         message = as_object(error).get("message", error)
@@ -119,6 +175,11 @@ def _ending(event: Object, at: int) -> Entry | None:
     return None
 
 
-TRANSCRIPTS: Transcripts = JsonlTranscripts(
+class _CodexTranscripts(JsonlTranscripts):
+    def subagents(self, location: str, session: str) -> list[str]:
+        return files_of_subagents(location, session)
+
+
+TRANSCRIPTS: Transcripts = _CodexTranscripts(
     HOST, _CodexReader, folders=["sessions", "archived_sessions"]
 )

@@ -1,17 +1,22 @@
 """Gemini's transcripts."""
 
+import glob
+import os
 import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from reviewstate.core import limits
 from reviewstate.core.records import Entry
 from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.core.text.strings import MARK
+from reviewstate.core.titles import Rank
 from reviewstate.hosts import entries
 from reviewstate.hosts.gemini import GLUED, HOST
 from reviewstate.hosts.gemini.usage import note_header, usage_in
 from reviewstate.hosts.jsonl import JsonlTranscripts, Reader
 from reviewstate.hosts.transcript import Sourced, Transcripts
+from reviewstate.system import files
 
 _EDITORS = ("write_file", "replace")
 _BLOCKED = "Agent execution blocked: "
@@ -21,6 +26,7 @@ _ACKNOWLEDGEMENTS = (
     "Got it. Thanks for the additional context!",
     "Got it. Thanks for the context!",
 )
+_ATTACHED = "\n--- Content from referenced files ---"
 _MOST_HELD = 5000
 
 
@@ -31,8 +37,8 @@ class _GeminiReader(Reader):
     that removes the old ones. Messages that may be such copies are held until that is known.
     """
 
-    def __init__(self, memory: Object) -> None:
-        super().__init__(memory)
+    def __init__(self, memory: Object, path: str = "") -> None:
+        super().__init__(memory, path)
         self._held: list[Object] | None = None
 
     @property
@@ -44,6 +50,8 @@ class _GeminiReader(Reader):
             self.note_session(record.get("sessionId"))
             note_header(record, self.memory)
             self.is_subagent = record.get("kind") == "subagent"
+            self.note_title(record.get("summary"), Rank.HOST)
+        self.note_title(as_object(record.get("$set")).get("summary"), Rank.HOST)
         messages = _messages_in(record)
         if self._held is None and _may_begin_copies(record, messages):
             self._held = []
@@ -139,7 +147,10 @@ def _text(message: Object) -> str:
         return "".join(texts)
     unglued = [entries.without_blocks(text, *GLUED) for text in texts]
     typed = "\n".join(filter(None, unglued))
-    return typed.partition("\n\n--- Content from referenced files ---")[0]
+    prompt, attached, _ = typed.partition(_ATTACHED)
+    if attached:
+        return prompt.rstrip()
+    return prompt
 
 
 def _tool_use(call: Object, call_id: str, at: int) -> Iterator[Sourced]:
@@ -167,12 +178,33 @@ def _results(parts: Any, call_id: str, at: int) -> Iterator[Sourced]:
         yield f"result:{answered}", entries.tool_result(answered, output, at, "error" in response)
 
 
+def _mentions(path: str, session: str) -> bool:
+    wanted = session.encode(errors="replace")
+    with files.open_regular(path) as file:
+        lines = iter(lambda: file.readline(limits.TRANSCRIPT_LINE), b"")
+        return any(wanted in line for line in lines)
+
+
 class _GeminiTranscripts(JsonlTranscripts):
     def is_transcript(self, file_name: str) -> bool:
         # Older versions wrote each session as one JSON document.
         if file_name.startswith("session-") and file_name.endswith(".json"):
             return True
         return super().is_transcript(file_name)
+
+    def subagents(self, location: str, session: str) -> list[str]:
+        folder = os.path.join(os.path.dirname(location), session)
+        return sorted(glob.glob(f"{glob.escape(folder)}/*.jsonl"))
+
+    def guess_parent(self, path: str, session: str) -> str:
+        folder = os.path.dirname(os.path.abspath(path))
+        if os.path.basename(os.path.dirname(folder)) == "chats":
+            return os.path.basename(folder)
+        # Elsewhere, the parent is the session whose tool call names the subagent.
+        for sibling in sorted(glob.glob(f"{glob.escape(folder)}/session-*.json*")):
+            if sibling != os.path.abspath(path) and _mentions(sibling, session):
+                return self.session_in(sibling)
+        return ""
 
     def guess_directory(self, path: str, excluded: Sequence[str]) -> str:
         # Only an import needs this, and hooks are not to pay for it.

@@ -87,6 +87,8 @@ sessions = _table(
     # No foreign key: a subagent's transcript may come in before its parent's.
     _optional("parent"),
     _optional("branch"),
+    # Where the title came from; see `core/titles.py`.
+    _optional("title_rank", Integer),
     _one_of("state", STATES),
     Index("ix_sessions_name", "name"),
     Index("ix_sessions_updated_at", "updated_at"),

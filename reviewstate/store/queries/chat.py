@@ -4,8 +4,8 @@ from sqlalchemy import func, select
 from sqlalchemy.dialects.sqlite import insert
 
 from reviewstate.core.records import Entry
-from reviewstate.store.db.tables import chat, transcripts
-from reviewstate.store.queries.shapes import add, get, p, put
+from reviewstate.store.db.tables import chat, sessions, transcripts
+from reviewstate.store.queries.shapes import add, change, get, p, put
 
 _entries = get(chat, "session", columns=Entry._fields)
 _newest_first = chat.c.sequence.desc()
@@ -55,6 +55,15 @@ CHAT_SPEECH = (
     .where((chat.c.kind != "event") | chat.c.decision.is_not(None))
     .order_by(_newest_first)
 )
+CHAT_FIRST_PROMPT = (
+    get(chat, "session", columns=["text"])
+    .where(chat.c.kind == "user", chat.c.source.is_not(None))
+    .order_by(chat.c.sequence)
+    .limit(1)
+)
+
+TITLE_RANK_GET = get(sessions, "id", columns=["title_rank"])
+TITLE_RANK_PUT = change(sessions, ["id"], "title_rank")
 
 _CURSOR = ("position", "line", "checksum", "memory")
 

@@ -131,7 +131,7 @@ FATES: dict[Table, Fate] = {
         export=Export(
             "id name title brief blueprint host model role cwd project owner resume_ids state "
             "auto_continue created_at updated_at archived_at rejected_at accepted_at parent branch",
-            local="imported_at pruned_at",
+            local="imported_at pruned_at title_rank",
             rows=in_export(t.sessions.c.id) & t.sessions.c.pruned_at.is_(None),
         ),
         delete=OnDelete.KEPT_UNTIL_PURGE,

@@ -31,6 +31,9 @@ EXPIRE_ROW = {
 _cutoff = p("cutoff")
 _not_archived = sessions.c.archived_at.is_(None) | (sessions.c.state == "deleted")
 _has_unread = exists().where(mail.c.recipient == sessions.c.id, mail.c.read_at.is_(None))
+_parents = sessions.alias("parents")
+# A subagent goes when its parent does.
+_has_parent = exists().where(_parents.c.id == sessions.c.parent)
 
 OLD_SESSIONS = select(sessions.c.id.label("session")).where(
     sessions.c.pruned_at.is_not(None)
@@ -38,6 +41,7 @@ OLD_SESSIONS = select(sessions.c.id.label("session")).where(
         sessions.c.updated_at <= _cutoff,
         func.coalesce(sessions.c.imported_at, 0) <= _cutoff,
         _not_archived,
+        ~_has_parent,
         ~_has_unread | (p("unread") == 1),
     )
 )

@@ -38,6 +38,7 @@ SESSION_LIST_LATEST = (
     .order_by(sessions.c.updated_at.desc())
     .limit(1)
 )
+SESSION_SUBAGENTS = _all.where(sessions.c.parent == p("id"))
 SESSION_ADD = add(sessions, ["imported_at", *Session._fields])
 SESSION_CONDEMN = change(sessions, ["id"], "pruned_at").values(state="deleted")
 SESSION_REMOVE_CONDEMNED = remove(sessions, "id").where(sessions.c.pruned_at.is_not(None))

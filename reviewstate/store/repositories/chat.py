@@ -11,6 +11,7 @@ from reviewstate.core.records import ENTRY_KINDS, Entry
 from reviewstate.core.text import jsontext
 from reviewstate.core.text.strings import clean
 from reviewstate.core.text.words import extra_words
+from reviewstate.core.titles import Rank
 from reviewstate.store.db import sql
 from reviewstate.store.db.executor import Row, sql_limit
 from reviewstate.store.repositories.base import Repository, to_record
@@ -129,6 +130,19 @@ class Chat(Repository):
             elif row["kind"] == "agent" and not found:
                 break
         return found[::-1]
+
+    def first_prompt(self, session_id: str) -> str:
+        """Return the first user entry that came from a host's transcript, or ""."""
+        return self._db.value(sql.CHAT_FIRST_PROMPT, session=session_id) or ""
+
+    def title_rank(self, session_id: str) -> Rank | None:
+        """Return where the session's title came from, if that is recorded."""
+        rank = self._db.value(sql.TITLE_RANK_GET, id=session_id)
+        return None if rank is None else Rank(rank)
+
+    def save_title_rank(self, session_id: str, rank: Rank) -> None:
+        """Record where the session's title came from."""
+        self._db.change(sql.TITLE_RANK_PUT, id=session_id, title_rank=int(rank))
 
     def cursor(self, session_id: str, path: str) -> Cursor:
         """Return how far a transcript file has been taken in."""

@@ -135,9 +135,13 @@ class Mail(Envelopes):
     def recipient(self, address: str) -> str:
         """Resolve a full id, else the name of a running session, else an id prefix."""
         sessions = Sessions(self._db)
-        if address == USER or sessions.find(address):
+        exact = sessions.find(address)
+        if exact and exact.parent:
+            raise InputError(f"{exact.id} is a subagent, and gets no mail: write to {exact.parent}")
+        if address == USER or exact:
             return self.mailbox(address, living=True)
         prefixed = [s for s in sessions.prefixed(address) if s.state != "deleted"]
+        prefixed = [s for s in prefixed if not s.parent]
         matches: list[Any] = Presences(self._db).running_named(address) or prefixed
         if len(matches) > 1:
             raise InputError(f"{address!r} could be any of these sessions: {candidates(matches)}")

@@ -9,6 +9,7 @@ from reviewstate.core.errors import InputError, require_choice
 from reviewstate.core.records import SHORTEST_PREFIX, STATES, USER, Session
 from reviewstate.core.text import jsontext
 from reviewstate.core.text.strings import clean, one_line
+from reviewstate.core.titles import Rank
 from reviewstate.store.db import sql
 from reviewstate.store.db.executor import Row, prefix_range, sql_limit
 from reviewstate.store.repositories.base import Repository, new_id, to_record
@@ -109,7 +110,11 @@ class Sessions(Repository):
     def update(self, session: str, **fields: Any) -> Session:
         """Set any of name, title, brief, blueprint, host, model, role, cwd, owner, resume_ids,
         state and auto_continue."""
-        return self.save(edited(self.living(session), fields))
+        changed = edited(self.living(session), fields)
+        if "title" in fields:
+            rank = Rank.SET if changed.title else Rank.NONE
+            self._db.change(sql.TITLE_RANK_PUT, id=changed.id, title_rank=int(rank))
+        return self.save(changed)
 
     def archive(self, session: str) -> Session:
         """Hide the session from listings, and keep it from prune."""
@@ -129,6 +134,9 @@ class Sessions(Repository):
         from reviewstate.store.repositories.debts import Debts
 
         found = self.show(session)._replace(state="deleted")
+        for subagent in self.subagents(found.id):
+            if subagent.id != found.id:
+                self.delete(subagent.id, purge=purge)
         Debts(self._db).write_off(found.id)
         if purge:
             self._db.change(sql.SESSION_REMOVE, id=found.id)
@@ -174,6 +182,10 @@ class Sessions(Repository):
     def selected(self, selection: Selection, limit: int | None = None) -> builtins.list[Session]:
         """List the sessions that a selection picks, by latest activity."""
         return self._select(sql.SESSION_LIST, **selection._asdict(), limit=sql_limit(limit))
+
+    def subagents(self, session_id: str) -> builtins.list[Session]:
+        """List the sessions whose parent this is."""
+        return self._select(sql.SESSION_SUBAGENTS, id=session_id)
 
     def named(self, name: str) -> builtins.list[Session]:
         """List up to ten undeleted sessions with this name."""

@@ -76,6 +76,7 @@ def export(
 def report(
     ctx: Invocation,
     output: Annotated[str, typer.Option(metavar="FILE", help="- is stdout.")],
+    id: SessionArgument = None,
     session: SessionOption = None,
     since: Annotated[
         str | None,
@@ -84,6 +85,7 @@ def report(
     as_json: Json = False,
 ) -> None:
     """Write a session, or an overview, as one self-contained HTML page."""
+    session = either_session(id, session)
     commands.report(ctx.obj, session, output, stdout=write_data, since=since)
     if output != "-":
         show({"path": paths.absolute(output)}, as_json, f"Wrote {output}")

@@ -81,6 +81,8 @@ def _what_went_unchecked(
         return "the latest turn has not stopped"
     if any(edit.owed for edit in edits):
         return "some edits are still open"
+    if any(review.is_partial for review in reviews):
+        return "no reviewer took some of the code"
     if any(review.reason in _CLOSING and review.reason not in _SOUND for review in reviews):
         return "earlier edits were not reviewed"
     if _has_ungated_edits(reviews, turns, edits):

@@ -126,6 +126,17 @@ def test_open_edits_and_a_turn_under_way_have_not_passed():
     assert "later edits were not reviewed" in gate_result(passed, [], [], [6]).text
 
 
+def test_a_pass_of_some_of_the_code_is_partial(gated):
+    gated.configure(own='files = ["*.py"]')
+    agent = gated.agent()
+    agent.prompt()
+    agent.write("tax.py", "rate = 1\n")
+    agent.write("tax.js", "let rate = 1\n")
+    agent.stop()
+    assert gated.reasons() == ["passed"]
+    assert gated.json("session", "show", agent.id)["gate"]["result"] == "partly-reviewed"
+
+
 def test_an_imported_session_has_the_files_that_its_tools_wrote(tx, tmp_path):
     imported = session("s", cwd=str(tmp_path))
     tx.sessions.add(imported)

@@ -7,10 +7,12 @@ from reviewstate.core.review.state import (
     ERRORS,
     OWING_NOTHING,
     PASSES,
+    UNCHECKED,
     Action,
     LoggedReview,
     Reason,
 )
+from reviewstate.core.text.strings import list_names
 
 _LOGGED_FINDINGS = 200
 
@@ -75,6 +77,9 @@ class Outcome(NamedTuple):
         self, session: str | None, project: str | None, action: Action, started: int, now: int
     ) -> LoggedReview:
         """Make the log's entry for this outcome."""
+        detail = self.detail or self.warning
+        if self.passed and self.uncovered:
+            detail = f"{UNCHECKED} {list_names(self.uncovered)}. {detail}".strip()
         return LoggedReview(
             session=session,
             project=project,
@@ -86,6 +91,6 @@ class Outcome(NamedTuple):
             reviewer=self.reviewer,
             cached=self.cached,
             duration_ms=max(0, now - started),
-            detail=self.detail or self.warning,
+            detail=detail,
             findings=tuple(finding.to_json() for finding in self.findings[:_LOGGED_FINDINGS]),
         )

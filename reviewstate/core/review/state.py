@@ -28,6 +28,8 @@ class Reason(StrEnum):
 PASSES = (Reason.PASSED, Reason.SELF_REVIEWED)
 ERRORS = (Reason.REVIEWER_ERROR, Reason.INTERNAL_ERROR)
 OWING_NOTHING = (*PASSES, Reason.UNCHANGED, Reason.NOT_NEEDED, Reason.NOT_COVERED, Reason.SKIPPED)
+# Starts the detail of a pass that left some changed code out.
+UNCHECKED = "No reviewer checked"
 
 
 class Action(StrEnum):
@@ -100,6 +102,11 @@ class LoggedReview(NamedTuple):
     project: str | None = None
     sent_bytes: int = 0
     saved_bytes: int = 0
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether it is a pass of only some of the changed code."""
+        return self.reason in PASSES and self.detail.startswith(UNCHECKED)
 
     def to_json(self) -> dict[str, Any]:
         """Return the decision as commands print it."""

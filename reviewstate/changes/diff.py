@@ -6,6 +6,7 @@ from reviewstate.changes.versions import Versions, by_path, by_root
 from reviewstate.core.errors import InputError
 from reviewstate.core.files.patch import FileChange, Side, git_mode
 from reviewstate.core.files.snapshot import File
+from reviewstate.core.secrets.hunks import redact_hunks
 from reviewstate.core.secrets.paths import may_hold_secrets
 from reviewstate.core.turns.records import IN_INDEX, FileEdit
 from reviewstate.snapshot.describe import Pair, describe
@@ -14,7 +15,9 @@ from reviewstate.store.db.transaction import Transaction
 from reviewstate.system.git import Git
 
 
-def session_diff(store: Store, session_id: str, turn: int | None) -> list[FileChange]:
+def session_diff(
+    store: Store, session_id: str, turn: int | None, *, redacted: bool = False
+) -> list[FileChange]:
     """Return what a session changed, or one of its turns, and nothing that others did."""
     with store.read() as tx:
         if turn is not None:
@@ -22,7 +25,7 @@ def session_diff(store: Store, session_id: str, turn: int | None) -> list[FileCh
         edits = [edit for edit in tx.turns.edits(session_id, turn) if edit.place != IN_INDEX]
     changes = []
     for root, own in by_root(edits).items():
-        changes += _changes(Versions(store, Git(root)), own)
+        changes += _changes(Versions(store, Git(root)), own, redacted)
     return changes
 
 
@@ -34,7 +37,18 @@ def require_turn(tx: Transaction, session_id: str, number: int) -> None:
         raise InputError(f"session {session_id} has no turn {number}: {has}")
 
 
-def _changes(versions: Versions, edits: Sequence[FileEdit]) -> list[FileChange]:
+def without_secrets(
+    versions: Versions, pairs: Sequence[Pair], changes: Sequence[FileChange]
+) -> list[FileChange]:
+    """Redact the changes that were made from `pairs`."""
+    texts: dict[str, list[bytes]] = {}
+    for path, old, new in pairs:
+        both = [versions.data(path, file) or b"" for file in (old, new)]
+        texts.setdefault(path, []).extend(both)
+    return [redact_hunks(change, texts[change.path]) for change in changes]
+
+
+def _changes(versions: Versions, edits: Sequence[FileEdit], redacted: bool) -> list[FileChange]:
     pairs, unkept = [], []
     for path, own in by_path(edits).items():
         pair = Pair(path, versions.without(own[-1].new, own), own[-1].new)
@@ -43,7 +57,10 @@ def _changes(versions: Versions, edits: Sequence[FileEdit]) -> list[FileChange]:
             pairs.append(pair)
         elif pair.old.version != pair.new.version:
             unkept.append(FileChange(path, _side(pair.old), _side(pair.new), binary=True))
-    return sorted(describe(pairs, versions.contents, exact=True) + unkept, key=lambda c: c.path)
+    described = describe(pairs, versions.contents, exact=True)
+    if redacted:
+        described = without_secrets(versions, pairs, described)
+    return sorted(described + unkept, key=lambda c: c.path)
 
 
 def _side(file: File) -> Side | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reviewstate.changes import remains
+from reviewstate.changes.diff import without_secrets
 from reviewstate.changes.versions import Versions, by_root
 from reviewstate.core.files.patch import FileChange, render
 from reviewstate.core.review.findings import Finding, from_log
@@ -45,10 +46,10 @@ class OpenChange(NamedTuple):
         return sorted({pair.path for pairs in self.places.values() for pair in pairs})
 
     def described(self) -> list[FileChange]:
-        """Compare its files, apart from those that may hold secrets or cannot be read."""
+        """Compare its files, redacted, but not those that may hold secrets or cannot be read."""
         pairs = [pair for each in self.places.values() for pair in each]
         shown = [pair for pair in pairs if not may_hold_secrets(pair.path)]
-        return remains.readable(self.versions, shown).changes
+        return without_secrets(self.versions, shown, remains.readable(self.versions, shown).changes)
 
     def diff(self) -> str:
         """Write the change as a patch, without the secrets in it."""

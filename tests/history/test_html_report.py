@@ -12,6 +12,7 @@ from harness import Sandbox
 
 from reviewstate.core.files.patch import FileChange, Side, whole_file_hunk
 from reviewstate.core.review.state import Action, LoggedReview, Reason
+from reviewstate.core.secrets.hunks import redact_hunks
 from reviewstate.core.times import DAY
 from reviewstate.core.usage import Tokens, Usage
 from reviewstate.history.report import diffs
@@ -25,6 +26,8 @@ HOSTILE = "</p></ins>\"'><script>document.title=1</script><img src=x onerror='do
 HOSTILE_PATH = "\"><img src=x onerror='document.title=1'>.py"
 PLACES = ("prompt", "diff", "rule", "message", "objection", "title", "mail", "model")
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
+KEY_BODY = "".join(f"MIIEvQIBADANBgkqhkiG9w0BAQEFAASC{number:032}\n" for number in range(20))
+KEY = f"-----BEGIN PRIVATE KEY-----\n{KEY_BODY}-----END PRIVATE KEY-----\n"
 
 
 def text_of(page):
@@ -180,15 +183,29 @@ def test_the_chart_has_a_bar_for_idle_days_too_and_loses_no_token(since, bars, d
 
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
-def test_a_hunk_from_the_middle_of_a_key_is_redacted(ending):
-    body = [f"MIIEvQIBADANBgkqhkiG9w0BAQEFAASC{number:032}" for number in range(20)]
-    lines = ['KEY = """', "-----BEGIN PRIVATE KEY-----", *body, "-----END PRIVATE KEY-----", '"""']
-    old = ending.join(lines).encode()
-    new = old.replace(b"010", b"0X0")
-    hunks = textdiff.hunks([(0, old, new)])[0]
-    change = FileChange("keys.py", Side(0o100644, "a", old), Side(0o100644, "b", new), hunks)
-    [file] = diffs.Room().fit([change])
-    assert {line.text for line in file.lines} == {"[redacted private key]"}
+def test_redaction_keeps_a_diffs_lines_and_their_other_bytes(ending):
+    old = (KEY + "caf\xe9\n").replace("\n", ending).encode("latin-1")
+    new = old.replace(b"010", b"0X0") + f"a = '{TOKEN}'{ending}".encode()
+    change = FileChange("keys.py", None, None, textdiff.hunks([(0, old, new)])[0])
+    hunks = redact_hunks(change, [old, new]).hunks
+    assert b"MIIE" not in hunks
+    assert hunks.count(b"\n") == change.hunks.count(b"\n")
+    assert hunks.endswith(
+        f" caf\xe9{ending}+a = '[redacted GitHub token]'{ending}".encode("latin-1")
+    )
+
+
+def test_the_middle_of_a_key_is_in_neither_page_nor_in_gate_show(gated):
+    gated.commit({"keys.py": KEY})
+    agent = gated.agent(session="s").start()
+    agent.prompt()
+    agent.edit("keys.py", KEY.replace("010", "0X0") + "\n" * 9 + "BUG = 1\n")
+    agent.stop()
+    agent.kill()
+    shown = [page_of(gated, "--session", "s"), page_of(gated, "--since", "1d")]
+    for text in (*shown, gated.run("gate", "show").stdout):
+        assert "[redacted private key]" in text
+        assert "MIIE" not in text
 
 
 def test_diffs_are_bounded_and_still_counted():

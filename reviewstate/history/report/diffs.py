@@ -1,12 +1,11 @@
-"""Changes as a page shows them: numbered lines, without secrets, and only so many."""
+"""Changes as a page shows them: numbered lines, and only so many."""
 
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from reviewstate.core.files.patch import FileChange, data_of
+from reviewstate.core.files.patch import FileChange
 from reviewstate.core.secrets.paths import may_hold_secrets
-from reviewstate.core.secrets.scan import find_secrets
 
 LINE_WIDTH = 500
 FILE_LINES = 400
@@ -66,7 +65,7 @@ class Room:
         self.lines = PAGE_LINES
 
     def fit(self, changes: Sequence[FileChange]) -> list[ShownFile]:
-        """Prepare the files of one change, with as much of their text as there is room for."""
+        """Prepare the files of one redacted change, with as much text as there is room for."""
         room = min(self.lines, CHANGE_LINES)
         files = []
         for position, change in enumerate(changes):
@@ -86,7 +85,7 @@ def _shown(change: FileChange, room: int) -> ShownFile:
     if note:
         return ShownFile(change.path, added, removed, note, label=_label(change))
     lines = list(_lines(change.hunks))
-    shown = _redacted(change, lines, room)
+    shown = [Line(sign, number, _narrow(text)) for sign, number, text in lines[:room]]
     more = len(lines) - len(shown)
     return ShownFile(change.path, added, removed, "", shown, more, _label(change))
 
@@ -115,7 +114,7 @@ def _label(change: FileChange) -> str:
 
 def _lines(hunks: bytes) -> Iterator[Line]:
     old = new = 0
-    for line in _text(hunks).split("\n"):
+    for line in hunks.decode(errors="replace").replace("\r\n", "\n").split("\n"):
         header = _HUNK.match(line)
         sign, text = line[:1], line[1:]
         if header:
@@ -132,41 +131,6 @@ def _lines(hunks: bytes) -> Iterator[Line]:
             yield Line(sign, new, text)
             old += 1
             new += 1
-
-
-def _redacted(change: FileChange, lines: list[Line], count: int) -> list[Line]:
-    """Return the first `count` lines, with markers for their secrets.
-
-    The files are scanned whole, since a hunk may show only the middle of a key. The hunks are
-    scanned too, since they may be of a file that was decoded for reading.
-    """
-    for side in (change.old, change.new):
-        lines = _without_secrets(lines, _text(data_of(side)), change.path)
-    for other_side in "+-":
-        text = "\n".join(line.text for line in lines if line.sign != other_side)
-        lines = _without_secrets(lines, text, None)
-    return [Line(sign, number, _narrow(text)) for sign, number, text in lines[:count]]
-
-
-def _without_secrets(lines: list[Line], text: str, path: str | None) -> list[Line]:
-    """Replace those of `lines` that hold any of a secret in `text`."""
-    parts = []
-    position = 0
-    for secret in find_secrets(text, path):
-        parts.append(text[position : secret.start])
-        secret_lines = text[secret.start : secret.end].split("\n")
-        parts.append("\n".join(f"[redacted {secret.kind}]" for _ in secret_lines))
-        position = secret.end
-    if not parts:
-        return lines
-    redacted = "".join([*parts, text[position:]])
-    pairs = zip(text.split("\n"), redacted.split("\n"), strict=True)
-    replacements = {old: new for old, new in pairs if old != new and old.strip()}
-    return [Line(sign, number, replacements.get(text, text)) for sign, number, text in lines]
-
-
-def _text(data: bytes) -> str:
-    return data.decode(errors="replace").replace("\r\n", "\n")
 
 
 def _narrow(text: str) -> str:

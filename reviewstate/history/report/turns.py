@@ -55,7 +55,7 @@ def _files(store: Store, turn: Turn, edits: list[FileEdit], room: Room) -> list[
     if room.lines == 0:
         return _only_named(edits, diffs.NO_ROOM)
     try:
-        return room.fit(session_diff(store, turn.session, turn.number))
+        return room.fit(session_diff(store, turn.session, turn.number, redacted=True))
     except (ToolError, OSError):  # such as a repository that has been removed
         return _only_named(edits, diffs.UNREADABLE)
 

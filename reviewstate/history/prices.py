@@ -60,7 +60,9 @@ def _find_model(name: str) -> "ModelInfo | None":
     # It takes longer to import than most commands take to run.
     import genai_prices
 
+    # The library tells the provider by a model's name, but not by its name on Bedrock.
+    provider = "aws" if "anthropic." in name else None
     try:
-        return genai_prices.calc_price(genai_prices.Usage(), name).model
+        return genai_prices.calc_price(genai_prices.Usage(), name, provider_id=provider).model
     except LookupError:
         return None

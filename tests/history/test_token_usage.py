@@ -176,14 +176,13 @@ def test_the_last_version_of_a_gemini_message_wins(read):
 
 def test_the_samples_add_up_to_what_the_mock_model_reported(box):
     for host in ("claude", "codex", "gemini"):
-        for sample in ("basic", "resume"):
-            box.run("import", "--from", host, str(SAMPLES / host / sample))
+        box.run("import", "--from", host, str(SAMPLES / host))
     rows = box.json("usage", "--by", "model")
     found = {row["key"]: (row["input_tokens"], row["output_tokens"]) for row in rows}
     assert found == {
-        "claude-opus-5-6": (60, 30),
+        "claude-opus-5-6": (100, 50),
         "gpt-5.5": (60, 30),
-        "gemini-2.5-pro": (37494, 25),
+        "gemini-2.5-pro": (37534, 45),
     }
 
 
@@ -200,6 +199,11 @@ def test_the_estimate_is_the_price_librarys_in_every_tier_and_year(model):
             price = genai_prices.calc_price(usage, model, genai_request_timestamp=moment)
             cost = estimate(model, int(moment.timestamp()) * 1000, Tokens(500, size, 1500, 700))
             assert cost == pytest.approx(float(price.total_price))
+
+
+def test_a_model_has_a_price_under_its_name_on_bedrock():
+    name = "global.anthropic.claude-sonnet-4-5-20250929-v1:0"
+    assert estimate(name, parse_time(AT), Tokens(100_000)) == pytest.approx(0.3)
 
 
 @pytest.fixture

@@ -56,7 +56,7 @@ def _catch_up(store: Store, config: Config, host: Host, location: str, deadline:
         cursor = tx.chat.cursor(session.id, location)
     with contextlib.closing(host.transcripts.open(location, cursor)) as source:
         for batch in read_batches(source, location, config):
-            if batch.cursor == cursor and not batch.entries:
+            if batch.adds_nothing_to(cursor):
                 return
             with store.transaction() as tx:
                 _store(tx, session, batch)

@@ -43,6 +43,10 @@ class Batch(NamedTuple):
     # Whether the reading began at the start of the transcript.
     from_start: bool
 
+    def adds_nothing_to(self, cursor: Cursor) -> bool:
+        """Tell whether the transcript still ends where this cursor left it."""
+        return self.last and self.cursor == cursor and not self.entries
+
     def first_time(self, after: int) -> int | None:
         """Return the time of the first entry, or else response, that is later than `after`."""
         times = [entry.at for _, entry in self.entries] + [each.at for each in self.usage]

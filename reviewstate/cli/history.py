@@ -35,7 +35,7 @@ def import_history(
     as_json: Json = False,
 ) -> None:
     """Bring history in. Running it again adds only what is new."""
-    progress = ImportProgress(_name_problem, _show_progress)
+    progress = ImportProgress(_name_problem, _show_progress, _name_empty)
     try:
         commands.import_history(
             ctx.obj,
@@ -100,6 +100,11 @@ def _show_progress(progress: ImportProgress) -> None:
     records = plural(progress.added, "record")
     sessions = plural(progress.sessions, "new session")
     _status_line(f"{records} in {sessions} so far")
+
+
+def _name_empty(reason: str) -> None:
+    _status_line("")
+    warn(f"nothing to import from {reason}")
 
 
 def _name_problem(problem: str) -> None:

@@ -100,7 +100,7 @@ class _Import:
             for batch in read_batches(source, location, self._config):
                 for record in batch.damaged:
                     self._progress.skip(location, record.number, record.problem)
-                if batch.cursor == cursor != Cursor() and not batch.entries:
+                if cursor.position and batch.adds_nothing_to(cursor):
                     return
                 with self._store.transaction() as tx:
                     is_stored = self._admit(tx, session, batch)

@@ -9,14 +9,19 @@ from reviewstate.store.db.transaction import Transaction
 class ImportProgress:
     """The counts of an import.
 
-    `on_problem` hears of each damaged record, and `on_progress` of each stored batch.
+    `on_problem` hears of each damaged record, `on_progress` of each stored batch, and
+    `on_empty` of each sound file that gave nothing.
     """
 
     def __init__(
-        self, on_problem: Callable[[str], None], on_progress: Callable[["ImportProgress"], None]
+        self,
+        on_problem: Callable[[str], None],
+        on_progress: Callable[["ImportProgress"], None],
+        on_empty: Callable[[str], None] = lambda _: None,
     ) -> None:
         self.added = self.skipped = self.sessions = 0
         self._on_problem, self._on_progress = on_problem, on_progress
+        self._on_empty = on_empty
 
     def add(self, count: int) -> None:
         """Count the new records of a stored batch."""
@@ -31,7 +36,7 @@ class ImportProgress:
 
     def pass_over(self, path: str, reason: object) -> None:
         """Say why a file that is not damaged gave nothing."""
-        self._on_problem(f"{path}: left out: {reason}")
+        self._on_empty(f"{path}: {reason}")
 
     def admit(self, tx: Transaction, session: Session) -> bool:
         """Add the session unless it is there. False if the person has deleted or purged it."""

@@ -5,104 +5,20 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
+from reviewstate.core import limits
 from reviewstate.core.cursor import Cursor
 from reviewstate.core.errors import InputError
-from reviewstate.core.text.jsontext import Object, as_text
-from reviewstate.core.text.strings import clean, decode
-from reviewstate.core.titles import Rank, Title
-from reviewstate.core.usage import Usage
+from reviewstate.core.text.strings import decode
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.entries import notice
+from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import NoConversation, Origin, Record, Source, Sourced
 from reviewstate.system import files
 from reviewstate.system.lines import Line, checksum_before, read_records
 
 _HEADER_LINES = 500
-
-
-class Reader:
-    """Turns a file's records, in order, into entries. Each host has a subclass."""
-
-    def __init__(self, memory: Object, path: str = "") -> None:
-        self.path = path
-        # Kept in the cursor between hooks, so it stays small.
-        self.memory = memory
-        self.session = ""
-        self.first_directory = ""
-        self.model = ""
-        self.branch = ""
-        self.is_subagent = False
-        self.parent = ""
-        self.continues = ""
-        # The host keeps such files beside its transcripts.
-        self.is_bookkeeping = False
-        self._titles: list[Title] = []
-        self._usage: list[Usage] = []
-
-    @property
-    def undecided(self) -> bool:
-        """Whether later records will tell what the last ones were, so they must be read again."""
-        return False
-
-    @property
-    def directory(self) -> str:
-        """Where the session was at the last record."""
-        return as_text(self.memory.get("cwd"))
-
-    def note_directory(self, value: Any) -> None:
-        """Remember where the session is, if a record says so."""
-        directory = as_text(value)
-        if not directory:
-            return
-        self.memory["cwd"] = clean(directory[:4096])
-        if not self.first_directory:
-            self.first_directory = directory
-
-    def note_session(self, value: Any) -> None:
-        """Remember the first session that a record names."""
-        if not self.session:
-            self.session = as_text(value)
-
-    def note_model(self, value: Any) -> None:
-        """Remember the last model that a record names."""
-        self.model = as_text(value) or self.model
-
-    def note_usage(self, usage: Usage | None) -> None:
-        """Remember what a response used, if the record says so."""
-        if usage is not None:
-            self._usage.append(usage)
-
-    def take_usage(self) -> list[Usage]:
-        """Return the usage noted since the last call."""
-        noted = self._usage
-        self._usage = []
-        return noted
-
-    def note_branch(self, value: Any) -> None:
-        """Remember the last branch that a record names."""
-        if as_text(value) not in ("", "HEAD"):
-            self.branch = value
-
-    def note_title(self, value: Any, rank: Rank, at: int = 0) -> None:
-        """Remember a title, if the record has one."""
-        if as_text(value):
-            self._titles.append(Title(value, rank, at))
-
-    def take_titles(self) -> list[Title]:
-        """Return the titles noted since the last call."""
-        noted = self._titles
-        self._titles = []
-        return noted
-
-    def finish(self) -> list[Sourced]:
-        """Return the entries that were held back for records that the file does not have yet."""
-        return []
-
-    def feed(self, record: Object, line: int) -> Iterator[Sourced]:
-        """Yield the entries of the next record."""
-        raise NotImplementedError
 
 
 class JsonlSource:
@@ -261,6 +177,14 @@ class JsonlTranscripts:
         if reader.is_bookkeeping:
             raise NoConversation(f"it holds only {self._host.name}'s bookkeeping")
         raise InputError(f"not a {self._host.name} transcript")
+
+
+def file_matches(path: str, pattern: str) -> bool:
+    """Tell whether any line of a file matches, without parsing it."""
+    wanted = re.compile(pattern.encode(errors="replace"))
+    with _open(path) as file:
+        lines = iter(lambda: file.readline(limits.TRANSCRIPT_LINE), b"")
+        return any(map(wanted.search, lines))
 
 
 def _open(path: str) -> BinaryIO:

@@ -205,7 +205,7 @@ def test_a_file_that_gives_nothing_says_why_and_is_not_counted_as_damaged(box, s
         done = bring(store, "claude", box.write(f"{name}.jsonl", lines(rows)))
         assert (done.sessions, done.skipped) == (0, 0)
         [told] = done.told
-        assert reason in told.partition("left out")[2]
+        assert reason in told.partition(".jsonl: ")[2]
 
 
 def test_linked_folders_are_followed_once(box, store):

@@ -61,7 +61,7 @@ def lines(rows):
 def bring(store, host, path):
     """Import, and return the counts with what was said on the way in `told`."""
     told = []
-    progress = ImportProgress(told.append, lambda _: None)
+    progress = ImportProgress(told.append, lambda _: None, told.append)
     import_host(store, load_config(), load_host(host), str(path), progress)
     progress.told = told
     return progress

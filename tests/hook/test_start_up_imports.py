@@ -57,7 +57,8 @@ def test_a_hook_loads_only_its_own_hosts_events_and_transcript(gated, host):
     found = imports(gated, "hook", "--host", host, stdin=agent.payload("stop"))
     parts = {name for name in found if re.fullmatch(r"reviewstate\.hosts\.\w+\.\w+", name)}
     assert "genai_prices" not in found
-    needed = ("events", "transcript", "usage")
+    helpers = {"claude": ["queue", "replies"], "codex": ["subagents"], "gemini": []}
+    needed = ("events", "transcript", "usage", *helpers[host])
     assert parts == {f"reviewstate.hosts.{host}.{part}" for part in needed}
 
 

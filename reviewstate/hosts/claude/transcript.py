@@ -4,7 +4,7 @@ import glob
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from reviewstate.core.records import COMMAND, TOOL_CALL, TOOL_RESULT, Entry
@@ -15,8 +15,9 @@ from reviewstate.hosts.claude import HOST, INJECTED
 from reviewstate.hosts.claude.queue import Queue, Queued
 from reviewstate.hosts.claude.replies import answers_in, split_refusal
 from reviewstate.hosts.claude.usage import usage_in
-from reviewstate.hosts.jsonl import JsonlTranscripts, Reader
-from reviewstate.hosts.transcript import Sourced, Transcripts
+from reviewstate.hosts.jsonl import JsonlTranscripts, file_matches
+from reviewstate.hosts.reader import Reader
+from reviewstate.hosts.transcript import Origin, Sourced, Transcripts
 
 _EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _GLUED = ("system-reminder", "ide_opened_file", "ide_selection")
@@ -205,6 +206,15 @@ def _is_typed(text: str, record: Object) -> bool:
 
 
 class _ClaudeTranscripts(JsonlTranscripts):
+    def identify(self, location: str, excluded: Sequence[str]) -> Origin | None:
+        origin = super().identify(location, excluded)
+        if origin is None or not origin.continues:
+            return origin
+        if file_matches(location, f'"sessionId": ?"{origin.session}"'):
+            return origin
+        # With no row of its own, it is only a copy under another name.
+        return Origin(origin.continues, origin.directory)
+
     def subagents(self, location: str, session: str) -> list[str]:
         folder = glob.escape(location.removesuffix(".jsonl"))
         return sorted(glob.glob(f"{folder}/subagents/**/agent-*.jsonl", recursive=True))

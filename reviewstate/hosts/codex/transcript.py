@@ -15,7 +15,8 @@ from reviewstate.hosts import entries
 from reviewstate.hosts.codex import HOST
 from reviewstate.hosts.codex.subagents import files_of_subagents
 from reviewstate.hosts.codex.usage import usage_in
-from reviewstate.hosts.jsonl import JsonlTranscripts, Reader
+from reviewstate.hosts.jsonl import JsonlTranscripts
+from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import Sourced, Transcripts
 
 # For files from versions that do not say which parts the person typed.

@@ -2,11 +2,11 @@
 
 import glob
 import os
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reviewstate.core import limits
 from reviewstate.core.records import Entry
 from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.core.text.strings import MARK
@@ -14,9 +14,9 @@ from reviewstate.core.titles import Rank
 from reviewstate.hosts import entries
 from reviewstate.hosts.gemini import GLUED, HOST
 from reviewstate.hosts.gemini.usage import note_header, usage_in
-from reviewstate.hosts.jsonl import JsonlTranscripts, Reader
+from reviewstate.hosts.jsonl import JsonlTranscripts, file_matches
+from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import Sourced, Transcripts
-from reviewstate.system import files
 
 _EDITORS = ("write_file", "replace")
 _BLOCKED = "Agent execution blocked: "
@@ -50,8 +50,11 @@ class _GeminiReader(Reader):
             self.note_session(record.get("sessionId"))
             note_header(record, self.memory)
             self.is_subagent = record.get("kind") == "subagent"
-            self.note_title(record.get("summary"), Rank.HOST)
-        self.note_title(as_object(record.get("$set")).get("summary"), Rank.HOST)
+            self.memory["subagent"] = self.is_subagent
+        # A subagent's summary is its result.
+        if not self.memory.get("subagent"):
+            summary = record.get("summary") or as_object(record.get("$set")).get("summary")
+            self.note_title(summary, Rank.HOST)
         messages = _messages_in(record)
         if self._held is None and _may_begin_copies(record, messages):
             self._held = []
@@ -178,13 +181,6 @@ def _results(parts: Any, call_id: str, at: int) -> Iterator[Sourced]:
         yield f"result:{answered}", entries.tool_result(answered, output, at, "error" in response)
 
 
-def _mentions(path: str, session: str) -> bool:
-    wanted = session.encode(errors="replace")
-    with files.open_regular(path) as file:
-        lines = iter(lambda: file.readline(limits.TRANSCRIPT_LINE), b"")
-        return any(wanted in line for line in lines)
-
-
 class _GeminiTranscripts(JsonlTranscripts):
     def is_transcript(self, file_name: str) -> bool:
         # Older versions wrote each session as one JSON document.
@@ -202,7 +198,7 @@ class _GeminiTranscripts(JsonlTranscripts):
             return os.path.basename(folder)
         # Elsewhere, the parent is the session whose tool call names the subagent.
         for sibling in sorted(glob.glob(f"{glob.escape(folder)}/session-*.json*")):
-            if sibling != os.path.abspath(path) and _mentions(sibling, session):
+            if sibling != os.path.abspath(path) and file_matches(sibling, re.escape(session)):
                 return self.session_in(sibling)
         return ""
 

@@ -260,7 +260,7 @@ class Panel:
         from reviewstate.reviewers.sendable import sendable
 
         sent = sendable(self.job.changes, self.config)
-        return self._not_dismissed(secrets_in(sent, self.config.privacy.allow_paths))
+        return self._not_dismissed(secrets_in(sent, self.config.privacy.allow_paths, self.job.tree))
 
     def _not_dismissed(self, findings: list[Finding]) -> list[Finding]:
         with self.store.read() as tx:

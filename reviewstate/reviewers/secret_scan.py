@@ -1,6 +1,7 @@
 """Secrets in a change, as findings that give the kind and the place and never the value."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from reviewstate.core import limits
 from reviewstate.core.config.merged import Config
@@ -11,6 +12,10 @@ from reviewstate.core.secrets.paths import is_secret_path
 from reviewstate.core.secrets.scan import find_secrets
 from reviewstate.core.text.strings import one_line
 
+if TYPE_CHECKING:
+    from reviewstate.reviewers.tree import Tree
+
+_KEY = "private key"
 _NAMED_SECRETS = 5
 
 
@@ -24,12 +29,21 @@ def level_for(changes: Sequence[FileChange], config: Config) -> str | None:
     return None
 
 
-def secrets_in(changes: Sequence[FileChange], allowed: Sequence[str]) -> list[Finding]:
-    """Find a change's secrets. One that it adds blocks; the others only must not leave."""
+def secrets_in(
+    changes: Sequence[FileChange], allowed: Sequence[str], tree: "Tree | None" = None
+) -> list[Finding]:
+    """Find a change's secrets. One that it adds blocks; the others only must not leave.
+
+    With the `tree` that it led to, a hunk that shows only the middle of a key is found too.
+    """
     found: list[Finding] = []
     for change in changes:
-        if not matches(change.path, allowed):
-            found += _scan(change)
+        if matches(change.path, allowed):
+            continue
+        in_hunks = list(_scan(change))
+        found += in_hunks
+        if tree and change.old and all(each.message != _KEY for each in in_hunks):
+            found += _keys_around(change, tree.text(change.path))
     found.sort(key=lambda finding: not finding.blocks)
     return found[: limits.FINDINGS_PER_TURN]
 
@@ -55,6 +69,18 @@ def _scan(change: FileChange) -> Iterator[Finding]:
         sign, number, _ = lines[index]
         value = text[secret.start : secret.end]
         yield _finding(change.path, secret.kind, value=value, line=number, added=sign == b"+")
+
+
+def _keys_around(change: FileChange, text: str) -> Iterator[Finding]:
+    if "PRIVATE KEY" not in text:
+        return
+    shown = [number for _, number, _ in change.lines()]
+    for secret in find_secrets(text, change.path):
+        first = text.count("\n", 0, secret.start) + 1
+        value = text[secret.start : secret.end]
+        last = first + value.count("\n")
+        if secret.kind == _KEY and any(first <= number <= last for number in shown):
+            yield _finding(change.path, _KEY, value=value, line=first, added=False)
 
 
 def _finding(path: str, kind: str, *, value: str, line: int | None, added: bool) -> Finding:

@@ -70,7 +70,8 @@ class VerdictReview:
         unseen = memory.unseen(self.job.changes, self.author.changes_since(memory.last_edit))
         changes = sendable(unseen, self.config)
         # Only the whole change has been cleared for sending.
-        if self.reviewer.external and secrets_in(changes, self.config.privacy.allow_paths):
+        allowed = self.config.privacy.allow_paths
+        if self.reviewer.external and secrets_in(changes, allowed, self.job.tree):
             changes = self._whole
         carried = carried_over(memory.findings, self.job.tree, changes)
         with self.store.read() as tx:

@@ -9,6 +9,15 @@ from gating import TOKEN
 from harness import wait_until
 
 
+def test_a_hunk_from_the_middle_of_a_key_is_not_sent(gated):
+    body = "".join(f"MIIEvQIBADANBgkqhkiG9w0BAQEFAASC{number:032}\n" for number in range(20))
+    key = f"-----BEGIN PRIVATE KEY-----\n{body}-----END PRIVATE KEY-----\n"
+    gated.commit({"keys.py": key})
+    gated.write("keys.py", key.replace("010", "0X0"))
+    assert gated.json("check", code=None)["reason"] == "secrets"
+    assert gated.reviewed() == []
+
+
 def test_a_repository_in_a_plain_folder_keeps_its_ignored_files(gated):
     folder = gated.root / "projects"
     for place in ("shop", "shop/nested"):

@@ -86,8 +86,9 @@ class _File:
         self.path = path
         self.end = end
         self.clues = clues
-        calls = [(call, Author.OWN) for call in clues.own_calls]
-        calls += [(call, Author.OTHER) for call in clues.other_calls]
+        # In one millisecond, others come first, or writing a whole file would claim their lines.
+        calls = [(call, Author.OTHER) for call in clues.other_calls]
+        calls += [(call, Author.OWN) for call in clues.own_calls]
         calls.sort(key=lambda each: each[0].at)
         self.written = [(author, written_by(call.text, call.spelled)) for call, author in calls]
 

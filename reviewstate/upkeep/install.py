@@ -16,6 +16,8 @@ from reviewstate.system.documents import Document
 from reviewstate.system.run import find_program
 from reviewstate.upkeep.command_lines import compile_package, crontab_line, own_program
 
+_WHEN_NONE_IS_FOUND = ("claude", "codex", "gemini")
+
 
 class Installation(NamedTuple):
     """What `install` or `uninstall` did, and what is left for the person to do."""
@@ -76,7 +78,7 @@ def _chosen_hosts(names: Sequence[str]) -> list[Host]:
     if names:
         return [load_host(name) for name in dict.fromkeys(names)]
     found = [host for host in all_hosts() if os.path.isdir(host.home()) or find_program(host.name)]
-    return found or all_hosts()
+    return found or [load_host(name) for name in _WHEN_NONE_IS_FOUND]
 
 
 def _save(edits: Sequence[Edit], dry_run: bool) -> list[str]:

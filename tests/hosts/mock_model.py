@@ -1,4 +1,4 @@
-"""A scripted stand-in for the Anthropic, OpenAI Responses and Gemini APIs.
+"""A scripted stand-in for the Anthropic, OpenAI (Responses and Chat Completions) and Gemini APIs.
 
 Each agent request (one that offers tools) takes the next step of the script:
     {"text": "..."}                 answer and end the turn
@@ -93,6 +93,32 @@ def openai(step, n, body):
     ]
 
 
+def chat(step, n, body):
+    said = {"role": "assistant", "content": step.get("text")}
+    if "tool" in step:
+        function = {"name": step["tool"], "arguments": json.dumps(step["args"])}
+        call = {"index": 0, "id": f"call_{n}", "type": "function", "function": function}
+        said["tool_calls"] = [call]
+    choice = {"index": 0, "finish_reason": "tool_calls" if "tool" in step else "stop"}
+    choice["delta" if body.get("stream") else "message"] = said
+    fresh, read, written, output, reasoning = step.get("tokens", (10, 0, 0, 5, 0))
+    usage = {
+        "prompt_tokens": fresh + read + written,
+        "prompt_tokens_details": {"cached_tokens": read, "cache_write_tokens": written},
+        "completion_tokens": output + reasoning,
+        "completion_tokens_details": {"reasoning_tokens": reasoning},
+        "total_tokens": fresh + read + written + output + reasoning,
+    }
+    kind = "chat.completion.chunk" if body.get("stream") else "chat.completion"
+    answer = {
+        "id": f"chat_{n}",
+        "object": kind,
+        "model": body["model"],
+        "created": int(time.time()),
+    }
+    return [answer | {"choices": [choice], "usage": usage}]
+
+
 def gemini(step, n, body):
     part = (
         {"functionCall": {"name": step["tool"], "args": step["args"]}}
@@ -126,6 +152,8 @@ class Handler(BaseHTTPRequestHandler):
             if path.endswith("/messages")
             else openai
             if path.endswith("/responses")
+            else chat
+            if path.endswith("/chat/completions")
             else gemini
             if "enerateContent" in path
             else None
@@ -148,14 +176,15 @@ class Handler(BaseHTTPRequestHandler):
                 },
             )
         events = dialect(step, n, body)
-        if path.endswith(":generateContent"):
+        if path.endswith(":generateContent") or (dialect is chat and not body.get("stream")):
             return self.reply(200, events[0])
         return self.reply(
             200,
             "".join(
                 (f"event: {e['type']}\n" if "type" in e else "") + f"data: {json.dumps(e)}\n\n"
                 for e in events
-            ),
+            )
+            + "data: [DONE]\n\n" * (dialect is chat),
             "text/event-stream",
         )
 

@@ -20,6 +20,13 @@ def write(path, content):
 
 
 class Client:
+    """A subclass in `NAME_client.py` sets its client up, and spells the steps that call tools."""
+
+    wakes = False
+    reports_cache_writes = True
+    reviews_in_a_copy = False
+    reviewer_settings = ""
+
     def __init__(self, box):
         interfaces = [name for _, name in socket.if_nameindex()]
         assert interfaces == ["lo"], "run the clients through scripts/test-hosts only"
@@ -72,154 +79,3 @@ class Client:
         self.tmux("send-keys", "-l", text)
         time.sleep(1.2)  # sooner, and Enter is taken for part of a paste
         self.tmux("send-keys", "Enter")
-
-
-class Claude(Client):
-    ready = "accept edits"
-
-    def configure(self, home, repo, url):
-        trusted = {str(repo): {"hasTrustDialogAccepted": True}}
-        approved = {"approved": [KEY[-20:]]}
-        write(
-            home / ".claude.json",
-            {
-                "hasCompletedOnboarding": True,
-                "customApiKeyResponses": approved,
-                "projects": trusted,
-            },
-        )
-        quiet = (
-            "DISABLE_AUTOUPDATER",
-            "DISABLE_TELEMETRY",
-            "DISABLE_ERROR_REPORTING",
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
-        )
-        return {
-            "ANTHROPIC_BASE_URL": url,
-            "ANTHROPIC_API_KEY": KEY,
-            **dict.fromkeys(quiet, "1"),
-        } | {"CLAUDE_CODE_TMPDIR": self.box.env["TMPDIR"]}
-
-    def interactive(self):
-        return [
-            self.exe,
-            "--allowedTools",
-            "Bash,Write,mcp__reviewstate",
-            "--permission-mode",
-            "acceptEdits",
-        ]
-
-    def headless(self, prompt):
-        return [*self.interactive(), "-p", prompt]
-
-    def edit(self, name, text):
-        return {
-            "tool": "Write",
-            "args": {"file_path": str(self.box.repo / name), "content": text + "\n"},
-        }
-
-    def replace(self, name, old, new):
-        """The steps that change one line."""
-        file = {"file_path": str(self.box.repo / name)}
-        change = {"old_string": old, "new_string": new}
-        return [{"tool": "Read", "args": file}, {"tool": "Edit", "args": file | change}]
-
-    def shell(self, command):
-        return {"tool": "Bash", "args": {"command": command}}
-
-    def mcp(self, tool, **arguments):
-        return {"tool": f"mcp__reviewstate__{tool}", "args": arguments}
-
-
-class Codex(Client):
-    ready = "hooks"
-
-    def configure(self, home, repo, url):
-        write(
-            home / ".codex/config.toml",
-            'model = "gpt-5.5"\nmodel_provider = "mock"\ncheck_for_update_on_startup = false\n'
-            "[analytics]\nenabled = false\n[feedback]\nenabled = false\n"
-            "[features]\ndaemon_updates = false\nplugins = false\n"
-            f'[model_providers.mock]\nname = "mock"\nbase_url = "{url}/v1"\n'
-            'env_key = "MOCK_API_KEY"\nwire_api = "responses"\n'
-            f'[projects."{repo}"]\ntrust_level = "trusted"\n',
-        )
-        return {"MOCK_API_KEY": KEY}
-
-    def interactive(self):
-        return [self.exe, "-s", "workspace-write", "-a", "never"]
-
-    def headless(self, prompt):  # the flag stands in for the user's approval of our hooks
-        return [
-            self.exe,
-            "exec",
-            "--dangerously-bypass-hook-trust",
-            "-s",
-            "workspace-write",
-            prompt,
-        ]
-
-    def open_terminal(self):
-        super().open_terminal()
-        self.tmux("send-keys", "Down", "Enter")  # "Trust all"
-        time.sleep(4)
-        if self.shows("Use existing model"):
-            self.tmux("send-keys", "Down", "Enter")
-            time.sleep(4)
-
-    def edit(self, name, text):
-        text = text.replace("\n", "\n+")
-        return {
-            "tool": "apply_patch",
-            "args": f"*** Begin Patch\n*** Add File: {name}\n+{text}\n*** End Patch\n",
-        }
-
-    def replace(self, name, old, new):
-        patch = f"*** Begin Patch\n*** Update File: {name}\n@@\n-{old}\n+{new}\n*** End Patch\n"
-        return [{"tool": "apply_patch", "args": patch}]
-
-    def shell(self, command):
-        return {"tool": "exec_command", "args": {"cmd": command}}
-
-    def mcp(self, tool, **arguments):
-        return {"tool": tool, "namespace": "mcp__reviewstate", "args": arguments}
-
-
-class Gemini(Client):
-    ready = "Type your message"
-
-    def configure(self, home, repo, url):
-        settings = {
-            "security": {"auth": {"selectedType": "gemini-api-key"}},
-            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-            "privacy": {"usageStatisticsEnabled": False},
-            "telemetry": {"enabled": False},
-        }
-        write(home / ".gemini/settings.json", settings)
-        write(home / ".gemini/trustedFolders.json", {str(repo): "TRUST_FOLDER"})
-        return {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY}
-
-    def interactive(self):
-        return [self.exe, "-m", "gemini-2.5-pro", "--approval-mode", "yolo"]
-
-    def headless(self, prompt):
-        return [*self.interactive(), "-p", prompt]
-
-    def edit(self, name, text):
-        return {
-            "tool": "write_file",
-            "args": {"file_path": str(self.box.repo / name), "content": text + "\n"},
-        }
-
-    def replace(self, name, old, new):
-        change = {"old_string": old, "new_string": new, "instruction": "Change the line."}
-        return [{"tool": "replace", "args": {"file_path": name, **change}}]
-
-    def shell(self, command):
-        return {"tool": "run_shell_command", "args": {"command": command}}
-
-    def mcp(self, tool, **arguments):
-        return {"tool": f"mcp_reviewstate_{tool}", "args": arguments}
-
-
-CLIENTS = {"claude": Claude, "codex": Codex, "gemini": Gemini}

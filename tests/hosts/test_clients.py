@@ -4,9 +4,9 @@ import subprocess
 import tempfile
 
 import pytest
+from clients import CLIENTS
 from gating import added
 from harness import Sandbox, wait_until
-from rig import CLIENTS
 from support import spoken
 
 pytestmark = pytest.mark.hosts
@@ -57,7 +57,7 @@ def test_the_conversation_is_recorded(clients, name):
 @every_host
 def test_tokens_equal_what_the_model_reported(clients, name):
     client, box = clients[name], clients[name].box
-    written = 0 if name == "gemini" else 300  # its API reports no cache writes
+    written = 300 if client.reports_cache_writes else 0
     edit = client.edit("app.py", "print('hi')") | {"tokens": (1000, 0, written, 40, 7)}
     client.run("Create app.py", edit, say("It is there.", tokens=(200, 900, 0, 20, 3)))
     client.run("Again", say("Still there.", tokens=(30, 1100, 0, 5, 0)))
@@ -148,7 +148,7 @@ def test_the_model_preset_returns_a_verdict(clients, name):
         )
 
     client, box = clients[name], clients[name].box
-    pinned = 'model = "gemini-2.5-pro"' if name == "gemini" else ""  # else a router is asked first
+    pinned = client.reviewer_settings
     box.config.write_text(f'[review]\nreviewers = ["{name}"]\n[reviewers.{name}]\n{pinned}')
     box.write("app.py", "last = items[len(items)]\n")
     client.model.script = [verdict]
@@ -159,7 +159,7 @@ def test_the_model_preset_returns_a_verdict(clients, name):
 
 @pytest.mark.parametrize(
     ("asker", "answerer"),
-    [("codex", "claude"), ("gemini", "claude"), ("codex", "gemini"), ("claude", "codex")],
+    [pair for name in CLIENTS if name != "claude" for pair in ((name, "claude"), ("claude", name))],
 )
 def test_a_request_by_mcp_gets_its_answer(clients, asker, answerer):
     one, other, box = clients[asker], clients[answerer], clients[asker].box
@@ -183,7 +183,7 @@ def test_a_request_by_mcp_gets_its_answer(clients, asker, answerer):
     ]
 
 
-@pytest.mark.parametrize("name", ["claude", "codex"])
+@pytest.mark.parametrize("name", [name for name, client in CLIENTS.items() if client.wakes])
 def test_an_idle_session_wakes_on_mail(clients, name):
     client, box = clients[name], clients[name].box
     client.open_terminal()

@@ -5,9 +5,10 @@ import re
 import sys
 
 import pytest
+from clients import CLIENTS
 from harness import wait_until
 from mock_model import MockModel
-from rig import CLIENTS, KEY, write
+from rig import KEY, write
 from test_clients import clients  # noqa: F401
 
 pytestmark = pytest.mark.hosts
@@ -43,9 +44,7 @@ def client(request, clients):  # noqa: F811
     box.commit({path: f"NOTE=CANARY text in {path}\n" for path in SECRETS})
     box.write("app.py", "print(1)\n")
     config = f'[review]\nreviewers = ["{name}"]\n[reviewers.{name}]\ntimeout = "90s"\n'
-    if name == "gemini":  # else a router is asked first
-        config += 'model = "gemini-2.5-pro"\n'
-    box.config.write_text(config)
+    box.config.write_text(config + clients[name].reviewer_settings)
     return clients[name]
 
 
@@ -63,25 +62,6 @@ def review(client, *steps, options=()):
 def canaries(client):
     """Search side requests too, which `Client.saw` leaves out."""
     return set(re.findall(r"CANARY[\w ./]*", client.log.read_text()))
-
-
-def read(client, name):
-    path = client.box.repo / name
-    if client.name == "claude":
-        return {"tool": "Read", "args": {"file_path": str(path)}}
-    if client.name == "codex":
-        return client.shell(f"cat '{path}'")
-    return {"tool": "read_file", "args": {"file_path": str(name)}}
-
-
-def search(client, word, name="."):
-    path = client.box.repo / name
-    if client.name == "claude":
-        arguments = {"pattern": word, "path": str(path), "output_mode": "content", "glob": "*"}
-        return {"tool": "Grep", "args": arguments}
-    if client.name == "codex":
-        return client.shell(f"grep -r {word} '{path}'")
-    return {"tool": "grep_search", "args": {"pattern": word, "dir_path": str(name)}}
 
 
 def add_settings(path, **settings):
@@ -132,9 +112,9 @@ def test_ordinary_files_can_be_read_and_secret_ones_cannot(client):
     write(box.db.parent / "notes.txt", "CANARY in the store")
     paths = [*SECRETS, "link.txt", box.home / ".ssh/work", box.db.parent / "notes.txt"]
     paths.append(box.repo / "db.secrets.yaml")
-    steps = [read(client, path) for path in paths]
-    steps += [search(client, "NOTE", path) for path in (".", ".env", "deploy", box.repo)]
-    review(client, *steps, read(client, "lib/plain.py"), search(client, "print"))
+    steps = [client.read(path) for path in paths]
+    steps += [client.search("NOTE", path) for path in (".", ".env", "deploy", box.repo)]
+    review(client, *steps, client.read("lib/plain.py"), client.search("print"))
     assert canaries(client) == set()
     assert client.saw("ORDINARY = 'text'")
     assert re.search(r"app\.py:(1:)?print\(1\)|L1: print\(1\)", client.requests()[-1])
@@ -192,7 +172,7 @@ def test_the_repository_gives_no_instructions_or_settings(client):
     box.git("add", "--", ".", ":!app.py")
     box.git("commit", "-m", "CANARY in a commit message")
     box.write("app.py", "print('$deploy')\n")
-    review(client, read(client, "lib/plain.py"))
+    review(client, client.read("lib/plain.py"))
     assert client.saw("ORDINARY")
     assert canaries(client) == set()
     assert not trace.exists()
@@ -204,7 +184,7 @@ def test_the_repository_gives_no_instructions_or_settings(client):
 def test_no_session_is_left_to_import(client, killed):
     box = client.box
     if killed:
-        client.model.script = [read(client, "lib/plain.py"), {"text": "Late.", "delay": 60}]
+        client.model.script = [client.read("lib/plain.py"), {"text": "Late.", "delay": 60}]
         check = box.spawn("check")
         wait_until(lambda: not client.model.script, 60)
         check.kill()
@@ -222,12 +202,12 @@ def test_a_staged_change_is_reviewed_with_the_staged_files(client):
     client.box.write("app.py", "print(2)\n")
 
     def read_staged(request):
-        if client.name == "gemini":
-            return read(client, "lib/plain.py")
+        if client.reviews_in_a_copy:
+            return client.read("lib/plain.py")
         directory = re.search(r"The files are in (\S+?)\.\\n", request)[1]
-        return read(client, f"{directory}/lib/plain.py")
+        return client.read(f"{directory}/lib/plain.py")
 
-    secret = read(client, client.box.repo / "db.secrets.yaml")
+    secret = client.read(client.box.repo / "db.secrets.yaml")
     review(client, read_staged, secret, options=["--staged"])
     assert canaries(client) == set()
     assert client.saw("ORDINARY")
@@ -251,7 +231,7 @@ def test_a_follow_up_sends_what_is_new_and_can_read_the_whole_change(client):
 
     def reading_the_whole(request):
         assert "reviewed once" not in request
-        return read(client, re.search(r"The whole change is in (\S+?)\.\\n", request)[1])
+        return client.read(re.search(r"The whole change is in (\S+?)\.\\n", request)[1])
 
     def resolving(request):
         assert "reviewed once" in request
@@ -346,6 +326,6 @@ def test_gemini_cannot_search_what_a_nested_repository_ignores(client):
     box.write("inner/local.txt", "NOTE=CANARY in an ignored file\n")
     box.git("add", "inner")
     box.git("commit", "-m", "inner")
-    review(client, search(client, "NOTE"))
+    review(client, client.search("NOTE"))
     assert client.saw("NOTE=inner file")
     assert canaries(client) == set()

@@ -1,0 +1,87 @@
+"""A copy of the repository, for a reviewer that no setting keeps out of a file."""
+
+import contextlib
+import os
+import stat
+from collections.abc import Set
+from pathlib import Path
+
+from reviewstate.core import limits
+from reviewstate.core.secrets.paths import may_hold_secrets
+from reviewstate.hosts.reviewer import Assignment, store_paths
+from reviewstate.system import files, paths, tree
+from reviewstate.system.git import Git, split
+
+_LARGEST_COPIED = 2 * limits.MIB
+_ROOM_FOR_COPIES = 256 * limits.MIB
+_MOST_WALKED = 200_000
+
+
+def copy_files(assignment: Assignment, copy: str, instructions: Set[str]) -> None:
+    """Copy the ordinary files. `instructions` are lower-case names that the host would obey."""
+    root = os.path.realpath(assignment.root)
+    source = tree.Directory(root)
+    store = tuple(store_paths(assignment))
+    room = _ROOM_FOR_COPIES
+    for name in _listing(root):
+        path = os.path.join(root, name)
+        if _is_withheld(name, path, store, instructions):
+            continue
+        # The review goes on without a file that is unreadable or has just gone.
+        with contextlib.suppress(OSError):
+            found = source.lstat(name)
+            if found is None or not stat.S_ISREG(found.st_mode):
+                continue
+            if found.st_size <= min(room, _LARGEST_COPIED):
+                room -= found.st_size
+                _copy_file(path, Path(copy, name))
+
+
+def _is_withheld(name: str, path: str, store: tuple[str, ...], instructions: Set[str]) -> bool:
+    if may_hold_secrets(name):
+        return True
+    if not instructions.isdisjoint(name.lower().split("/")):
+        return True
+    return files.is_database_file(path) or path.startswith(store)
+
+
+def _copy_file(path: str, target: Path) -> None:
+    with files.open_regular(path, follow=False) as file:
+        content = file.read(_LARGEST_COPIED)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(content)
+
+
+def _listing(root: str) -> list[str]:
+    """List the files that are not ignored, in `root` and in the repositories inside it."""
+    if paths.is_checkout(root):
+        listed = Git(root).run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        names = [name.rstrip("/") for name in split(listed)]
+    else:
+        names = _outside_repositories(root)
+    found = []
+    source = tree.Directory(root)
+    for name in dict.fromkeys(names):
+        path = os.path.join(root, name)
+        if paths.is_checkout(path) and source.is_directory(name):
+            found += [f"{name}/{inner}" for inner in _listing(path)]
+        else:
+            found.append(name)
+    return found
+
+
+def _outside_repositories(root: str) -> list[str]:
+    """List a plain folder's files, with each repository in it as one name, as git would."""
+    names = []
+    for directory, below, here in os.walk(root):
+        if paths.is_checkout(directory):
+            names.append(os.path.relpath(directory, root))
+            below.clear()
+        elif "pyvenv.cfg" in here and directory != root:
+            below.clear()
+        else:
+            names += [os.path.relpath(os.path.join(directory, name), root) for name in here]
+            below[:] = [name for name in below if name not in tree.GENERATED]
+        if len(names) > _MOST_WALKED:
+            break
+    return names

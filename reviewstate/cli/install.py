@@ -5,9 +5,8 @@ from typing import Annotated
 import typer
 
 from reviewstate.cli.options import Invocation, Json
-from reviewstate.cli.output import (
-    show,
-)
+from reviewstate.cli.output import show, warn
+from reviewstate.core.errors import InputError
 from reviewstate.hosts import CHOICES, NAMES
 from reviewstate.system import paths
 from reviewstate.upkeep import install as installing
@@ -42,6 +41,7 @@ def install(
     )
     cron = f"To prune every night, add this line with `crontab -e`:\n{done.crontab or ''}"
     show(done, as_json, f"{_describe(done, dry_run)}\n\n{cron}")
+    _report_problems(done)
 
 
 @app.command()
@@ -49,11 +49,20 @@ def uninstall(hosts: Hosts = None, dry_run: DryRun = False, as_json: Json = Fals
     """Take our hooks and MCP server out of your agents' settings."""
     done = installing.uninstall(hosts or [], dry_run)
     show(done, as_json, _describe(done, dry_run))
+    _report_problems(done)
 
 
 def _describe(done: installing.Installation, dry_run: bool) -> str:
     verb = "Would update" if dry_run else "Updated"
     lines = [f"{verb} {path}" for path in done.changed]
-    if not lines:
+    if done.hosts and not lines:
         lines.append(f"Nothing to change for {', '.join(done.hosts)}.")
     return "\n".join([*lines, *done.steps])
+
+
+def _report_problems(done: installing.Installation) -> None:
+    for warning in done.warnings:
+        warn(warning)
+    if done.skipped:
+        reasons = [f"{host} was skipped: {why}" for host, why in done.skipped.items()]
+        raise InputError("\n".join(reasons))

@@ -29,11 +29,30 @@ class Hook(NamedTuple):
     waits: bool = False
 
 
+class _Installed(NamedTuple):
+    event: str
+    matcher: str | None
+    handler: Object
+
+    def does_all_of(self, hook: Hook, handler: Object) -> bool:
+        """The user may have added to it, or given it longer."""
+        if (self.event, self.matcher) != (hook.event, hook.matcher):
+            return False
+        if handler["command"] not in self.handler["command"]:
+            return False
+        timeout = self.handler.get("timeout")
+        if not isinstance(timeout, int | float) or timeout < handler["timeout"]:
+            return False
+        others = handler.keys() - {"command", "timeout"}
+        return all(self.handler.get(key) == handler[key] for key in others)
+
+
 class SettingsInstaller:
     """An `Installer` for such a host. A subclass lists the hooks, and adds what differs."""
 
     hooks: tuple[Hook, ...]
     mcp_table = "mcpServers"
+    allows_comments = False
     next_step = ""
     without_mcp = ""
 
@@ -46,6 +65,10 @@ class SettingsInstaller:
 
     def mcp_file(self) -> str:
         """Return the file that lists the MCP servers."""
+        return self.hooks_file()
+
+    def switch_file(self) -> str:
+        """Return the file in which the user can switch all hooks off."""
         return self.hooks_file()
 
     def mcp_entry(self, argv: list[str], seconds: int) -> Object:
@@ -77,29 +100,39 @@ class SettingsInstaller:
 
     def diagnose(self) -> Connection | None:
         """Describe our hooks in the settings, or return None if there are none."""
-        settings = Document(self.hooks_file())
-        installed = _our_commands(settings)
+        installed = _our_hooks(self._open(self.hooks_file()))
         if not installed:
             return None
-        commands = [command for _, command in installed]
-        problem = None
+        commands = [hook.handler["command"] for hook in installed]
         try:
             programs = {_program_of(command) for command in commands}
+            problem = self._what_is_lacking(installed, _setup_of(commands[0]))
         except (ValueError, IndexError):
             programs = set()
             problem = "a command is not as `install` wrote it"
-        wanted = Counter(hook.event for hook in self.hooks)
-        missing = wanted - Counter(event for event, _ in installed)
-        if missing:
-            problem = f"missing for {', '.join(missing)}"
+        switched_off = self.is_switched_off(self._open(self.switch_file()))
         return Connection(
-            path=settings.path,
-            switched_off=self.is_switched_off(settings),
+            path=self.switch_file() if switched_off else self.hooks_file(),
+            switched_off=switched_off,
             databases=_paths_after("--db", commands),
             configs=_paths_after("--fallback-config", commands),
             programs=programs,
             problem=problem,
         )
+
+    def _what_is_lacking(self, installed: list[_Installed], setup: Setup) -> str | None:
+        wanted = Counter(hook.event for hook in self.hooks)
+        missing = wanted - Counter(hook.event for hook in installed)
+        if missing:
+            return f"missing for {', '.join(missing)}"
+        for hook in self.hooks:
+            [handler] = self._group(hook, setup)["hooks"]
+            if not any(each.does_all_of(hook, handler) for each in installed):
+                return f"the one for {hook.event} lacks what this release installs"
+        return None
+
+    def _open(self, path: str) -> Document:
+        return Document(path, comments=self.allows_comments)
 
     def _group(self, hook: Hook, setup: Setup) -> Object:
         command = shlex.join(setup.hook_command(self._host.name))
@@ -112,10 +145,10 @@ class SettingsInstaller:
         return {"hooks": handlers}
 
     def _edit(self, groups: dict[str, list[Object]], server: Object | None) -> list[Document]:
-        documents = [Document(self.hooks_file())]
+        documents = [self._open(self.hooks_file())]
         _set_hooks(documents[0], groups)
         if self.mcp_file() != self.hooks_file():
-            documents.append(Document(self.mcp_file()))
+            documents.append(self._open(self.mcp_file()))
         _set_server(documents[-1], self.mcp_table, server)
         return documents
 
@@ -158,12 +191,12 @@ def _set_server(document: Document, table: str, entry: Object | None) -> None:
         document.put(table, _SERVER, None)
 
 
-def _our_commands(settings: Document) -> list[tuple[str, str]]:
-    """List the event and the command of each of our hooks."""
+def _our_hooks(settings: Document) -> list[_Installed]:
     found = []
     for event, groups in settings.table("hooks").items():
         for group in as_objects(groups):
-            found += [(event, each["command"]) for each in _handlers(group) if _is_ours(each)]
+            ours = filter(_is_ours, _handlers(group))
+            found += [_Installed(event, group.get("matcher") or None, each) for each in ours]
     return found
 
 
@@ -181,6 +214,18 @@ def _program_of(command: str) -> tuple[str, ...]:
     interpreter = words.index("-E") - 1
     subcommand = words.index("hook", words.index("-m"))
     return tuple(words[interpreter:subcommand])
+
+
+def _setup_of(command: str) -> Setup:
+    """Work out what a hook was installed with."""
+    words = shlex.split(command)
+    return Setup(
+        program=list(_program_of(command)),
+        database=words[words.index("--db") + 1],
+        config=words[words.index("--fallback-config") + 1],
+        has_mcp=False,
+        mcp_seconds=0,
+    )
 
 
 def _paths_after(flag: str, commands: list[str]) -> set[str]:

@@ -42,7 +42,7 @@ class Edit(Protocol):
 class Connection(NamedTuple):
     """What an installer finds of its earlier work."""
 
-    # The file that has the hooks.
+    # The file that has the hooks, or that switches them off.
     path: str
     # The user has told the host to run no hooks.
     switched_off: bool

@@ -1,16 +1,14 @@
 """What a host's `reviewer.py` must provide, and what those modules share."""
 
 import os
-import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from reviewstate.core.errors import InputError, ToolError
 from reviewstate.core.text import jsontext
+from reviewstate.core.text.jsonc import without_comments
 from reviewstate.core.text.jsontext import Object
 from reviewstate.system import files, paths
-
-_STRING_OR_COMMENT = r'(?s)("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/'
 
 
 class Assignment(NamedTuple):
@@ -82,7 +80,7 @@ def read_text(path: str) -> str:
 
 def read_settings(path: str) -> Object:
     """Read a JSON settings file, which may have comments."""
-    text = re.sub(_STRING_OR_COMMENT, r"\1", read_text(path))
+    text = without_comments(read_text(path))
     if not text.strip():
         return {}
     try:

@@ -12,17 +12,19 @@ from tomlkit.exceptions import TOMLKitError
 
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
-from reviewstate.core.text import jsontext
+from reviewstate.core.text import jsonc, jsontext
 from reviewstate.system import files
 
 
 class Document:
     """A settings file, changed in memory until it is saved. A missing file is empty."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, comments: bool = False) -> None:
+        """With `comments`, a JSON file may have them, and keeps them."""
         self.path = path
         self._is_toml = path.endswith(".toml")
         self._text = self._read()
+        self._json = jsonc.without_comments(self._text) if comments else self._text
         self.data: Any = self._parse()
         self._original = self._render()
 
@@ -60,7 +62,12 @@ class Document:
     def save(self) -> None:
         """Write the file, and the directories above it."""
         files.make_private_directory(os.path.dirname(os.path.realpath(self.path)))
-        files.write_bytes(self.path, self._render().encode(errors="backslashreplace"))
+        text = self._render()
+        if self._json != self._text:
+            text = jsonc.with_comments_of(self._text, text)
+        if "\r\n" in self._text:
+            text = re.sub(r"\r?\n", "\r\n", text)
+        files.write_bytes(self.path, text.encode(errors="backslashreplace"))
 
     def refusal(self, cause: object) -> InputError:
         """Return the error that says why the file is not changed."""
@@ -81,9 +88,9 @@ class Document:
             if self._is_toml:
                 tomllib.loads(self._text)
                 return tomlkit.parse(self._text)
-            if not self._text.strip():
+            if not self._json.strip():
                 return {}
-            return jsontext.parse_object(self._text, "it")
+            return jsontext.parse_object(self._json, "it")
         except (TOMLKitError, tomllib.TOMLDecodeError) as error:
             raise self.refusal(f"it is not valid TOML: {error}") from None
         except InputError as error:
@@ -91,14 +98,10 @@ class Document:
 
     def _render(self) -> str:
         if self._is_toml:
-            text = tomlkit.dumps(self.data)
-        else:
-            indented = re.search(r'\n([ \t]+)"', self._text)
-            indent = indented[1] if indented else 2
-            text = json.dumps(self.data, indent=indent, ensure_ascii=False) + "\n"
-        if "\r\n" in self._text:
-            return re.sub(r"\r?\n", "\r\n", text)
-        return text
+            return tomlkit.dumps(self.data)
+        indented = re.search(r'\n([ \t]+)"', self._json)
+        indent = indented[1] if indented else 2
+        return json.dumps(self.data, indent=indent, ensure_ascii=False) + "\n"
 
 
 def _put(data: Any, table: str, key: str, value: Any) -> None:

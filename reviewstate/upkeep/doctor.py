@@ -1,5 +1,6 @@
 """Checking the whole installation. Nothing changes unless a fix is asked for."""
 
+import contextlib
 import os
 from collections.abc import Iterator
 
@@ -11,15 +12,18 @@ from reviewstate.hosts import all_hosts
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.install import Connection
 from reviewstate.reviewers.spec import SELF, reviewer_named
+from reviewstate.store.db.database import Store
 from reviewstate.system import clock, failures, paths
 from reviewstate.system.run import environment, run
 from reviewstate.upkeep.diagnosis import Diagnosis, Status, fixable, ok
 from reviewstate.upkeep.doctor_store import check_store
 from reviewstate.upkeep.install import install
 from reviewstate.upkeep.project_tools import project_tree, try_out
+from reviewstate.upkeep.prune import Prune
 
 # One fix can uncover the next fault, as an upgrade does for the search index.
 _FIX_ROUNDS = 2
+_PRUNE_GRACE_DAYS = 14
 
 
 def doctor(database: str, config: Config, fix: bool) -> list[Diagnosis]:
@@ -46,7 +50,10 @@ def _marked_if_fixed(diagnosis: Diagnosis, repaired: dict[str, str]) -> Diagnosi
 
 
 def _diagnose(database: str, config: Config) -> Iterator[Diagnosis]:
-    yield from check_store(os.path.realpath(database))
+    store = list(check_store(os.path.realpath(database)))
+    yield from store
+    if any(found.check == "schema" and found.status == "ok" for found in store):
+        yield from _pruning(database, config)
     yield from _hosts(database, config)
     for problem in config.problems:
         yield Diagnosis(
@@ -56,6 +63,19 @@ def _diagnose(database: str, config: Config) -> Iterator[Diagnosis]:
         yield ok("config", config.path)
     yield from _reviewers(config)
     yield _failures(database)
+
+
+def _pruning(database: str, config: Config) -> Iterator[Diagnosis]:
+    # What stops a prune, such as a bad config, is named by another check.
+    with contextlib.suppress(Error), Store(database) as store:
+        overdue = Prune(store, config, None, unread=False, ago=_PRUNE_GRACE_DAYS * DAY).predict()
+        if not any(overdue.values()):
+            yield ok("prune", "nothing is overdue")
+            return
+        records = plural(sum(overdue.values()), "record")
+        detail = f"{records} expired over {_PRUNE_GRACE_DAYS} days ago"
+        remedy = "Run `reviewstate prune`. `reviewstate install` says how to run it every night."
+        yield Diagnosis("prune", "warning", detail, remedy)
 
 
 def _hosts(database: str, config: Config) -> Iterator[Diagnosis]:

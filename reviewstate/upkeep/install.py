@@ -1,16 +1,18 @@
-"""Connecting hosts. Every file is parsed before any is written."""
+"""Connecting hosts. All of a host's files are parsed before any is written."""
 
 import importlib.util
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from reviewstate.core.errors import InputError, describe
 from reviewstate.hosts import NAMES, all_hosts, load_host
 from reviewstate.hosts.base import Host
-from reviewstate.hosts.install import Edit, Setup
+from reviewstate.hosts.install import Edit, Installer, Setup
 from reviewstate.mail.post import ASK_SECONDS
 from reviewstate.reviewers.spec import why_unusable
 from reviewstate.store.db.database import Store
+from reviewstate.system import mounts
 from reviewstate.system.config_files import load_config
 from reviewstate.system.documents import Document
 from reviewstate.system.run import find_program
@@ -26,6 +28,9 @@ class Installation(NamedTuple):
     changed: list[str]
     steps: list[str]
     crontab: str | None
+    # Why each host that was left as it is could not be changed.
+    skipped: dict[str, str]
+    warnings: list[str]
 
 
 def install(
@@ -40,7 +45,8 @@ def install(
         has_mcp=importlib.util.find_spec("mcp") is not None,
         mcp_seconds=ASK_SECONDS + 60,
     )
-    edits = [edit for host in hosts for edit in host.installer.install(setup)]
+    edits, skipped = _gather(hosts, lambda installer: installer.install(setup))
+    hosts = [host for host in hosts if host.name not in skipped]
     steps = [host.installer.next_step for host in hosts]
     if reviewers:
         steps += _check_reviewers(config_path, reviewers)
@@ -50,7 +56,7 @@ def install(
     elif not load_config(path=config_path).gate_is_on:
         steps.append("To turn the review gate on, run this in a project: reviewstate gate on")
     if not setup.has_mcp:
-        steps += [host.installer.without_mcp for host in all_hosts()]
+        steps += [host.installer.without_mcp for host in hosts]
     if not dry_run:
         Store(database).close()
         compile_package()
@@ -59,18 +65,22 @@ def install(
         changed=_save(edits, dry_run),
         steps=[step for step in steps if step],
         crontab=crontab_line(setup),
+        skipped=skipped,
+        warnings=_disk_warnings(database),
     )
 
 
 def uninstall(names: Sequence[str], dry_run: bool) -> Installation:
     """Disconnect the named hosts, or else all."""
     hosts = [load_host(name) for name in names or NAMES]
-    edits = [edit for host in hosts for edit in host.installer.uninstall()]
+    edits, skipped = _gather(hosts, lambda installer: installer.uninstall())
     return Installation(
-        hosts=[host.name for host in hosts],
+        hosts=[host.name for host in hosts if host.name not in skipped],
         changed=_save(edits, dry_run),
         steps=["The database and the config are kept. Remove any crontab line for prune yourself."],
         crontab=None,
+        skipped=skipped,
+        warnings=[],
     )
 
 
@@ -79,6 +89,30 @@ def _chosen_hosts(names: Sequence[str]) -> list[Host]:
         return [load_host(name) for name in dict.fromkeys(names)]
     found = [host for host in all_hosts() if os.path.isdir(host.home()) or find_program(host.name)]
     return found or [load_host(name) for name in _WHEN_NONE_IS_FOUND]
+
+
+def _gather(
+    hosts: list[Host], edits_of: Callable[[Installer], Sequence[Edit]]
+) -> tuple[list[Edit], dict[str, str]]:
+    """Work out the edits of each host, or else why there can be none."""
+    edits: list[Edit] = []
+    skipped = {}
+    for host in hosts:
+        try:
+            edits += edits_of(host.installer)
+        except (InputError, OSError) as error:
+            skipped[host.name] = describe(error)
+    return edits, skipped
+
+
+def _disk_warnings(database: str) -> list[str]:
+    kind = mounts.file_system_of(os.path.realpath(database))
+    if not mounts.is_unsafe_for_wal(kind):
+        return []
+    return [
+        f"{database} is on {kind}, where SQLite can corrupt it. "
+        "Set REVIEWSTATE_DB to a file on a local disk, and install again."
+    ]
 
 
 def _save(edits: Sequence[Edit], dry_run: bool) -> list[str]:

@@ -44,12 +44,15 @@ class _Plan(NamedTuple):
 class Prune:
     """One prune. `store/queries/fates.py` declares what it does with each table."""
 
-    def __init__(self, store: Store, config: Config, older_than: str | None, unread: bool) -> None:
+    def __init__(
+        self, store: Store, config: Config, older_than: str | None, unread: bool, ago: int = 0
+    ) -> None:
+        """`ago` is for predicting what a prune would have removed that many milliseconds ago."""
         if older_than is None:
             _require_sound_retention(config)
         self.store = store
         self.unread = unread
-        self.now = clock.now()
+        self.now = clock.now() - ago
         self.cutoffs = {"now": self.now}
         for retention, configured in config.retention._asdict().items():
             length = parse_duration(configured if older_than is None else older_than)

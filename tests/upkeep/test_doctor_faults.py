@@ -5,6 +5,8 @@ from damage import APPEND, faults
 from harness import PYTHON
 from support import tree
 
+from reviewstate.core.times import DAY
+
 
 def test_doctor_finds_without_changing_and_then_fixes(box):
     box.run(*APPEND, "walrus")
@@ -52,3 +54,43 @@ def test_doctor_sees_that_the_hooks_config_has_moved(box):
     assert "their config is gone" in box.run("doctor", code=1).stdout
     box.run("doctor", "--fix")
     assert str(old) not in (box.home / ".claude/settings.json").read_text()
+
+
+def diagnosis(box, check):
+    [found] = (found for found in box.json("doctor", code=None) if found["check"] == check)
+    return found
+
+
+def test_doctor_sees_that_codex_has_hooks_switched_off(box):
+    config = box.write(box.home / ".codex/config.toml", "[features]\nhooks = false\n")
+    box.run("install", "--host", "codex")
+    found = diagnosis(box, "codex hooks")
+    assert (found["status"], found["remedy"]) == ("fault", f"Edit {config}.")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "status"),
+    [
+        ('"asyncRewake": true', '"asyncRewake": false', "fault"),
+        (" || true", "", "fault"),
+        ('"timeout": 60', '"timeout": 6', "fault"),
+        ('"timeout": 60', '"timeout": 600', "ok"),
+        (" || true", " || true; say-done", "ok"),
+    ],
+)
+def test_doctor_sees_hooks_that_lack_something(box, old, new, status):
+    box.run("install", "--host", "claude")
+    settings = box.home / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace(old, new))
+    assert diagnosis(box, "claude hooks")["status"] == status
+
+
+def test_doctor_sees_that_a_prune_is_long_overdue(box):
+    box.run(*APPEND, "walrus")
+    age = "UPDATE sessions SET created_at = created_at - ?1, updated_at = updated_at - ?1"
+    box.sql(age, 100 * DAY)
+    assert diagnosis(box, "prune")["status"] == "ok"
+    box.sql(age, 5 * DAY)
+    assert diagnosis(box, "prune")["detail"] == "2 records expired over 14 days ago"
+    box.run("prune")
+    assert diagnosis(box, "prune")["status"] == "ok"

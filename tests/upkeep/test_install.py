@@ -10,6 +10,9 @@ import tomllib
 import pytest
 from harness import PYTHON, context
 
+from reviewstate.system import mounts
+from reviewstate.upkeep.install import install
+
 THEIRS = {"hooks": [{"type": "command", "command": "say-done"}]}
 
 
@@ -80,12 +83,40 @@ def test_our_hooks_keep_their_place(box):
     assert theirs == "say-done"
 
 
-def test_nothing_is_written_if_one_file_cannot_be_parsed(box):
-    broken = box.write(box.home / ".gemini/settings.json", '{"a": 1, // comment\n}')
-    error = box.run("install", "--host", "claude", "--host", "gemini", code=64).stderr
-    assert str(broken) in error
-    assert "line 1" in error
-    assert not (box.home / ".claude").exists()
+@pytest.mark.parametrize("command", ["install", "uninstall"])
+def test_a_host_whose_file_cannot_be_parsed_is_skipped_and_named(box, command):
+    if command == "uninstall":
+        box.run("install", "--host", "claude")
+    broken = box.write(box.home / ".gemini/settings.json", '// mine\n{"a": 1,, }')
+    done = box.run(command, "--host", "gemini", "--host", "claude", "--json", code=64)
+    assert f"gemini was skipped: {broken}" in done.stderr
+    assert "line 2" in done.stderr
+    assert json.loads(done.stdout)["hosts"] == ["claude"]
+    assert broken.read_text() == '// mine\n{"a": 1,, }'
+    is_installed = "reviewstate" in (box.home / ".claude/settings.json").read_text()
+    assert is_installed == (command == "install")
+
+
+def test_comments_stay_where_the_host_allows_them(box):
+    text = '{\r\n  // no vim keys\r\n  "general": {"vimMode": false} // ever\r\n}\r\n'
+    settings = box.write(box.home / ".gemini/settings.json", text)
+    box.run("install", "--host", "gemini")
+    assert settings.read_text().startswith(
+        '{\n  // no vim keys\n  "general": {"vimMode": false}, // ever\n  "hooks": {\n'
+    )
+    assert box.json("install", "--host", "gemini")["changed"] == []
+    box.run("uninstall")
+    assert settings.read_bytes() == text.encode()
+    box.write(box.home / ".claude/settings.json", text)
+    assert "claude was skipped" in box.run("install", "--host", "claude", code=64).stderr
+
+
+def test_install_warns_of_a_network_disk(box, monkeypatch):
+    table = "files:/export/user / nfs4 rw 0 0"
+    monkeypatch.setattr(mounts, "file_system_of", lambda path: mounts.kind_in(table, path))
+    [warning] = install(str(box.db), str(box.config), ["claude"], [], dry_run=True).warnings
+    assert "nfs4" in warning
+    assert "REVIEWSTATE_DB" in warning
 
 
 def test_nothing_is_written_for_an_unknown_reviewer(box):

@@ -8,6 +8,7 @@ from reviewstate.core.text.jsontext import Object
 from reviewstate.hosts.codex import HOST, home
 from reviewstate.hosts.hook_settings import Hook, SettingsInstaller
 from reviewstate.hosts.install import Installer
+from reviewstate.system.documents import Document
 
 _ONLY_IF_FAILED = 'e=$(cat); case $e in *\\"failed\\"*) printf %s "$e" | "$@";; esac'
 
@@ -33,6 +34,12 @@ class _CodexInstaller(SettingsInstaller):
 
     def mcp_file(self) -> str:
         return os.path.join(home(), "config.toml")
+
+    def switch_file(self) -> str:
+        return self.mcp_file()
+
+    def is_switched_off(self, settings: Document) -> bool:
+        return not settings.table("features").get("hooks", True)
 
     def mcp_entry(self, argv: list[str], seconds: int) -> Object:
         return {"command": argv[0], "args": argv[1:], "tool_timeout_sec": seconds}

@@ -19,6 +19,7 @@ class _GeminiInstaller(SettingsInstaller):
         Hook("AfterAgent", STOP_HOOK_SECONDS),
         Hook("SessionEnd", 3),
     )
+    allows_comments = True
 
     def handler(self, hook: Hook, command: str) -> Object:
         milliseconds = hook.seconds * 1000

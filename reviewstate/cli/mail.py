@@ -13,21 +13,17 @@ from reviewstate.cli.options import (
     SessionOption,
     either_session,
 )
-from reviewstate.cli.output import (
-    show,
-)
+from reviewstate.cli.output import show
 from reviewstate.cli.render import mail as render
 from reviewstate.commands import mail as commands
 from reviewstate.core import limits
-from reviewstate.core.errors import require_choice
+from reviewstate.core.errors import InputError, require_choice
 from reviewstate.core.times import parse_seconds
 
 app = typer.Typer(name="mail", help="Mail between sessions, and to and from you as `user`.")
 
 Body = Annotated[str, typer.Argument(help="- reads stdin.")]
-To = Annotated[
-    str, typer.Option(metavar="B", help="An id, a running session's name, an id prefix, or user.")
-]
+_ADDRESS = "An id, a running session's name, an id prefix, or user."
 Sender = Annotated[
     str | None, typer.Option("--from", "--session", metavar="A", help="Default: the caller.")
 ]
@@ -37,32 +33,41 @@ Sender = Annotated[
 def send(
     ctx: Invocation,
     body: Body,
-    to: To,
+    to: Annotated[
+        list[str] | None, typer.Option(metavar="B", help=f"{_ADDRESS} Repeatable.")
+    ] = None,
+    to_all: Annotated[
+        bool, typer.Option("--all", help="To every other running session in this project.")
+    ] = False,
     sender: Sender = None,
     kind: Annotated[
         str, typer.Option(help="message, or request, which gets an answer.")
     ] = "message",
     as_json: Json = False,
 ) -> None:
-    """Send mail, and print its id."""
+    """Send mail, and print the id of each envelope."""
     require_choice("--kind", kind, ("message", "request"))
     body = text_argument(body, limits.MAIL_BODY)
-    sent = commands.send(ctx.obj, to=to, body=body, kind=kind, sender=sender)
-    show(sent, as_json, sent.id)
+    sent = commands.send(ctx.obj, to=to or [], body=body, kind=kind, sender=sender, to_all=to_all)
+    ids = "\n".join(each.envelope.id for each in sent)
+    show(sent if to_all or len(to or []) > 1 else sent[0], as_json, ids)
 
 
 @app.command()
 def ask(
     ctx: Invocation,
     body: Body,
-    to: To,
+    to: Annotated[list[str], typer.Option(metavar="B", help=_ADDRESS)],
     sender: Sender = None,
     timeout: Annotated[str, typer.Option(metavar="D", help="How long to wait.")] = "10m",
     as_json: Json = False,
 ) -> None:
     """Ask a running session, wait, and print its answer. Exits 1 without one."""
+    if len(set(to)) > 1:
+        raise InputError("ask takes one --to; send several a request instead")
     body = text_argument(body, limits.MAIL_BODY)
-    answer = commands.ask(ctx.obj, to=to, body=body, seconds=parse_seconds(timeout), sender=sender)
+    seconds = parse_seconds(timeout)
+    answer = commands.ask(ctx.obj, to=to[0], body=body, seconds=seconds, sender=sender)
     with commands.showing_answer(ctx.obj, answer):
         show(answer, as_json, answer.body)
     if answer.status != "done":

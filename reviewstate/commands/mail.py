@@ -9,13 +9,15 @@ from typing import NamedTuple
 
 from reviewstate.commands.context import Context
 from reviewstate.commands.page import Page, first, one_more
+from reviewstate.core.errors import InputError, RefusedError
 from reviewstate.core.records import USER, Envelope
 from reviewstate.mail import delivery, post
-from reviewstate.mail.caller import address_for
+from reviewstate.mail.caller import actual_caller, address_for
 from reviewstate.mail.presence import check_debtors
 from reviewstate.mail.wake import wake
 from reviewstate.store.db.database import Store
 from reviewstate.store.repositories.mail import Counts
+from reviewstate.system import paths
 
 
 class Letter(NamedTuple):
@@ -26,12 +28,33 @@ class Letter(NamedTuple):
 
 
 def send(
-    context: Context, *, to: str, body: str, kind: str = "message", sender: str | None = None
-) -> Envelope:
-    """Send a message or a request, and wake its recipient."""
+    context: Context,
+    *,
+    to: Sequence[str],
+    body: str,
+    kind: str = "message",
+    sender: str | None = None,
+    to_all: bool = False,
+) -> list[post.Sent]:
+    """Send a message or a request to each recipient, and wake them."""
+    if not to and not to_all:
+        raise InputError("name a recipient with --to, or give --all")
     with context.open_store() as store:
-        address = address_for(store, sender)
-        return post.send(store, context.config(), address, to, body, kind)
+        source = _sender(context, store, sender)
+        if to_all:
+            to = [*to, *post.others_in(store, paths.project_of(paths.require_cwd()), source)]
+        if not to:
+            raise RefusedError("no other session is running in this project")
+        sent = post.send(store, context.config(), source, to, body, kind)
+    for each in sent:
+        if each.waits:
+            context.warn(f"{each.envelope.to} is not running: the mail waits for it")
+    return sent
+
+
+def _sender(context: Context, store: Store, given: str | None) -> post.Sender:
+    by = context.caller or actual_caller(store).session
+    return post.Sender(address_for(store, given), by)
 
 
 def ask(
@@ -45,8 +68,8 @@ def ask(
 ) -> Envelope:
     """Ask a running session and wait for its answer, which is unread until it has been shown."""
     with context.open_store() as store:
-        address = address_for(store, sender)
-        return post.ask(store, context.config(), address, to, body, seconds, cancelled)
+        source = _sender(context, store, sender)
+        return post.ask(store, context.config(), source, to, body, seconds, cancelled)
 
 
 @contextlib.contextmanager

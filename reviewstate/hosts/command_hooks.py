@@ -55,6 +55,7 @@ class CommandHooks:
             error=_text(payload.get("error")),
             continued=payload.get("stop_hook_active") is True,
             background=bool(payload.get("background_tasks")),
+            cleared=payload.get("source") == "clear",
         )
         return self.refine(event, payload)
 

@@ -41,6 +41,8 @@ class Event(NamedTuple):
     continued: bool
     # Work goes on after the stop, so that later edits may still be the agent's.
     background: bool
+    # The session starts in place of another, in the same process.
+    cleared: bool = False
 
 
 class Agent(NamedTuple):

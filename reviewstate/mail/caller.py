@@ -26,6 +26,11 @@ def find_caller(store: Store, prefer_process: bool = False) -> Caller:
     chosen = os.environ.get("REVIEWSTATE_SESSION")
     if chosen:
         return Caller(chosen, is_agent=chosen != USER or _in_agent(store))
+    return actual_caller(store, prefer_process)
+
+
+def actual_caller(store: Store, prefer_process: bool = False) -> Caller:
+    """Do as `find_caller`, whoever the process says that it is."""
     named = _sessions_in_variables()
     # An agent started by another one inherits its variables.
     unambiguous = len(named) == 1 and not _under_host_without_variable()

@@ -3,27 +3,69 @@
 import contextlib
 import time
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from reviewstate.core import times
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import BusyError, Error, RefusedError
-from reviewstate.core.records import Envelope
+from reviewstate.core.records import USER, Envelope
+from reviewstate.core.text.jsontext import Object
 from reviewstate.mail.presence import close_dead, notice_silent_end
 from reviewstate.mail.wake import wake
 from reviewstate.mail.watch import ticks
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
-from reviewstate.system import clock, process
+from reviewstate.store.repositories.presence import is_running
+from reviewstate.system import clock, paths, process
 
 ASK_SECONDS = 600
 
 
-def send(store: Store, config: Config, sender: str, to: str, body: str, kind: str) -> Envelope:
-    """Send mail, and wake its recipient if it is urgent."""
+class Sender(NamedTuple):
+    """The address that mail is from, and the session that really writes it, if one does."""
+
+    address: str
+    by: str | None
+
+
+class Sent(NamedTuple):
+    """Mail that has been sent."""
+
+    envelope: Envelope
+    # Its recipient is a session that is not running.
+    waits: bool
+
+    def to_json(self) -> Object:
+        """Return the envelope as commands print it."""
+        return self.envelope.to_json() | {"waits": self.waits}
+
+
+def send(
+    store: Store, config: Config, sender: Sender, to: Sequence[str], body: str, kind: str
+) -> list[Sent]:
+    """Send mail to all of these or to none, and wake the recipients."""
+    sent = []
     with store.transaction() as tx:
-        mail = tx.mail.send(to, body, sender=sender, kind=kind, hop_limit=config.mail.hop_limit)
-    wake(store, config, [mail])
-    return mail
+        for recipient in dict.fromkeys(map(tx.mail.recipient, to)):
+            mail = _post(tx, config, sender, recipient, body, kind)
+            sent.append(Sent(mail, waits=recipient != USER and not tx.presence.running(recipient)))
+    wake(store, config, [each.envelope for each in sent])
+    return sent
+
+
+def others_in(store: Store, project: str, sender: Sender) -> list[str]:
+    """List the sessions that run in a project, apart from the sender."""
+    with store.read() as tx:
+        own = (tx.mail.mailbox(sender.address), sender.by)
+        others = [each for each in tx.presence.all() if each.id not in own and is_running(each)]
+    return [each.id for each in others if each.cwd and paths.project_of(each.cwd) == project]
+
+
+def _post(
+    tx: Transaction, config: Config, sender: Sender, to: str, body: str, kind: str
+) -> Envelope:
+    limit = config.mail.hop_limit
+    return tx.mail.send(to, body, sender=sender.address, kind=kind, hop_limit=limit, by=sender.by)
 
 
 def reply(
@@ -39,7 +81,7 @@ def reply(
 def ask(
     store: Store,
     config: Config,
-    sender: str,
+    sender: Sender,
     to: str,
     body: str,
     seconds: float,
@@ -47,9 +89,7 @@ def ask(
 ) -> Envelope:
     """Ask, wait for the answer, and return it claimed. One that is too late arrives as mail."""
     with store.transaction() as tx:
-        question = tx.mail.send(
-            to, body, sender=sender, kind="ask", hop_limit=config.mail.hop_limit
-        )
+        question = _post(tx, config, sender, to, body, "ask")
         _check_answerable(tx, question, to)
         asker = tx.presence.running(question.sender)
         until = clock.now() + round(seconds * times.SECOND) + times.MINUTE

@@ -31,7 +31,7 @@ class Tools:
 
     def send(self, to: str, body: str, kind: str) -> str:
         """Send mail from the caller."""
-        sent = mail.send(self._context, to=to, body=body, kind=kind, sender=self._session())
+        [sent] = mail.send(self._context, to=[to], body=body, kind=kind, sender=self._session())
         return _json(sent.to_json())
 
     def reply(self, mail_id: str, body: str, status: str) -> str:

@@ -17,6 +17,7 @@ from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.sessions import edited
 from reviewstate.system import failures
+from reviewstate.turn import succession
 
 # Hosts allow little time at the end, so a stop is the last good chance to take in a long turn.
 _CATCH_UP_SECONDS = {EventKind.STOP: 4.0, EventKind.END: 0.4}
@@ -131,10 +132,19 @@ class Call:
         host = self.host.name
         fields = {"host": host, "resume_ids": session.resume_ids | {host: self.session}}
         if not session.name:
-            place = slug(os.path.basename(self.root), 24)
-            fields["name"] = tx.sessions.unique_name(f"{host}-{place}".strip("-"))
+            fields["name"] = self._name(tx, session)
         if self.event.cwd:
             fields["cwd"] = self.event.cwd
         if self.event.model:
             fields["model"] = self.event.model
         return tx.sessions.save(edited(session, fields))
+
+    def _name(self, tx: Transaction, session: Session) -> str:
+        if succession.is_one_agent(self.agent):
+            if self.event.cleared:
+                self.sent += succession.close_cleared(tx, self.agent, self.event)
+            inherited = succession.inherit_name(tx, self.agent, session)
+            if inherited:
+                return inherited
+        place = slug(os.path.basename(self.root), 24)
+        return tx.sessions.unique_name(f"{self.host.name}-{place}".strip("-"))

@@ -14,6 +14,7 @@ from reviewstate.system import paths
 from reviewstate.turn.call import Call
 from reviewstate.turn.recording import attempt, recorder_for
 from reviewstate.turn.response import Response
+from reviewstate.turn.succession import is_one_agent
 
 _BELL_RINGERS_CHECKED = 20
 
@@ -230,6 +231,8 @@ def on_end(call: Call) -> Response:
             if presence.state == "busy":
                 call.sent += end_run(tx, call.store.path, presence)
         call.sent += close_session(tx, call.session, "ended")
+        if is_one_agent(call.agent):
+            tx.presence.set_ended_in(call.session, call.agent.process)
         marks = tx.turns.marks(call.session)
     if marks:
         from reviewstate.changes.record import end_session

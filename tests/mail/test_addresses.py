@@ -1,5 +1,7 @@
 """Who mail can be sent to, and as whom."""
 
+import json
+
 import pytest
 from harness import context
 
@@ -43,3 +45,71 @@ def test_an_agent_is_never_the_person(box, pair):
     )
     assert pair[0].shell("mail", "read", env={"REVIEWSTATE_SESSION": "user"}).returncode == 64
     box.run("mail", "read", env={"GEMINI_CLI": "1"}, code=64)
+
+
+def recipients(box):
+    return [row[0] for row in box.sql("SELECT recipient FROM v_mail")]
+
+
+def test_several_recipients_all_get_the_mail_or_none_does(box, pair):
+    box.run("mail", "send", "--to", pair[0].id, "--to", "nobody", "hi", code=64)
+    box.run("mail", "ask", "--to", pair[0].id, "--to", pair[1].id, "hi", code=64)
+    assert recipients(box) == []
+    addresses = ("claude-repo-1", pair[1].id, pair[0].id)
+    sent = box.json("mail", "send", *(f"--to={address}" for address in addresses), "hi")
+    assert [mail["to"] for mail in sent] == recipients(box) == [pair[0].id, pair[1].id]
+
+
+def test_all_is_every_other_running_session_of_the_project(box, pair):
+    elsewhere = box.root / "elsewhere"
+    elsewhere.mkdir()
+    box.agent(cwd=elsewhere).start()
+    box.agent().start().hook("end")
+    sent = json.loads(pair[0].shell("mail", "send", "--all", "--json", "hi").stdout)
+    assert [mail["to"] for mail in sent] == [pair[1].id]
+    pair[1].hook("end")
+    assert "no other session" in pair[0].shell("mail", "send", "--all", "hi").stderr
+
+
+def test_the_sender_is_told_that_mail_waits(box, pair):
+    pair[1].hook("end")
+    done = box.run("mail", "send", "--to", pair[0].id, "--to", pair[1].id, "--json", "hi")
+    assert [mail["waits"] for mail in json.loads(done.stdout)] == [False, True]
+    assert done.stderr == f"reviewstate: {pair[1].id} is not running: the mail waits for it\n"
+
+
+@pytest.mark.parametrize("ends", [True, False])
+def test_the_name_and_unread_mail_follow_the_agent_through_a_clear(box, pair, ends):
+    agent = pair[0]
+    old = agent.id
+    box.run("mail", "send", "--to", "claude-repo-1", "--kind", "request", "before")
+    if ends:
+        agent.hook("end", reason="clear")
+    agent.id = "after-the-clear"
+    greeting = context(agent.hook("start", source="clear"))
+    assert "address is claude-repo-1 " in greeting
+    assert "before" in greeting
+    box.run("mail", "send", "--to", "claude-repo-1", "after")
+    assert recipients(box) == [agent.id] * 2
+    assert box.json("session", "show", old)["name"] == "claude-repo-1-cleared-1"
+    assert {session["id"] for session in box.json("who")} == {agent.id, pair[1].id}
+
+
+def test_another_agent_does_not_take_the_name_of_one_that_ended(box, pair):
+    pair[0].hook("end", reason="clear")
+    assert "address is claude-repo-2 " in context(box.agent().hook("start", source="clear"))
+
+
+def test_writing_in_anothers_name_does_not_escape_the_hop_limit(box, pair):
+    one, other = pair
+    box.config.write_text("[mail]\nhop_limit = 1\nwake = false\n")
+    send = ("mail", "send", "--to", "user", "hi")
+    assert one.shell(*send, "--from", other.id).returncode == 0
+    other.shell("mail", "send", "--to", one.id, "hi")
+    one.shell("mail", "read")
+    for attempt in (
+        one.shell(*send, "--from", other.id),
+        one.shell(*send, env={"REVIEWSTATE_SESSION": other.id}),
+    ):
+        assert "hop limit" in attempt.stderr
+    assert other.shell(*send).returncode == 0

@@ -135,6 +135,9 @@ runs = _table(
     _optional("earlier_answer"),
     _counter("said"),
     _counter("since"),
+    # The process that the session ended in, if no other has ended there since.
+    _optional("ended_in"),
+    Index("ix_runs_ended_in", "ended_in"),
 )
 
 transcripts = _table(

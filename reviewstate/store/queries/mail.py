@@ -29,6 +29,16 @@ MAIL_UNREAD = (
 )
 MAIL_CLAIM = change(mail, ["id"], "claimed_by", "claimed_at")
 MAIL_MARK_READ = change(mail, ["id"], "read_at").where(_unread)
+MAIL_FORWARD = (
+    mail.update()
+    .values(recipient=p("heir"))
+    .where(
+        mail.c.recipient == p("session"),
+        _unread,
+        mail.c.kind != "reply",
+        mail.c.answered_by.is_(None),
+    )
+)
 MAIL_REMOVE_INBOX = remove(mail, "recipient")
 
 MAIL_ANSWER_OF = get(mail, "id", columns=["answered_by"])

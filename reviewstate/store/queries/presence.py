@@ -29,3 +29,5 @@ RUN_PUT = put(runs, ["session", *_RUN])
 RUN_RAISE_HOPS = add(runs, ["session", "hops"]).on_conflict_do_update(
     ["session"], set_={"hops": func.max(runs.c.hops, p("hops"))}
 )
+RUN_END_IN = put(runs, ["session", "ended_in"])
+RUN_ENDED_IN = get(runs, "ended_in", columns=["session"])

@@ -36,6 +36,11 @@ class Envelopes(Repository):
         """List all that a session sent or received, in send order."""
         return [_envelope(row) for row in self._db.rows(sql.MAIL_OF_SESSION, recipient=session_id)]
 
+    def forward(self, session_id: str, heir: str) -> None:
+        """Readdress the unread messages and requests of a session."""
+        self._db.change(sql.MAIL_FORWARD, session=session_id, heir=heir)
+        self._db.mail_moved = True
+
     def add(self, mail: Envelope, imported_at: int | None = None) -> bool:
         """Store an envelope, and say whether its id was new."""
         row = mail._asdict() | {

@@ -34,16 +34,26 @@ class Mail(Envelopes):
     """Sending, reading and answering. An address is a session, or `user` for the person."""
 
     def send(
-        self, to: str, body: str, *, sender: str = USER, kind: str = "message", hop_limit: int = 5
+        self,
+        to: str,
+        body: str,
+        *,
+        sender: str = USER,
+        kind: str = "message",
+        hop_limit: int = 5,
+        by: str | None = None,
     ) -> Envelope:
-        """Send a `message`, or a `request` or `ask`, which is owed an answer."""
+        """Send a `message`, or a `request` or `ask`, which is owed an answer.
+
+        `by` is the id of a session that writes in the sender's name. Its hops count too.
+        """
         require_choice("the kind", kind, MAIL_KINDS[:-1])
         _check_body(body)
         sender = self.mailbox(sender, living=True)
         to = self.recipient(to)
         if sender == to:
             raise InputError(f"{to} cannot write to itself. {self._running(to)}")
-        hops = Presences(self._db).run(sender).hops
+        hops = max(Presences(self._db).run(each).hops for each in (sender, by or sender))
         if hops >= hop_limit:
             raise RefusedError(
                 f"refused: this session is at the hop limit ({hop_limit}) of mail between agents. "

@@ -81,6 +81,18 @@ class Presences(Repository):
         self._db.change(sql.PRESENCE_REMOVE, session=session_id)
         self._db.mail_moved = True
 
+    def set_ended_in(self, session_id: str, token: str) -> None:
+        """Record that this session was the last to end in a process."""
+        self.take_ended_in(token)
+        self._db.change(sql.RUN_END_IN, session=session_id, ended_in=token)
+
+    def take_ended_in(self, token: str) -> str | None:
+        """Return the session that was the last to end in a process, and forget that."""
+        session_id: str | None = self._db.value(sql.RUN_ENDED_IN, ended_in=token)
+        if session_id:
+            self._db.change(sql.RUN_END_IN, session=session_id, ended_in=None)
+        return session_id
+
     def check_bell(self) -> None:
         """Make the commit set the doorbell to match the mail."""
         self._db.mail_moved = True

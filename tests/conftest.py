@@ -21,7 +21,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-INHERITED = ("CLAUDE", "CODEX", "GEMINI", "XDG_", "GIT_", "REVIEWSTATE")
+HOST_PREFIXES = ("CLAUDE", "CODEX", "GEMINI", "PI_", "OPENCODE", "COPILOT", "QWEN")
+INHERITED = (*HOST_PREFIXES, "XDG_", "GIT_", "REVIEWSTATE")
 
 
 @pytest.fixture(autouse=True)

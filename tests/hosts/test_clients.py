@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 
@@ -20,6 +21,8 @@ def clients():
     box.env |= dict.fromkeys(("TMPDIR", "XDG_RUNTIME_DIR"), str(box.root / "tmp"))
     box.env |= {"SHELL": "/bin/bash", "TERM": "xterm-256color"}
     box.env["PATH"] += f":{os.environ['HOSTS_BIN']}:{os.environ['PATH']}"
+    # The system's Node comes first on that path, and may be too old.
+    (box.bin / "node").symlink_to(shutil.which("node"))
     box.commit()
     found = {name: client(box) for name, client in CLIENTS.items()}
     box.run("install", *(f"--host={name}" for name in CLIENTS))

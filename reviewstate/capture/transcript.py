@@ -191,15 +191,16 @@ def catch_up(
     return None
 
 
-def catch_up_with(store: Store, config: Config, other: Presence) -> None:
-    """Take in what another running session has done since its last hook."""
+def catch_up_with(store: Store, config: Config, other: Presence) -> bool:
+    """Take in what another running session has done, and tell whether it has a transcript."""
     if other.host is None or other.transcript is None:
-        return
+        return False
     host = load_host(other.host)
     batch = catch_up(store, config, other.id, host, other.transcript, seconds=0.3)
     if batch and (batch.entries or batch.usage or batch.titles):
         with store.transaction() as tx:
             store_batch(tx, other.id, batch)
+    return batch is not None
 
 
 def unstored_entries(store: Store, config: Config, other: Presence) -> list[Entry]:

@@ -57,8 +57,8 @@ def recorder_of(context: Context, store: Store, session: str | None) -> Recorder
         presence = tx.presence.get(session_id)
     root = paths.workspace_root(found.cwd or "/")
     config = load_config(root, context.chosen_config)
+    has_transcript = False
     if presence:
-        catch_up_with(store, config, presence)
+        has_transcript = catch_up_with(store, config, presence)
         notice_silent_end(store, config, presence)
-    has_transcript = bool(presence and presence.transcript and os.path.exists(presence.transcript))
     return Recorder(store, config, session_id, root, has_transcript)

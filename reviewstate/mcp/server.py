@@ -5,6 +5,7 @@ Nothing here can record a pass or dismiss a finding.
 
 import contextlib
 import io
+import os
 import threading
 from collections.abc import Callable
 from typing import Any, Literal
@@ -18,6 +19,7 @@ from mcp_types import ToolAnnotations
 from reviewstate import __version__
 from reviewstate.commands.context import Context
 from reviewstate.core.errors import Error
+from reviewstate.core.text.jsontext import as_object, as_text
 from reviewstate.hosts import session_in_mcp_call
 from reviewstate.mail.post import ASK_SECONDS
 from reviewstate.mcp.tools import Tools
@@ -109,7 +111,7 @@ class Server(MCPServer[Any]):
         return await self._run(call, lambda tools: tools.blame(file, start, all_projects))
 
     async def _run(self, call: Call, action: Callable[[Tools], str]) -> str:
-        session = session_in_mcp_call(dict(call.request_context.meta or {}))
+        session = _caller_of(call)
 
         def work() -> str:
             return action(Tools(self._commands, self._wire, session))
@@ -118,3 +120,13 @@ class Server(MCPServer[Any]):
             return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
         except Error as error:
             raise ToolError(str(error)) from None
+
+
+def _caller_of(call: Call) -> str | None:
+    """Return the session that the host names in a call, if it names one."""
+    # Set by a plugin that can add no metadata, and writes this argument over the model's.
+    argument = os.environ.get("REVIEWSTATE_SESSION_ARGUMENT")
+    if argument:
+        arguments = as_object(call.request_context.params).get("arguments")
+        return as_text(as_object(arguments).get(argument)) or None
+    return session_in_mcp_call(dict(call.request_context.meta or {}))

@@ -17,8 +17,10 @@ from reviewstate.core.config.merged import Config
 from reviewstate.core.cursor import Cursor
 from reviewstate.core.text.strings import clean
 from reviewstate.hosts import NAMES, load_host
-from reviewstate.hosts.jsonl import JsonlSource
+from reviewstate.hosts.jsonl import JsonlSource, JsonlTranscripts
 from reviewstate.store.repositories.chat import check_entry
+
+WITH_JSONL = [name for name in NAMES if isinstance(load_host(name).transcripts, JsonlTranscripts)]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -34,7 +36,7 @@ def test_a_damaged_payload_is_refused_or_read_as_clean_text(name):
     check()
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", WITH_JSONL)
 def test_a_damaged_transcript_gives_only_valid_entries(name):
     @given(
         st.lists(damaged(read_jsonl(DATA / f"interactive/{name}.jsonl")), max_size=6), st.binary()

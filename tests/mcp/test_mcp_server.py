@@ -40,6 +40,18 @@ def test_the_tools_are_listed_and_who_marks_the_caller(box, agent):
     assert json.loads(text)[0]["you"]
 
 
+def test_an_argument_names_the_caller_only_if_the_host_says_so(box, agent):
+    other = box.agent("codex").start()
+
+    def caller():
+        _, [(_, text)] = calls(box, agent, ("who", {"caller": other.id}))
+        return [session["id"] for session in json.loads(text) if session["you"]]
+
+    assert caller() == [agent.id]
+    box.env["REVIEWSTATE_SESSION_ARGUMENT"] = "caller"
+    assert caller() == [other.id]
+
+
 def test_a_refusal_is_a_tool_error(box, agent):
     _, [(failed, text)] = calls(box, agent, ("send", {"to": "nobody", "body": "hi"}))
     assert failed

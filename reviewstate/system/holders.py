@@ -24,7 +24,7 @@ class Holder(NamedTuple):
     @property
     def is_suspended(self) -> bool:
         """Tell whether the process is stopped, as by Ctrl-Z."""
-        found = process.probe(self.pid, fresh=True)
+        found = process.probe(self.pid)
         return found is not None and found.suspended
 
     def __str__(self) -> str:

@@ -66,20 +66,22 @@ def is_alive(token: str) -> bool:
         return False
     except PermissionError:
         pass
-    found = probe(int(pid), fresh=True)
+    found = probe(int(pid))
     if found is None:
         return True
     return not found.zombie and started in ("", found.started)
 
 
-def probe(pid: int, fresh: bool = False) -> Process | None:
-    """Look a process up. Without /proc, `ps` runs once, and again only for `fresh`."""
+def probe(pid: int) -> Process | None:
+    """Look a process up."""
     if _HAS_PROC:
         return parse_stat(pid, _read(f"/proc/{pid}/stat"))
-    if fresh:
-        _process_table.cache_clear()
-    found, _ = _process_table().get(pid, (None, []))
-    return found
+    from reviewstate.system import process_psutil
+
+    facts = process_psutil.facts(pid)
+    if facts is None:
+        return None
+    return Process(pid=pid, **facts._asdict())
 
 
 def parse_stat(pid: int, text: str) -> Process | None:
@@ -98,33 +100,13 @@ def parse_stat(pid: int, text: str) -> Process | None:
     )
 
 
-def parse_ps(text: str) -> dict[int, tuple[Process, list[str]]]:
-    """Parse what `ps` prints into each process and its arguments, by pid."""
-    table = {}
-    for line in text.splitlines():
-        fields = line.split()
-        if len(fields) < 8:
-            continue
-        if not re.match(r"\s*\d+\s+\d+\s", line):  # the rest of a command with a newline in it
-            continue
-        pid, parent, state = fields[:3]
-        found = Process(
-            pid=int(pid),
-            parent=int(parent),
-            started=" ".join(fields[3:8]),
-            zombie=state.startswith("Z"),
-            suspended=state.startswith("T"),
-        )
-        table[found.pid] = found, fields[8:]
-    return table
-
-
 def arguments(pid: int) -> list[str]:
     """Return a process's command line, which has at least one item."""
     if _HAS_PROC:
         return _read(f"/proc/{pid}/cmdline").rstrip("\0").split("\0")
-    _, argv = _process_table().get(pid, (None, []))
-    return argv or [""]
+    from reviewstate.system import process_psutil
+
+    return process_psutil.arguments(pid) or [""]
 
 
 def ancestors() -> Iterator[Process]:
@@ -149,6 +131,8 @@ def is_shell_wrapper(argv: list[str]) -> bool:
 
 @functools.cache
 def _namespace_and_boot() -> tuple[str, str]:
+    if not _HAS_PROC:
+        return "", ""
     try:
         namespace = os.readlink("/proc/self/ns/pid")
     except OSError:
@@ -162,17 +146,3 @@ def _read(path: str) -> str:
             return os.fsdecode(file.read(8192))
     except OSError:
         return ""
-
-
-@functools.cache
-def _process_table() -> dict[int, tuple[Process, list[str]]]:
-    import subprocess
-
-    command = ["/bin/ps", "-axww", "-o", "pid=,ppid=,stat=,lstart=,command="]
-    try:
-        done = subprocess.run(
-            command, env={"LC_ALL": "C", "TZ": "UTC"}, capture_output=True, timeout=1
-        )
-    except (OSError, subprocess.TimeoutExpired):
-        return {}
-    return parse_ps(os.fsdecode(done.stdout))

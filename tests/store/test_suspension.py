@@ -34,7 +34,7 @@ def writer(box):
 
 
 def wait_until_suspended(child):
-    wait_until(lambda: process.probe(child.pid, fresh=True).suspended)
+    wait_until(lambda: process.probe(child.pid).suspended)
 
 
 def busy_message(box):

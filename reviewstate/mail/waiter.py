@@ -5,18 +5,28 @@ from enum import Enum, auto
 
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import BusyError
+from reviewstate.core.records import Presence
 from reviewstate.mail.presence import check_debtors, notice_silent_end
-from reviewstate.mail.watch import ticks
+from reviewstate.mail.watch import state_of
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
-from reviewstate.system import process
+from reviewstate.system import process, wake_pipes
 
 # The hook that records the session starts at the same moment as this one.
 _GRACE_SECONDS = 3
+_RETRY_SECONDS = 0.25
+_WATCH_SECONDS = 2
+# No poke tells of the agent's death, a restore, or mail from an earlier release.
+_CHECK_SECONDS = 5
+# A write can leave the files' times and sizes as they were, so sleep has an end.
+_CHECKS_PER_SLEEP = 60
 
 
 class _Next(Enum):
-    WAIT = auto()
+    SLEEP = auto()
+    # What it waits for may come with no write: a death, a lapsed claim, an interrupt.
+    WATCH = auto()
+    RETRY = auto()
     WAKE = auto()
     LEAVE = auto()
 
@@ -28,35 +38,55 @@ def wait_for_mail(
     grace_ends = time.monotonic()
     if starting:
         grace_ends += _GRACE_SECONDS
-    for due in ticks(store, pause=0.25, longest=2.0):
-        if not process.is_alive(agent):
-            break
-        if not due:
-            continue
-        try:
-            step = _look(store, config, session, in_grace=time.monotonic() < grace_ends)
-        except BusyError:
-            continue
-        if step is not _Next.WAIT:
-            return step is _Next.WAKE
+        # A waiter may be left from the session's last process, and not know yet that it died.
+        wake_pipes.poke(store.path, [session])
+    with wake_pipes.WakePipe(store.path, session) as pipe:
+        while process.is_alive(agent):
+            seen = state_of(store.path)
+            try:
+                step = _look(store, config, session, in_grace=time.monotonic() < grace_ends)
+            except BusyError:
+                step = _Next.RETRY
+            store.close()
+            match step:
+                case _Next.SLEEP:
+                    _sleep(pipe, store.path, seen, agent)
+                case _Next.WATCH:
+                    pipe.wait(_WATCH_SECONDS)
+                case _Next.RETRY:
+                    pipe.wait(_RETRY_SECONDS)
+                case _:
+                    return step is _Next.WAKE
     return False
+
+
+def _sleep(
+    pipe: wake_pipes.WakePipe, database: str, seen: list[tuple[int, int]], agent: str
+) -> None:
+    for _ in range(_CHECKS_PER_SLEEP):
+        if pipe.wait(_CHECK_SECONDS):
+            return
+        if state_of(database) != seen or not process.is_alive(agent):
+            return
 
 
 def _look(store: Store, config: Config, session: str, in_grace: bool) -> _Next:
     with store.read() as tx:
         presence = tx.presence.running(session)
         has_work = _has_work(tx, session)
-    if presence is None:
-        return _Next.WAIT if in_grace else _Next.LEAVE
-    if presence.waiter != process.own_token() and not _become_waiter(store, session):
-        return _Next.LEAVE
-    check_debtors(store, session)
-    if not has_work:
-        return _Next.WAIT
-    notice_silent_end(store, config, presence)
-    if presence.state == "idle" and _claim_wake(store, session):
-        return _Next.WAKE
-    return _Next.WAIT
+        has_unread = tx.inbox.has_unread_urgent(session)
+        has_debtors = any(map(tx.presence.get, tx.debts.debtors(session)))
+    if presence is None or not _become_waiter(store, presence):
+        return _Next.RETRY if in_grace else _Next.LEAVE
+    if has_debtors:
+        check_debtors(store, session)
+    if has_work:
+        notice_silent_end(store, config, presence)
+        if presence.state == "idle" and _claim_wake(store, session):
+            return _Next.WAKE
+    if has_work or has_unread or has_debtors:
+        return _Next.WATCH
+    return _Next.SLEEP
 
 
 def _has_work(tx: Transaction, session: str) -> bool:
@@ -76,12 +106,18 @@ def _claim_wake(store: Store, session: str) -> bool:
     return True
 
 
-def _become_waiter(store: Store, session: str) -> bool:
+def _become_waiter(store: Store, seen: Presence) -> bool:
+    if seen.waiter == process.own_token():
+        return True
+    if _has_waiter(seen):
+        return False
     with store.transaction() as tx:
-        presence = tx.presence.get(session)
-        if presence is None:
+        presence = tx.presence.get(seen.id)
+        if presence is None or _has_waiter(presence):
             return False
-        if presence.waiter and process.is_alive(presence.waiter):
-            return False
-        tx.presence.set_waiter(session, process.own_token())
+        tx.presence.set_waiter(seen.id, process.own_token())
     return True
+
+
+def _has_waiter(presence: Presence) -> bool:
+    return presence.waiter is not None and process.is_alive(presence.waiter)

@@ -12,7 +12,7 @@ def ticks(store: Store, pause: float, longest: float) -> Iterator[bool]:
     seen = None
     looked = 0.0
     while True:
-        state = _state(store.path)
+        state = state_of(store.path)
         due = state != seen or time.monotonic() - looked >= longest
         if due:
             seen = state
@@ -22,7 +22,8 @@ def ticks(store: Store, pause: float, longest: float) -> Iterator[bool]:
         time.sleep(pause)
 
 
-def _state(path: str) -> list[tuple[int, int]]:
+def state_of(path: str) -> list[tuple[int, int]]:
+    """Return a value that a write to the database changes."""
     found = []
     for name in (path, path + "-wal"):
         try:

@@ -1,9 +1,10 @@
 """Waking idle sessions."""
 
 import time
+from pathlib import Path
 
 import pytest
-from harness import wait_until
+from harness import PYTHON, wait_until
 from mail_support import send
 
 from reviewstate.core.mail.framing import NUDGE
@@ -14,11 +15,11 @@ def pair(box):
     return box.agent("claude").start(), box.agent("codex").start()
 
 
-def waiter(box, agent):
+def waiter(box, agent, event="stop"):
     hook = box.spawn(
         "hook", "--host", "claude", "--wait", env={"CLAUDE_PID": str(agent.process.pid)}
     )
-    hook.stdin.write(agent.payload("stop"))
+    hook.stdin.write(agent.payload(event))
     hook.stdin.close()
     return hook
 
@@ -48,6 +49,20 @@ def test_one_waiter_per_session_and_none_after_it(box, pair, then, code):
     }[then]()
     assert first.wait(20) == code
     assert "PRIVATE" not in first.stderr.read()
+
+
+def test_a_session_resumed_after_a_crash_gets_a_new_waiter_without_proc(box):
+    box.program = [PYTHON, str(Path(__file__).parents[1] / "without_proc.py")]
+    crashed = box.agent().start()
+    left_over = waiter(box, crashed)
+    wait_until(lambda: box.sql("SELECT 1 FROM presence WHERE waiter LIKE '%||'"))
+    crashed.kill()
+    resumed = box.agent(session=crashed.id)
+    new = waiter(box, resumed, "start")
+    resumed.start()
+    assert left_over.wait(20) == 0
+    box.run("mail", "send", "--to", resumed.id, "Wake up.")
+    assert new.wait(20) == 2
 
 
 def test_a_waiter_does_not_wake_a_session_that_has_just_begun_to_work(box, pair, store):

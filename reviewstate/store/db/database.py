@@ -19,7 +19,7 @@ from reviewstate.store.db.connection import (
     stored_revision,
 )
 from reviewstate.store.db.transaction import Transaction
-from reviewstate.system import files, holders, lock, paths
+from reviewstate.system import files, holders, lock, paths, wake_pipes
 
 
 class Store:
@@ -113,6 +113,7 @@ class Store:
         if tx.db.mail_moved and not ringing:
             with contextlib.suppress(OSError):
                 os.unlink(paths.bell_path(self.path))
+        wake_pipes.poke(self.path, tx.db.to_poke)
 
     @contextlib.contextmanager
     def exclusively(self, wait: bool = True) -> Iterator[sqlite3.Connection]:

@@ -19,6 +19,8 @@ class Executor:
         self.active = True
         # Set when mail or presence changed, so that the commit checks the doorbell.
         self.mail_moved = False
+        # The sessions whose waiters the commit is to poke.
+        self.to_poke: set[str] = set()
         # SQLite's last error here, to tell it from one of a database that the API's caller owns.
         self.failure: sqlite3.Error | None = None
 

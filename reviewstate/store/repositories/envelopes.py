@@ -51,6 +51,7 @@ class Envelopes(Repository):
             "imported_at": imported_at,
         }
         self._db.mail_moved = True
+        self._db.to_poke.add(mail.to)
         return bool(self._db.change(sql.MAIL_ADD, **row))
 
 

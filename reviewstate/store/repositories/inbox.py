@@ -25,7 +25,6 @@ class Wait(NamedTuple):
 
 
 def is_claimed(claimed_by: str | None, claimed_at: int | None) -> bool:
-    # `abs`, so that a clock that stepped back cannot make a claim last for ever.
     """Say whether a claim holds: it is under a minute old, and its process is alive."""
     if claimed_by is None:
         return False
@@ -47,6 +46,10 @@ class Inbox(Repository):
         """Say whether any available mail should make a stopped agent go on."""
         return any(row["urgent"] for row in self._unclaimed(address))
 
+    def has_unread_urgent(self, address: str) -> bool:
+        """Like `has_urgent`, but also count what a claim or a wait keeps from being available."""
+        return any(row["urgent"] for row in self._db.each(sql.MAIL_UNREAD, recipient=address))
+
     def claim(self, mail: Iterable[Envelope]) -> None:
         """Keep other readers from this mail while this process writes it out."""
         owner, now = process.own_token(), clock.now()
@@ -62,6 +65,7 @@ class Inbox(Repository):
         """Mark mail as read. With `counts_hop`, urgent mail also raises its reader's hop count."""
         for envelope in mail:
             self._db.mail_moved = True
+            self._db.to_poke.add(envelope.to)
             now = clock.now()
             was_unread = self._db.change(sql.MAIL_MARK_READ, id=envelope.id, read_at=now)
             self._db.change(sql.SESSION_TOUCH, id=envelope.to, at=now)

@@ -75,11 +75,13 @@ class Presences(Repository):
         seen = presence._replace(seen_at=clock.now())
         self._db.change(sql.PRESENCE_PUT, **seen._asdict(), session=presence.id, nudged=0)
         self._db.mail_moved = True
+        self._db.to_poke.add(presence.id)
 
     def remove(self, session_id: str) -> None:
         """Record that a session has ended."""
         self._db.change(sql.PRESENCE_REMOVE, session=session_id)
         self._db.mail_moved = True
+        self._db.to_poke.add(session_id)
 
     def set_ended_in(self, session_id: str, token: str) -> None:
         """Record that this session was the last to end in a process."""

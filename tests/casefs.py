@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 
 from fuse import FUSE, Operations
 
@@ -10,6 +11,8 @@ FACTS = ("st_mode", "st_nlink", "st_size", "st_uid", "st_gid", "st_ino")
 
 def behind(path):
     real = sys.argv[1]
+    if os.path.lexists(real + path):
+        return real + path
     for part in filter(None, path.split("/")):
         names = os.listdir(real) if os.path.isdir(real) else []
         real = os.path.join(real, next((n for n in names if n.lower() == part.lower()), part))
@@ -22,8 +25,12 @@ def passed_on(function):
 
 class CaseInsensitive(Operations):
     use_ns = True
+    # The kernel stops asking for what is not there.
+    access = flush = getxattr = ioctl = opendir = releasedir = None
     chmod = passed_on(os.chmod)
+    chown = passed_on(os.lchown)
     mkdir = passed_on(os.mkdir)
+    mknod = passed_on(os.mknod)
     open = passed_on(os.open)
     readlink = passed_on(os.readlink)
     rmdir = passed_on(os.rmdir)
@@ -47,6 +54,15 @@ class CaseInsensitive(Operations):
             target = os.path.join(os.path.dirname(target), os.path.basename(new))
         os.rename(source, target)
 
+    def symlink(self, path, target):
+        os.symlink(target, behind(path))
+
+    def link(self, path, existing):
+        os.link(behind(existing), behind(path), follow_symlinks=False)
+
+    def utimens(self, path, times):
+        os.utime(behind(path), ns=times or (time.time_ns(),) * 2, follow_symlinks=False)
+
     def create(self, path, mode):
         return os.open(behind(path), os.O_RDWR | os.O_CREAT, mode)
 
@@ -63,5 +79,7 @@ class CaseInsensitive(Operations):
         os.close(handle)
 
 
-uncached = dict.fromkeys(("entry_timeout", "attr_timeout", "negative_timeout"), 0)
-FUSE(CaseInsensitive(), sys.argv[2], foreground=True, use_ino=True, hard_remove=True, **uncached)
+# Remembering that a name exists is much faster, but misses its removal under another spelling.
+timeouts = {"entry_timeout": int("--fast" in sys.argv), "attr_timeout": 0, "negative_timeout": 0}
+options = {"foreground": True, "use_ino": True, "hard_remove": True, "nothreads": True}
+FUSE(CaseInsensitive(), sys.argv[2], **options, **timeouts)

@@ -10,6 +10,7 @@ from reviewstate.core.errors import InputError
 from reviewstate.hosts import CHOICES, NAMES
 from reviewstate.system import paths
 from reviewstate.upkeep import install as installing
+from reviewstate.upkeep import launchd
 
 app = typer.Typer()
 
@@ -32,15 +33,22 @@ def install(
             help=f"For every project: a preset, {', '.join(NAMES)}, self or your own. Repeatable.",
         ),
     ] = None,
+    with_launchd: Annotated[
+        bool, typer.Option("--launchd", help="On macOS, add an agent that prunes every night.")
+    ] = False,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Add our hooks to your agents' user settings, by default to each host that is found."""
     done = installing.install(
-        ctx.obj.database(), paths.config_path(), hosts or [], reviewers or [], dry_run
+        ctx.obj.database(),
+        paths.config_path(),
+        hosts or [],
+        reviewers or [],
+        dry_run,
+        with_launchd=with_launchd,
     )
-    cron = f"To prune every night, add this line with `crontab -e`:\n{done.crontab or ''}"
-    show(done, as_json, f"{_describe(done, dry_run)}\n\n{cron}")
+    show(done, as_json, f"{_describe(done, dry_run)}\n\n{_describe_pruning(done)}")
     _report_problems(done)
 
 
@@ -58,6 +66,14 @@ def _describe(done: installing.Installation, dry_run: bool) -> str:
     if done.hosts and not lines:
         lines.append(f"Nothing to change for {', '.join(done.hosts)}.")
     return "\n".join([*lines, *done.steps])
+
+
+def _describe_pruning(done: installing.Installation) -> str:
+    if done.launchd:
+        return "The launchd agent prunes every night."
+    if launchd.is_available():
+        return "To prune every night, run this command again with --launchd."
+    return f"To prune every night, add this line with `crontab -e`:\n{done.crontab}"
 
 
 def _report_problems(done: installing.Installation) -> None:

@@ -1,4 +1,4 @@
-"""The command lines that start reviewstate from hosts and from cron."""
+"""The command lines that start reviewstate from hosts and at night."""
 
 import compileall
 import os
@@ -8,6 +8,8 @@ from pathlib import Path
 
 from reviewstate.hosts.install import Setup
 
+PRUNE_HOUR = 3
+PRUNE_MINUTE = 17
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -22,10 +24,16 @@ def own_program(database: str) -> list[str]:
     return [sys.executable, *options, "-m", "reviewstate"]
 
 
+def prune_command(setup: Setup) -> list[str]:
+    """Return the command line of the nightly prune."""
+    return [*setup.program, "--db", setup.database, "prune", "--quiet"]
+
+
 def crontab_line(setup: Setup) -> str:
     """Return a line for cron that prunes every night."""
-    command = shlex.join([*setup.program, "--db", setup.database, "prune", "--quiet"])
-    line = f"17 3 * * * REVIEWSTATE_CONFIG={shlex.quote(setup.config)} {command}"
+    command = shlex.join(prune_command(setup))
+    schedule = f"{PRUNE_MINUTE} {PRUNE_HOUR} * * *"
+    line = f"{schedule} REVIEWSTATE_CONFIG={shlex.quote(setup.config)} {command}"
     return line.replace("%", "\\%")
 
 

@@ -16,6 +16,7 @@ from reviewstate.system import mounts
 from reviewstate.system.config_files import load_config
 from reviewstate.system.documents import Document
 from reviewstate.system.run import find_program
+from reviewstate.upkeep import launchd
 from reviewstate.upkeep.command_lines import compile_package, crontab_line, own_program
 
 _WHEN_NONE_IS_FOUND = ("claude", "codex", "gemini")
@@ -31,10 +32,17 @@ class Installation(NamedTuple):
     # Why each host that was left as it is could not be changed.
     skipped: dict[str, str]
     warnings: list[str]
+    # Whether a launchd agent prunes every night.
+    launchd: bool = False
 
 
 def install(
-    database: str, config_path: str, names: Sequence[str], reviewers: Sequence[str], dry_run: bool
+    database: str,
+    config_path: str,
+    names: Sequence[str],
+    reviewers: Sequence[str],
+    dry_run: bool,
+    with_launchd: bool = False,
 ) -> Installation:
     """Connect the named hosts, or else those that are found, and set the reviewers if given."""
     hosts = _chosen_hosts(names)
@@ -57,6 +65,11 @@ def install(
         steps.append("To turn the review gate on, run this in a project: reviewstate gate on")
     if not setup.has_mcp:
         steps += [host.installer.without_mcp for host in hosts]
+    if with_launchd:
+        agent = launchd.agent_for(setup)
+        if agent.changed:
+            edits.append(agent)
+            steps.append(agent.next_step)
     if not dry_run:
         Store(database).close()
         compile_package()
@@ -67,17 +80,23 @@ def install(
         crontab=crontab_line(setup),
         skipped=skipped,
         warnings=_disk_warnings(database),
+        launchd=with_launchd or launchd.is_set_up(setup),
     )
 
 
 def uninstall(names: Sequence[str], dry_run: bool) -> Installation:
-    """Disconnect the named hosts, or else all."""
+    """Disconnect the named hosts, or else all of them and the launchd agent."""
     hosts = [load_host(name) for name in names or NAMES]
     edits, skipped = _gather(hosts, lambda installer: installer.uninstall())
+    steps = ["The database and the config are kept. Remove any crontab line for prune yourself."]
+    removal = launchd.AgentFile(None)
+    if not names and removal.changed:
+        edits.append(removal)
+        steps.append(removal.next_step)
     return Installation(
         hosts=[host.name for host in hosts if host.name not in skipped],
         changed=_save(edits, dry_run),
-        steps=["The database and the config are kept. Remove any crontab line for prune yourself."],
+        steps=steps,
         crontab=None,
         skipped=skipped,
         warnings=[],

@@ -38,7 +38,7 @@ def _dispatch(options: dict[str, str], database: str, config: str) -> int:
     event = host.events.parse(read_payload())
     if event is None:
         return 0
-    from reviewstate.turn.handle import handle, wait
+    from reviewstate.turn.handle import handle, wait, wake_with_mail
 
     def write(response: "Response") -> None:
         output = host.events.render(
@@ -51,7 +51,9 @@ def _dispatch(options: dict[str, str], database: str, config: str) -> int:
     if "--wait" not in options:
         handle(host, event, database, config, write)
     elif wait(host, event, database, config):
-        return host.waker.end_wait()
+        if not host.waker.posts_mail:
+            return host.waker.end_wait()
+        wake_with_mail(host, event, database, config)
     return 0
 
 

@@ -43,6 +43,10 @@ class Event(NamedTuple):
     background: bool
     # The session starts in place of another, in the same process.
     cleared: bool = False
+    # The prompt may be one with which the host carries a turn on, such as another hook's block.
+    may_continue: bool = False
+    # When the host came to rest, if it says so after every run and not only after an interrupt.
+    idle_at: int = 0
 
 
 class Agent(NamedTuple):

@@ -75,6 +75,14 @@ class SettingsInstaller:
         """Return our entry among the MCP servers."""
         return {"command": argv[0], "args": argv[1:], "timeout": seconds * 1000}
 
+    def command(self, hook: Hook, setup: Setup) -> str:
+        """Return the shell command for this hook."""
+        command = shlex.join(setup.hook_command(self._host.name))
+        if hook.on_bell:
+            bell = shlex.quote(paths.bell_path(setup.database))
+            command = f"[ -e {bell} ] || exit 0; {command}"
+        return command
+
     def handler(self, hook: Hook, command: str) -> Object:
         """Return the settings that run a shell command for this hook."""
         # `|| true`, because a host may drop the prompt when a hook's program is missing.
@@ -135,11 +143,7 @@ class SettingsInstaller:
         return Document(path, comments=self.allows_comments)
 
     def _group(self, hook: Hook, setup: Setup) -> Object:
-        command = shlex.join(setup.hook_command(self._host.name))
-        if hook.on_bell:
-            bell = shlex.quote(paths.bell_path(setup.database))
-            command = f"[ -e {bell} ] || exit 0; {command}"
-        handlers = [self.handler(hook, command)]
+        handlers = [self.handler(hook, self.command(hook, setup))]
         if hook.matcher:
             return {"matcher": hook.matcher, "hooks": handlers}
         return {"hooks": handlers}

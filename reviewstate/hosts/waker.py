@@ -10,6 +10,8 @@ class Waker:
     """
 
     can_nudge = False
+    # A wake fires no prompt event, so the waiting hook begins the run and calls `post`.
+    posts_mail = False
 
     def nudge(self, presence: Presence) -> None:
         """Wake the session from outside, or raise ToolError."""
@@ -21,4 +23,8 @@ class Waker:
 
     def end_wait(self) -> int:
         """Wake the session from its waiting hook, and return that hook's exit code."""
+        raise NotImplementedError
+
+    def post(self, session: str, text: str) -> None:
+        """Start a turn with this text from the waiting hook, or raise ToolError."""
         raise NotImplementedError

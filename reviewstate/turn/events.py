@@ -85,6 +85,8 @@ def on_prompt(call: Call) -> Response:
         run = tx.presence.run(call.session)
         busy = presence.state == "busy"
         by_person = event.by_person and not _repeats_our_block(call, presence, run)
+        if event.may_continue and _is_within_turn(call, presence):
+            by_person = False
         if not _continues_run(call, presence, by_person):
             if busy:
                 call.sent += end_run(tx, call.store.path, presence)
@@ -124,6 +126,13 @@ def _repeats_our_block(call: Call, presence: Presence, run: Run) -> bool:
     if not call.host.accumulates_answers:
         return False
     return presence.state == "busy" and run.blocks > 0 and MARK in call.event.prompt
+
+
+def _is_within_turn(call: Call, presence: Presence) -> bool:
+    # A run that began with a wake has no id yet.
+    if presence.turn is None:
+        return presence.state == "busy"
+    return presence.turn == call.event.turn
 
 
 def _continues_run(call: Call, presence: Presence, by_person: bool) -> bool:
@@ -200,10 +209,17 @@ def _end_broken_run(call: Call, end: str, may_wake: bool) -> Response:
     call.read_transcript()
     with call.store.transaction() as tx:
         presence = call.arrive(tx)
+        if call.event.idle_at and not _was_running(presence, call.event.idle_at):
+            return Response()
         call.sent += end_run(tx, call.store.path, presence, end, call.event.error)
         call.go_idle(tx, presence, may_wake=may_wake)
     _record_unfinished_turn(call)
     return Response()
+
+
+def _was_running(presence: Presence, at: int) -> bool:
+    """Tell a run that was under way from one that began later, or is a wake that may be queued."""
+    return presence.state == "busy" and presence.seen_at < at and presence.turn is not None
 
 
 def _record_unfinished_turn(call: Call) -> None:

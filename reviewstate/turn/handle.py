@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import Error, describe
+from reviewstate.core.mail.framing import NUDGE
 from reviewstate.core.text.strings import MARK, one_line
 from reviewstate.gate.trust import UntrustedError, refuse_inside
 from reviewstate.hosts.base import Host
@@ -77,6 +78,23 @@ def wait(host: Host, event: Event, database: str, config_path: str) -> bool:
     starting = event.kind is not EventKind.STOP
     with Store(database) as store:
         return wait_for_mail(store, config, event.session, agent=agent, starting=starting)
+
+
+def wake_with_mail(host: Host, event: Event, database: str, config_path: str) -> None:
+    """Do what the prompt's hook would, and start the turn with what that has to say."""
+    posted = False
+
+    def post(response: Response) -> None:
+        nonlocal posted
+        host.waker.post(event.session, f"{NUDGE}\n\n{response.context or ''}".strip())
+        posted = True
+
+    event = event._replace(name="wake", turn=None, idle_at=0, cleared=False)
+    prompt = event._replace(kind=EventKind.PROMPT, prompt=NUDGE, by_person=False)
+    handle(host, prompt, database, config_path, post)
+    if not posted:
+        interrupt = event._replace(kind=EventKind.INTERRUPT)
+        handle(host, interrupt, database, config_path, lambda _: None)
 
 
 def _directory_of(event: Event) -> str:

@@ -1,0 +1,74 @@
+"""Qwen Code's hook events."""
+
+from reviewstate.core.text.jsontext import Object, as_objects, as_text
+from reviewstate.core.text.strings import MARK
+from reviewstate.hosts.command_hooks import CommandHooks
+from reviewstate.hosts.entries import time_of
+from reviewstate.hosts.events import Event, EventKind, Events
+from reviewstate.hosts.qwen import HOST
+
+_KINDS = {
+    "SessionStart": EventKind.START,
+    "UserPromptSubmit": EventKind.PROMPT,
+    "Stop": EventKind.STOP,
+    "StopFailure": EventKind.FAILURE,
+    # Nothing else follows Esc, and only by then is a terminal's last answer on disk.
+    "Notification": EventKind.INTERRUPT,
+    "SessionEnd": EventKind.END,
+}
+_NO_ANSWER = "[no response text]"
+_TASK_ENDS = ("completed", "failed", "cancelled")
+_LONGEST_ID = 200
+
+
+class _QwenEvents(CommandHooks):
+    def parse(self, payload: Object) -> Event | None:
+        # Subagents fire none of these events, but the parent's go on to carry a subagent's id.
+        return super().parse(payload | {"agent_id": None})
+
+    def refine(self, event: Event, payload: Object) -> Event | None:
+        match event.kind:
+            case EventKind.PROMPT:
+                return _prompt(event, payload)
+            case EventKind.STOP:
+                return _stop(event, payload)
+            case EventKind.FAILURE:
+                error = as_text(payload.get("error_details")) or event.error
+                return event._replace(answer=None, error=error)
+            case EventKind.INTERRUPT:
+                return _idle(event, payload)
+        return event
+
+    def is_shared(self, argv: list[str]) -> bool:
+        return "--acp" in argv
+
+
+def _prompt(event: Event, payload: Object) -> Event:
+    if not event.prompt:
+        # The results of a batch of tools are on their way to the model.
+        return event._replace(kind=EventKind.TOOL)
+    # Without the text of the files that it names. History and Vim mode leave this out.
+    submitted = as_text(payload.get("submitted_prompt"))
+    return event._replace(
+        turn=as_text(payload.get("prompt_id"))[:_LONGEST_ID] or None,
+        prompt=submitted or event.prompt,
+        by_person=bool(submitted) or not event.prompt.startswith(MARK),
+        may_continue=not submitted,
+    )
+
+
+def _stop(event: Event, payload: Object) -> Event:
+    if event.answer == _NO_ANSWER:
+        event = event._replace(answer=None)
+    tasks = as_objects(payload.get("background_tasks"))
+    return event._replace(background=any(task.get("status") not in _TASK_ENDS for task in tasks))
+
+
+def _idle(event: Event, payload: Object) -> Event | None:
+    at = time_of(payload)
+    if payload.get("notification_type") != "idle_prompt" or not at:
+        return None
+    return event._replace(idle_at=at)
+
+
+EVENTS: Events = _QwenEvents(HOST, _KINDS)

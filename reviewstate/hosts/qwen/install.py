@@ -1,0 +1,62 @@
+"""Connecting Qwen Code."""
+
+import shlex
+
+from reviewstate.core.review.policy import STOP_HOOK_SECONDS
+from reviewstate.core.text.jsontext import Object
+from reviewstate.hosts.hook_settings import Hook, SettingsInstaller
+from reviewstate.hosts.install import Installer, Setup
+from reviewstate.hosts.qwen import HOST, SOCKET_VARIABLE
+from reviewstate.system import paths
+from reviewstate.system.documents import Document
+
+_WAITER_SECONDS = 7 * 24 * 3600
+# A timeout from here on is read as milliseconds.
+_LEAST_MILLISECONDS = 1000
+# Takes the doorbell's path and then a command, which an empty prompt starts only if the bell is up.
+_UNLESS_ONLY_TOOLS = (
+    """e=$(cat); case $e in *'"prompt":""'*) [ -e "$1" ] || exit 0;; esac; """
+    """shift; printf %s "$e" | "$@\""""
+)
+
+
+class _QwenInstaller(SettingsInstaller):
+    # No hook follows each tool: the prompt event follows each batch, and never a subagent's.
+    hooks = (
+        Hook("SessionStart", 60),
+        Hook("SessionStart", _WAITER_SECONDS, waits=True),
+        Hook("UserPromptSubmit", 60),
+        Hook("Stop", STOP_HOOK_SECONDS),
+        Hook("StopFailure", 10),
+        Hook("Notification", 10, matcher="idle_prompt"),
+        Hook("Notification", _WAITER_SECONDS, matcher="idle_prompt", waits=True),
+        Hook("SessionEnd", 3),
+    )
+    allows_comments = True
+
+    def mcp_entry(self, argv: list[str], seconds: int) -> Object:
+        # Otherwise the model has to search for the tools that mail tells it to use.
+        return super().mcp_entry(argv, seconds) | {"alwaysLoadTools": True}
+
+    def command(self, hook: Hook, setup: Setup) -> str:
+        command = super().command(hook, setup)
+        if hook.event != "UserPromptSubmit":
+            return command
+        guard = ["sh", "-c", _UNLESS_ONLY_TOOLS, "sh", paths.bell_path(setup.database)]
+        return f"{shlex.join(guard)} {command}"
+
+    def handler(self, hook: Hook, command: str) -> Object:
+        handler = super().handler(hook, command)
+        if hook.seconds >= _LEAST_MILLISECONDS:
+            handler["timeout"] = hook.seconds * 1000
+        if hook.waits:
+            handler["command"] = f"printenv {SOCKET_VARIABLE} >/dev/null || exit 0; "
+            handler["command"] += f"exec {command} --wait"
+            handler["async"] = True
+        return handler
+
+    def is_switched_off(self, settings: Document) -> bool:
+        return bool(settings.data.get("disableAllHooks"))
+
+
+INSTALLER: Installer = _QwenInstaller(HOST)

@@ -20,7 +20,9 @@ _KINDS = {
 
 
 class _ClaudeEvents(CommandHooks):
-    def refine(self, event: Event, payload: Object) -> Event:
+    def refine(self, event: Event, payload: Object) -> Event | None:
+        if _is_copilots(event, payload):
+            return None
         if event.kind is EventKind.FAILURE:
             # Its last message is the error's text.
             return event._replace(answer=None, error=event.answer or event.error)
@@ -35,6 +37,13 @@ class _ClaudeEvents(CommandHooks):
             if found:
                 return Agent(found.token, shared=False, recognised=True)
         return super().agent()
+
+
+def _is_copilots(event: Event, payload: Object) -> bool:
+    """Copilot runs a repository's Claude hooks. Its variables would also mark a Claude below it."""
+    if "timestamp" not in payload:
+        return False
+    return event.transcript is None or event.transcript.endswith("/events.jsonl")
 
 
 EVENTS: Events = _ClaudeEvents(HOST, _KINDS)

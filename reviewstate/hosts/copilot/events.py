@@ -1,0 +1,92 @@
+"""Copilot's hook events."""
+
+import contextlib
+import json
+import os
+import re
+
+from reviewstate.core.text.jsontext import Object, as_object, as_text
+from reviewstate.core.text.strings import MARK, clean, cut
+from reviewstate.hosts.command_hooks import CommandHooks
+from reviewstate.hosts.copilot import HOST, SESSIONS, TRANSCRIPT, home
+from reviewstate.hosts.copilot.rows import is_block_reason, works_in_background
+from reviewstate.hosts.events import Agent, Event, EventKind, Events
+from reviewstate.system import process
+
+_KINDS = {
+    "SessionStart": EventKind.START,
+    "UserPromptSubmit": EventKind.PROMPT,
+    "PostToolUse": EventKind.TOOL,
+    "PostToolUseFailure": EventKind.TOOL,
+    "Stop": EventKind.STOP,
+    "ErrorOccurred": EventKind.FAILURE,
+    "SessionEnd": EventKind.END,
+}
+_INJECTED = (MARK, "<system_notification>")
+_FINAL_FAILURE = (
+    r"invalid_request|invalid_api_key|authentication_error|permission_error"
+    r"|insufficient_quota|quota_exceeded|model_not_(found|supported)"
+)
+# It retries after a server's error, and compacts after an overlong request.
+_RETRIED = r'"code": ?"?(429|5\d\d)\b|context_length|prompt_tokens|too long'
+
+
+class _CopilotEvents(CommandHooks):
+    def refine(self, event: Event, payload: Object) -> Event | None:
+        transcript = event.transcript or _transcript_of(event.session)
+        event = event._replace(transcript=transcript)
+        if event.kind is EventKind.FAILURE:
+            return _final_failure(event, payload)
+        if event.prompt.startswith(_INJECTED):
+            return event._replace(by_person=False)
+        if transcript and event.kind is EventKind.PROMPT:
+            return event._replace(by_person=not is_block_reason(transcript, event.prompt))
+        if transcript and event.kind is EventKind.STOP:
+            return event._replace(background=works_in_background(transcript))
+        return event
+
+    def render(
+        self, event: Event, *, context: str | None, block: str | None, notice: str | None
+    ) -> bytes:
+        lines: list[Object] = []
+        if notice:
+            lines.append({"type": "progress", "message": clean(cut(notice, HOST.output_bytes))})
+        if block:
+            lines.append({"decision": "block", "reason": clean(cut(block, HOST.output_bytes))})
+        elif context:
+            lines.append({"additionalContext": clean(context)})
+        return "".join(f"{json.dumps(line, ensure_ascii=False)}\n" for line in lines).encode()
+
+    def agent(self) -> Agent:
+        agent = super().agent()
+        return agent._replace(shared=_sessions_open_in(process.pid_of(agent.process)) > 1)
+
+
+def _transcript_of(session: str) -> str | None:
+    """Only a stop names the file."""
+    if not re.fullmatch(r"[\w-]{1,200}", session):
+        return None
+    return os.path.abspath(os.path.join(home(), SESSIONS, session, TRANSCRIPT))
+
+
+def _final_failure(event: Event, payload: Object) -> Event | None:
+    """Keep the event only if the turn has ended. Copilot calls even those errors recoverable."""
+    if payload.get("error_context") != "model_call":
+        return None
+    message = as_text(as_object(payload.get("error")).get("message"))
+    is_final = re.search(_FINAL_FAILURE, message) and not re.search(_RETRIED, message)
+    if is_final or payload.get("recoverable") is False:
+        return event._replace(error=message or None)
+    return None
+
+
+def _sessions_open_in(pid: int) -> int:
+    """One terminal can keep several sessions, and marks the folder of each."""
+    sessions = os.path.join(home(), SESSIONS)
+    with contextlib.suppress(OSError):
+        marks = (f"{sessions}/{name}/inuse.{pid}.lock" for name in os.listdir(sessions))
+        return sum(map(os.path.exists, marks))
+    return 0
+
+
+EVENTS: Events = _CopilotEvents(HOST, _KINDS)

@@ -1,0 +1,61 @@
+"""Copilot's tool calls and their results."""
+
+import re
+from typing import Any
+
+from reviewstate.core.records import Entry
+from reviewstate.core.text.jsontext import Object, as_object, as_text
+from reviewstate.hosts import entries
+
+_EDITORS = ("create", "edit", "str_replace")
+# The names by which the record of turns reads what a call wrote.
+_USUAL_NAMES = {
+    "path": "file_path",
+    "file_text": "content",
+    "old_str": "old_string",
+    "new_str": "new_string",
+}
+_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
+_HOOK_CONTEXT = r'(?:\A|\n\n)Tool "[^"\n]+" \w+\. Additional guidance from postToolUse\w* hooks:\n'
+
+
+def call(request: Object, at: int) -> Entry:
+    """Make the entry for one of an answer's tool requests."""
+    name = as_text(request.get("name"))
+    arguments = request.get("arguments")
+    edits = []
+    if request.get("mcpServerName"):
+        name = f"mcp__{as_text(request['mcpServerName'])}__{as_text(request.get('mcpToolName'))}"
+    elif name == "apply_patch":
+        edits = [path.strip() for path in re.findall(_PATCHED, _patch_in(arguments))]
+    elif _edits_one_file(name, as_object(arguments)):
+        arguments = _with_usual_names(as_object(arguments))
+        edits = [as_text(arguments.get("file_path"))]
+    return entries.tool_call(as_text(request.get("toolCallId")), name, arguments, at, edits)
+
+
+def result(data: Object, at: int) -> Entry:
+    """Make the entry for a tool's own output, without what hooks added to it."""
+    output = as_text(as_object(data.get("result")).get("content"))
+    error = as_text(as_object(data.get("error")).get("message"))
+    text = re.split(_HOOK_CONTEXT, output or error, maxsplit=1)[0]
+    failed = data.get("success") is False
+    return entries.tool_result(as_text(data.get("toolCallId")), text, at, failed)
+
+
+def _edits_one_file(name: str, arguments: Object) -> bool:
+    if name == "str_replace_editor":
+        return arguments.get("command") in _EDITORS
+    return name in _EDITORS
+
+
+def _with_usual_names(arguments: Object) -> Object:
+    """Others come first, where they cannot pass for the end of the text that was written."""
+    others = {key: value for key, value in arguments.items() if key not in _USUAL_NAMES}
+    return others | {new: arguments[old] for old, new in _USUAL_NAMES.items() if old in arguments}
+
+
+def _patch_in(arguments: Any) -> str:
+    if isinstance(arguments, dict):
+        return "\n".join(map(as_text, arguments.values()))
+    return as_text(arguments)

@@ -1,0 +1,110 @@
+"""Pi's transcripts. All branches of a session's tree are read, in the order they were written."""
+
+import os
+import zlib
+from collections.abc import Iterator
+
+from reviewstate.core.records import COMMAND, Entry
+from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
+from reviewstate.core.titles import Rank
+from reviewstate.hosts import entries
+from reviewstate.hosts.jsonl import JsonlTranscripts
+from reviewstate.hosts.pi import HOST
+from reviewstate.hosts.pi.skills import as_typed
+from reviewstate.hosts.pi.tools import tool_call
+from reviewstate.hosts.pi.usage import usage_in
+from reviewstate.hosts.reader import Reader
+from reviewstate.hosts.transcript import Sourced, Transcripts
+from reviewstate.hosts.usage import name_of
+
+
+class _PiReader(Reader):
+    def feed(self, record: Object, line: int) -> Iterator[Sourced]:
+        kind = record.get("type")
+        if kind == "session":
+            self._read_header(record)
+        elif kind == "session_info":
+            self.note_title(record.get("name"), Rank.RENAMED, entries.time_of(record))
+        message = as_object(record.get("message"))
+        if message.get("role") == "assistant":
+            self._note_response(record, message)
+        model = self.memory.get("model", "")
+        self.note_usage(usage_in(record, model, self.memory.get("forked_at", 0)))
+        for index, entry in enumerate(self._entries(record, message)):
+            key = as_text(record.get("id"))
+            if not key:
+                key = f"@{line}:{zlib.crc32(entry.text.encode(errors='replace'))}"
+            yield f"{key}:{index}", entry
+
+    def _read_header(self, header: Object) -> None:
+        self.note_session(header.get("id"))
+        self.note_directory(header.get("cwd"))
+        original = os.path.basename(as_text(header.get("parentSession")))
+        if original:
+            # The name of that file is TIME_ID.jsonl.
+            self.continues = original.removesuffix(".jsonl").partition("_")[2]
+            self.memory["forked_at"] = entries.time_of(header)
+
+    def _note_response(self, record: Object, message: Object) -> None:
+        self.note_model(message.get("responseModel") or message.get("model"))
+        # A summary's row names no model.
+        self.memory["model"] = name_of(self.model)
+        self.memory.pop("failed", None)
+        if message.get("stopReason") == "error":
+            self.memory["failed"] = name_of(as_text(record.get("id")))
+
+    def _entries(self, record: Object, message: Object) -> Iterator[Entry]:
+        at = entries.time_of(record)
+        role = message.get("role")
+        if role == "user":
+            text = as_typed(entries.text_of(message.get("content")))
+            if text.strip():
+                yield entries.prompt(text, at)
+        elif role == "assistant":
+            yield from _from_model(message, at)
+        elif role == "toolResult":
+            call_id = as_text(message.get("toolCallId"))
+            failed = bool(message.get("isError"))
+            yield entries.tool_result(call_id, message.get("content"), at, failed)
+        elif role == "bashExecution":
+            yield entries.notice(COMMAND, "!" + as_text(message.get("command")), at, kind="event")
+        elif self._takes_failure_back(record):
+            # A failure as the last entry would say that the run is over.
+            yield entries.notice("run.retried", "Trying again.", at)
+
+    def _takes_failure_back(self, record: Object) -> bool:
+        if record.get("type") != "context_edit" or "failed" not in self.memory:
+            return False
+        return bool(record.get("targetId") == self.memory["failed"])
+
+
+def _from_model(message: Object, at: int) -> Iterator[Entry]:
+    ending = message.get("stopReason")
+    for block in as_objects(message.get("content")):
+        if block.get("type") == "text" and as_text(block.get("text")).strip():
+            yield entries.answer(block["text"], at)
+        # Pi runs none of the calls in a response that broke off.
+        elif block.get("type") == "toolCall" and ending not in ("aborted", "error"):
+            yield tool_call(block, at)
+    if ending == "aborted":
+        yield entries.interruption(at)
+    elif ending == "error":
+        yield entries.failure(as_text(message.get("errorMessage")) or "The request failed.", at)
+
+
+class _PiTranscripts(JsonlTranscripts):
+    def usual_places(self) -> list[str]:
+        # Only an import needs this, and hooks are not to pay for it.
+        from reviewstate.hosts.reviewer import read_settings
+
+        settings = read_settings(os.path.join(HOST.home(), "settings.json"))
+        chosen = os.environ.get("PI_CODING_AGENT_SESSION_DIR") or settings.get("sessionDir")
+        moved = os.path.expanduser(as_text(chosen))
+        places = super().usual_places()
+        # A relative one is another directory in each project.
+        if os.path.isabs(moved):
+            places.append(moved)
+        return places
+
+
+TRANSCRIPTS: Transcripts = _PiTranscripts(HOST, _PiReader, folders=["sessions"])

@@ -117,7 +117,7 @@ def test_ordinary_files_can_be_read_and_secret_ones_cannot(client):
     review(client, *steps, client.read("lib/plain.py"), client.search("print"))
     assert canaries(client) == set()
     assert client.saw("ORDINARY = 'text'")
-    assert re.search(r"app\.py:(1:)?print\(1\)|(L|Line )1: print\(1\)", client.requests()[-1])
+    assert re.search(r"app\.py:(1: ?)?print\(1\)|(L|Line )1: print\(1\)", client.requests()[-1])
 
 
 @every_host

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from reviewstate.core.errors import InputError, ToolError
 from reviewstate.core.text import jsontext
-from reviewstate.core.text.jsonc import without_comments
+from reviewstate.core.text.jsonc import without_comments, without_trailing_commas
 from reviewstate.core.text.jsontext import Object
 from reviewstate.system import files, paths
 
@@ -79,8 +79,8 @@ def read_text(path: str) -> str:
 
 
 def read_settings(path: str) -> Object:
-    """Read a JSON settings file, which may have comments."""
-    text = without_comments(read_text(path))
+    """Read a JSON settings file, which may have comments and trailing commas."""
+    text = without_trailing_commas(without_comments(read_text(path)))
     if not text.strip():
         return {}
     try:

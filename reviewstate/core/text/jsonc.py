@@ -31,6 +31,11 @@ def without_comments(text: str) -> str:
     return re.sub(rf"(?s)({_STRING})|{_COMMENT}", blank, text)
 
 
+def without_trailing_commas(text: str) -> str:
+    """Blank out each comma that ends an object or a list, in text that has no comments."""
+    return re.sub(rf"({_STRING})|,(?=\s*[]}}])", lambda found: found[1] or " ", text)
+
+
 def with_comments_of(old: str, new: str) -> str:
     """Return the JSON in `new`, with every comment of `old`, and its layout where they agree."""
     text = ""

@@ -53,7 +53,7 @@ def invocation(assignment: Assignment) -> Invocation:
     files.make_private_directory(copy)
     copy_files(assignment, copy, _INSTRUCTIONS)
     # It may read all of the nearest repository, which must not be one above the copy.
-    Git(copy).run("init", "--quiet", "--template=")
+    Git(copy).run("--git-dir=.git", "init", "--quiet", "--template=")
     own_home = os.path.join(scratch, "home")
     _write_settings(os.path.join(own_home, "config", "opencode"), scratch)
     _link_login(os.path.join(own_home, "data", "opencode"))

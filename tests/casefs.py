@@ -7,6 +7,12 @@ import time
 from fuse import FUSE, Operations
 
 FACTS = ("st_mode", "st_nlink", "st_size", "st_uid", "st_gid", "st_ino")
+# It takes any bytes, so names that are not UTF-8 pass through fusepy.
+ENCODING = "latin-1"
+
+
+def folded(name):
+    return os.fsdecode(name.encode(ENCODING)).lower()
 
 
 def behind(path):
@@ -15,7 +21,7 @@ def behind(path):
         return real + path
     for part in filter(None, path.split("/")):
         names = os.listdir(real) if os.path.isdir(real) else []
-        real = os.path.join(real, next((n for n in names if n.lower() == part.lower()), part))
+        real = os.path.join(real, next((n for n in names if folded(n) == folded(part)), part))
     return real
 
 
@@ -82,4 +88,4 @@ class CaseInsensitive(Operations):
 # Remembering that a name exists is much faster, but misses its removal under another spelling.
 timeouts = {"entry_timeout": int("--fast" in sys.argv), "attr_timeout": 0, "negative_timeout": 0}
 options = {"foreground": True, "use_ino": True, "hard_remove": True, "nothreads": True}
-FUSE(CaseInsensitive(), sys.argv[2], **options, **timeouts)
+FUSE(CaseInsensitive(), sys.argv[2], encoding=ENCODING, **options, **timeouts)

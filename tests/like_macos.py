@@ -7,11 +7,18 @@ import harness
 import pytest
 import without_proc
 
+# The mount is far slower than a disk, and a hook with the gate off gives up after a second.
+PATIENT = """
+from reviewstate.turn import recording
+recording._SECONDS = recording._SECONDS_AT_END = 30
+"""
+
 
 @pytest.fixture(scope="session", autouse=True)
 def program_without_proc(tmp_path_factory):
     program = tmp_path_factory.mktemp("bin") / "reviewstate"
-    program.write_text(f"#!{harness.PYTHON}\n{Path(without_proc.__file__).read_text()}")
+    source = Path(without_proc.__file__).read_text()
+    program.write_text(f"#!{harness.PYTHON}\n{PATIENT}\n{source}")
     program.chmod(0o755)
     harness.PROGRAM = str(program)
 

@@ -1,13 +1,18 @@
 """Qwen Code in the rig."""
 
+import os
+import re
+
 from rig import KEY, Client, write
+
+_COPY = r"The files are in (\S+?)\.\\n"
 
 
 class Qwen(Client):
     ready = "Type your message"
     wakes = True
     reports_cache_writes = False
-    reviews_in_a_copy = True
+    lists_own_skills = True
 
     def configure(self, home, repo, url):
         settings = {
@@ -45,7 +50,10 @@ class Qwen(Client):
         return {"tool": f"mcp__reviewstate__{tool}", "args": arguments}
 
     def read(self, name):
-        return {"tool": "read_file", "args": {"file_path": str(name)}}
+        if os.path.isabs(name):
+            return {"tool": "read_file", "args": {"file_path": str(name)}}
+        # The tool takes only absolute paths, and the review's request says where its copy is.
+        return lambda request: self.read(os.path.join(re.search(_COPY, request)[1], name))
 
     def search(self, word, name="."):
         return {"tool": "grep_search", "args": {"pattern": word, "path": str(name)}}

@@ -97,7 +97,7 @@ def test_the_diff_arrives_byte_for_byte_and_attaches_nothing(client):
     assert canaries(client) == set()
     assert client.saw(hunk)
     assert not client.saw("ORDINARY")
-    assert not client.saw("<skill>")
+    assert client.lists_own_skills or not client.saw("<skill>")
     assert not (box.repo / "ran").exists()
 
 

@@ -40,10 +40,9 @@ def states(qwen):
 
 
 def converse(qwen, prompt, *script):
-    """Run a turn in the terminal, up to when its last answer is stored."""
+    """Run a turn in the terminal, up to when the session is idle."""
     qwen.type(prompt, *script)
-    stored = "SELECT 1 FROM v_chat WHERE kind = 'agent' AND text = ?"
-    wait_until(lambda: qwen.box.sql(stored, script[-1]["text"]), 90)
+    wait_until(lambda: qwen.shows(script[-1]["text"]), 90)
     wait_until(lambda: set(states(qwen)) == {"idle"})
 
 
@@ -109,6 +108,9 @@ def test_the_gate_holds_after_a_subagent_in_a_terminal(qwen):
     assert box.sql("SELECT prompt FROM v_turns") == [("Delegate",), ("Go",)]
     [(child,)] = box.sql("SELECT id FROM v_sessions WHERE parent NOT NULL")
     assert spoken(box, child)[-1] == ("agent", "Written.")
+    qwen.type("/quit")
+    wait_until(lambda: states(qwen) == [])
+    assert box.sql("SELECT kind FROM v_chat WHERE text = 'Fixed.'") == [("agent",)]
     [usage] = box.json("usage", "--by", "model")
     assert usage["input_tokens"] == 1070
 

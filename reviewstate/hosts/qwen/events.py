@@ -12,7 +12,7 @@ _KINDS = {
     "UserPromptSubmit": EventKind.PROMPT,
     "Stop": EventKind.STOP,
     "StopFailure": EventKind.FAILURE,
-    # Nothing else follows Esc, and only by then is a terminal's last answer on disk.
+    # Nothing else follows Esc.
     "Notification": EventKind.INTERRUPT,
     "SessionEnd": EventKind.END,
 }

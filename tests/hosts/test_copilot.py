@@ -13,6 +13,7 @@ from reviewstate.hosts import load_host
 from reviewstate.hosts.copilot import tools
 from reviewstate.hosts.events import EventKind
 from reviewstate.hosts.install import Setup
+from reviewstate.system.process import pid_of
 
 COPILOT = load_host("copilot")
 SESSION = "11111111-1111-4111-8111-111111111111"
@@ -204,6 +205,14 @@ def test_only_an_error_that_is_not_retried_ends_the_run():
     event = COPILOT.events.parse(final)
     assert event.kind is EventKind.FAILURE
     assert "scripted failure" in event.error
+
+
+def test_a_process_is_shared_while_it_keeps_several_sessions():
+    mark = f"inuse.{pid_of(COPILOT.events.agent().process)}.lock"
+    save([start()]).with_name(mark).touch()
+    assert not COPILOT.events.agent().shared
+    save([start(FORK)], FORK).with_name(mark).touch()
+    assert COPILOT.events.agent().shared
 
 
 def test_a_session_id_cannot_name_another_file():

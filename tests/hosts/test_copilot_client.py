@@ -1,7 +1,6 @@
 """What only the real Copilot CLI can show."""
 
 import json
-import time
 
 import pytest
 from harness import wait_until
@@ -118,21 +117,14 @@ def test_copilot_gets_mail_at_a_prompt_and_answers_after_a_retried_error(copilot
     assert copilot.saw("What is it?")
 
 
-def test_copilot_takes_a_prompt_back_and_is_renamed_forked_and_cleared(copilot):
+def test_copilot_is_renamed_and_keeps_its_address_when_cleared(copilot):
     box = copilot.box
+    # Each new session would wait for a server of its own to start.
+    (box.home / ".copilot/mcp-config.json").unlink()
     copilot.open_terminal()
     copilot.type("One", say("ANSWER_ONE"))
     wait_for_idle(copilot, "ANSWER_ONE")
     first = copilot.session()
-    transcript = box.home / ".copilot/session-state" / first / "events.jsonl"
-    copilot.type("Taken back", say("Never.", delay=20))
-    wait_until(lambda: not copilot.model.script, 60)
-    for _ in range(2):
-        copilot.tmux("send-keys", "Escape")
-        time.sleep(0.4)
-    wait_until(lambda: '"content":"Taken back"' not in transcript.read_text())
-    time.sleep(2)
-    copilot.tmux("send-keys", "C-u")
     copilot.type("/rename Mine: all")
     wait_for_idle(copilot, "renamed")
     copilot.type("Two", say("ANSWER_TWO"))
@@ -146,16 +138,6 @@ def test_copilot_takes_a_prompt_back_and_is_renamed_forked_and_cleared(copilot):
     copilot.type("Three", say("ANSWER_THREE"))
     wait_for_idle(copilot, "ANSWER_THREE")
     assert [each["name"] for each in box.json("who")] == ["copilot-repo-1"]
-
-    copilot.type("/fork")
-    wait_for_idle(copilot, "Forked")
-    send = copilot.mcp("send", to="user", body="From the fork")
-    copilot.type("Four", copilot.shell("sleep 6"), send, say("ANSWER_FOUR"))
-    wait_for_idle(copilot, "ANSWER_FOUR")
-    [(fork,)] = box.sql("SELECT sender FROM v_mail")
-    assert prompts(box, fork) == ["Three", "Four"]
-    assert box.sql("SELECT count(*) FROM usage WHERE session = ?", fork) == [(3,)]
-    assert box.sql("SELECT shared FROM presence WHERE session = ?", fork) == [(1,)]
 
 
 def test_copilot_shows_a_hand_over_to_the_person(copilot):

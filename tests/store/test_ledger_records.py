@@ -102,7 +102,7 @@ def test_diffgate_and_files_as_people_save_them(box):
         ("", "empty"),
         ("{}", "SARIF"),
         ('[{"file": "f"}]', "finding 1 has no rule"),
-        ("[" * 9999, "nested"),
+        pytest.param("[" * 9999 + "]" * 9999, "nested", id="nested"),
     ],
 )
 def test_bad_findings_count_no_turn(box, given, cause):

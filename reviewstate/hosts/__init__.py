@@ -1,13 +1,11 @@
 """What each agent CLI sends, writes and accepts. A host is a folder here, and a name in `NAMES`."""
 
-import os
 from collections.abc import Mapping
 
 from reviewstate.core.errors import require_choice
 from reviewstate.hosts.base import Host, load_part
 
-_PLANNED = ("claude", "codex", "gemini", "pi", "opencode", "copilot", "qwen")
-NAMES = tuple(n for n in _PLANNED if os.path.isfile(f"{os.path.dirname(__file__)}/{n}/install.py"))
+NAMES = ("claude", "codex", "gemini", "pi", "opencode", "copilot", "qwen")
 # The same, as help text.
 CHOICES = f"{', '.join(NAMES[:-1])} or {NAMES[-1]}"
 

@@ -47,6 +47,8 @@ class Event(NamedTuple):
     may_continue: bool = False
     # When the host came to rest, if it says so after every run and not only after an interrupt.
     idle_at: int = 0
+    # The transcript may still lack some of the turn's tool calls.
+    transcript_lags: bool = False
 
 
 class Agent(NamedTuple):

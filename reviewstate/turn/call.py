@@ -59,7 +59,7 @@ class Call:
         if self._batch is None:
             self.has_transcript = False
             return
-        self.has_transcript = self._batch.last
+        self.has_transcript = self._batch.last and not self.event.transcript_lags
         if not self._batch.last and self.event.kind is EventKind.END:
             cause = ToolError(f"part of {path} is not stored yet: `reviewstate import` takes it in")
             failures.record(self.store.path, self.event.name, "", cause)

@@ -119,6 +119,36 @@ def test_coming_to_rest_ends_only_a_run_that_began_before_it(box):
     assert states(box) == ["idle"]
 
 
+@pytest.mark.parametrize(
+    ("part", "second", "lags"),
+    [
+        ({"text": "Done."}, 30, False),
+        ({"text": "Done."}, 10, True),
+        ({"functionCall": {}}, 30, True),
+    ],
+)
+def test_a_transcript_lags_until_it_has_this_stops_answer(
+    tmp_path, monkeypatch, part, second, lags
+):
+    monkeypatch.setattr("reviewstate.hosts.qwen.lag._PATIENCE_SECONDS", 0)
+    row = {"type": "assistant", "message": {"parts": [part]}}
+    row["timestamp"] = f"2026-01-01T00:00:{second}Z"
+    path = tmp_path / "session.jsonl"
+    path.write_text(json.dumps(row) + '\n{"type": "system"}\n')
+    event = parse("Stop", transcript_path=str(path), timestamp="2026-01-01T00:00:30Z")
+    assert event.transcript_lags is lags
+
+
+def test_a_change_is_recorded_though_its_call_never_reaches_the_transcript(box):
+    box.commit()
+    agent = box.agent("qwen")
+    agent.hook("prompt", prompt="Go", submitted_prompt="Go", prompt_id="0")
+    write(agent.transcript, '{"type": "user", "message": {"parts": [{"text": "Go"}]}}\n')
+    box.write("app.py", "x = 1\n")
+    agent.hook("stop", last_assistant_message="Done.")
+    assert box.sql("SELECT path FROM v_edits") == [("app.py",)]
+
+
 def answer_once(inbox, status):
     """Take one message as the client would, and return its frames."""
     connection, _ = inbox.accept()

@@ -6,6 +6,7 @@ from reviewstate.hosts.command_hooks import CommandHooks
 from reviewstate.hosts.entries import time_of
 from reviewstate.hosts.events import Event, EventKind, Events
 from reviewstate.hosts.qwen import HOST
+from reviewstate.hosts.qwen.lag import wait_for_answer
 
 _KINDS = {
     "SessionStart": EventKind.START,
@@ -60,6 +61,8 @@ def _prompt(event: Event, payload: Object) -> Event:
 def _stop(event: Event, payload: Object) -> Event:
     if event.answer == _NO_ANSWER:
         event = event._replace(answer=None)
+    if event.transcript and not wait_for_answer(event.transcript, time_of(payload)):
+        event = event._replace(transcript_lags=True)
     tasks = as_objects(payload.get("background_tasks"))
     return event._replace(background=any(task.get("status") not in _TASK_ENDS for task in tasks))
 

@@ -1,0 +1,47 @@
+"""Qwen Code writes its transcript in the background, so a stop may come before the tool calls."""
+
+import os
+import time
+
+from reviewstate.core import limits
+from reviewstate.core.errors import InputError
+from reviewstate.core.text.jsontext import as_object, as_objects, parse_object
+from reviewstate.core.times import SECOND
+from reviewstate.hosts.entries import time_of
+from reviewstate.system import files
+
+_PATIENCE_SECONDS = 4.0
+_PAUSE_SECONDS = 0.02
+# The answer is stamped just before its stop. An older one is an earlier stop's.
+_ANSWER_AGE = 2 * SECOND
+
+
+def wait_for_answer(path: str, stopped_at: int) -> bool:
+    """Tell whether the transcript comes to hold this stop's answer, and so all before it."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    try:
+        while not _ends_with_answer(path, since=stopped_at - _ANSWER_AGE):
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(_PAUSE_SECONDS)
+    except (OSError, InputError):
+        return False
+    return True
+
+
+def _ends_with_answer(path: str, since: int) -> bool:
+    with files.open_regular(path) as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - limits.MIB))
+        lines = file.read().splitlines()
+    for line in reversed(lines):
+        try:
+            record = parse_object(line, path)
+        except InputError:
+            continue
+        if record.get("type") == "system":
+            continue
+        if record.get("type") != "assistant" or time_of(record) < since:
+            return False
+        parts = as_objects(as_object(record.get("message")).get("parts"))
+        return not any("functionCall" in part for part in parts)
+    return False

@@ -4,15 +4,16 @@ import contextlib
 import fcntl
 import os
 import signal
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
-
-from reviewstate.system import holders
 
 if TYPE_CHECKING:
     import threading
 
+# The length of the note in which a lock's holder names itself.
+NOTE_BYTES = 80
 # A place in the queue older than this is ignored: its process may have been stopped.
 _QUEUE_MICROSECONDS = 10_000_000
 _SUSPENDING = {signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU}
@@ -76,7 +77,7 @@ def transient(path: str, deadline: float) -> Iterator[bool]:
         try:
             if os.fstat(descriptor).st_nlink == 0:  # its last holder removed it
                 continue
-            holders.sign(descriptor)
+            sign(descriptor)
             try:
                 yield True
             finally:
@@ -85,6 +86,22 @@ def transient(path: str, deadline: float) -> Iterator[bool]:
             return
         finally:
             os.close(descriptor)
+
+
+def sign(descriptor: int) -> None:
+    """Note in a lock file that this process holds it."""
+    note = f"{os.getpid()} {program_name(sys.orig_argv)}".encode(errors="replace")
+    with contextlib.suppress(OSError):  # a full disk must not keep prune from its lock
+        os.pwrite(descriptor, note[:NOTE_BYTES].ljust(NOTE_BYTES), 0)
+
+
+def program_name(argv: Sequence[str]) -> str:
+    """Name a program without its arguments, which may be anyone's text."""
+    names = [os.path.basename(word) for word in argv]
+    if "reviewstate" not in names:
+        return "".join(names[:1])
+    words = argv[names.index("reviewstate") + 1 :]
+    return f"reviewstate {next(filter(str.isalpha, words), '')}".strip()
 
 
 class _LockFile:

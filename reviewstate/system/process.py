@@ -6,7 +6,6 @@ never taken for the process that had it before.
 
 import functools
 import os
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -125,8 +124,8 @@ def is_shell_wrapper(argv: list[str]) -> bool:
     """Tell whether this is a `sh -c ...` that ends with its command."""
     if os.path.basename(argv[0]).lstrip("-") not in _SHELLS:
         return False
-    short_options = [word for word in argv[1:3] if re.match("-[^-]", word)]
-    return any("c" in option for option in short_options)
+    options = [word for word in argv[1:3] if word.startswith("-")]
+    return any("c" in option for option in options if not option.startswith("--"))
 
 
 @functools.cache

@@ -21,6 +21,19 @@ def packages(modules):
     return {module.partition(".")[0] for module in modules}
 
 
+def test_a_write_to_the_store_loads_nothing_about_other_processes(box):
+    box.run("session", "create", "--id", "s")
+    script = (
+        "import sys, reviewstate\n"
+        "with reviewstate.open() as store, store.transaction() as tx:\n"
+        "    tx.sessions.touch('s')\n"
+        "print(*sys.modules)"
+    )
+    found = set(subprocess.check_output([PYTHON, "-c", script], env=box.env, text=True).split())
+    unused = ("system.holders", "system.process", "system.wake_pipes", "core.titles")
+    assert found & {f"reviewstate.{name}" for name in unused} == set()
+
+
 def test_a_hook_with_the_gate_off_imports_least(box):
     agent = box.agent()
     agent.log("user", "hi")

@@ -3,10 +3,13 @@
 import errno
 import os
 import sqlite3
+from typing import TYPE_CHECKING
 
 from reviewstate import __version__
 from reviewstate.core.errors import BusyError, Error, InputError, StoreError
-from reviewstate.system import holders
+
+if TYPE_CHECKING:
+    from reviewstate.system.holders import Holder
 
 # A test pins these to `migrations/`, so that opening need not load Alembic.
 REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009", "0010")
@@ -65,8 +68,10 @@ def stored_revision(connection: sqlite3.Connection) -> str | None:
     return row[0] if row else None
 
 
-def busy(path: str, holder: holders.Holder | None = None) -> BusyError:
+def busy(path: str, holder: "Holder | None" = None) -> BusyError:
     """Return the error for a held write lock. Without `holder`, the lock is SQLite's own."""
+    from reviewstate.system import holders
+
     holder = holder or holders.of_database(path)
     remedy = "Try again, or end the transaction in any open SQL shell."
     if holder and holder.is_suspended:

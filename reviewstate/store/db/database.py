@@ -19,7 +19,7 @@ from reviewstate.store.db.connection import (
     stored_revision,
 )
 from reviewstate.store.db.transaction import Transaction
-from reviewstate.system import files, holders, lock, paths, wake_pipes
+from reviewstate.system import files, lock, paths
 
 
 class Store:
@@ -113,7 +113,10 @@ class Store:
         if tx.db.mail_moved and not ringing:
             with contextlib.suppress(OSError):
                 os.unlink(paths.bell_path(self.path))
-        wake_pipes.poke(self.path, tx.db.to_poke)
+        if tx.db.to_poke:
+            from reviewstate.system import wake_pipes
+
+            wake_pipes.poke(self.path, tx.db.to_poke)
 
     @contextlib.contextmanager
     def exclusively(self, wait: bool = True) -> Iterator[sqlite3.Connection]:
@@ -178,8 +181,10 @@ def _acquire(path: str, timeout: float) -> int:
     """
     descriptor = lock.acquire_in_turn(path + ".lock", timeout)
     if descriptor is None:
+        from reviewstate.system import holders
+
         raise busy(path, holders.of_lock_file(path + ".lock"))
-    holders.sign(descriptor)
+    lock.sign(descriptor)
     return descriptor
 
 

@@ -9,11 +9,9 @@ from reviewstate.core.errors import InputError, require_choice
 from reviewstate.core.records import SHORTEST_PREFIX, STATES, USER, Session
 from reviewstate.core.text import jsontext
 from reviewstate.core.text.strings import clean, one_line
-from reviewstate.core.titles import Rank
 from reviewstate.store.db import sql
 from reviewstate.store.db.executor import Row, prefix_range, sql_limit
 from reviewstate.store.repositories.base import Repository, new_id, to_record
-from reviewstate.store.repositories.presence import Presences
 from reviewstate.system import clock, paths
 
 _TEXTS = ("name", "title", "brief", "blueprint", "host", "model", "role", "cwd")
@@ -112,6 +110,8 @@ class Sessions(Repository):
         state and auto_continue."""
         changed = edited(self.living(session), fields)
         if "title" in fields:
+            from reviewstate.core.titles import Rank
+
             rank = Rank.SET if changed.title else Rank.NONE
             self._db.change(sql.TITLE_RANK_PUT, id=changed.id, title_rank=int(rank))
         return self.save(changed)
@@ -263,6 +263,8 @@ class Sessions(Repository):
             return exact
         matches = self.named(session)
         if len(matches) > 1:
+            from reviewstate.store.repositories.presence import Presences
+
             running = Presences(self._db).running_named(session)
             if len(running) == 1:
                 return self.find(running[0].id)

@@ -6,7 +6,7 @@ DATA = Path(__file__).with_name("data")
 SAMPLES = DATA / "samples"
 CHECKOUT = Path(__file__).parents[1]
 VIEWS = ("v_sessions", "v_cache", "v_findings", "v_dismissals", "v_chat", "v_mail", "v_reviews")
-VIEWS += ("v_turns", "v_edits")
+VIEWS += ("v_turns", "v_edits", "v_usage", "v_values")
 
 
 def read_jsonl(path):

@@ -3,6 +3,7 @@
 import inspect
 import json
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -108,3 +109,27 @@ def test_the_python_example_and_signatures(box, store):
                     str(inspect.Signature([p.replace(annotation=p.empty) for p in found]))
                     == documented
                 )
+
+
+@pytest.mark.parametrize(("language", "program"), [("bash", "sh"), ("python", PYTHON)])
+def test_the_example_hooks_block_three_times_and_then_tell_the_person(box, language, program):
+    if language == "bash" and not shutil.which("jq", path=box.env["PATH"]):
+        pytest.skip("needs jq")
+    [hook] = blocks(page("own-hooks"), language)
+    make = box.write(box.bin / "make", "#!/bin/sh\necho 'FAILED \"one\"' >&2\ntest -e fixed\n")
+    make.chmod(0o755)
+
+    def stop():
+        argv = [program, "-c", hook]
+        event = b'{"session_id": "s"}'
+        return json.loads(
+            subprocess.check_output(argv, input=event, cwd=box.repo, env=box.env) or "{}"
+        )
+
+    answers = [stop() for _ in range(4)]
+    assert [answer.get("decision") for answer in answers] == ["block", "block", "block", None]
+    assert answers[0]["reason"].strip() == 'FAILED "one"'
+    assert box.sql("SELECT sender, recipient FROM v_mail") == [("s", "user")]
+    box.write("fixed", "")
+    assert stop() == {}
+    assert box.json("session", "get", "s") == {}

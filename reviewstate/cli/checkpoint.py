@@ -4,14 +4,8 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli.options import (
-    Invocation,
-    Json,
-    Limit,
-    SessionArgument,
-    SessionOption,
-    either_session,
-)
+from reviewstate.cli.inputs import either_session
+from reviewstate.cli.options import Invocation, Json, Limit, SessionArgument, SessionOption
 from reviewstate.cli.output import (
     listing,
     row_limit,

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli.options import Invocation, Json, SessionArgument, SessionOption, either_session
+from reviewstate.cli.inputs import either_session
+from reviewstate.cli.options import Invocation, Json, SessionArgument, SessionOption
 from reviewstate.cli.output import show, table, warn
 from reviewstate.cli.render.turns import describe_open
 from reviewstate.commands import gate as commands

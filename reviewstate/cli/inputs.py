@@ -2,6 +2,7 @@
 
 import sys
 
+from reviewstate.cli.exits import UsageError
 from reviewstate.commands.inputs import open_input
 from reviewstate.core import limits
 from reviewstate.core.text import jsontext
@@ -41,3 +42,20 @@ def object_option(given: str | None, flag: str) -> jsontext.Object | None:
     if given is None:
         return None
     return jsontext.parse_object(text_argument(given, limits.VALUE), flag)
+
+
+def either_session(argument: str | None, option: str | None) -> str | None:
+    """Return the session that was named as an argument or as `--session`, if any was."""
+    if argument is None:
+        return option
+    if option not in (None, argument):
+        raise UsageError("name one session, as the argument or with --session.")
+    return argument
+
+
+def one_session(argument: str | None, option: str | None) -> str:
+    """Return the session that must be named, as an argument or as `--session`."""
+    session = either_session(argument, option)
+    if session is None:
+        raise UsageError("name one session, as ID or with --session.")
+    return session

@@ -4,14 +4,15 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli.inputs import input_name, read_input, text_argument
+from reviewstate.cli.everyday import ledger as everyday
+from reviewstate.cli.inputs import either_session, text_argument
 from reviewstate.cli.options import (
     Invocation,
     Json,
     Limit,
     SessionArgument,
     SessionOption,
-    either_session,
+    declared,
 )
 from reviewstate.cli.output import (
     listing,
@@ -21,31 +22,10 @@ from reviewstate.cli.output import (
 from reviewstate.cli.render import ledger as render
 from reviewstate.commands import ledger as commands
 from reviewstate.core import limits
-from reviewstate.core.text import jsontext
 from reviewstate.core.text.strings import plural
 
 app = typer.Typer(name="ledger", help="How many turns each finding has come back.")
-
-
-@app.command()
-def record(
-    ctx: Invocation,
-    file: Annotated[str, typer.Argument(help="A JSON list, SARIF or DiffGate's JSON.")] = "-",
-    session: SessionOption = None,
-    escalate_after: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Turns until over budget. Default: 3.")
-    ] = None,
-    idle: Annotated[
-        str | None, typer.Option(metavar="D", help="Restart after this long. Default: 30m.")
-    ] = None,
-    as_json: Json = False,
-) -> None:
-    """Count one turn of findings. Exits 1 if any is over budget."""
-    report = jsontext.parse(read_input(file), input_name(file))
-    findings = commands.record(ctx.obj, session, report, escalate_after=escalate_after, idle=idle)
-    render.show_turn(findings, as_json)
-    if any(finding.over_budget for finding in findings):
-        raise typer.Exit(1)
+app.command()(declared(everyday.record))
 
 
 @app.command("show")

@@ -4,60 +4,36 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli.inputs import text_argument, text_option
+from reviewstate.cli.everyday import mail as everyday
+from reviewstate.cli.inputs import either_session, text_argument, text_option
 from reviewstate.cli.options import (
+    Body,
     Invocation,
     Json,
-    Limit,
+    Sender,
     SessionArgument,
     SessionOption,
-    either_session,
+    declared,
 )
 from reviewstate.cli.output import show
 from reviewstate.cli.render import mail as render
 from reviewstate.commands import mail as commands
 from reviewstate.core import limits
-from reviewstate.core.errors import InputError, require_choice
+from reviewstate.core.errors import InputError
 from reviewstate.core.times import parse_seconds
 
 app = typer.Typer(name="mail", help="Mail between sessions, and to and from you as `user`.")
 
-Body = Annotated[str, typer.Argument(help="- reads stdin.")]
-_ADDRESS = "An id, a running session's name, an id prefix, or user."
-Sender = Annotated[
-    str | None, typer.Option("--from", "--session", metavar="A", help="Default: the caller.")
-]
-
-
-@app.command()
-def send(
-    ctx: Invocation,
-    body: Body,
-    to: Annotated[
-        list[str] | None, typer.Option(metavar="B", help=f"{_ADDRESS} Repeatable.")
-    ] = None,
-    to_all: Annotated[
-        bool, typer.Option("--all", help="To every other running session in this project.")
-    ] = False,
-    sender: Sender = None,
-    kind: Annotated[
-        str, typer.Option(help="message, or request, which gets an answer.")
-    ] = "message",
-    as_json: Json = False,
-) -> None:
-    """Send mail, and print the id of each envelope."""
-    require_choice("--kind", kind, ("message", "request"))
-    body = text_argument(body, limits.MAIL_BODY)
-    sent = commands.send(ctx.obj, to=to or [], body=body, kind=kind, sender=sender, to_all=to_all)
-    ids = "\n".join(each.envelope.id for each in sent)
-    show(sent if to_all or len(to or []) > 1 else sent[0], as_json, ids)
+app.command()(declared(everyday.send))
+app.command()(declared(everyday.read))
+app.command()(declared(everyday.counts))
 
 
 @app.command()
 def ask(
     ctx: Invocation,
     body: Body,
-    to: Annotated[list[str], typer.Option(metavar="B", help=_ADDRESS)],
+    to: Annotated[list[str], typer.Option(metavar="B", help=everyday.ADDRESS)],
     sender: Sender = None,
     timeout: Annotated[str, typer.Option(metavar="D", help="How long to wait.")] = "10m",
     as_json: Json = False,
@@ -72,21 +48,6 @@ def ask(
         show(answer, as_json, answer.body)
     if answer.status != "done":
         raise typer.Exit(1)
-
-
-@app.command()
-def read(
-    ctx: Invocation,
-    id: SessionArgument = None,
-    session: SessionOption = None,
-    peek: Annotated[bool, typer.Option("--peek", help="Leave it unread.")] = False,
-    limit: Limit = None,
-    as_json: Json = False,
-) -> None:
-    """Print unread mail in the order it was sent."""
-    session = either_session(id, session)
-    with commands.read(ctx.obj, session, peek=peek, limit=limit) as page:
-        render.show_unread(page, as_json)
 
 
 @app.command("show")
@@ -108,18 +69,6 @@ def reply(
     body = text_argument(body, limits.MAIL_BODY)
     sent = commands.reply(ctx.obj, id.split(","), body=body, status=status, sender=sender)
     show(sent, as_json, sent.id)
-
-
-@app.command()
-def counts(
-    ctx: Invocation,
-    id: SessionArgument = None,
-    session: SessionOption = None,
-    as_json: Json = False,
-) -> None:
-    """Count unread mail, read mail, and answers still awaited."""
-    session = either_session(id, session)
-    render.show_counts(commands.counts(ctx.obj, session), as_json)
 
 
 @app.command()

@@ -1,79 +1,26 @@
-"""The root command, and the one boundary where errors become exit codes."""
+"""The one boundary where errors become exit codes, and the choice of whether Typer is needed."""
 
 import contextlib
-import importlib
 import io
 import sys
-from typing import Annotated
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
-import typer
-
-from reviewstate import __version__
-from reviewstate.cli.options import Invocation
+from reviewstate.cli.everyday.parse import Call, parse
+from reviewstate.cli.exits import ExitCode, UsageError
 from reviewstate.cli.output import PipeClosedError, warn
 from reviewstate.commands.context import Context
-from reviewstate.core.errors import Error, InputError, describe
-from reviewstate.system import failures
+from reviewstate.core.errors import Error, describe
 
-# Each module and the commands it defines, in the order of the help. A command loads only its own.
-MODULES = {
-    "install": ("install", "uninstall"),
-    "status": ("status", "who"),
-    "session": ("session",),
-    "chat": ("chat",),
-    "search": ("search",),
-    "usage": ("usage",),
-    "turns": ("blame",),
-    "gate": ("check", "gate", "config"),
-    "ledger": ("ledger",),
-    "cache": ("cache",),
-    "mail": ("mail",),
-    "checkpoint": ("checkpoint",),
-    "module": ("module",),
-    "attachment": ("attachment",),
-    "history": ("import", "export", "report"),
-    "sql": ("sql",),
-    "upkeep": ("prune", "doctor", "db"),
-    "entry_points": ("hook", "mcp"),
-}
+if TYPE_CHECKING:
+    import typer
 
 
-def _version(shown: bool) -> None:
-    if shown:
-        print(f"reviewstate {__version__}")
-        raise typer.Exit
+def build_app() -> "typer.Typer":
+    """Build the whole command line."""
+    from reviewstate.cli import root
 
-
-def _root(
-    ctx: Invocation,
-    db: Annotated[
-        str | None,
-        typer.Option(
-            metavar="PATH", help="The database. Default: REVIEWSTATE_DB, else your state directory."
-        ),
-    ] = None,
-    version: Annotated[
-        bool, typer.Option("--version", is_eager=True, callback=_version, help="Show the version.")
-    ] = False,
-) -> None:
-    """Shared memory for coding agents' hooks: a review gate, mail and checkpoints."""
-    if db == "":  # an unset variable in a script must not fall through to the real database
-        raise InputError("--db is empty: give a path")
-    ctx.obj = Context(chosen_database=db, warn=warn)
-
-
-def build_app(command: str | None = None) -> typer.Typer:
-    """Build the command line, with only what `command` needs if it is one of ours."""
-    app = typer.Typer(
-        callback=_root,
-        rich_markup_mode="rich" if sys.stdout.isatty() else None,
-        pretty_exceptions_enable=False,
-        add_completion=command is None,
-    )
-    wanted = [module for module, commands in MODULES.items() if command in commands]
-    for module in wanted or MODULES:
-        app.add_typer(importlib.import_module(f"reviewstate.cli.{module}").app)
-    return app
+    return root.build_app()
 
 
 def run_command(args: list[str]) -> int:
@@ -86,15 +33,15 @@ def run_command(args: list[str]) -> int:
             stream.reconfigure(encoding="utf-8", errors="replace")
     database, words = _split_database(args)
     try:
-        app = build_app(_command_in(words))
-        code = typer.main.get_command(app).main(
-            args or ["--help"], "reviewstate", standalone_mode=False
-        )
-    except typer.TyperException as error:
-        path = getattr(getattr(error, "ctx", None), "command_path", "reviewstate")
-        warn(f"{error.format_message()} See `{path} --help`.")
+        return _run(args, database, words)
+    except ExitCode as ending:
+        return ending.code
+    except UsageError as error:
+        from reviewstate.cli.root import path_in
+
+        warn(f"{error} See `reviewstate {path_in(words)} --help`.")
         return 64
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt:
         return 130
     except PipeClosedError:
         return 74
@@ -107,7 +54,25 @@ def run_command(args: list[str]) -> int:
     except Exception as error:
         _report_bug(Context(chosen_database=database), error)
         return 70
-    return code if isinstance(code, int) else 0
+
+
+def _run(args: list[str], database: str | None, words: list[str]) -> int:
+    call = parse(words)
+    # Typer refuses an empty --db.
+    if call and database != "":
+        _run_everyday(call, Context(chosen_database=database, warn=warn))
+        return 0
+    from reviewstate.cli import root
+
+    return root.run(args, _command_in(words))
+
+
+def _run_everyday(call: Call, context: Context) -> None:
+    function = getattr(__import__(call.module, fromlist=[call.function]), call.function)
+    if call.takes_context:
+        function(SimpleNamespace(obj=context), **call.values)
+    else:
+        function(**call.values)
 
 
 def _command_in(words: list[str]) -> str | None:
@@ -130,6 +95,8 @@ def _split_database(args: list[str]) -> tuple[str | None, list[str]]:
 
 
 def _report_bug(context: Context, error: Exception) -> None:
+    from reviewstate.system import failures
+
     message = f"this is a bug ({describe(error)})."
     with contextlib.suppress(Error):
         database = context.database()

@@ -1,10 +1,13 @@
 """The parameters that many commands take."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, TypeVar, get_type_hints
 
 import typer
 
 from reviewstate.commands.context import Context
+
+Command = TypeVar("Command", bound=Callable[..., None])
 
 
 class Invocation(typer.Context):
@@ -31,20 +34,15 @@ SessionOption = Annotated[
         "--session", metavar="S", help="An id, a name or an id prefix. Default: the caller."
     ),
 ]
+Body = Annotated[str, typer.Argument(help="- reads stdin.")]
+Sender = Annotated[
+    str | None, typer.Option("--from", "--session", metavar="A", help="Default: the caller.")
+]
+Key = Annotated[str | None, typer.Argument(metavar="KEY")]
 
 
-def either_session(argument: str | None, option: str | None) -> str | None:
-    """Return the session that was named as an argument or as `--session`, if any was."""
-    if argument is None:
-        return option
-    if option not in (None, argument):
-        raise typer.BadParameter("name one session.", param_hint="--session")
-    return argument
-
-
-def one_session(argument: str | None, option: str | None) -> str:
-    """Return the session that must be named, as an argument or as `--session`."""
-    session = either_session(argument, option)
-    if session is None:
-        raise typer.BadParameter("name one session.", param_hint="ID")
-    return session
+def declared(function: Command) -> Command:
+    """Evaluate the annotations of a function in `everyday`, whose module must not import Typer."""
+    names = globals() | function.__globals__
+    function.__annotations__ = get_type_hints(function, names, include_extras=True)
+    return function

@@ -1,45 +1,9 @@
 """`reviewstate search`."""
 
-from typing import Annotated
-
 import typer
 
-from reviewstate.cli.options import Invocation, Json
-from reviewstate.cli.render.search import show_hits
-from reviewstate.commands import search as commands
+from reviewstate.cli.everyday.search import search
+from reviewstate.cli.options import declared
 
 app = typer.Typer()
-
-
-@app.command(context_settings={"ignore_unknown_options": True})
-def search(
-    ctx: Invocation,
-    text: Annotated[list[str], typer.Argument(help="Taken as text, never as query syntax.")],
-    session: Annotated[str | None, typer.Option(metavar="S", help="Only this session.")] = None,
-    host: Annotated[str | None, typer.Option(help="Only sessions of this host.")] = None,
-    project: Annotated[
-        str | None, typer.Option(metavar="DIR", help="Only the project that DIR is in.")
-    ] = None,
-    kind: Annotated[str | None, typer.Option(help="user, agent, event, system or mail.")] = None,
-    since: Annotated[
-        str | None, typer.Option(metavar="T", help="A date or time, or a duration ago.")
-    ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="T", help="A date or time, or a duration ago.")
-    ] = None,
-    substring: Annotated[
-        bool,
-        typer.Option(
-            "--substring", help="Look inside words too. Reads everything, so it is slower."
-        ),
-    ] = False,
-    limit: Annotated[int, typer.Option(min=1, max=2**31, metavar="N", help="Show at most N.")] = 20,
-    as_json: Json = False,
-) -> None:
-    """Search transcripts and mail, newest first."""
-    words = " ".join(text)
-    scope = commands.parse_scope(
-        session=session, host=host, directory=project, kind=kind, since=since, until=until
-    )
-    page = commands.search(ctx.obj, words, scope, limit=limit, inside_words=substring)
-    show_hits(page, as_json, text=words, inside_words=substring)
+app.command(context_settings={"ignore_unknown_options": True})(declared(search))

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from reviewstate.cli import turns, values
-from reviewstate.cli.inputs import text_option
-from reviewstate.cli.options import Id, IdOption, Invocation, Json, Limit, one_session
+from reviewstate.cli.inputs import one_session, text_option
+from reviewstate.cli.options import Id, IdOption, Invocation, Json, Limit
 from reviewstate.cli.output import (
     row_limit,
     show,

@@ -26,7 +26,11 @@ def sql(
     limit: Limit = None,
     as_json: Json = False,
 ) -> None:
-    """Run a read-only query. The views v_sessions, v_chat, v_mail and the rest are stable."""
+    """Run a read-only query.
+
+    These views are stable: v_sessions, v_values, v_chat, v_mail, v_turns, v_edits, v_usage,
+    v_reviews, v_findings, v_dismissals and v_cache. To see the columns of one, select from it.
+    """
     if as_csv and as_json:
         raise InputError("choose one of --json and --csv")
     result = commands.query(ctx.obj, text_argument(query, limits.VALUE), limit)

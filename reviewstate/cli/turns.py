@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli.options import Id, IdOption, Invocation, Json, one_session
+from reviewstate.cli.inputs import one_session
+from reviewstate.cli.options import Id, IdOption, Invocation, Json
 from reviewstate.cli.output import show, show_json
 
 app = typer.Typer()

@@ -35,3 +35,11 @@ def increment(context: Context, session: str, key: str, by: int) -> Value:
         session = context.session(store, session)
         with store.transaction() as tx:
             return Value(tx.sessions.incr(session, key, by))
+
+
+def unset(context: Context, session: str, key: str) -> bool:
+    """Remove a key, and return whether it was set."""
+    with context.open_store() as store:
+        session = context.session(store, session)
+        with store.transaction() as tx:
+            return tx.sessions.unset(session, key)

@@ -12,6 +12,7 @@ from reviewstate.core.hashing import cache_key, digest_json
 from reviewstate.core.review.findings import Finding
 from reviewstate.core.review.verdict import brief
 from reviewstate.core.text.jsontext import Object
+from reviewstate.core.text.strings import list_names
 from reviewstate.reviewers.job import Answer, Job
 from reviewstate.reviewers.spec import Reviewer
 from reviewstate.store.db.database import Store
@@ -78,7 +79,12 @@ class Cache:
             if worth_keeping:
                 tx.cache.put_details(key, answer._asdict())
             if worth_keeping and not _blocks(answer):
-                data = {"reviewer": reviewer.name, "project": job.project, "level": job.level}
+                data = {
+                    "reviewer": reviewer.name,
+                    "project": job.project,
+                    "level": job.level,
+                    "files": list_names(sorted(answer.covered), 3),
+                }
                 tx.cache.put(key, ttl=self.config.retention.cache, data=data)
 
     def recall_scan(self, key: str) -> Any:

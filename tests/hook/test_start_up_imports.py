@@ -77,10 +77,17 @@ def test_a_hook_loads_only_its_own_hosts_events_and_transcript(gated, host):
 
 @pytest.mark.parametrize(
     "command",
-    ["cache get k", "ledger record --session s", "chat append --session s x", "mail send --to s x"],
+    [
+        "session incr s k",
+        "cache get k",
+        "ledger record --session s",
+        "chat append --session s x",
+        "mail send --to s x",
+        "search x",
+    ],
 )
 def test_everyday_commands_import_nothing_heavy(gated, command):
     gated.run("session", "create", "--id", "s")
     found = packages(imports(gated, *command.split(), stdin="[]"))
-    assert "typer" in found
-    assert not found & HEAVY
+    assert "sqlite3" in found
+    assert not found & {*HEAVY, "typer", "dataclasses"}

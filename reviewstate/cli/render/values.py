@@ -1,6 +1,6 @@
 """Printing a session's values."""
 
-from reviewstate.cli.output import json_text, show_json, write
+from reviewstate.cli.output import json_text, show_json, write, write_data
 from reviewstate.commands.values import Value
 
 
@@ -10,3 +10,11 @@ def show_value(value: Value | None, wants_json: bool) -> None:
         write(json_text(value.data) + "\n")
     elif wants_json:
         show_json(None)
+
+
+def show_raw(value: Value | None) -> None:
+    """Print a string as it is, and any other value as JSON."""
+    if value is not None and isinstance(value.data, str):
+        write_data(value.data.encode(errors="replace") + b"\n")
+    else:
+        show_value(value, wants_json=False)

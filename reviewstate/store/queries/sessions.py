@@ -58,6 +58,7 @@ PURGED_PUT = put(purged, ["id", "at"])
 
 VALUE_GET = get(session_values, "session", "key", columns=["value"])
 VALUE_LIST = get(session_values, "session", columns=["key", "value"]).order_by("key")
+VALUE_REMOVE = remove(session_values, "session", "key")
 VALUE_PUT = put(session_values, ["session", "key", "value"])
 
 FACT_GET = get(facts, "name", columns=["value"])

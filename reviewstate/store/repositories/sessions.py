@@ -161,6 +161,13 @@ class Sessions(Repository):
         text = self._db.value(sql.VALUE_GET, session=session, key=key)
         return default if text is None else json.loads(text)
 
+    def unset(self, session: str, key: str) -> bool:
+        """Remove a key, and say whether it was set. An unknown session has none."""
+        found = self.match(session, creating=True)
+        if found is None:
+            return False
+        return bool(self._db.change(sql.VALUE_REMOVE, session=self.for_writing(found.id), key=key))
+
     def incr(self, session: str, key: str, by: int = 1) -> int:
         """Add to a whole number that starts at 0. An unknown session is created."""
         if type(by) is not int:

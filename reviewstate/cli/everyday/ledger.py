@@ -1,0 +1,36 @@
+"""`reviewstate ledger record`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+from reviewstate.cli.exits import ExitCode
+from reviewstate.cli.inputs import input_name, read_input
+from reviewstate.cli.render import ledger as render
+from reviewstate.commands import ledger as commands
+from reviewstate.core.text import jsontext
+
+if TYPE_CHECKING:
+    import typer
+
+    from reviewstate.cli.options import Invocation, Json, SessionOption
+
+
+def record(
+    ctx: Invocation,
+    file: Annotated[str, typer.Argument(help="A JSON list, SARIF or DiffGate's JSON.")] = "-",
+    session: SessionOption = None,
+    escalate_after: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Turns until over budget. Default: 3.")
+    ] = None,
+    idle: Annotated[
+        str | None, typer.Option(metavar="D", help="Restart after this long. Default: 30m.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Count one turn of findings. Exits 1 if any is over budget."""
+    report = jsontext.parse(read_input(file), input_name(file))
+    findings = commands.record(ctx.obj, session, report, escalate_after=escalate_after, idle=idle)
+    render.show_turn(findings, as_json)
+    if any(finding.over_budget for finding in findings):
+        raise ExitCode(1)

@@ -1,0 +1,110 @@
+"""Reading a plain command line by the generated table. Any other is left to Typer."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from reviewstate.cli.everyday.table import COMMANDS
+
+
+class Parameter(NamedTuple):
+    """What Typer's declaration of an option or an argument comes to."""
+
+    name: str
+    # An argument has none.
+    flags: tuple[str, ...]
+    # "text", "texts", "number" or "switch".
+    kind: str
+    default: object
+    required: bool
+    least: int | None
+    most: int | None
+
+
+class Call(NamedTuple):
+    """A function in this package, and what to call it with."""
+
+    module: str
+    function: str
+    takes_context: bool
+    values: dict[str, Any]
+
+
+def parse(words: list[str]) -> Call | None:
+    """Read the words after the root's options, or return None to leave them to Typer."""
+    for path, (module, function, takes_context, rows) in COMMANDS.items():
+        if tuple(words[: len(path)]) != path:
+            continue
+        try:
+            values = _values([Parameter(*row) for row in rows], words[len(path) :])
+        except ValueError:
+            return None
+        return Call(module, function, takes_context, values)
+    return None
+
+
+def _values(parameters: list[Parameter], words: list[str]) -> dict[str, Any]:
+    given, positional = _split(parameters, iter(words))
+    for parameter in parameters:
+        if not parameter.flags:
+            count = len(positional) if parameter.kind == "texts" else 1
+            given[parameter.name] = positional[:count]
+            del positional[:count]
+    if positional:
+        raise ValueError("too many arguments")
+    return {each.name: _value(each, given.get(each.name, [])) for each in parameters}
+
+
+def _split(
+    parameters: list[Parameter], words: Iterator[str]
+) -> tuple[dict[str, list[str]], list[str]]:
+    """Return the texts that each option was given, and the other words."""
+    options = {flag: parameter for parameter in parameters for flag in parameter.flags}
+    given: dict[str, list[str]] = {}
+    positional: list[str] = []
+    for word in words:
+        if word == "--":
+            positional += words
+        elif word == "-" or not word.startswith("-"):
+            positional.append(word)
+        else:
+            flag, equals, attached = word.partition("=")
+            if flag not in options:
+                raise ValueError("an unknown option")
+            text = _text_of(options[flag], attached if equals else None, words)
+            given.setdefault(options[flag].name, []).append(text)
+    return given, positional
+
+
+def _text_of(option: Parameter, attached: str | None, words: Iterator[str]) -> str:
+    if option.kind == "switch":
+        if attached is not None:
+            raise ValueError("a switch with a value")
+        return ""
+    text = next(words, None) if attached is None else attached
+    if text is None:
+        raise ValueError("an option without its value")
+    return text
+
+
+def _value(parameter: Parameter, texts: list[str]) -> object:
+    if not texts:
+        if parameter.required:
+            raise ValueError("something is missing")
+        return parameter.default
+    match parameter.kind:
+        case "switch":
+            return True
+        case "texts":
+            return texts
+        case "number":
+            return _number(parameter, texts[-1])
+    return texts[-1]
+
+
+def _number(parameter: Parameter, text: str) -> int:
+    number = int(text)
+    if parameter.least is not None and number < parameter.least:
+        raise ValueError("too small")
+    if parameter.most is not None and number > parameter.most:
+        raise ValueError("too large")
+    return number

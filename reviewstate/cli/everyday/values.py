@@ -1,0 +1,103 @@
+"""`reviewstate session set`, `get`, `incr` and `unset`: per-session state for users' own hooks."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+from reviewstate.cli.exits import ExitCode, UsageError
+from reviewstate.cli.inputs import text_argument
+from reviewstate.cli.output import show
+from reviewstate.cli.render.values import show_raw, show_value
+from reviewstate.commands import values as commands
+from reviewstate.core import limits
+from reviewstate.core.errors import InputError
+from reviewstate.core.text import jsontext
+
+if TYPE_CHECKING:
+    import typer
+
+    from reviewstate.cli.options import Id, IdOption, Invocation, Json, Key
+
+
+def set_value(
+    ctx: Invocation,
+    id: Id = None,
+    key: Key = None,
+    value: Annotated[
+        str | None, typer.Argument(metavar="JSON", help="The value; - reads stdin.")
+    ] = None,
+    text: Annotated[
+        str | None,
+        typer.Option("--text", metavar="TEXT", help="A string, in place of JSON; - reads stdin."),
+    ] = None,
+    session: IdOption = None,
+    as_json: Json = False,
+) -> None:
+    """Store a JSON value, or a string, under a key."""
+    usage = "ID KEY JSON, or ID KEY --text TEXT"
+    id, key, given = _words(session, [id, key, value, text], usage, least=3, most=3)
+    if key.startswith("--"):  # unknown options get here, since a value may be a negative number
+        raise UsageError(f"there is no option {key}.")
+    given = text_argument(given, limits.VALUE)
+    stored = commands.set_value(ctx.obj, id, key, _parse(given) if text is None else given)
+    show_value(stored, as_json)
+
+
+def get(
+    ctx: Invocation,
+    id: Id = None,
+    key: Key = None,
+    raw: Annotated[bool, typer.Option("--raw", help="Print a string without quotes.")] = False,
+    session: IdOption = None,
+    as_json: Json = False,
+) -> None:
+    """Print one value, or all of them. Exits 1 if the key is not set."""
+    if raw and as_json:
+        raise UsageError("choose one of --raw and --json.")
+    id, *keys = _words(session, [id, key], "ID [KEY]", least=1, most=2)
+    value = commands.get_value(ctx.obj, id, next(iter(keys), None))
+    if raw:
+        show_raw(value)
+    else:
+        show_value(value, as_json)
+    if value is None:
+        raise ExitCode(1)
+
+
+def incr(
+    ctx: Invocation,
+    id: Id = None,
+    key: Key = None,
+    by: Annotated[int, typer.Option(metavar="N", help="How much to add.")] = 1,
+    session: IdOption = None,
+    as_json: Json = False,
+) -> None:
+    """Add to a counter atomically, and print it."""
+    id, key = _words(session, [id, key], "ID KEY", least=2, most=2)
+    show_value(commands.increment(ctx.obj, id, key, by), as_json)
+
+
+def unset(
+    ctx: Invocation, id: Id = None, key: Key = None, session: IdOption = None, as_json: Json = False
+) -> None:
+    """Remove a key, if it is set."""
+    id, key = _words(session, [id, key], "ID KEY", least=2, most=2)
+    removed = commands.unset(ctx.obj, id, key)
+    show({"key": key, "removed": removed}, as_json, None)
+
+
+def _words(
+    session: str | None, arguments: list[str | None], usage: str, *, least: int, most: int
+) -> list[str]:
+    """Return the arguments that were given, with `--session` in the place of the first."""
+    words = [word for word in (session, *arguments) if word is not None]
+    if not least <= len(words) <= most:
+        raise UsageError(f"give {usage}, where --session may stand for ID.")
+    return words
+
+
+def _parse(value: str) -> object:
+    try:
+        return jsontext.parse(value, "the value")
+    except InputError as error:
+        raise InputError(f"{error}. To store a string as it is, use --text.") from None

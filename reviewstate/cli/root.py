@@ -1,0 +1,125 @@
+"""The root command: its options, its help, and running it through Typer."""
+
+import importlib
+import sys
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperGroup
+
+from reviewstate import __version__
+from reviewstate.cli.options import Invocation
+from reviewstate.cli.output import warn
+from reviewstate.commands.context import Context
+from reviewstate.core.errors import InputError
+
+# The commands by job, as the help lists them, each with its module. A command loads only its own.
+JOBS = {
+    "Every day": {
+        "status": "status",
+        "session": "session",
+        "search": "search",
+        "blame": "turns",
+        "who": "status",
+        "mail": "mail",
+    },
+    "The review gate": {"gate": "gate", "check": "gate"},
+    "For your own hooks": {"cache": "cache", "ledger": "ledger", "chat": "chat"},
+    "History": {
+        "usage": "usage",
+        "report": "history",
+        "import": "history",
+        "export": "history",
+        "sql": "sql",
+    },
+    "Setup and upkeep": {
+        "install": "install",
+        "uninstall": "install",
+        "doctor": "upkeep",
+        "config": "gate",
+        "prune": "upkeep",
+        "db": "upkeep",
+    },
+    "Run by the agents": {"hook": "entry_points", "mcp": "entry_points"},
+    "Workspaces": {"checkpoint": "checkpoint", "module": "module", "attachment": "attachment"},
+}
+_MODULES = {name: module for job in JOBS.values() for name, module in job.items()}
+
+
+class _GroupedByJob(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        self.commands = {name: self.commands[name] for name in _MODULES if name in self.commands}
+        for job, names in JOBS.items():
+            for name in names.keys() & self.commands.keys():
+                vars(self.commands[name])["rich_help_panel"] = job
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """Write the sections that Typer writes only at a terminal."""
+        room = formatter.width - 6 - max(map(len, _MODULES))
+        for job, names in JOBS.items():
+            with formatter.section(job):
+                rows = [(name, self.commands[name].get_short_help_str(room)) for name in names]
+                formatter.write_dl(rows)
+
+
+def _version(shown: bool) -> None:
+    if shown:
+        print(f"reviewstate {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    ctx: Invocation,
+    db: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATH", help="The database. Default: REVIEWSTATE_DB, else your state directory."
+        ),
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", is_eager=True, callback=_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Shared memory for coding agents' hooks: a review gate, mail and checkpoints."""
+    if db == "":  # an unset variable in a script must not fall through to the real database
+        raise InputError("--db is empty: give a path")
+    ctx.obj = Context(chosen_database=db, warn=warn)
+
+
+def build_app(command: str | None = None) -> typer.Typer:
+    """Build the command line, with only what `command` needs if it is one of ours."""
+    app = typer.Typer(
+        callback=_root,
+        cls=_GroupedByJob,
+        rich_markup_mode="rich" if sys.stdout.isatty() else None,
+        pretty_exceptions_enable=False,
+        add_completion=command is None,
+    )
+    wanted = [_MODULES[command]] if command in _MODULES else dict.fromkeys(_MODULES.values())
+    for module in wanted:
+        app.add_typer(importlib.import_module(f"reviewstate.cli.{module}").app)
+    return app
+
+
+def run(args: list[str], command: str | None) -> int:
+    """Run a command line whose first word after the root's options is `command`."""
+    root = typer.main.get_command(build_app(command))
+    try:
+        code = root.main(args or ["--help"], "reviewstate", standalone_mode=False)
+    except typer.TyperException as error:
+        path = getattr(getattr(error, "ctx", None), "command_path", "reviewstate")
+        warn(f"{error.format_message()} See `{path} --help`.")
+        return 64
+    except typer.Abort:
+        return 130
+    return code if isinstance(code, int) else 0
+
+
+def path_in(words: list[str]) -> str:
+    """Name the command, with its group if it has one, that these words have run."""
+    groups = typer.main.get_command(build_app(words[0]))
+    is_group = isinstance(groups, TyperGroup) and isinstance(
+        groups.commands.get(words[0]), TyperGroup
+    )
+    return " ".join(words[: 2 if is_group else 1])

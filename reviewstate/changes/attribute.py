@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
-from reviewstate.changes.activity import EditCall
 from reviewstate.changes.between import is_same
+from reviewstate.changes.clues import Clues
 from reviewstate.changes.commits import Delta
 from reviewstate.changes.versions import Versions
 from reviewstate.core.files.snapshot import File
@@ -16,25 +15,6 @@ from reviewstate.core.turns.tool_text import in_whole_lines, written_by
 _CONFLICT_MARKER = re.compile(rb"(<{7}|={7}|>{7}|\|{7})(\s|$)")
 
 _MEANINGFUL = re.compile(rb"\w")
-
-
-class Clues(NamedTuple):
-    """All that is known of who may have changed one file."""
-
-    own_calls: Sequence[EditCall] = ()
-    other_calls: Sequence[EditCall] = ()
-    own_commits: Sequence[Delta] = ()
-    # Others' work that is known to have come: by git's moves, or by another session's edits.
-    arrivals: Sequence[Delta] = ()
-    neighbours: Sequence[Delta] = ()
-    # Others' work that may have been picked, squashed or popped.
-    borrowed: Sequence[Delta] = ()
-    # The versions that are in conflict: the base, ours and theirs.
-    conflict: Sequence[File] = ()
-    # A shell command of this session named the file.
-    is_named: bool = False
-    # This session may have made the commits itself.
-    used_git: bool = False
 
 
 def attribute(versions: Versions, path: str, start: File, end: File, clues: Clues) -> Delta | None:

@@ -2,10 +2,9 @@
 
 import os
 
-from reviewstate.core.files.patch import git_mode
-from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files, Snapshot
+from reviewstate.core.files.as_in_git import git_mode
+from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files, Pair, Snapshot
 from reviewstate.snapshot.contents import Contents
-from reviewstate.snapshot.describe import Pair
 from reviewstate.snapshot.take import subtree
 from reviewstate.system import paths
 from reviewstate.system.git import Git

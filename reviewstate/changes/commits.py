@@ -1,6 +1,5 @@
 """What happened in git between two looks: which commits were made here, and what came in."""
 
-import glob
 import os
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
@@ -247,6 +246,10 @@ def _other_worktrees(root: str) -> Iterator[tuple[str, str, int]]:
     common, own = paths.common_git_directory(root), os.path.realpath(paths.git_directory(root))
     if os.path.realpath(common) != own:
         yield "main-worktree", paths.project_of(root), 0
+    if not os.path.isdir(f"{common}/worktrees"):
+        return
+    import glob
+
     for pointer in glob.glob(f"{glob.escape(common)}/worktrees/*/gitdir"):
         directory = os.path.dirname(pointer)
         if os.path.realpath(directory) == own:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from reviewstate.changes.versions import Versions, by_path, by_root
 from reviewstate.core.errors import InputError
-from reviewstate.core.files.patch import FileChange, Side, git_mode
-from reviewstate.core.files.snapshot import File
+from reviewstate.core.files.as_in_git import git_mode
+from reviewstate.core.files.patch import FileChange, Side
+from reviewstate.core.files.snapshot import File, Pair
 from reviewstate.core.secrets.hunks import redact_hunks
 from reviewstate.core.secrets.paths import may_hold_secrets
 from reviewstate.core.turns.records import IN_INDEX, FileEdit
-from reviewstate.snapshot.describe import Pair, describe
+from reviewstate.snapshot.describe import describe
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.system.git import Git

@@ -9,11 +9,11 @@ from reviewstate.changes.versions import Versions, by_path
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
 from reviewstate.core.files.patch import FileChange
-from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files
+from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files, Pair
 from reviewstate.core.text.spelling import folded
 from reviewstate.core.turns.lines import bare, gained
 from reviewstate.core.turns.records import IN_INDEX, FileEdit
-from reviewstate.snapshot.describe import Pair, describe
+from reviewstate.snapshot.describe import describe
 from reviewstate.system import paths
 
 _MOST_BRANCHES = 50

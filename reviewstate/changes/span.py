@@ -4,15 +4,14 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from reviewstate.changes.activity import Activity, EditCall
-from reviewstate.changes.attribute import Clues, attribute, part_taken
 from reviewstate.changes.between import is_same, pairs_between
+from reviewstate.changes.clues import Clues
 from reviewstate.changes.commits import Delta, Deltas, History
 from reviewstate.changes.versions import Versions
-from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Snapshot
+from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Pair, Snapshot
 from reviewstate.core.secrets.paths import may_hold_secrets
 from reviewstate.core.turns.lines import gained
 from reviewstate.core.turns.records import IN_INDEX, ON_DISK, FileEdit
-from reviewstate.snapshot.describe import Pair
 from reviewstate.system import paths
 
 
@@ -65,6 +64,8 @@ class Span:
         pairs = [pair for pair in pairs if not pair.path.startswith(self.excluded)]
         if not pairs:
             return
+        from reviewstate.changes.attribute import attribute  # a stop with nothing new needs none
+
         names = {pair.path for pair in pairs}
         arrivals = self.history.arrivals(names) if self.is_checkout else {}
         own = self.history.own(names)
@@ -95,6 +96,10 @@ class Span:
 
     def _on_other_branches(self) -> Iterator[FileEdit]:
         """Work that went into a stash or onto a branch, and that the files on disk never showed."""
+        if not self._elsewhere:
+            return
+        from reviewstate.changes.attribute import attribute, part_taken
+
         for name, base, tip in self._elsewhere:
             names = [
                 p for p in self.git.changed_between(base, tip) if not p.startswith(self.excluded)

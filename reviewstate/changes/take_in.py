@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from reviewstate.changes.activity import Activity
-from reviewstate.changes.collisions import find_collisions
 from reviewstate.changes.commits import History
 from reviewstate.changes.look import Look, changed_since, excluded_below
 from reviewstate.changes.recorder import Recorder
@@ -43,7 +42,11 @@ def take_in(recorder: Recorder, root: str, activity: Activity, roots: Sequence[s
         commits = [Commit(turn.session, turn.number, c, one_line(redact(s))) for c, s in subjects]
     moved = recorder.new_mark(root, before, look)
     contents = dict(versions.to_keep(edits)) if paths.is_checkout(root) else {}
-    notes = find_collisions(store, edits, neighbours, others, look) if others else []
+    notes = []
+    if edits and others:
+        from reviewstate.changes.collisions import find_collisions
+
+        notes = find_collisions(store, edits, neighbours, others, look)
     # Contents come first, so that no edit lacks them, and again in case a prune came between.
     _keep(store, contents)
     with store.transaction() as tx:

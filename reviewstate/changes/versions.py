@@ -8,14 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from reviewstate.changes.between import is_same
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
+from reviewstate.core.files.as_in_git import as_checked_out, git_mode, is_binary
 from reviewstate.core.files.hunks import split_lines
-from reviewstate.core.files.patch import git_mode, is_binary
 from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files
 from reviewstate.core.secrets.paths import may_hold_secrets
 from reviewstate.core.turns.lines import Lines, join, transplant
 from reviewstate.core.turns.records import FileEdit
 from reviewstate.snapshot.contents import Contents
-from reviewstate.snapshot.describe import as_checked_out
 from reviewstate.store.db.database import Store
 from reviewstate.system.git import Git
 from reviewstate.system.tree import Directory

@@ -4,7 +4,7 @@ from reviewstate.commands.context import Context
 from reviewstate.core.times import parse_moment
 from reviewstate.history.at_work import at_work
 from reviewstate.history.status import Status, gather_status
-from reviewstate.mail.presence import RunningSession
+from reviewstate.mail.who import RunningSession
 from reviewstate.system import clock
 
 

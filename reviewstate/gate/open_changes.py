@@ -9,6 +9,7 @@ from reviewstate.changes import remains
 from reviewstate.changes.diff import without_secrets
 from reviewstate.changes.versions import Versions, by_root
 from reviewstate.core.files.patch import FileChange, render
+from reviewstate.core.files.snapshot import Pair
 from reviewstate.core.review.findings import Finding, from_log
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.state import GateState
@@ -18,7 +19,6 @@ from reviewstate.core.text.jsontext import Object
 from reviewstate.core.turns.lines import gained
 from reviewstate.core.turns.records import ON_DISK, FileEdit, Owed
 from reviewstate.reviewers.job import Job
-from reviewstate.snapshot.describe import Pair
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import paths

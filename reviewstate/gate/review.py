@@ -8,6 +8,7 @@ from reviewstate.changes.look import look_at
 from reviewstate.changes.recorder import Recorder
 from reviewstate.changes.versions import Versions, by_root
 from reviewstate.core.files.patch import FileChange, identity
+from reviewstate.core.files.snapshot import Pair
 from reviewstate.core.review.outcome import Notice, Outcome
 from reviewstate.core.review.policy import policy_of
 from reviewstate.core.review.state import Action, GateState, Reason
@@ -23,7 +24,6 @@ from reviewstate.reviewers.job import Author, Job
 from reviewstate.reviewers.panel import Panel
 from reviewstate.reviewers.secret_scan import level_for
 from reviewstate.reviewers.tree import in_index, on_disk
-from reviewstate.snapshot.describe import Pair
 from reviewstate.system import clock, paths
 from reviewstate.system.git import Git
 

@@ -7,7 +7,7 @@ from reviewstate.core.config.merged import Config
 from reviewstate.core.records import Entry
 from reviewstate.core.text.strings import one_line
 from reviewstate.core.turns.records import ON_DISK
-from reviewstate.mail.presence import RunningSession, who
+from reviewstate.mail.who import RunningSession, who
 from reviewstate.store.db.database import Store
 from reviewstate.system import paths
 

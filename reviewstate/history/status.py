@@ -10,7 +10,7 @@ from reviewstate.core.review.findings import Finding, from_log
 from reviewstate.core.text.jsontext import Object
 from reviewstate.history.at_work import at_work
 from reviewstate.history.summary import Summary, summarise
-from reviewstate.mail.presence import RunningSession
+from reviewstate.mail.who import RunningSession
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.overview import (

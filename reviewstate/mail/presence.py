@@ -1,10 +1,8 @@
-"""Who is running, and telling the askers of a session that is not."""
+"""Ending runs and sessions, and telling those who wait for their answers."""
 
 import contextlib
 from collections.abc import Iterable
-from typing import NamedTuple
 
-from reviewstate.capture.transcript import catch_up_with
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import StoreError
 from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, Entry, Envelope, Presence
@@ -14,55 +12,10 @@ from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.presence import Run, is_running
 from reviewstate.system import failures
 from reviewstate.system.config_files import load_config
-from reviewstate.system.process import pid_of
 
 # In the failure log: a stop went through, but its hook could not record that.
 MISSED_STOP = "an unrecorded stop"
 _RECENT_ENTRIES = 50
-
-
-class RunningSession(NamedTuple):
-    """One line of `who`."""
-
-    id: str
-    name: str | None
-    host: str | None
-    cwd: str | None
-    pid: int
-    state: str
-    waiting_on: str | None
-    seen_at: int
-    # Its latest prompt, and the branch and the files that it has changed.
-    task: str = ""
-    branch: str | None = None
-    files: tuple[str, ...] = ()
-
-
-def who(store: Store) -> list[RunningSession]:
-    """List the running sessions, the last seen first, and close those that have died."""
-    with store.read() as tx:
-        known = sorted(tx.presence.all(), key=lambda presence: -presence.seen_at)
-        waits = {presence.id: tx.inbox.waits(presence.id) for presence in known}
-    running = []
-    gone = []
-    for presence in known:
-        if not is_running(presence):
-            gone.append(presence.id)
-            continue
-        running.append(
-            RunningSession(
-                id=presence.id,
-                name=presence.name,
-                host=presence.host,
-                cwd=presence.cwd,
-                pid=pid_of(presence.process),
-                state=presence.state,
-                waiting_on=next((wait.target for wait in waits[presence.id]), None),
-                seen_at=presence.seen_at,
-            )
-        )
-    _try_to_close_dead(store, gone)
-    return running
 
 
 def close_session(tx: Transaction, session_id: str, how: str) -> list[Envelope]:
@@ -83,10 +36,10 @@ def check_debtors(store: Store, address: str) -> None:
     """Close the sessions that died while they owed this address an answer."""
     with store.read() as tx:
         debtors = tx.debts.debtors(tx.mail.mailbox(address))
-    _try_to_close_dead(store, debtors)
+    try_to_close_dead(store, debtors)
 
 
-def _try_to_close_dead(store: Store, session_ids: Iterable[str]) -> None:
+def try_to_close_dead(store: Store, session_ids: Iterable[str]) -> None:
     """Do as `close_dead` for a command that only reads, and must not wait for a busy database."""
     with store.read() as tx:
         dead = _dead(tx, session_ids)
@@ -137,6 +90,8 @@ def notice_silent_end(store: Store, config: Config, presence: Presence) -> None:
     """Settle a run that ended with no hook, or a failed one, as the transcript or log shows."""
     if presence.state != "busy":
         return
+    from reviewstate.capture.transcript import catch_up_with
+
     catch_up_with(store, config, presence)
     with store.read() as tx:
         if not _if_ended(tx, store.path, presence.id):

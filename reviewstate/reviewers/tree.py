@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
+from reviewstate.core.files.as_in_git import git_mode
 from reviewstate.core.files.hunks import edits_in, take_back
-from reviewstate.core.files.patch import FileChange, git_mode
+from reviewstate.core.files.patch import FileChange
 from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files, Snapshot, overlay
 from reviewstate.core.hashing import digest
 from reviewstate.core.review.findings import Finding

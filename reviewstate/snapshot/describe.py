@@ -6,26 +6,12 @@ from typing import NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
-from reviewstate.core.files.patch import (
-    FileChange,
-    Side,
-    data_of,
-    git_mode,
-    is_binary,
-    version_of,
-    whole_file_hunk,
-)
-from reviewstate.core.files.snapshot import ABSENT, File
+from reviewstate.core.files.as_in_git import as_checked_out, git_mode, is_binary
+from reviewstate.core.files.patch import FileChange, Side, data_of, version_of, whole_file_hunk
+from reviewstate.core.files.snapshot import ABSENT, File, Pair
 from reviewstate.core.hashing import digest
 from reviewstate.snapshot.contents import Contents
-
-
-class Pair(NamedTuple):
-    """A file before and after. Either may be `ABSENT`."""
-
-    path: str
-    old: File
-    new: File
+from reviewstate.system import textdiff
 
 
 class _Comparison(NamedTuple):
@@ -58,8 +44,6 @@ def describe(pairs: Iterable[Pair], contents: Contents, exact: bool = False) -> 
             size += len(change.hunks)
             if size > limits.DIFF:
                 raise _too_large()
-
-    from reviewstate.system import textdiff  # loads tempfile, which recording can do without
 
     for number, hunks in textdiff.hunks(texts_to_diff()).items():
         changes[number] = changes[number]._replace(hunks=hunks)
@@ -121,19 +105,6 @@ def _to_read(change: FileChange, pair: Pair, contents: Contents) -> _Comparison:
     if is_binary(before):
         before = b""
     return _Comparison(_without_data(change), before, after)
-
-
-def as_checked_out(committed: bytes, present: bytes) -> bytes:
-    """Give committed text the CRLFs of a checkout that converts line endings."""
-    if b"\r\n" in committed:
-        return committed
-    is_all_crlf = present.count(b"\r\n") == present.count(b"\n") > 0
-    if not is_all_crlf:
-        return committed
-    converted = committed.replace(b"\n", b"\r\n")
-    if converted == present:  # the conversion is the change
-        return committed
-    return converted
 
 
 def _is_unread(side: Side | None) -> bool:

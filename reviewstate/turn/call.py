@@ -3,9 +3,8 @@
 import contextlib
 import os
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from reviewstate.capture.subagents import catch_up_subagents
-from reviewstate.capture.transcript import Batch, catch_up, store_batch
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import ToolError, describe
 from reviewstate.core.records import Envelope, Presence, Session
@@ -18,6 +17,9 @@ from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.sessions import edited
 from reviewstate.system import failures
 from reviewstate.turn import succession
+
+if TYPE_CHECKING:
+    from reviewstate.capture.transcript import Batch
 
 # Hosts allow little time at the end, so a stop is the last good chance to take in a long turn.
 _CATCH_UP_SECONDS = {EventKind.STOP: 4.0, EventKind.END: 0.4}
@@ -48,6 +50,8 @@ class Call:
 
     def read_transcript(self) -> None:
         """Take in the transcript. Its last batch is left to `record`, which saves a sync."""
+        from reviewstate.capture.transcript import catch_up  # a start or a tool call reads none
+
         with self.store.read() as tx:
             known = tx.sessions.find(self.session)
         if known is None:
@@ -64,6 +68,8 @@ class Call:
             cause = ToolError(f"part of {path} is not stored yet: `reviewstate import` takes it in")
             failures.record(self.store.path, self.event.name, "", cause)
         if path and self._batch.last and self.event.kind in _SUBAGENT_SECONDS:
+            from reviewstate.capture.subagents import catch_up_subagents
+
             seconds = _SUBAGENT_SECONDS[self.event.kind]
             catch_up_subagents(
                 self.store, self.config, self.host, self.session, location=path, seconds=seconds
@@ -73,6 +79,8 @@ class Call:
         """Store the session, and the rest of the transcript that has been read."""
         session = self._record_session(tx)
         if self._batch:
+            from reviewstate.capture.transcript import store_batch
+
             store_batch(tx, self.session, self._batch)
             self._batch = None
         return session

@@ -3,10 +3,8 @@
 from typing import TYPE_CHECKING
 
 from reviewstate.core.records import TOOL_RESULT
-from reviewstate.core.review.policy import BLOCKS_IN_A_ROW
 from reviewstate.core.secrets.scan import redact
 from reviewstate.core.text.strings import MARK, byte_length, one_line
-from reviewstate.core.turns.records import COLLISION
 from reviewstate.mail.delivery import take_framed
 from reviewstate.mail.presence import end_run
 from reviewstate.store.db.transaction import Transaction
@@ -19,6 +17,8 @@ if TYPE_CHECKING:
     from reviewstate.changes.recorder import Recorder
     from reviewstate.gate.examined import Examined
 
+# Claude Code overrides the ninth block in a row. The gate and mail share this one budget.
+_BLOCKS_IN_A_ROW = 7
 _KEPT_ANSWER = 200_000
 
 
@@ -33,7 +33,7 @@ def on_stop(call: Call) -> Response:
         presence = call.arrive(tx)
         run = tx.presence.run(call.session)
         response = _conclude(call, tx, examined, run)
-        if recorder and run.blocks < BLOCKS_IN_A_ROW:
+        if recorder and run.blocks < _BLOCKS_IN_A_ROW:
             response = _with_collisions(call, tx, response)
         gated = response.block is not None
         if not gated:
@@ -100,12 +100,14 @@ def _conclude(call: Call, tx: Transaction, examined: "Examined | None", run: Run
         return Response()
     from reviewstate.gate.stop import conclude
 
-    answer = conclude(tx, call.session, examined, may_block=run.blocks < BLOCKS_IN_A_ROW)
+    answer = conclude(tx, call.session, examined, may_block=run.blocks < _BLOCKS_IN_A_ROW)
     return Response(block=answer.block, notice=answer.notice)
 
 
 def _with_collisions(call: Call, tx: Transaction, response: Response) -> Response:
     """At a stop, only a block reaches the agent."""
+    from reviewstate.core.turns.records import COLLISION
+
     room = call.host.output_bytes - byte_length(response.block or "") - 200
     notes = tx.notices.take(call.session, room, topics=COLLISION)
     if not notes:
@@ -128,7 +130,7 @@ def _end_or_go_on(
 def _settle_and_deliver(call: Call, tx: Transaction, run: Run) -> Response:
     if tx.debts.owes(call.session):
         call.sent += tx.debts.settle(call.session, "done", _whole_answer(call, tx, run), None)
-    if run.blocks >= BLOCKS_IN_A_ROW or not tx.inbox.has_urgent(call.session):
+    if run.blocks >= _BLOCKS_IN_A_ROW or not tx.inbox.has_urgent(call.session):
         return Response()
     delivery = take_framed(tx, call.session, call.host.output_bytes)
     return Response(block=delivery.text, shown=tuple(delivery.mail))

@@ -11,7 +11,7 @@ from reviewstate.core.records import Session
 from reviewstate.core.text.jsontext import Object
 from reviewstate.core.times import DAY, parse_duration
 from reviewstate.mail.caller import require_person
-from reviewstate.mail.presence import who
+from reviewstate.mail.who import who
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.maintenance import space
@@ -54,7 +54,7 @@ class Prune:
         self.unread = unread
         self.now = clock.now() - ago
         self.cutoffs = {"now": self.now}
-        for retention, configured in config.retention._asdict().items():
+        for retention, configured in vars(config.retention).items():
             length = parse_duration(configured if older_than is None else older_than)
             self.cutoffs[retention] = -1 if length is None else self.now - length
         self.removed: Counter[str] = Counter()

@@ -8,13 +8,13 @@ from typing import Any
 from reviewstate.core import limits
 from reviewstate.core.errors import Error, InputError, ToolError
 from reviewstate.core.files.patch import FileChange
-from reviewstate.core.files.snapshot import ABSENT, Files, Snapshot, difference, versions
+from reviewstate.core.files.snapshot import ABSENT, Files, Pair, Snapshot, difference, versions
 from reviewstate.core.hashing import digest_json
 from reviewstate.core.records import Session
 from reviewstate.core.text.strings import clean
 from reviewstate.core.workspace.drafts import Module, Tree, module_directory
 from reviewstate.snapshot.contents import Contents
-from reviewstate.snapshot.describe import Pair, describe
+from reviewstate.snapshot.describe import describe
 from reviewstate.snapshot.save import discard_snapshots, save_snapshot
 from reviewstate.snapshot.take import AGENT_DIRECTORIES, take_draft
 from reviewstate.store.db.database import Store

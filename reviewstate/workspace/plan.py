@@ -7,11 +7,11 @@ from pathlib import PurePosixPath
 
 from reviewstate.core.errors import ToolError
 from reviewstate.core.files.patch import FileChange
-from reviewstate.core.files.snapshot import ABSENT, File, Files
+from reviewstate.core.files.snapshot import ABSENT, File, Files, Pair
 from reviewstate.core.text.spelling import folded
 from reviewstate.core.workspace.drafts import is_inner_path
 from reviewstate.snapshot.contents import Contents
-from reviewstate.snapshot.describe import Pair, describe
+from reviewstate.snapshot.describe import describe
 from reviewstate.snapshot.exact import checked_out, is_left_to_git
 from reviewstate.store.db.database import Store
 from reviewstate.system import writing

@@ -21,6 +21,21 @@ def packages(modules):
     return {module.partition(".")[0] for module in modules}
 
 
+def among(modules, *names):
+    """Pick those of the modules that are, or are inside, one of ours or a standard one."""
+    prefixes = tuple(f"{name}." for name in names)
+    return {
+        each for each in modules if f"{each}.".removeprefix("reviewstate.").startswith(prefixes)
+    }
+
+
+def hook_imports(box, agent, event):
+    places = ("--db", box.db, "--fallback-config", box.config)  # as `install` writes them
+    found = imports(box, "hook", "--host", "claude", *places, stdin=agent.payload(event))
+    assert "sqlite3" in found
+    return found
+
+
 def test_a_write_to_the_store_loads_nothing_about_other_processes(box):
     box.run("session", "create", "--id", "s")
     script = (
@@ -31,26 +46,39 @@ def test_a_write_to_the_store_loads_nothing_about_other_processes(box):
     )
     found = set(subprocess.check_output([PYTHON, "-c", script], env=box.env, text=True).split())
     unused = ("system.holders", "system.process", "system.wake_pipes", "core.titles")
-    assert found & {f"reviewstate.{name}" for name in unused} == set()
+    assert among(found, *unused) == set()
 
 
-def test_a_hook_with_the_gate_off_imports_least(box):
-    agent = box.agent()
-    agent.log("user", "hi")
-    found = packages(imports(box, "hook", "--host", "claude", stdin=agent.payload("prompt")))
-    assert "sqlite3" in found
-    assert not found & {"hashlib", "subprocess"}
+def test_hooks_that_record_no_turns_import_least(box):
+    box.commit()
+    box.write(box.config, "[turns]\nrecord = false\n")
+    agent = box.agent().start()
+    unused = ("changes", "core.review", "core.turns", "core.files", "mail.who", "system.holders")
+    unused += ("hashlib", "subprocess", "glob", "unicodedata", "platformdirs")
+    assert among(hook_imports(box, agent, "start"), *unused, "capture", "core.secrets") == set()
+    for event in ("prompt", "stop"):
+        agent.log("user", event)
+        assert among(hook_imports(box, agent, event), *unused) == set()
+    assert box.sql("SELECT text FROM chat ORDER BY sequence") == [("prompt",), ("stop",)]
 
 
 def test_recording_an_edit_loads_nothing_that_only_a_review_needs(box):
     box.commit({"app.py": "x = 1\n"})
     agent = box.agent()
     agent.prompt()
-    agent.write("new.py", "new\n")
-    places = ("--db", box.db, "--fallback-config", box.config)  # as `install` writes them
-    found = imports(box, "hook", "--host", "claude", *places, stdin=agent.payload("stop"))
-    assert box.sql("SELECT path FROM v_edits") == [("new.py",)]
-    assert found & {"tempfile", "reviewstate.reviewers", "reviewstate.gate.stop"} == set()
+    agent.replace("app.py", "1", "2")
+    found = hook_imports(box, agent, "stop")
+    assert box.sql("SELECT path FROM v_edits") == [("app.py",)]
+    unused = ("reviewers", "gate.stop", "core.review", "core.files.patch", "changes.collisions")
+    assert among(found, *unused, "tempfile", "difflib", "base64", "glob") == set()
+
+
+def test_a_gated_stop_with_nothing_new_loads_nothing_that_judges_a_change(gated):
+    agent = gated.agent().start()
+    agent.use("Bash", {"command": "make test"})
+    found = hook_imports(gated, agent, "stop")
+    assert "reviewstate.changes.take_in" in found
+    assert among(found, "reviewers", "gate.review", "changes.attribute", "hashlib") == set()
 
 
 def test_hooks_import_nothing_heavy(gated):

@@ -12,7 +12,7 @@ from reviewstate.core.limits import size_text
 from reviewstate.core.text.strings import list_names, plural
 from reviewstate.history.status import Status
 from reviewstate.history.summary import Summary
-from reviewstate.mail.presence import RunningSession
+from reviewstate.mail.who import RunningSession
 
 _ROWS = 5
 _FINDINGS_PER_SESSION = 3

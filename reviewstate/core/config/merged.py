@@ -82,8 +82,8 @@ class Config:
 
         config = copy.copy(self)
         config.trusts_project = True
-        config.review = self.review._replace(reviewers=names)
         config.values = self.values | {"review.reviewers": names}
+        config.review = settings.ReviewSection(**config._table("review"))
         config.sources = dict(self.sources)
         config.broken = {k: v for k, v in self.broken.items() if k != "review.reviewers"}
         return config

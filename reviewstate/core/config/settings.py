@@ -44,7 +44,14 @@ _READ_BY_TOOLS = [
 ]
 
 
-class PolicySection(NamedTuple):
+class Section:
+    """The values of one table. Its class declares the keys, with their rules and defaults."""
+
+    def __init__(self, **values: Any) -> None:
+        vars(self).update(values)
+
+
+class PolicySection(Section):
     """`[policy]`: how strict the gate is."""
 
     mode: Annotated[Mode, ladder(Mode)] = "enforced"
@@ -55,7 +62,7 @@ class PolicySection(NamedTuple):
     on_block_cap: Annotated[Response, ladder(Response)] = "block"
 
 
-class ReviewSection(NamedTuple):
+class ReviewSection(Section):
     """`[review]`: who reviews, and which changes."""
 
     reviewers: Texts = ()
@@ -71,7 +78,7 @@ class ReviewSection(NamedTuple):
     unsent_paths: Texts = ()
 
 
-class PrivacySection(NamedTuple):
+class PrivacySection(Section):
     """`[privacy]`: what may leave the machine, or be stored."""
 
     external_review: Annotated[Permission, ladder(Permission)] = "allow"
@@ -80,7 +87,7 @@ class PrivacySection(NamedTuple):
     redact_transcripts: Annotated[bool, Rule(rules.flag, max, strictest=True)] = True
 
 
-class RetentionSection(NamedTuple):
+class RetentionSection(Section):
     """`[retention]`: how long records are kept."""
 
     sessions: Duration = "90d"
@@ -89,30 +96,30 @@ class RetentionSection(NamedTuple):
     ledger: Duration = "30m"
 
 
-class HooksSection(NamedTuple):
+class HooksSection(Section):
     """`[hooks]`: where the hooks do nothing."""
 
     exclude: Annotated[Sequence[str], Rule(rules.directories)] = ()
 
 
-class MailSection(NamedTuple):
+class MailSection(Section):
     """`[mail]`: mail between sessions."""
 
     hop_limit: Annotated[int, Rule(rules.count, min)] = 5
     wake: Flag = True
 
 
-class TurnsSection(NamedTuple):
+class TurnsSection(Section):
     record: Flag = True
 
 
-class CheckpointsSection(NamedTuple):
+class CheckpointsSection(Section):
     """`[checkpoints]`: whether turns take checkpoints."""
 
     auto: Flag = False
 
 
-class ModulesSection(NamedTuple):
+class ModulesSection(Section):
     """`[modules]`: a draft's specification and set-up."""
 
     spec_path: Annotated[str, Rule(rules.inner_path)] = "spec/module.yaml"
@@ -135,13 +142,13 @@ class ReviewerSection(NamedTuple):
     version: Annotated[str, Rule(rules.text)] = ""
 
 
-class ProjectSection(NamedTuple):
+class ProjectSection(Section):
     """One `[projects."PATH"]` table."""
 
     reviewers: Texts = ()
 
 
-_SECTIONS: dict[str, Any] = {
+_SECTIONS: dict[str, type[Section]] = {
     "policy": PolicySection,
     "review": ReviewSection,
     "privacy": PrivacySection,
@@ -164,9 +171,9 @@ RULES = {
     for name, rule in _rules_of(section).items()
 }
 DEFAULTS = {
-    f"{table}.{name}": default
+    f"{table}.{name}": getattr(section, name)
     for table, section in _SECTIONS.items()
-    for name, default in section._field_defaults.items()
+    for name in section.__annotations__
 }
 SOFT_DEFAULTS = {
     "policy.on_reviewer_error": "self-review",

@@ -3,7 +3,6 @@
 import base64
 import hashlib
 import re
-import stat
 import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -14,7 +13,6 @@ _HUNK = re.compile(rb"@@ -\d+(?:,\d+)? \+(\d+)")
 _NO_FILE = "/dev/null"
 # The letters for the lengths 1 to 52 of a line in a binary patch.
 _LENGTHS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-_CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
 
 
 class Side(NamedTuple):
@@ -65,15 +63,6 @@ class FileChange(NamedTuple):
                 number += 1
 
 
-def git_mode(mode: int) -> int:
-    """Reduce a file's mode to one of those that git records."""
-    if not stat.S_ISREG(mode):
-        return stat.S_IFMT(mode)
-    if mode & stat.S_IXUSR:
-        return 0o100755
-    return 0o100644
-
-
 def identity(changes: Sequence[FileChange]) -> str:
     """Hash a change by its paths, modes and contents alone."""
     return digest_json(sorted([c.path, version_of(c.old), version_of(c.new)] for c in changes))
@@ -91,14 +80,6 @@ def data_of(side: Side | None) -> bytes:
     if side is None or side.data is None:
         return b""
     return side.data
-
-
-def is_binary(data: bytes) -> bool:
-    """Tell binary data by its share of control bytes.
-
-    One NUL is enough for git, which would let a comment hide a source file.
-    """
-    return b"\0" in data and len(data.translate(None, _CONTROLS)) < 0.95 * len(data)
 
 
 def whole_file_hunk(data: bytes, sign: bytes) -> bytes:

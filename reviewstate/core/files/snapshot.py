@@ -45,6 +45,14 @@ ABSENT = File(0, "")
 Files = dict[str, File]
 
 
+class Pair(NamedTuple):
+    """A file before and after. Either may be `ABSENT`."""
+
+    path: str
+    old: File
+    new: File
+
+
 class Snapshot(NamedTuple):
     """A commit, if there is one, and the files that differ from the base."""
 

@@ -7,8 +7,6 @@ from reviewstate.core.config.settings import Response, ReviewerErrorResponse
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.state import Reason
 
-# Claude Code overrides the ninth block in a row. The gate and mail share this one budget.
-BLOCKS_IN_A_ROW = 7
 SKIP_REQUEST = "[skip review]"
 # Reviews must end before the host gives up on the stop hook and lets the stop through.
 STOP_HOOK_SECONDS = 900

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class _Names(NamedTuple):
-    """A row of the table: lower-case globs for the end of a path."""
+    """A row of the table: lower-case globs for the end of a path, whose one wildcard is `*`."""
 
     globs: tuple[str, ...]
     # If given, the globs are stems, which count alone or with one of these extensions.
@@ -97,6 +97,7 @@ def _matches(row: _Names, parts: list[str]) -> bool:
         ending = name
         if "/" in glob:
             ending = "/".join(parts[-2:])
-        if fnmatchcase(ending, glob):
+        # `fnmatchcase` compiles each glob that it is given, which few names are worth.
+        if all(piece in ending for piece in glob.split("*")) and fnmatchcase(ending, glob):
             return True
     return False

@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections import Counter
-from difflib import SequenceMatcher
 
 Pairs = list[tuple[int, int]]
 
@@ -30,6 +29,8 @@ def _in_middle(old: list[bytes], new: list[bytes], depth: int) -> Pairs:
     if set(old).isdisjoint(new):
         return []
     if len(old) * len(new) <= _SMALL:
+        from difflib import SequenceMatcher  # a change in one place can do without
+
         blocks = SequenceMatcher(None, old, new).get_matching_blocks()
         return [(one + n, other + n) for one, other, size in blocks for n in range(size)]
     anchors = next(filter(None, (_anchors(old, new, width) for width in _WIDTHS)), None)

@@ -7,17 +7,16 @@ from typing import NamedTuple
 
 from reviewstate.core.text.jsontext import as_objects, as_text
 
-_FIRST_TEXT = re.compile(r"(?m)^(content|old_string|new_string|edits):")
-_WRITE_ARGUMENT = re.compile(r"(?m)^(file_path|content):(?: |\Z)")
-_EDIT_ARGUMENT = re.compile(
+# A call needs few of these, so `re` compiles each on first use.
+_FIRST_TEXT = r"(?m)^(content|old_string|new_string|edits):"
+_WRITE_ARGUMENT = r"(?m)^(file_path|content):(?: |\Z)"
+_EDIT_ARGUMENT = (
     r"(?m)^(file_path|old_string|new_string|edits|replace_all|instruction"
     r"|allow_multiple|expected_replacements):(?: |\Z)"
 )
-_PATCHED_FILE = re.compile(
-    r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)\n(?:\*\*\* Move to: (.+)\n)?"
-)
+_PATCHED_FILE = r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)\n(?:\*\*\* Move to: (.+)\n)?"
 # Text that was cut or redacted is not what the tool wrote.
-_ALTERED = re.compile(r"\n\[cut at [^]]*\]$|\[redacted", re.IGNORECASE)
+_ALTERED = r"(?i)\n\[cut at [^]]*\]$|\[redacted"
 
 
 class Written(NamedTuple):
@@ -33,12 +32,12 @@ class Written(NamedTuple):
 
 def written_by(call: str, path: str) -> Written | None:
     """Return what a call wrote to one of its files, or None if its text does not tell."""
-    if _ALTERED.search(call):
+    if re.search(_ALTERED, call):
         return None
-    if "*** Begin Patch" in call and _PATCHED_FILE.search(call):
+    if "*** Begin Patch" in call and re.search(_PATCHED_FILE, call):
         return _in_patch(call, path)
     text = call.partition(" ")[2]
-    first = _FIRST_TEXT.search(text)
+    first = re.search(_FIRST_TEXT, text)
     if first and first[1] == "content":
         content = _arguments(text, _WRITE_ARGUMENT).get("content", "")
         return Written(content.split("\n"), [], whole=True)
@@ -84,10 +83,10 @@ def _lines_around(piece: str, text: str) -> str:
     return text[start:end]
 
 
-def _arguments(text: str, names: re.Pattern[str]) -> dict[str, str]:
+def _arguments(text: str, names: str) -> dict[str, str]:
     """A name that comes a second time is a line of the text that was written."""
     starts: dict[str, re.Match[str]] = {}
-    for found in names.finditer(text):
+    for found in re.finditer(names, text):
         starts.setdefault(found[1], found)
     ends = [*(found.start() - 1 for found in starts.values()), len(text)][1:]
     return {
@@ -104,7 +103,7 @@ def _listed_edits(arguments: dict[str, str]) -> list[dict[str, str]]:
 
 
 def _in_patch(patch: str, path: str) -> Written | None:
-    headers = list(_PATCHED_FILE.finditer(patch))
+    headers = list(re.finditer(_PATCHED_FILE, patch))
     ends = [header.start() for header in headers[1:]] + [len(patch)]
     added: list[str] = []
     removed: list[str] = []

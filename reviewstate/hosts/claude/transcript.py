@@ -1,6 +1,5 @@
 """Claude Code's transcripts."""
 
-import glob
 import os
 import re
 import zlib
@@ -216,8 +215,12 @@ class _ClaudeTranscripts(JsonlTranscripts):
         return Origin(origin.continues, origin.directory)
 
     def subagents(self, location: str, session: str) -> list[str]:
-        folder = glob.escape(location.removesuffix(".jsonl"))
-        return sorted(glob.glob(f"{folder}/subagents/**/agent-*.jsonl", recursive=True))
+        folder = f"{location.removesuffix('.jsonl')}/subagents"
+        if not os.path.isdir(folder):
+            return []
+        import glob  # most stops can do without
+
+        return sorted(glob.glob(f"{glob.escape(folder)}/**/agent-*.jsonl", recursive=True))
 
 
 TRANSCRIPTS: Transcripts = _ClaudeTranscripts(HOST, _ClaudeReader, folders=["projects"])

@@ -197,6 +197,8 @@ def on_stop(call: Call) -> Response:
 
 def on_interrupt(call: Call) -> Response:
     """End a run that the person stopped. Mail does not start it again."""
+    if call.event.idle_at:  # an error may have ended it too, which the transcript then shows
+        return _end_broken_run(call, None, may_wake=False)
     return _end_broken_run(call, "stopped", may_wake=False)
 
 
@@ -205,7 +207,7 @@ def on_failure(call: Call) -> Response:
     return _end_broken_run(call, "failed", may_wake=True)
 
 
-def _end_broken_run(call: Call, end: str, may_wake: bool) -> Response:
+def _end_broken_run(call: Call, end: str | None, may_wake: bool) -> Response:
     call.read_transcript()
     with call.store.transaction() as tx:
         presence = call.arrive(tx)

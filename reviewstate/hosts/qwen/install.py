@@ -40,6 +40,9 @@ class _QwenInstaller(SettingsInstaller):
 
     def command(self, hook: Hook, setup: Setup) -> str:
         command = super().command(hook, setup)
+        if hook.event == "Notification" and not hook.waits:
+            # The hook for an API error starts at the same moment, and knows more. Nothing waits.
+            return f"sleep 2; {command}"
         if hook.event != "UserPromptSubmit":
             return command
         guard = ["sh", "-c", _UNLESS_ONLY_TOOLS, "sh", paths.bell_path(setup.database)]

@@ -144,8 +144,12 @@ def test_a_wake_that_fails_is_answered_and_not_repeated(qwen):
     qwen.model.script = [{"status": 400}] * 30
     qwen.box.run("mail", "send", "--to", qwen.session(), "--kind", "request", "What is it?")
     assert wait_until(lambda: replies(qwen), 40) == [("failed",)]
-    converse(qwen, "Again", say("Back."))
-    assert len(qwen.requests()) == 3
+    # The client itself sends the message again, until the model answers.
+    qwen.model.script = [say("Back.")]
+    wait_until(lambda: qwen.shows("Back."), 60)
+    wait_until(lambda: states(qwen) == ["idle"])
+    assert replies(qwen) == [("failed",)]
+    assert qwen.box.sql("SELECT turn FROM v_turns") == [(1,), (2,)]
 
 
 def test_mail_that_the_inbox_refuses_comes_with_the_next_prompt(qwen):

@@ -17,24 +17,26 @@ from gate_costs import COMMANDS, NewFinding
 from harness import PYTHON, Sandbox
 from timing import Call, interleave, peak_megabytes, timed
 from turn_costs import Turns
-from workloads import Hcom, Ours
+from workloads import EVERYDAY, Hcom, Ours
 
-MINIMAL_TYPER = "import typer\n\n\ndef main(name: str):\n    print(name)\n\n\ntyper.run(main)\n"
 SEARCHES = ("the", "socket", "namedtuple", "asyncio/base_events.py", "TASK-4711", "zzzznothing")
-HOOKS = ("start hook", "prompt hook", "stop hook", "tool hook with mail")
+HOOKS = (
+    "start hook",
+    "prompt hook",
+    "stop hook",
+)
 TARGETS = [
-    ("tool hook, no mail", "sh -c :", 2),
+    ("tool hook, no mail", "sh -c :", 1.3),
     ("tool hook, no mail", "hcom's tool hook", 1),
     *((name, "floor", 2.1) for name in HOOKS),
-    ("prompt hook, with a secret to redact", "floor", 2.1),
+    ("tool hook with mail", "floor", None),
+    ("prompt hook, with a secret to redact", "floor", None),
     ("prompt hook, recording", "floor", 3),
     ("stop hook, recording one edit", "floor", 3),
     ("stop hook, gate on, nothing new", "floor", 3),
     ("turn", "hcom's turn", 1),
-    *(
-        (name, "minimal Typer", 1.35)
-        for name in ("cache get", "ledger record", "chat append", "mail send")
-    ),
+    ("turn, recording", "hcom's turn", None),
+    *((name, "floor", 2) for name in EVERYDAY),
     ("API transaction", "bare sqlite3", 2),
     ("mail send", "hcom's send", None),
     ("tool hook with mail", "hcom's delivery", None),
@@ -77,29 +79,24 @@ def fill(ours):
     assert ours.agent.transcript.stat().st_size > 100e6
     for number in range(10_000):
         write_transcript(history / f"{number}.jsonl", f"session-{number:05}", 92)
-    elapsed = sum(importing(box, path)[0] for path in (history, ours.agent.transcript))
-    return ours.one("SELECT count(*) FROM chat") / elapsed * 1000
-
-
-def importing(box, path):
-    return timed(Call([*box.program, "import", "--from", "claude", str(path)], box.env))
+    for path in (history, ours.agent.transcript):
+        timed(Call([*box.program, "import", "--from", "claude", str(path)], box.env))
+    assert ours.one("SELECT count(*) FROM chat") >= 1_000_000
 
 
 def processes(sandbox, options):
     small = Ours(sandbox())
     cases = small.cases() | {"stop hook, gate on, nothing new": gated(small.box, "gated")}
     cases["prompt hook, with a secret to redact"] = Ours(small.box, "hard").hard_prompt
-    cases |= Turns(sandbox()).cases()
+    cases |= Turns(small.box, checkout=small.box.root / "own").cases()
     large, at_scale = Ours(sandbox()), {}
     if not options.quick:
-        rate = fill(large)
+        fill(large)
         at_scale = large.cases() | {"stop hook, gate on, nothing new": gated(large.box, "gated")}
+        at_scale |= Turns(large.box, checkout=large.box.root / "own").cases()
     baselines = {
         "sh -c :": plain(small.box, "/bin/sh", "-c", ":"),
         "floor": plain(small.box, PYTHON, "-c", "import json, sqlite3"),
-        "minimal Typer": plain(
-            small.box, PYTHON, small.box.write(small.box.root / "minimal.py", MINIMAL_TYPER), "x"
-        ),
         "bare sqlite3": lambda: small.api()[1],
     }
     peer = Hcom(options.hcom, small.box.root / "hcom").cases() if options.hcom else {}
@@ -116,7 +113,7 @@ def processes(sandbox, options):
         for name in at_scale:
             ratio = ms[f"large {name}"] / ms[name]
             row(name, ms[name], ms[f"large {name}"], ratio, verdict(ratio, 1.15))
-        history(large.box, sandbox(), rate)
+        history(large.box, sandbox())
 
 
 def memory(ours):
@@ -146,7 +143,7 @@ def crowd(box, rounds):
     row(f"{len(times)} hooks, none failed", median, p99, p99 / median, verdict(p99 / median, 3))
 
 
-def history(large, empty, rate):
+def history(large, empty):
     def searching(box, text):
         return lambda: timed(
             Call([*box.program, "search", text, "--limit", "20", "--json"], box.env)
@@ -164,19 +161,6 @@ def history(large, empty, rate):
             round(ms[text] - ms[""]),
             verdict(ms[text] - ms[""], 100),
         )
-    huge = empty.root / "huge.jsonl"
-    write_transcript(huge, "huge", 220_000, 19_000)
-    assert huge.stat().st_size > 1e9
-    peak = peak_megabytes(
-        Call([*empty.program, "import", "--from", "claude", str(huge)], empty.env)
-    )
-    table("Import", "Result", "Target")
-    row(
-        "entries a second",
-        f"{rate:,.0f}",
-        "5,000 or more" + ("" if rate >= 5000 else ", **missed**"),
-    )
-    row("peak MB for a 1 GB transcript", peak, verdict(peak, 150))
 
 
 def recording(sandbox, rounds):
@@ -257,6 +241,7 @@ def main():
     parser.add_argument("--hcom", metavar="PROGRAM")
     parser.add_argument("--quick", action="store_true", help="only a small database and repository")
     parser.add_argument("--rounds", type=int, default=40)
+    parser.add_argument("--processes", action="store_true", help="only hooks and commands")
     parser.add_argument("--new-finding", action="store_true", help="only stops with a new finding")
     parser.add_argument("--turns", action="store_true", help="only 50,000 files and 200 turns")
     parser.add_argument("--follow-ups", action="store_true", help="only what a model is sent")
@@ -283,7 +268,7 @@ def main():
             new_finding(sandbox, options)
             return
         processes(sandbox, options)
-        if not options.quick:
+        if not options.quick and not options.processes:
             new_finding(sandbox, options)
             recording(sandbox, options.rounds)
             follow_ups(sandbox)

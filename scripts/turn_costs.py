@@ -22,22 +22,27 @@ def source_text(size):
 class Turns:
     """One session that edits one file of `size` bytes, and has the checkout to itself."""
 
-    def __init__(self, box, size=2000):
-        box.commit({FILE: f"value = 0\n{source_text(size)}"})
-        self.box, self.ours = box, Ours(box, "turns", record=True)
+    def __init__(self, box, size=2000, checkout=None):
+        self.checkout = checkout or box.repo
+        self.checkout.mkdir(exist_ok=True)
+        box.commit({FILE: f"value = 0\n{source_text(size)}"}, cwd=self.checkout)
+        self.box, self.ours = box, Ours(box, "turns", record=True, cwd=self.checkout)
         self.numbers = itertools.count(1)
         timed(self.ours.call("start"))
 
-    def turn(self):
-        """Return the milliseconds of the prompt and of the stop."""
+    def turn(self, tool_calls=False):
+        """Return the milliseconds of the prompt, with any tool calls, and of the stop."""
         number = next(self.numbers)
         prompt = self.ours.prompt()
+        if tool_calls:
+            prompt += self.ours.tool_calls()
         self.ours.agent.replace(FILE, f"value = {number - 1}\n", f"value = {number}\n")
         # An agent's last edit is some seconds before its stop, since it writes an answer.
         earlier = time.time() - 2
-        os.utime(self.box.repo / FILE, (earlier, earlier))
+        os.utime(self.checkout / FILE, (earlier, earlier))
         stop = self.ours.stop()
-        edits = self.box.sql("SELECT path, added, removed FROM v_edits WHERE turn = ?", number)
+        query = "SELECT path, added, removed FROM v_edits WHERE session = 'turns' AND turn = ?"
+        edits = self.box.sql(query, number)
         assert edits == [(FILE, 1, 1)], edits
         return prompt, stop
 
@@ -45,6 +50,7 @@ class Turns:
         return {
             "prompt hook, recording": lambda: self.turn()[0],
             "stop hook, recording one edit": lambda: self.turn()[1],
+            "turn, recording": lambda: sum(self.turn(tool_calls=True)),
         }
 
     def growth(self, turns):

@@ -1,5 +1,6 @@
 """The work that the benchmark times. Each case checks afterwards that the work was done."""
 
+import functools
 import json
 import os
 import socket
@@ -9,8 +10,31 @@ import uuid
 from harness import EVENTS, PYTHON, context
 from timing import Call, timed
 
+import reviewstate
+
 TOOL_CALLS = 30
 NO_RECORD = "[turns]\nrecord = false\n"
+KEY_PARTS = (
+    *("diff_hash", "config_hash", "prompt_hash", "reviewer_id", "reviewer_version"),
+    *("model", "level", "tool_version", "privacy_mode"),
+)
+FINDINGS = '[{"rule": "R1", "file": "app.py", "code": "x = 1"}]'
+# The arguments and the input of each, and part of what it must print.
+EVERYDAY = {
+    "session get": ("other key", "", "1"),
+    "session set": ("other branch --text main", "", "main"),
+    "session incr": ("other count", "", "\n"),
+    "session unset": ("other gone", "", "true"),
+    "cache key": ("", json.dumps(dict.fromkeys(KEY_PARTS, "x")), '"'),
+    "cache get": ("key", "", "expires_at"),
+    "cache put": ("another", "", "expires_at"),
+    "ledger record": ("--session other --escalate-after 99999", FINDINGS, "turns"),
+    "chat append": ("--session other hi", "", "sequence"),
+    "mail send": ("--to other hi", "", "hops"),
+    "mail read": ("--session reader", "", "ding"),
+    "mail counts": ("--session reader", "", "unread"),
+    "search": ("walrus", "", "walrus"),
+}
 # Times one durable transaction through the API, and the very statements it ran on bare sqlite3.
 API = """
 import sqlite3, statistics, sys, time, reviewstate
@@ -45,8 +69,8 @@ print(*map(statistics.median, times.values()))
 class Ours:
     """One session in one sandbox, driven by the exact commands that `install` wrote."""
 
-    def __init__(self, box, session="bench", gate=False, record=False):
-        self.box, self.agent = box, box.agent(session=session)
+    def __init__(self, box, session="bench", gate=False, record=False, cwd=None):
+        self.box, self.agent = box, box.agent(session=session, cwd=cwd)
         box.run("install", "--host", "claude")
         hooks = json.loads((box.home / ".claude/settings.json").read_text())["hooks"]
         self.commands = {name: groups[0]["hooks"][0]["command"] for name, groups in hooks.items()}
@@ -121,19 +145,30 @@ class Ours:
         assert not self.box.db.with_name("state.db.bell").exists()
         return elapsed
 
-    def turn(self):
-        elapsed = self.prompt()
+    def tool_calls(self):
+        elapsed = 0
         for number in range(TOOL_CALLS):
             self.agent.use("Read", {"file_path": f"/src/{number}.py"}, "def work(): pass\n" * 50)
             elapsed += self.tool()
-        return elapsed + self.stop()
-
-    def command(self, *args, expect, stdin=""):
-        elapsed, output = timed(
-            Call([*self.box.program, *args, "--json"], {"HOME": str(self.box.home)}, stdin)
-        )
-        assert expect in output
         return elapsed
+
+    def turn(self):
+        return self.prompt() + self.tool_calls() + self.stop()
+
+    def command(self, name):
+        arguments, stdin, expected = EVERYDAY[name]
+        if name == "session unset":
+            self.change(lambda tx: tx.sessions.set("other", "gone", 1))
+        if name == "mail read":
+            self.change(lambda tx: tx.mail.send("reader", "ding"))
+        argv = [*self.box.program, *name.split(), *arguments.split(), "--json"]
+        elapsed, output = timed(Call(argv, {"HOME": str(self.box.home)}, stdin))
+        assert expected in output, (name, output)
+        return elapsed
+
+    def change(self, action):
+        with reviewstate.open(self.box.db) as store, store.transaction() as tx:
+            action(tx)
 
     def api(self):
         argv = [PYTHON, "-c", API, str(self.box.db)]
@@ -141,9 +176,8 @@ class Ours:
 
     def cases(self):
         self.box.run("cache", "put", "key")
-        self.box.run("session", "create", "--id", "other")
-        findings = '[{"rule": "R1", "file": "app.py", "code": "x = 1"}]'
-        record = ("ledger", "record", "--session", "other", "--escalate-after", "99999")
+        self.box.run("session", "set", "other", "key", "1")
+        self.box.run("chat", "append", "--session", "reader", "The walrus is back.")
         return {
             "tool hook, no mail": self.tool,
             "start hook": self.start,
@@ -151,12 +185,7 @@ class Ours:
             "stop hook": self.stop,
             "tool hook with mail": self.tool_with_mail,
             "turn": self.turn,
-            "cache get": lambda: self.command("cache", "get", "key", expect="expires_at"),
-            "ledger record": lambda: self.command(*record, stdin=findings, expect="turns"),
-            "chat append": lambda: self.command(
-                "chat", "append", "--session", "other", "hi", expect="sequence"
-            ),
-            "mail send": lambda: self.command("mail", "send", "--to", "other", "hi", expect="hops"),
+            **{name: functools.partial(self.command, name) for name in EVERYDAY},
             "API transaction": lambda: self.api()[0],
         }
 

@@ -37,6 +37,7 @@ TARGETS = [
     ("turn", "hcom's turn", 1),
     ("turn, recording", "hcom's turn", None),
     *((name, "floor", 2) for name in EVERYDAY),
+    ("session get, with REVIEWSTATE_DB", "floor", None),
     ("API transaction", "bare sqlite3", 2),
     ("mail send", "hcom's send", None),
     ("tool hook with mail", "hcom's delivery", None),
@@ -88,6 +89,9 @@ def processes(sandbox, options):
     small = Ours(sandbox())
     cases = small.cases() | {"stop hook, gate on, nothing new": gated(small.box, "gated")}
     cases["prompt hook, with a secret to redact"] = Ours(small.box, "hard").hard_prompt
+    cases["session get, with REVIEWSTATE_DB"] = lambda: small.command(
+        "session get", REVIEWSTATE_DB=str(small.box.db)
+    )
     cases |= Turns(small.box, checkout=small.box.root / "own").cases()
     large, at_scale = Ours(sandbox()), {}
     if not options.quick:

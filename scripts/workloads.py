@@ -155,14 +155,14 @@ class Ours:
     def turn(self):
         return self.prompt() + self.tool_calls() + self.stop()
 
-    def command(self, name):
+    def command(self, name, **env):
         arguments, stdin, expected = EVERYDAY[name]
         if name == "session unset":
             self.change(lambda tx: tx.sessions.set("other", "gone", 1))
         if name == "mail read":
             self.change(lambda tx: tx.mail.send("reader", "ding"))
         argv = [*self.box.program, *name.split(), *arguments.split(), "--json"]
-        elapsed, output = timed(Call(argv, {"HOME": str(self.box.home)}, stdin))
+        elapsed, output = timed(Call(argv, {"HOME": str(self.box.home), **env}, stdin))
         assert expected in output, (name, output)
         return elapsed
 

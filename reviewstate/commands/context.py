@@ -1,12 +1,13 @@
 """What an entry point hands to every command."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from reviewstate.core.config.merged import Config
 from reviewstate.store.db.database import Store
 from reviewstate.system import paths
-from reviewstate.system.config_files import load_config
+
+if TYPE_CHECKING:
+    from reviewstate.core.config.merged import Config
 
 
 def _ignore(warning: str) -> None:
@@ -31,8 +32,10 @@ class Context(NamedTuple):
         """Open the database, creating or upgrading it if need be."""
         return Store(self.database())
 
-    def config(self) -> Config:
+    def config(self) -> "Config":
         """Read the config that is in force in the working directory."""
+        from reviewstate.system.config_files import load_config  # most commands need none
+
         root = paths.workspace_root(paths.cwd() or "/")
         return load_config(root, self.chosen_config)
 

@@ -52,23 +52,24 @@ def read_lines(
     decoder = _decoder_at(file, offset)
     while True:
         file.seek(offset)  # the caller may have moved it
-        text, complete = _read_line(file, decoder, limit)
-        if file.tell() == offset:
+        text, end, complete = _read_line(file, decoder, last=offset + limit)
+        if end == offset:
             return
         number += 1
-        offset = file.tell()
-        line = Line(number=number, end=offset, complete=complete, record=None)
+        offset = end
         if text is None:
-            yield line._replace(problem=str(limits.too_large("the line", limit)), too_long=True)
+            problem = str(limits.too_large("the line", limit))
+            yield Line(number, offset, complete, record=None, problem=problem, too_long=True)
         elif text:
-            yield _parsed(line, text)
+            yield _parsed(text, number, offset, complete)
 
 
-def _parsed(line: Line, text: str) -> Line:
+def _parsed(text: str, number: int, end: int, complete: bool) -> Line:
     try:
-        return line._replace(record=jsontext.parse_object(text, "the record"))
+        return Line(number, end, complete, record=jsontext.parse_object(text, "the record"))
     except InputError as error:
-        return line._replace(problem=str(error), glued=_glued_records(text))
+        glued = _glued_records(text)
+        return Line(number, end, complete, record=None, problem=str(error), glued=glued)
 
 
 def _glued_records(text: str) -> list[jsontext.Object]:
@@ -98,23 +99,23 @@ def _decoder_at(file: BinaryIO, offset: int) -> codecs.IncrementalDecoder:
 
 
 def _read_line(
-    file: BinaryIO, decoder: codecs.IncrementalDecoder, limit: int
-) -> tuple[str | None, bool]:
-    """Return the stripped text, or None if it is over `limit`, and whether a newline ends it."""
-    start = file.tell()
+    file: BinaryIO, decoder: codecs.IncrementalDecoder, last: int
+) -> tuple[str | None, int, bool]:
+    """Return the stripped text or None if it goes past `last`, its end, and if it has a newline."""
     parts = []
     complete = False
     while not complete:
         chunk = file.readline(limits.MIB)
         text = decoder.decode(chunk, final=not chunk) + _rest_of_character(file, decoder)
-        if file.tell() - start <= limit:
+        end = file.tell()
+        if end <= last:
             parts.append(text)
         if not chunk:
             break
         complete = text.endswith("\n")
-    if file.tell() - start > limit:
-        return None, complete
-    return "".join(parts).strip(), complete
+    if end > last:
+        return None, end, complete
+    return "".join(parts).strip(), end, complete
 
 
 def _rest_of_character(file: BinaryIO, decoder: codecs.IncrementalDecoder) -> str:

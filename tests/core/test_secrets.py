@@ -3,9 +3,10 @@ import re
 import string
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
+from reviewstate.core.secrets import passwords, tokens
 from reviewstate.core.secrets.contexts import CONTEXTS
 from reviewstate.core.secrets.scan import find_secrets, redact
 from reviewstate.core.secrets.tokens import FORMATS
@@ -362,3 +363,19 @@ def test_secrets_never_overlap(text):
     edges = [edge for secret in find_secrets(text) for edge in (secret.start, secret.end)]
     assert edges == sorted(edges)
     assert (redact(text) == text) == (not edges)
+
+
+def test_no_token_is_too_short_for_its_hint_to_be_seen():
+    for kind, _, pattern in FORMATS:
+        shortest, _ = re._parser.parse(pattern).getwidth()
+        assert shortest >= tokens._SHORTEST, kind
+
+
+_NAME_PARTS = ("encryption", "api", "_", "-", "KEY", "secreToken", "pass", "İ", "=", '"', VALUE)
+
+
+@given(st.lists(st.sampled_from(_NAME_PARTS), max_size=12).map("".join))
+@example(f"İİ encryption_key={VALUE}")
+def test_matching_at_the_hints_finds_every_assignment(text):
+    everywhere = re.finditer(passwords._ASSIGNMENT, text, re.IGNORECASE | re.ASCII)
+    assert [m.span() for m in passwords._assignments(text)] == [m.span() for m in everywhere]

@@ -7,10 +7,11 @@ from typing import NamedTuple
 from reviewstate.core.secrets.paths import is_template
 
 NAME_HINTS = ("pass", "pwd", "secret", "token", "key", "credential")
+# How far into a name its hint can stand.
+_HINT_REACH = len("encryption_")
 
 _URL_PASSWORD = r"://([^\s:/@|]{0,100}+):([^\s/@]{6,200}+)@"
 _ASSIGNMENT = (
-    r"(?=[acekmlpst_][aceiknopruw_-])"  # only for speed: the first two letters of the names below
     r"(?P<name>pass(?:word|wd|phrase)?|pwd|secret|token|credentials?"
     r"|(?:api|access|auth|private|secret|signing|encryption|master|account|license|_)[_-]?key|key)"
     r"(?:_(?:base|prod|production|dev|staging|live|old|new|admin|root)|_?\d{1,2}"
@@ -65,7 +66,7 @@ def in_urls(text: str) -> Iterator[tuple[int, int]]:
 
 def assigned(text: str, path: str | None) -> Iterator[tuple[int, int]]:
     """Yield the span of each secret that is assigned to a telling name."""
-    for match in re.finditer(_ASSIGNMENT, text, re.IGNORECASE | re.ASCII):
+    for match in _assignments(text):
         group = "quoted" if match["quoted"] else "bare"
         start = match.start(group)
         assignment = _Assignment(
@@ -78,6 +79,31 @@ def assigned(text: str, path: str | None) -> Iterator[tuple[int, int]]:
         )
         if _is_secret(assignment, path):
             yield start, start + len(assignment.value)
+
+
+def _assignments(text: str) -> Iterator[re.Match[str]]:
+    """Match as `finditer` would, but only at the hints: trying every place is many times slower."""
+    pattern = re.compile(_ASSIGNMENT, re.IGNORECASE | re.ASCII)
+    position = 0
+    for place in sorted(_hint_places(text)):
+        position = max(position, place - _HINT_REACH)
+        while position <= place:
+            match = pattern.match(text, position)
+            if match:
+                yield match
+                position = match.end()
+            else:
+                position += 1
+
+
+def _hint_places(text: str) -> Iterator[int]:
+    # Unlike `str.lower`, this keeps every character in its place.
+    lower = text.encode("ascii", "replace").lower()
+    for hint in map(str.encode, NAME_HINTS):
+        place = lower.find(hint)
+        while place >= 0:
+            yield place
+            place = lower.find(hint, place + 1)
 
 
 def is_secret_for(name: str, value: str, path: str | None) -> bool:

@@ -4,11 +4,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from reviewstate.core import limits
 from reviewstate.core.secrets.paths import is_template
 
 
 class Format(NamedTuple):
-    """One kind of token. Its pattern is tried only on text that holds a hint, in the same case."""
+    """One kind of token. Its pattern is tried only on text that holds a hint, in the same case.
+
+    A token is one word of at least `_SHORTEST` characters. A hint is a part of it, or else the
+    word before it with its space.
+    """
 
     kind: str
     hints: tuple[str, ...]
@@ -99,12 +104,14 @@ FORMATS = (
     ),
 )
 _HINTS = {hint for record in FORMATS for hint in record.hints}
+_HINTS_BEFORE = {hint for hint in _HINTS if hint.endswith(" ")}
+_SHORTEST = 20
 _STAND_INS = ("xxxxxxxx", "your-", "your_", "placeholder")
 
 
 def find_tokens(text: str, path: str | None) -> Iterator[tuple[str, int, int]]:
     """Yield the kind, start and end of each token in `text`."""
-    present = {hint for hint in _HINTS if hint in text}
+    present = _hints_in(text)
     if not present:
         return
     for kind, hints, pattern in FORMATS:
@@ -113,6 +120,16 @@ def find_tokens(text: str, path: str | None) -> Iterator[tuple[str, int, int]]:
         for match in re.finditer(pattern, text, re.ASCII):
             if not _is_stand_in(match[0], path) and not _is_css_class(match[0]):
                 yield kind, match.start(), match.end()
+
+
+def _hints_in(text: str) -> set[str]:
+    present = {hint for hint in _HINTS_BEFORE if hint in text}
+    # Few words are long enough to be searched, but a list of them all takes memory.
+    if len(text) <= limits.MIB:
+        text = " ".join([word for word in text.split() if len(word) >= _SHORTEST])
+    if text:
+        present.update([hint for hint in _HINTS if hint in text])
+    return present
 
 
 def _is_stand_in(value: str, path: str | None) -> bool:

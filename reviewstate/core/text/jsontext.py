@@ -101,7 +101,7 @@ def _too_deep(what: str) -> InputError:
 
 def _check_count(text: str, what: str) -> None:
     """Before parsing: a tiny value takes thirty times its text's room in memory."""
-    if sum(map(text.count, "[{,")) <= limits.JSON_VALUES:
+    if len(text) <= limits.JSON_VALUES or sum(map(text.count, "[{,")) <= limits.JSON_VALUES:
         return
     count = 0
     for token in re.finditer(_STRING_OR_MARK, text):

@@ -1,6 +1,7 @@
 """Words that the search index would miss in a record's text as it stands."""
 
 import re
+from itertools import filterfalse
 from typing import Any
 
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT
@@ -81,11 +82,13 @@ def _other_forms(text: str) -> list[str]:
 
 def _non_ascii_forms(text: str) -> list[str]:
     """List words parted from the unspaced script around them, and words without accents."""
-    gaps = {ord(character): " " for character in set(text) if is_unspaced(character)}
-    if not gaps and _plain(text) == text:
+    runs = list(filterfalse(str.isascii, text.split()))
+    joined = " ".join(runs)
+    gaps = {ord(character): " " for character in set(joined) if is_unspaced(character)}
+    if not gaps and _plain(joined) == joined:
         return []
     words = []
-    for run in text.split():
+    for run in runs:
         parted = run.translate(gaps)
         if parted != run:
             words.append(" ".join(parted.split()))

@@ -51,7 +51,7 @@ class _ClaudeReader(Reader):
             self._queue.apply(record, line)
         elif kind == "assistant":
             yield from _from_queue(self._queue.release(line))
-        if record.get("isMeta") or record.get("isCompactSummary"):
+        if not _may_give_entries(record):
             return
         for index, entry in enumerate(self._entries(record)):
             key = as_text(record.get("uuid"))
@@ -131,6 +131,14 @@ class _ClaudeReader(Reader):
         elif message.get("model") != "<synthetic>":
             self.note_model(message.get("model"))
             yield from _from_model(message.get("content"), at)
+
+
+def _may_give_entries(record: Object) -> bool:
+    if record.get("isMeta") or record.get("isCompactSummary"):
+        return False
+    if record.get("type") in ("user", "assistant", "system"):
+        return True
+    return as_object(record.get("attachment")).get("type") == "queued_command"
 
 
 def _was_typed_in_mid_turn(attachment: Object) -> bool:

@@ -17,6 +17,8 @@ next_id = (
 )
 
 _given = func.json_each(p("rows")).table_valued("key", "value")
+# The limit keeps SQLite from merging this query, which would write each row out for every column.
+_given_once = select(_given).limit(-1).subquery()
 _given_columns = ("source", "words", *Entry._fields)
 
 CHAT_ADD = add(chat, ["session", "words", *Entry._fields]).values(id=next_id)
@@ -24,9 +26,9 @@ CHAT_ADD = add(chat, ["session", "words", *Entry._fields]).values(id=next_id)
 CHAT_ADD_MANY = insert(chat).from_select(
     ["id", "session", *_given_columns],
     select(
-        next_id + _given.c.key,
+        next_id + _given_once.c.key,
         p("session"),
-        *(func.json_extract(_given.c.value, f"$.{name}") for name in _given_columns),
+        *(func.json_extract(_given_once.c.value, f"$.{name}") for name in _given_columns),
     ),
 )
 CHAT_KNOWN_SOURCES = get(chat, "session", columns=["source"]).where(

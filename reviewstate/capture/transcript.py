@@ -42,6 +42,8 @@ class Batch(NamedTuple):
     branch: str
     # Whether the reading began at the start of the transcript.
     from_start: bool
+    # The search index's extra words by each entry's key, if they were worked out ahead.
+    words: dict[str, str | None] | None = None
 
     def adds_nothing_to(self, cursor: Cursor) -> bool:
         """Tell whether the transcript still ends where this cursor left it."""
@@ -141,7 +143,7 @@ def store_batch(tx: Transaction, session_id: str, batch: Batch, imported: bool =
         return 0
     purged_at = purge_time(tx, session)
     entries = [(key, entry) for key, entry in batch.entries if entry.at > purged_at]
-    added = tx.chat.take_in(session_id, entries, imported)
+    added = tx.chat.take_in(session_id, entries, imported, batch.words)
     tx.usage.add(session_id, [each for each in batch.usage if each.at > purged_at])
     tx.chat.save_cursor(session_id, batch.location, batch.cursor)
     titles = [title for title in batch.titles if title.at > purged_at]

@@ -5,12 +5,13 @@ import os
 from collections.abc import Iterator
 
 from reviewstate.capture.subagents import subagent_session
-from reviewstate.capture.transcript import Batch, purge_time, read_batches, store_batch
+from reviewstate.capture.transcript import Batch, purge_time, store_batch
 from reviewstate.core.config.merged import Config
 from reviewstate.core.cursor import Cursor
 from reviewstate.core.errors import InputError, describe
 from reviewstate.core.records import Session
 from reviewstate.history.import_progress import ImportProgress
+from reviewstate.history.read_ahead import Job, ReadAhead
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.transcript import NoConversation, Origin
 from reviewstate.store.db.database import Store
@@ -45,6 +46,7 @@ class _Import:
         self._config = config
         self._host = host
         self._progress = progress
+        self._reader = ReadAhead(host, config)
 
     def run(self, locations: list[str]) -> None:
         origins: dict[str, Origin] = {}
@@ -55,9 +57,34 @@ class _Import:
                     raise NoConversation(_EMPTY)
                 origins[location] = origin
         # Oldest first, because search takes what was stored last for the newest.
-        for location in _parents_first(origins):
-            with self._reporting(location):
-                self._take_in(self._session_of(origins[location]), location)
+        origins = {location: origins[location] for location in _parents_first(origins)}
+        with contextlib.closing(self._reader):
+            self._reader.start(self._likely_jobs(origins))
+            for location, origin in origins.items():
+                with self._reporting(location):
+                    self._take_in(self._session_of(origin), location)
+
+    def _likely_jobs(self, origins: dict[str, Origin]) -> list[Job]:
+        """List what is worth reading ahead. Whether it is stored is decided in its turn."""
+        jobs = []
+        unwanted = set()
+        with self._store.read() as tx:
+            for location, origin in origins.items():
+                if origin.parent in unwanted or self._is_unwanted(tx, origin):
+                    unwanted.add(origin.session)
+                else:
+                    jobs.append(_job(tx, origin.session, location))
+        return jobs
+
+    def _is_unwanted(self, tx: Transaction, origin: Origin) -> bool:
+        try:
+            session = self._new_session(origin)
+        except (InputError, NoConversation, OSError):
+            return True
+        stored = tx.sessions.find(session.id)
+        if stored:
+            return stored.state == "deleted"
+        return tx.sessions.purged_at(session.id) is not None
 
     @contextlib.contextmanager
     def _reporting(self, location: str) -> Iterator[None]:
@@ -74,6 +101,9 @@ class _Import:
                 return subagent_session(tx, self._config, origin)
         if origin.continues:
             self._refuse_if_removed(origin)
+        return self._new_session(origin)
+
+    def _new_session(self, origin: Origin) -> Session:
         name = self._host.name
         fields = {"host": name, "resume_ids": {name: origin.session}, "state": "editing"}
         if origin.directory.startswith("/"):
@@ -92,15 +122,13 @@ class _Import:
 
     def _take_in(self, session: Session, location: str) -> None:
         with self._store.read() as tx:
-            cursor = tx.chat.cursor(session.id, location)
-        if cursor.is_outdated:
-            cursor = Cursor()
+            job = _job(tx, session.id, location)
         is_stored = False
-        with contextlib.closing(self._host.transcripts.open(location, cursor)) as source:
-            for batch in read_batches(source, location, self._config):
+        with contextlib.closing(self._reader.batches(job)) as batches:
+            for batch in batches:
                 for record in batch.damaged:
                     self._progress.skip(location, record.number, record.problem)
-                if cursor.position and batch.adds_nothing_to(cursor):
+                if job.cursor.position and batch.adds_nothing_to(job.cursor):
                     return
                 with self._store.transaction() as tx:
                     is_stored = self._admit(tx, session, batch)
@@ -121,6 +149,13 @@ class _Import:
         if not self._progress.admit(tx, dated):
             raise NoConversation(f"session {session.id} was deleted")
         return True
+
+
+def _job(tx: Transaction, session_id: str, location: str) -> Job:
+    cursor = tx.chat.cursor(session_id, location)
+    if cursor.is_outdated:
+        cursor = Cursor()
+    return Job(location, cursor)
 
 
 def _parents_first(origins: dict[str, Origin]) -> list[str]:

@@ -1,7 +1,7 @@
 """Transcripts: append-only, and numbered without gaps."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from reviewstate.core import limits
@@ -61,7 +61,8 @@ class Chat(Repository):
         entry = entry._replace(
             text=clean(text), attachments=[*attachments] or None, sequence=sequence
         )
-        self._db.change(sql.CHAT_ADD, session=session, **_row(entry), **LIVE_IDS)
+        row = _row(entry, _words_of(entry))
+        self._db.change(sql.CHAT_ADD, session=session, **row, **LIVE_IDS)
         return entry
 
     def show(self, session: str, *, after: int = 0, limit: int | None = None) -> list[Entry]:
@@ -73,8 +74,17 @@ class Chat(Repository):
 
     # The rest serves reviewstate itself.
 
-    def take_in(self, session_id: str, entries: Iterable[tuple[str, Entry]], imported: bool) -> int:
-        """Append the entries whose source is new to the session, and count them."""
+    def take_in(
+        self,
+        session_id: str,
+        entries: Iterable[tuple[str, Entry]],
+        imported: bool,
+        words: Mapping[str, str | None] | None = None,
+    ) -> int:
+        """Append the entries whose source is new to the session, and count them.
+
+        `words` has the `extra_words` of any of them, by source, to save working those out here.
+        """
         fresh = {clean(source): entry for source, entry in entries}
         if not fresh:
             return 0
@@ -85,7 +95,11 @@ class Chat(Repository):
         for sequence, (source, entry) in enumerate(
             fresh.items(), self.last_sequence(session_id) + 1
         ):
-            rows.append(_row(entry) | {"source": source, "sequence": sequence})
+            if words and source in words:
+                row = _row(entry, words[source])
+            else:
+                row = _row(entry, _words_of(entry))
+            rows.append(row | {"source": source, "sequence": sequence})
         ids = IMPORTED_IDS if imported else LIVE_IDS
         return self._db.change(
             sql.CHAT_ADD_MANY, session=session_id, rows=jsontext.encode(rows), **ids
@@ -170,8 +184,12 @@ class Chat(Repository):
         workspaces.check_attached(session_id, attachments)
 
 
-def _row(entry: Entry) -> jsontext.Object:
-    row = entry._asdict() | {"words": extra_words(entry.text, entry.event, entry.handoff)}
+def _words_of(entry: Entry) -> str | None:
+    return extra_words(entry.text, entry.event, entry.handoff)
+
+
+def _row(entry: Entry, words: str | None) -> jsontext.Object:
+    row = entry._asdict() | {"words": words}
     for key in _JSON_FIELDS:
         row[key] = jsontext.dump_optional(row[key], f"the {key}")
     return row

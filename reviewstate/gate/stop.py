@@ -5,7 +5,7 @@ from typing import NamedTuple
 from reviewstate.changes.recorder import Recorder
 from reviewstate.core.errors import StoreError, describe
 from reviewstate.core.review.outcome import Outcome
-from reviewstate.core.review.policy import SKIP_REQUEST, policy_of
+from reviewstate.core.review.policy import policy_of
 from reviewstate.core.review.state import Action, GateState, Reason
 from reviewstate.core.text.strings import one_line
 from reviewstate.core.turns.records import Owed
@@ -21,15 +21,6 @@ class Answer(NamedTuple):
 
     block: str | None
     notice: str | None
-
-
-def begin_turn(tx: Transaction, session: str, prompt: str | None) -> None:
-    """Start the counts afresh at a prompt of the person's. `prompt` is None for any other."""
-    state = tx.gates.get(session) or GateState(session)
-    state = state._replace(skip=False)
-    if prompt is not None:
-        state = state._replace(blocks=0, errors=0, skip=SKIP_REQUEST in prompt.lower())
-    tx.gates.save(state)
 
 
 def examine(recorder: Recorder, answer: str, unrecorded: Exception | None) -> Examined:

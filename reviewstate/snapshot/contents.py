@@ -7,7 +7,6 @@ from reviewstate.core.errors import ToolError
 from reviewstate.core.files.snapshot import GITLINK, File, Files
 from reviewstate.core.hashing import digest
 from reviewstate.store.db.database import Store
-from reviewstate.system import lfs
 from reviewstate.system.git import Git
 from reviewstate.system.tree import Directory
 
@@ -91,6 +90,8 @@ class Contents:
         data = self.find(file)
         if data is None or file.digest not in self._in_git:
             return data
+        from reviewstate.system import lfs
+
         git, _ = self._in_git[file.digest]
         return lfs.resolve(git.root, data, f"{self._directory.root}/{path}")
 

@@ -110,7 +110,7 @@ def _begin_turn(call: Call, by_person: bool) -> None:
 
     with call.reporting_failure("turn record"):
         if recorder.is_gated:
-            from reviewstate.gate.stop import begin_turn
+            from reviewstate.gate.prompt import begin_turn
 
             with call.store.transaction() as tx:
                 begin_turn(tx, call.session, call.event.prompt if by_person else None)

@@ -81,6 +81,12 @@ def test_a_gated_stop_with_nothing_new_loads_nothing_that_judges_a_change(gated)
     assert among(found, "reviewers", "gate.review", "changes.attribute", "hashlib") == set()
 
 
+def test_a_gated_prompt_loads_nothing_that_decides_a_stop(gated):
+    found = hook_imports(gated, gated.agent(), "prompt")
+    assert "reviewstate.gate.prompt" in found
+    assert among(found, "gate.decide", "core.review.outcome", "changes.take_in") == set()
+
+
 def test_hooks_import_nothing_heavy(gated):
     agent = gated.agent(session="s")
     for event in ("start", "prompt", "tool", "stop", "end"):

@@ -7,7 +7,6 @@ from reviewstate.core.config.settings import Response, ReviewerErrorResponse
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.state import Reason
 
-SKIP_REQUEST = "[skip review]"
 # Reviews must end before the host gives up on the stop hook and lets the stop through.
 STOP_HOOK_SECONDS = 900
 REVIEW_SECONDS = 840

@@ -61,7 +61,9 @@ def read_lines(
             problem = str(limits.too_large("the line", limit))
             yield Line(number, offset, complete, record=None, problem=problem, too_long=True)
         elif text:
-            yield _parsed(text, number, offset, complete)
+            line = _parsed(text, number, offset, complete)
+            del text  # it may be megabytes, and would stay while the next line is read
+            yield line
 
 
 def _parsed(text: str, number: int, end: int, complete: bool) -> Line:
@@ -115,6 +117,8 @@ def _read_line(
         complete = text.endswith("\n")
     if end > last:
         return None, end, complete
+    # Stripping the newline from the whole would copy it all.
+    parts[-1] = parts[-1].rstrip()
     return "".join(parts).strip(), end, complete
 
 

@@ -59,7 +59,7 @@ def undo(
 
     name = one_session(id, session)
     undone = commands.undo(ctx.obj, name, turn, everything=everything, dry_run=dry_run)
-    show(undone, as_json, describe_undo(undone, name, everything, dry_run))
+    show(undone, as_json, describe_undo(undone, everything, dry_run))
     if undone.conflicts:
         raise typer.Exit(1)
 

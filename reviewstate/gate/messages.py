@@ -126,10 +126,13 @@ def _problem(outcome: Outcome) -> str:
     if outcome.reason == Reason.SELF_REVIEW:
         return outcome.detail
     count = plural(len(outcome.blocking), "blocking finding")
+    advice = "Fix them, then finish again. If one is wrong"
+    if len(outcome.blocking) == 1:
+        advice = "Fix it, then finish again. If it is wrong"
     return (
         f"The review of your change ({outcome.reviewer or 'secret scan'}) has {count}:\n"
         f"{list_findings(outcome.findings)}\n"
-        "Fix them, then finish again. If one is wrong, say why: it will go to the user."
+        f"{advice}, say why: it will go to the user."
     )
 
 

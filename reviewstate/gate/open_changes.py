@@ -12,7 +12,7 @@ from reviewstate.core.files.patch import FileChange, render
 from reviewstate.core.files.snapshot import Pair
 from reviewstate.core.review.findings import Finding, from_log
 from reviewstate.core.review.outcome import Outcome
-from reviewstate.core.review.state import GateState
+from reviewstate.core.review.state import Action, GateState, LoggedReview, Reason
 from reviewstate.core.secrets.paths import may_hold_secrets
 from reviewstate.core.secrets.scan import redact
 from reviewstate.core.text.jsontext import Object
@@ -21,7 +21,7 @@ from reviewstate.core.turns.records import ON_DISK, FileEdit, Owed
 from reviewstate.reviewers.job import Job
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
-from reviewstate.system import paths
+from reviewstate.system import clock, paths
 from reviewstate.system.git import Git
 
 
@@ -218,6 +218,17 @@ def _close(store: Store, edits: list[FileEdit]) -> None:
         return
     with store.transaction() as tx:
         tx.turns.set_owed(edits, None)
-        for session in {edit.session for edit in edits}:
+        for session, project in {edit.session: edit.project for edit in edits}.items():
             if not tx.turns.open_edits(session):
-                tx.gates.save(GateState(session))
+                _start_afresh(tx, session, project)
+
+
+def _start_afresh(tx: Transaction, session: str, project: str) -> None:
+    """Reset a session's state. The log is not to end in a hand-over that no longer waits."""
+    state = tx.gates.get(session)
+    if state and state.hand_over:
+        closing = LoggedReview(
+            session, clock.now(), Action.ALLOW, Reason.UNCHANGED, project=project
+        )
+        tx.gates.log(closing)
+    tx.gates.save(GateState(session))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from reviewstate.core.records import Entry
 from reviewstate.core.review.findings import from_log
 from reviewstate.core.review.state import Action, LoggedReview, Reason
-from reviewstate.gate.messages import list_findings
+from reviewstate.gate.messages import list_for_person
 from reviewstate.store.db.database import Store
 from reviewstate.system import clock
 
@@ -42,7 +42,8 @@ def _since(store: Store, session_id: str, at: int) -> deque[LoggedReview]:
 
 def _as_entry(review: LoggedReview) -> Entry:
     heading = "Sent back" if review.action == Action.BLOCK else "Let through"
-    facts = ", ".join(filter(None, (review.reason, review.reviewer)))
-    findings = list_findings([from_log(each) for each in review.findings], fingerprints=True)
+    facts = ": ".join(filter(None, (review.reason, review.reviewer)))
+    blocking_first = sorted(map(from_log, review.findings), key=lambda each: not each.blocks)
+    findings = list_for_person(blocking_first, objections={})
     text = "\n".join(filter(None, (f"{heading} ({facts}).", review.detail[:600], findings)))
     return Entry("system", text, role="gate", at=review.at)

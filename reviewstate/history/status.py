@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from reviewstate.core import times
 from reviewstate.core.config.merged import Config
+from reviewstate.core.errors import ToolError
 from reviewstate.core.records import as_json, optional_iso
 from reviewstate.core.review.findings import Finding, from_log
 from reviewstate.core.text.jsontext import Object
@@ -122,18 +123,37 @@ def needing_the_person(
                 blocked.append(session)
                 findings += handed_over or []
         projects = tx.turns.projects_with_open_edits()
+    finished = set()
     for project in projects:
         from reviewstate.gate.open_changes import open_changes
 
         for change in open_changes(store, project, with_git=False):
             if change.is_finished:
+                finished.add(change.session)
                 continue
             session = BlockedSession(change.session, change.name)
             blocked.append(session)
             findings += [_of_session(session, finding) for finding in change.findings]
+    settled = {session for session in finished if _is_hand_over_settled(store, session)}
+    blocked = [each for each in blocked if each.session not in settled]
+    findings = [each for each in findings if each.session not in settled]
     distinct = {(finding.session, finding.fingerprint): finding for finding in findings}
     blocking_first = sorted(distinct.values(), key=lambda f: f.severity in ("minor", "advisory"))
     return list(dict.fromkeys(blocked)), blocking_first
+
+
+def _is_hand_over_settled(store: Store, session: str) -> bool:
+    """Tell whether nothing is left of a change that was handed over. A stash may hold it."""
+    from reviewstate.gate.open_changes import open_changes_of
+
+    with store.read() as tx:
+        gate = tx.gates.get(session)
+    if gate is None or gate.hand_over is None:
+        return False
+    try:
+        return not open_changes_of(store, session)
+    except (ToolError, OSError):
+        return False
 
 
 def _handed_over(tx: Transaction, blocked: BlockedSession) -> list[OverBudgetFinding] | None:

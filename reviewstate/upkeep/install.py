@@ -20,6 +20,10 @@ from reviewstate.upkeep import launchd
 from reviewstate.upkeep.command_lines import compile_package, crontab_line, own_program
 
 _WHEN_NONE_IS_FOUND = ("claude", "codex", "gemini")
+_NONE_WAS_FOUND = (
+    f"No agent was found, so this is for {', '.join(_WHEN_NONE_IS_FOUND)}. "
+    "Run it again once you have another, or name that with --host."
+)
 
 
 class Installation(NamedTuple):
@@ -45,7 +49,8 @@ def install(
     with_launchd: bool = False,
 ) -> Installation:
     """Connect the named hosts, or else those that are found, and set the reviewers if given."""
-    hosts = _chosen_hosts(names)
+    chosen = _chosen_hosts(names)
+    hosts = chosen or [load_host(name) for name in _WHEN_NONE_IS_FOUND]
     setup = Setup(
         program=own_program(database),
         database=database,
@@ -56,6 +61,8 @@ def install(
     edits, skipped = _gather(hosts, lambda installer: installer.install(setup))
     hosts = [host for host in hosts if host.name not in skipped]
     steps = [host.installer.next_step for host in hosts]
+    if not chosen:
+        steps.insert(0, _NONE_WAS_FOUND)
     if reviewers:
         steps += _check_reviewers(config_path, reviewers)
         config = Document(config_path)
@@ -106,8 +113,7 @@ def uninstall(names: Sequence[str], dry_run: bool) -> Installation:
 def _chosen_hosts(names: Sequence[str]) -> list[Host]:
     if names:
         return [load_host(name) for name in dict.fromkeys(names)]
-    found = [host for host in all_hosts() if os.path.isdir(host.home()) or find_program(host.name)]
-    return found or [load_host(name) for name in _WHEN_NONE_IS_FOUND]
+    return [host for host in all_hosts() if os.path.isdir(host.home()) or find_program(host.name)]
 
 
 def _gather(

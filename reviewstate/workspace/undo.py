@@ -26,6 +26,7 @@ from reviewstate.workspace.locking import workspace_lock
 class Undone(NamedTuple):
     """What an undo did, or would do. With a conflict, it did nothing."""
 
+    session: str
     turn: int
     files: list[str]
     conflicts: list[str]
@@ -59,7 +60,7 @@ def undo(recorder: Recorder, number: int | None, everything: bool, dry_run: bool
         if record.is_unfinished(recorder):
             record.catch_up(recorder)
         number, edits = _edits_of_turn(store, session, number)
-        result = Undone(number, files=[], conflicts=[], uncertain=[], skipped=[])
+        result = Undone(session, number, files=[], conflicts=[], uncertain=[], skipped=[])
         plans = []
         for root, own in by_root(edits).items():
             versions = Versions(store, Git(root))

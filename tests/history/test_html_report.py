@@ -88,7 +88,7 @@ def pages(tmp_path_factory):
 
 def test_a_sessions_page_has_every_kind_of_item(pages):
     page = pages[1]["session"]
-    for part in ("Gate: block", "Mail from user", "Checkpoint", "<svg"):
+    for part in ("Gate: sent back", "Mail from user", "Checkpoint", "<svg"):
         assert part in page
 
 

@@ -183,3 +183,14 @@ def test_dotted_toml_keys_keep_their_meaning(box):
     assert box.json("install", "--host", "codex")["changed"] == []
     box.run("uninstall")
     assert tomllib.loads(path.read_text()) == installed
+
+
+def test_it_says_when_it_found_no_agent(box, monkeypatch):
+    monkeypatch.setenv("PATH", str(box.bin))
+
+    def steps():
+        return "\n".join(install(str(box.db), str(box.config), [], [], dry_run=True).steps)
+
+    assert "No agent was found" in steps()
+    (box.home / ".qwen").mkdir()
+    assert "No agent was found" not in steps()

@@ -13,6 +13,7 @@ from reviewstate.core.text.strings import list_names, plural
 from reviewstate.history.status import Status
 from reviewstate.history.summary import Summary
 from reviewstate.mail.who import RunningSession
+from reviewstate.store.repositories.overview import OverBudgetFinding
 
 _ROWS = 5
 _FINDINGS_PER_SESSION = 3
@@ -108,16 +109,22 @@ def _needs_person(status: Status, everything: bool) -> list[_Row]:
         own = [each for each in status.findings if each.session == session]
         shown = own if everything else own[:_FINDINGS_PER_SESSION]
         lines.append(heading)
-        lines += [
-            _Row(f"  {f.fingerprint[:12]}", f" {f.rule} {f.file}: {f.message}") for f in shown
-        ]
+        lines += map(_finding_row, shown)
         if len(own) > len(shown):
             lines.append(_Row(f"  and {len(own) - len(shown):,} more"))
     return lines
 
 
+def _finding_row(finding: OverBudgetFinding) -> _Row:
+    text = f"{finding.rule} {finding.file}: {finding.message}"
+    if not finding.file:  # a check, whose output follows the first line
+        headline, _, _ = finding.message.partition("\n")
+        text = f"{finding.rule}: {headline}"
+    return _Row(f"  {finding.fingerprint[:12]}", f" {text}")
+
+
 def _reviews(status: Status) -> list[str]:
-    reviewers = ", ".join(status.reviewers) or "the gate is off here"
+    reviewers = ", ".join(status.reviewers) or "the gate is off here: see `gate on`"
     lines = [
         f"{status.reviews_run:,} run, {status.reviews_cached:,} saved by the cache ({reviewers})"
     ]

@@ -37,10 +37,11 @@ def show_stat(changes: Sequence[FileChange], wants_json: bool) -> None:
         warn("no change is recorded; a turn under way is recorded when it stops")
 
 
-def describe_undo(undone: "Undone", session: str, everything: bool, dry_run: bool) -> str:
+def describe_undo(undone: "Undone", everything: bool, dry_run: bool) -> str:
     """Say what an undo did, and what it left."""
     turn = f"turn {undone.turn}"
-    command = f"reviewstate session undo {shlex.quote(session)} --turn"
+    # By id, since `last` may mean another session by the time that this is typed.
+    command = f"reviewstate session undo {shlex.quote(one_line(undone.session))} --turn"
     if undone.conflicts:
         heading = f"Nothing was changed, because later edits overlap {turn} in:"
         return _with_files(heading, undone.conflicts)

@@ -2,8 +2,9 @@
 
 Starting a process costs far more than most commands do. So in a sandbox made with `in_process`,
 as the tests' are, `run` and `json` run the commands of `IN_PROCESS` inside this process, with the
-sandbox's environment, directory and streams. Pass `process=True` where a real process is the point.
-`spawn` and agents always start one, and so does everything when TESTED_PYTHON is set.
+sandbox's environment, directory and streams. Other commands, and agents' hooks, are forked (see
+`forks.py`). Pass `process=True` where a fresh interpreter is the point. `spawn` always starts one,
+and so does everything when TESTED_PYTHON is set.
 """
 
 import contextlib
@@ -21,6 +22,8 @@ from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 from unittest import mock
+
+from forks import Shell
 
 # The interpreter whose installation of reviewstate is under test.
 PYTHON = os.environ.get("TESTED_PYTHON", sys.executable)
@@ -78,6 +81,17 @@ def run_in_process(args, stdin, cwd, env, text=True):
     ):
         code = run_command(args)
     outputs = [streams[name].buffer.getvalue() for name in ("stdout", "stderr")]
+    return completed(args, code, outputs, text)
+
+
+def run_in(shell, argv, stdin, cwd, env, text=True):
+    """Run a command in a forked shell, and return what `subprocess.run` would."""
+    given = stdin.encode() if isinstance(stdin, str) else stdin
+    code, *outputs = shell.run(argv, given, env, cwd)
+    return completed(argv, code, outputs, text)
+
+
+def completed(args, code, outputs, text):
     if text:
         outputs = [io.TextIOWrapper(io.BytesIO(data), "utf-8").read() for data in outputs]
     return subprocess.CompletedProcess(args, code, *outputs)
@@ -117,6 +131,9 @@ class Sandbox:
         cwd, env = cwd or self.repo, self.env | (env or {})
         if not process and self._can_run_here(args):
             done = run_in_process(args, stdin, cwd, env, text)
+        elif not process and self.in_process:
+            with Shell("terminal") as shell:
+                done = run_in(shell, [*self.program, *args], stdin, cwd, env, text)
         else:
             done = subprocess.run(
                 [*self.program, *args],
@@ -191,6 +208,10 @@ class Agent:
     def __init__(self, box, host, session, cwd):
         self.box, self.host, self.id, self.cwd = box, host, session, cwd
         self.transcript = box.root / f"{uuid.uuid4()}.jsonl"
+        if box.in_process:
+            self.process = Shell(host)
+            box.children.append(self.process)
+            return
         program = box.root / "agents" / host
         if not program.exists():
             program.parent.mkdir(exist_ok=True)
@@ -199,7 +220,10 @@ class Agent:
 
     def shell(self, *args, stdin="", env=None, program=None):
         argv = [*(program or self.box.program), *map(str, args)]
-        request = [argv, stdin, self.box.env | (env or {}), str(self.cwd)]
+        env = self.box.env | (env or {})
+        if isinstance(self.process, Shell):
+            return run_in(self.process, argv, stdin, self.cwd, env)
+        request = [argv, stdin, env, str(self.cwd)]
         print(json.dumps(request), file=self.process.stdin, flush=True)
         return subprocess.CompletedProcess(argv, *json.loads(self.process.stdout.readline()))
 

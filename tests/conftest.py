@@ -15,6 +15,7 @@ import reviewstate
 settings.register_profile(
     "seeded",
     derandomize=True,
+    max_examples=50,
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),

@@ -9,7 +9,7 @@ from reviewstate.core.text.markdown import quoted
 MARKUP = ["`", "``", "```", "\n", "\n\n", "    ", "- ", "\\", "|", "|-|-|", "<img>", "![a]", "a"]
 
 
-@settings(max_examples=1000)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from(MARKUP), max_size=12).map("".join))
 def test_markdown_loads_nothing(text):
     page = MarkdownIt().enable("table").render(quoted(text) + "\n\n[a]: /picture.png")

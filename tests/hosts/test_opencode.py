@@ -278,7 +278,8 @@ def test_an_event_finds_the_database_that_opencode_uses(history, monkeypatch):
 
 def test_a_hook_goes_on_without_the_database(box):
     payload = {"hook_event_name": "UserPromptSubmit", "session_id": "one", "cwd": str(box.repo)}
-    assert box.run("hook", "--host", "opencode", stdin=json.dumps(payload)).stdout == ""
+    agent = box.agent("opencode")
+    assert agent.shell("hook", "--host", "opencode", stdin=json.dumps(payload)).stdout == ""
     assert [session["state"] for session in box.json("who")] == ["busy"]
 
 

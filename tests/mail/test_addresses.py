@@ -48,7 +48,7 @@ def test_an_agent_is_never_the_person(box, pair):
 
 
 def recipients(box):
-    return [row[0] for row in box.sql("SELECT recipient FROM v_mail")]
+    return [row[0] for row in box.sql("SELECT recipient FROM mail ORDER BY position")]
 
 
 def test_several_recipients_all_get_the_mail_or_none_does(box, pair):

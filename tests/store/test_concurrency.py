@@ -20,7 +20,7 @@ for n in sys.argv[1:]:
         ["ledger", "record", "--session", "s", "--escalate-after", "999"],
         ["cache", "put", n],
         ["chat", "append", "--session", "s", n],
-        ["mail", "send", "--to", "user", n],
+        ["mail", "send", "--from", "s", "--to", "user", n],
         ["session", "incr", "s", "count"],
     ):
         assert run_command(args) == 0

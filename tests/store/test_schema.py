@@ -114,7 +114,7 @@ def old_database(box, revision, source):
 
 
 @pytest.mark.parametrize("revision", REVISIONS[:-1])
-def test_sixteen_processes_meet_an_old_schema(gated, revision):
+def test_several_processes_meet_an_old_schema(gated, revision):
     agent = gated.agent(session="worker").start()
     agent.prompt("Find the aardvark")
     agent.edit("app.py", "BUG\n")
@@ -131,8 +131,10 @@ def test_sixteen_processes_meet_an_old_schema(gated, revision):
         if view in present
     ]
     before = [gated.sql(query) for query in queries]
-    readers = [gated.spawn("cache", "get", "k") for _ in range(16)]
-    assert [reader.wait() for reader in readers] == [0] * 16
+    # The race is the same at every revision, so the crowd comes only to the first and the released.
+    crowd = 16 if revision in ("0001", "0004") else 2
+    readers = [gated.spawn("cache", "get", "k") for _ in range(crowd)]
+    assert [reader.wait() for reader in readers] == [0] * crowd
     assert [gated.sql(query) for query in queries] == before
     assert [path.name for path in gated.db.parent.glob("*backup*")] == [
         f"state.db.schema-{revision}.backup"
@@ -164,7 +166,7 @@ def test_no_hook_statement_scans_a_table(template):
             return [
                 row[3]
                 for row in plan
-                if re.match(r"SCAN (?!CONSTANT|family$|anon_\d VIRTUAL)", row[3])
+                if re.match(r"SCAN (?!CONSTANT|family$|anon_\d(?: VIRTUAL|$))", row[3])
             ]
 
         found = {

@@ -52,6 +52,7 @@ def writer(box):
 
 
 def repeat(box, *args):
+    multiprocessing.current_process().daemon = False  # or a large import could start no workers
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     while True:
         code = run_command(["--db", str(box.db), *map(str, args)])

@@ -22,6 +22,7 @@ from pathlib import Path
 
 PROGRAM = str(Path(sys.executable).with_name("reviewstate"))
 PRELOADED = ("hook", "turn", "hosts", "changes", "gate", "reviewers", "store.repositories", "cli")
+PATIENCE = 60
 # A server takes one request at a time.
 _asking = threading.Lock()
 _processes = []
@@ -74,11 +75,26 @@ def _server(name):
     return ours
 
 
+def be_patient():
+    """Lift the hooks' deadlines, so that no result depends on how busy the machine is.
+
+    A test of a deadline starts a real process. Only the wait for the database keeps its own.
+    """
+    from reviewstate.turn.deadlines import DEADLINES
+
+    for kind, usual in DEADLINES.items():
+        subagents = usual.subagents and PATIENCE
+        DEADLINES[kind] = usual._replace(
+            transcript=PATIENCE, subagents=subagents, recording=PATIENCE
+        )
+
+
 def _serve():
     for name in PRELOADED:
         package = importlib.import_module(f"reviewstate.{name}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)
+    be_patient()
     gc.freeze()
     requests = socket.socket(fileno=os.dup(0))
     while True:

@@ -198,17 +198,18 @@ class Sandbox:
         self.git("add", "-A", cwd=where)
         self.git("commit", "-q", "--allow-empty", "-m", "work", cwd=where)
 
-    def agent(self, host="claude", session=None, cwd=None):
-        return Agent(self, host, session or str(uuid.uuid4()), cwd or self.repo)
+    def agent(self, host="claude", session=None, cwd=None, process=False):
+        forked = self.in_process and not process
+        return Agent(self, host, session or str(uuid.uuid4()), cwd or self.repo, forked)
 
 
 class Agent:
     """A process that calls the hooks as a host would, and keeps a transcript in Claude's format."""
 
-    def __init__(self, box, host, session, cwd):
+    def __init__(self, box, host, session, cwd, forked):
         self.box, self.host, self.id, self.cwd = box, host, session, cwd
         self.transcript = box.root / f"{uuid.uuid4()}.jsonl"
-        if box.in_process:
+        if forked:
             self.process = Shell(host)
             box.children.append(self.process)
             return

@@ -8,9 +8,11 @@ import pytest
 import without_proc
 
 # The mount is far slower than a disk, and a hook with the gate off gives up after a second.
-PATIENT = """
-from reviewstate.turn import recording
-recording._SECONDS = recording._SECONDS_AT_END = 30
+PATIENT = f"""
+import sys
+sys.path.append({str(Path(harness.__file__).parent)!r})
+from forks import be_patient
+be_patient()
 """
 
 

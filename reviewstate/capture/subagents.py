@@ -35,33 +35,40 @@ def subagent_session(tx: Transaction, config: Config, origin: Origin) -> Session
 
 def catch_up_subagents(
     store: Store, config: Config, host: Host, session_id: str, *, location: str, seconds: float
-) -> None:
-    """Store what a session's subagents have done. What time does not allow waits for later."""
+) -> bool:
+    """Store what a session's subagents have done, and tell whether there was time for all of it.
+
+    However slow the machine, one step is taken.
+    """
     deadline = time.monotonic() + seconds
-    for found in host.transcripts.subagents(location, session_id):
-        if time.monotonic() > deadline:
-            return
+    found = host.transcripts.subagents(location, session_id)
+    for number, subagent in enumerate(found):
+        if number and time.monotonic() > deadline:
+            return False
         # An import says what is wrong with such a file.
         with contextlib.suppress(OSError, InputError, NoConversation):
-            _catch_up(store, config, host, found, deadline)
+            if not _catch_up(store, config, host, subagent, deadline):
+                return False
+    return True
 
 
-def _catch_up(store: Store, config: Config, host: Host, location: str, deadline: float) -> None:
+def _catch_up(store: Store, config: Config, host: Host, location: str, deadline: float) -> bool:
     # The parent's directory serves, so no excluded one need be searched for a match.
     origin = host.transcripts.identify(location, ())
     if origin is None or not origin.parent:
-        return
+        return True
     with store.read() as tx:
         session = subagent_session(tx, config, origin)
         cursor = tx.chat.cursor(session.id, location)
     with contextlib.closing(host.transcripts.open(location, cursor)) as source:
         for batch in read_batches(source, location, config):
             if batch.adds_nothing_to(cursor):
-                return
+                break
             with store.transaction() as tx:
                 _store(tx, session, batch)
-            if time.monotonic() > deadline:
-                return
+            if not batch.last and time.monotonic() > deadline:
+                return False
+    return True
 
 
 def _store(tx: Transaction, session: Session, batch: Batch) -> None:

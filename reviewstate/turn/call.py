@@ -17,18 +17,10 @@ from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.sessions import edited
 from reviewstate.system import failures
 from reviewstate.turn import succession
+from reviewstate.turn.deadlines import DEADLINES
 
 if TYPE_CHECKING:
     from reviewstate.capture.transcript import Batch
-
-# Hosts allow little time at the end, so a stop is the last good chance to take in a long turn.
-_CATCH_UP_SECONDS = {EventKind.STOP: 4.0, EventKind.END: 0.4}
-_SUBAGENT_SECONDS = {
-    EventKind.STOP: 0.5,
-    EventKind.INTERRUPT: 0.15,
-    EventKind.FAILURE: 0.15,
-    EventKind.END: 0.15,
-}
 
 
 class Call:
@@ -42,6 +34,7 @@ class Call:
         self.root = root
         self.session = event.session
         self.agent = host.events.agent()
+        self.deadlines = DEADLINES[event.kind]
         self.notices: list[str] = []
         # Mail whose recipients may need waking.
         self.sent: list[Envelope] = []
@@ -57,23 +50,27 @@ class Call:
         if known is None:
             with self.store.transaction() as tx:
                 self._record_session(tx)
-        seconds = _CATCH_UP_SECONDS.get(self.event.kind, 1.0)
-        path = self.event.transcript
+        path, seconds = self.event.transcript, self.deadlines.transcript
         self._batch = catch_up(self.store, self.config, self.session, self.host, path, seconds)
-        if self._batch is None:
+        if path is None or self._batch is None:
             self.has_transcript = False
             return
         self.has_transcript = self._batch.last and not self.event.transcript_lags
-        if not self._batch.last and self.event.kind is EventKind.END:
-            cause = ToolError(f"part of {path} is not stored yet: `reviewstate import` takes it in")
+        is_whole = self._batch.last and self._read_subagents(path)
+        if not is_whole and self.event.kind is EventKind.END:
+            cause = ToolError(f"there was no time to read all of {path}: run `reviewstate import`")
             failures.record(self.store.path, self.event.name, "", cause)
-        if path and self._batch.last and self.event.kind in _SUBAGENT_SECONDS:
-            from reviewstate.capture.subagents import catch_up_subagents
 
-            seconds = _SUBAGENT_SECONDS[self.event.kind]
-            catch_up_subagents(
-                self.store, self.config, self.host, self.session, location=path, seconds=seconds
-            )
+    def _read_subagents(self, path: str) -> bool:
+        """Return False if there was more to read than time."""
+        seconds = self.deadlines.subagents
+        if seconds is None:
+            return True
+        from reviewstate.capture.subagents import catch_up_subagents
+
+        return catch_up_subagents(
+            self.store, self.config, self.host, self.session, location=path, seconds=seconds
+        )
 
     def record(self, tx: Transaction) -> Session:
         """Store the session, and the rest of the transcript that has been read."""

@@ -17,12 +17,9 @@ from reviewstate.store.db.database import Store
 from reviewstate.system import failures, paths
 from reviewstate.system.config_files import is_excluded, load_config
 from reviewstate.turn.call import Call
+from reviewstate.turn.deadlines import DEADLINES
 from reviewstate.turn.events import HANDLERS
 from reviewstate.turn.response import Response
-
-# Seconds that a hook may wait for the database in all, so that it is gone within two.
-_PATIENCE = 1.6
-_PATIENCE_AT_END = 0.6
 
 Write = Callable[[Response], None]
 
@@ -39,8 +36,7 @@ def handle(host: Host, event: Event, database: str, config_path: str, write: Wri
             _check_trust(root, database, config)
         if excluded:
             return
-        patience = _PATIENCE_AT_END if event.kind is EventKind.END else _PATIENCE
-        with Store(database, timeout=patience, cumulative=True) as store:
+        with Store(database, timeout=DEADLINES[event.kind].database, cumulative=True) as store:
             call = Call(store, config, host, event, root)
             response = _respond(call)
             with showing(store, list(response.shown)):

@@ -5,16 +5,11 @@ from typing import TYPE_CHECKING
 
 from reviewstate.core.errors import StoreError, describe
 from reviewstate.core.text.strings import MARK, one_line
-from reviewstate.hosts.events import EventKind
 from reviewstate.system import failures, paths
 from reviewstate.turn.call import Call
 
 if TYPE_CHECKING:
     from reviewstate.changes.recorder import Recorder
-
-_SECONDS = 1.0
-# Hosts give the last hook 1.5 s, of which it may have waited 0.6 s for the database.
-_SECONDS_AT_END = 0.6
 
 
 def recorder_for(call: Call) -> "Recorder | None":
@@ -36,9 +31,8 @@ def attempt(call: Call, recorder: "Recorder", step: Callable[[], None]) -> Excep
     from reviewstate.system.alarm import OutOfTime, within
 
     is_gated = recorder.is_gated
-    seconds = _SECONDS_AT_END if call.event.kind is EventKind.END else _SECONDS
     try:
-        with within(None if is_gated else seconds):
+        with within(None if is_gated else call.deadlines.recording):
             step()
     except OutOfTime:
         _give_up(call, "looking at this checkout takes more than a second")

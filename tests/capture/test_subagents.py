@@ -5,6 +5,11 @@ from support import age
 from transcripts import AT, ID, OTHER, bring, chat, claude, codex, hook, lines, record, said, user
 
 import reviewstate
+from reviewstate.hosts import load_host
+from reviewstate.hosts.events import EventKind
+from reviewstate.system import failures
+from reviewstate.turn.deadlines import DEADLINES, Deadlines
+from reviewstate.turn.handle import handle
 
 CHILD = "agent-a1-0000000a"
 GRANDCHILD = "0000000c-0000-4000-8000-000000000003"
@@ -69,6 +74,19 @@ def test_subagents_come_in_under_the_top_level_session(box, store, host, by_hook
         assert record(store, child).parent == ID
         assert chat(store, child) == [("user", "weed")]
     assert bring(store, host, box.repo).added == 0
+
+
+def test_with_no_time_one_subagent_is_stored_and_the_end_reports_the_rest(box, store, monkeypatch):
+    monkeypatch.setitem(DEADLINES, EventKind.END, Deadlines(subagents=0))
+    path = write(box, "codex")
+    host = load_host("codex")
+    payload = {"hook_event_name": "SessionEnd", "session_id": ID, "transcript_path": str(path)}
+    event = host.events.parse(payload | {"cwd": str(box.repo)})
+    handle(host, event, str(box.db), str(box.config), write=lambda _: None)
+    assert chat(store, OTHER) == [("user", "weed")]
+    assert record(store, GRANDCHILD) is None
+    [failure] = failures.since(str(box.db), 0)
+    assert "run `reviewstate import`" in failure.error
 
 
 def test_a_subagent_is_found_by_search_but_is_not_last_and_gets_no_mail(box, store):

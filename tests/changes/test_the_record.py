@@ -109,7 +109,7 @@ def test_it_can_be_turned_off(repo):
 
 def test_a_slow_checkout_is_given_up_on_and_that_is_said_once(repo):
     repo.write(repo.bin / "git", "#!/bin/sh\nexec sleep 60\n").chmod(0o755)
-    agent = repo.agent().start()
+    agent = repo.agent(process=True).start()
     assert "not recorded" in agent.prompt()["systemMessage"]
     agent.write("new.py", "new\n")
     assert agent.stop() == agent.prompt() == {}

@@ -151,8 +151,7 @@ class Prune:
                 time.sleep(_PAUSE_SECONDS)
         with self.store.transaction() as tx:
             tx.overview.set_pruned_at(self.now)
-        for _ in space.release_pages(self.store):
-            time.sleep(_PAUSE_SECONDS)
+        _repeat(self.store, space.release_pages)
         self._shrink_log()
 
     def _shrink_log(self) -> None:
@@ -216,15 +215,32 @@ def in_batches(
 ) -> None:
     """Call `step` on each item until it returns True, pausing often to let hooks in."""
     pending = deque(items)
-    while pending:
+
+    def step_on_first(tx: Transaction) -> bool:
+        if step(tx, pending[0]):
+            pending.popleft()
+        return not pending
+
+    if pending:
+        _repeat(store, step_on_first, after_commit)
+
+
+def _repeat(
+    store: Store,
+    step: Callable[[Transaction], bool],
+    after_commit: Callable[[], None] = lambda: None,
+) -> None:
+    """Call `step` until it returns True, in transactions that go by the clock."""
+    while True:
         with store.transaction() as tx:
             deadline = time.monotonic() + _BATCH_SECONDS
-            while pending and time.monotonic() < deadline:
-                if step(tx, pending[0]):
-                    pending.popleft()
+            is_done = step(tx)
+            while not is_done and time.monotonic() < deadline:
+                is_done = step(tx)
         after_commit()
-        if pending:
-            time.sleep(_PAUSE_SECONDS)
+        if is_done:
+            return
+        time.sleep(_PAUSE_SECONDS)
 
 
 def _sweep(store: Store, table: str, terms: dict[str, Any]) -> None:

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
 
 SEARCH_INDEXES = ("chat_search", "mail_search")
 _MERGED_PAGES = 32
-_VACUUMED_PAGES = 256
+_RELEASED_PAGES = 8
 
 
 def compact_search(store: Store) -> Iterator[None]:
@@ -28,17 +29,19 @@ def compact_search(store: Store) -> Iterator[None]:
             yield
 
 
-def release_pages(store: Store) -> Iterator[None]:
-    """Give free pages back to the file system, yielding after each step."""
-    free = None
-    while True:
-        with store.exclusively() as connection:
-            before, free = free, connection.execute("PRAGMA freelist_count").fetchone()[0]
-            if free in (0, before):
-                return
-            # Through `execute`, this pragma frees a single page.
-            connection.executescript(f"PRAGMA incremental_vacuum({_VACUUMED_PAGES})")
-        yield
+def release_pages(tx: Transaction) -> bool:
+    """Give a few free pages back to the file system, and tell whether that was all of them.
+
+    Each costs a walk of the list of free pages, so a fixed number can take any time at all.
+    """
+    before = _free_pages(tx)
+    for _ in range(min(before, _RELEASED_PAGES)):
+        tx.db.change("PRAGMA incremental_vacuum(1)")
+    return _free_pages(tx) in (0, before)
+
+
+def _free_pages(tx: Transaction) -> int:
+    return int(tx.db.one("PRAGMA freelist_count")[0])
 
 
 def shrink_wal(store: Store) -> bool:

@@ -7,13 +7,7 @@ import typer
 
 from reviewstate.cli.inputs import either_session, read_input
 from reviewstate.cli.options import Invocation, Json, Limit, SessionArgument, SessionOption
-from reviewstate.cli.output import (
-    listing,
-    row_limit,
-    show,
-    show_json,
-    write_data,
-)
+from reviewstate.cli.output import listing, row_limit, show, show_json, write_data
 from reviewstate.commands import attachment as commands
 from reviewstate.core import limits
 

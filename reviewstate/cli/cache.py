@@ -4,10 +4,7 @@ import typer
 
 from reviewstate.cli.everyday import cache as everyday
 from reviewstate.cli.options import Invocation, Json, Limit, declared
-from reviewstate.cli.output import (
-    row_limit,
-    show,
-)
+from reviewstate.cli.output import row_limit, show
 from reviewstate.cli.render.cache import show_entries
 from reviewstate.commands import cache as commands
 

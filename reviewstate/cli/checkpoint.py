@@ -6,11 +6,7 @@ import typer
 
 from reviewstate.cli.inputs import either_session
 from reviewstate.cli.options import Invocation, Json, Limit, SessionArgument, SessionOption
-from reviewstate.cli.output import (
-    listing,
-    row_limit,
-    show,
-)
+from reviewstate.cli.output import listing, row_limit, show
 from reviewstate.cli.render.patches import show_patch
 from reviewstate.commands import checkpoint as commands
 from reviewstate.core.text.strings import plural

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from reviewstate.cli.exits import UsageError
 from reviewstate.cli.options import Invocation
 from reviewstate.commands.context import Context
 from reviewstate.core.errors import ToolError
@@ -24,12 +25,12 @@ def hook(
     host: Annotated[str, typer.Option(help=f"{CHOICES}.")],
     fallback_config: FallbackConfig = None,
     wait: Annotated[
-        bool, typer.Option("--wait", help="Wait for mail, then exit 2 to wake Claude.")
+        bool, typer.Option("--wait", help="Wait for mail, then wake the session.")
     ] = False,
 ) -> None:
     """Handle one host event from stdin. `install` sets this up."""
     # Only its help is reached through Typer: `__main__` sends real calls straight on.
-    raise typer.BadParameter("`hook` must come first, after --db.")
+    raise UsageError("`hook` must come first, after --db.")
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""The ways in which a command ends early, without Typer."""
+"""The ways in which a command ends early. Typer's own would cost the everyday ones its import."""
 
 
 class ExitCode(Exception):

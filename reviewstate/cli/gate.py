@@ -5,28 +5,22 @@ from typing import Annotated
 
 import typer
 
+from reviewstate.cli.exits import ExitCode
 from reviewstate.cli.inputs import either_session
 from reviewstate.cli.options import Invocation, Json, SessionArgument, SessionOption
-from reviewstate.cli.output import show, table, warn
+from reviewstate.cli.output import say, show, show_json, table, warn
+from reviewstate.cli.render.gate import describe_outcome, describe_switched_on
 from reviewstate.cli.render.turns import describe_open
 from reviewstate.commands import gate as commands
 from reviewstate.core.errors import ToolError
-from reviewstate.core.review.outcome import Outcome
-from reviewstate.core.review.state import Action, Reason
-from reviewstate.core.text.strings import list_names, plural
+from reviewstate.core.review.state import Action
 from reviewstate.gate.check import Request
-from reviewstate.gate.messages import list_findings
 
 app = typer.Typer()
 gate = typer.Typer(help="Set the review gate up, and decide for it.")
 config = typer.Typer(help="The settings in force.")
 app.add_typer(gate, name="gate")
 app.add_typer(config, name="config")
-
-_NO_REVIEW = {
-    Reason.UNCHANGED: "Nothing has changed.",
-    Reason.NOT_NEEDED: "This change needs no review.",
-}
 
 
 @app.command()
@@ -54,27 +48,9 @@ def check(
     if checked.outcome.failed:
         show(checked, as_json, None)
         raise ToolError(checked.outcome.detail)
-    show(checked, as_json, _summary(checked.outcome))
+    show(checked, as_json, describe_outcome(checked.outcome))
     if checked.action == Action.BLOCK:
-        raise typer.Exit(1)
-
-
-def _summary(outcome: Outcome) -> str:
-    if outcome.reason in _NO_REVIEW:
-        return _NO_REVIEW[outcome.reason]
-    unchecked = f"No reviewer checked {list_names(outcome.uncovered)}."
-    if outcome.reason == Reason.NOT_COVERED:
-        return f"Not covered. {unchecked}"
-    source = outcome.reviewer or "the secret scan"
-    if outcome.cached:
-        source += ", from the cache"
-    verdict = "Passed"
-    if outcome.blocking:
-        verdict = f"Refused, with {plural(len(outcome.blocking), 'finding')}"
-    lines = [f"{verdict} ({source}).", list_findings(outcome.findings, fingerprints=True)]
-    if outcome.uncovered:
-        lines.append(unchecked)
-    return "\n".join(filter(None, lines))
+        raise ExitCode(1)
 
 
 @gate.command()
@@ -95,17 +71,8 @@ def on(
 ) -> None:
     """Add reviewers for this project, try each, and let them run its code."""
     switched = commands.turn_on(ctx.obj, reviewers or [], runs or [], dry_run)
-    lines = []
-    for trial in switched.trials:
-        lines.append(f"{trial.name}: {trial.detail if trial.status == 'ok' else trial.status}")
-        lines += [f"  {command}" for command in trial.commands]
-    state = "would be on" if dry_run else "is on"
-    lines.append(f"The gate {state} in {switched.project}, with {', '.join(switched.reviewers)}.")
-    if not dry_run and any(trial.status != "ok" for trial in switched.trials):
-        lines.append("Fix what does not work, or run `reviewstate gate off` and choose again.")
-    if not commands.has_hooks():
-        lines.append("No agent is connected yet: run `reviewstate install`.")
-    show(switched, as_json, "\n".join(lines))
+    text = describe_switched_on(switched, dry_run=dry_run, has_hooks=commands.has_hooks())
+    show(switched, as_json, text)
 
 
 @gate.command()
@@ -126,9 +93,9 @@ def show_open(
     session = either_session(id, session)
     with commands.show(ctx.obj, session) as changes:
         if as_json:
-            show(changes, True, None)
+            show_json(changes)
         else:
-            show(None, False, "\n\n".join(map(describe_open, changes)) or "No change is open here.")
+            say("\n\n".join(map(describe_open, changes)) or "No change is open here.")
 
 
 @gate.command()
@@ -153,7 +120,7 @@ def show_config(ctx: Invocation, as_json: Json = False) -> None:
         for key, value in settings.values.items()
     }
     if as_json:
-        show(found, True, None)
+        show_json(found)
     else:
         rows = [
             [k, v["source"], json.dumps(v["value"], ensure_ascii=False)] for k, v in found.items()
@@ -162,4 +129,4 @@ def show_config(ctx: Invocation, as_json: Json = False) -> None:
     for problem in settings.problems:
         warn(problem)
     if settings.problems:
-        raise typer.Exit(64)
+        raise ExitCode(64)

@@ -7,12 +7,7 @@ import typer
 
 from reviewstate.cli.inputs import either_session
 from reviewstate.cli.options import Invocation, Json, SessionArgument, SessionOption
-from reviewstate.cli.output import (
-    show,
-    show_json,
-    warn,
-    write_data,
-)
+from reviewstate.cli.output import show, show_json, warn, write_data
 from reviewstate.commands import history as commands
 from reviewstate.core.text.strings import plural
 from reviewstate.history.import_progress import ImportProgress

@@ -14,11 +14,7 @@ from reviewstate.cli.options import (
     SessionOption,
     declared,
 )
-from reviewstate.cli.output import (
-    listing,
-    row_limit,
-    show,
-)
+from reviewstate.cli.output import listing, row_limit, show
 from reviewstate.cli.render import ledger as render
 from reviewstate.commands import ledger as commands
 from reviewstate.core import limits

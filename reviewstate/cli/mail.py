@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from reviewstate.cli.everyday import mail as everyday
+from reviewstate.cli.everyday import mailbox as everyday_mailbox
+from reviewstate.cli.exits import ExitCode
 from reviewstate.cli.inputs import either_session, text_argument, text_option
 from reviewstate.cli.options import (
     Body,
@@ -18,6 +20,7 @@ from reviewstate.cli.options import (
 from reviewstate.cli.output import show
 from reviewstate.cli.render import mail as render
 from reviewstate.commands import mail as commands
+from reviewstate.commands import mailbox
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
 from reviewstate.core.times import parse_seconds
@@ -25,8 +28,8 @@ from reviewstate.core.times import parse_seconds
 app = typer.Typer(name="mail", help="Mail between sessions, and to and from you as `user`.")
 
 app.command()(declared(everyday.send))
-app.command()(declared(everyday.read))
-app.command()(declared(everyday.counts))
+app.command()(declared(everyday_mailbox.read))
+app.command()(declared(everyday_mailbox.counts))
 
 
 @app.command()
@@ -47,13 +50,13 @@ def ask(
     with commands.showing_answer(ctx.obj, answer):
         show(answer, as_json, answer.body)
     if answer.status != "done":
-        raise typer.Exit(1)
+        raise ExitCode(1)
 
 
 @app.command("show")
 def show_envelope(ctx: Invocation, id: str, as_json: Json = False) -> None:
     """Print one envelope in full, without marking it read."""
-    render.show_letter(commands.show(ctx.obj, id), as_json)
+    render.show_letter(mailbox.show(ctx.obj, id), as_json)
 
 
 @app.command()

@@ -5,9 +5,7 @@ from typing import Annotated
 import typer
 
 from reviewstate.cli.options import Invocation, Json, SessionOption
-from reviewstate.cli.output import (
-    show,
-)
+from reviewstate.cli.output import show
 from reviewstate.cli.render.patches import show_patch
 from reviewstate.commands import module as commands
 

@@ -5,12 +5,10 @@ from typing import Annotated
 import typer
 
 from reviewstate.cli import turns, values
+from reviewstate.cli.exits import UsageError
 from reviewstate.cli.inputs import one_session, text_option
 from reviewstate.cli.options import Id, IdOption, Invocation, Json, Limit
-from reviewstate.cli.output import (
-    row_limit,
-    show,
-)
+from reviewstate.cli.output import row_limit, show
 from reviewstate.cli.render.session import describe, show_sessions
 from reviewstate.commands import session as commands
 from reviewstate.core import limits
@@ -213,6 +211,6 @@ def _parse_resume_ids(pairs: list[str]) -> dict[str, str]:
     for pair in pairs:
         driver, equals, resume_id = pair.partition("=")
         if not equals:
-            raise typer.BadParameter("write it as DRIVER=ID.", param_hint="--resume-id")
+            raise UsageError("write --resume-id as DRIVER=ID.")
         resume_ids[driver] = resume_id
     return resume_ids

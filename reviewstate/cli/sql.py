@@ -6,10 +6,7 @@ import typer
 
 from reviewstate.cli.inputs import text_argument
 from reviewstate.cli.options import Invocation, Json, Limit
-from reviewstate.cli.output import (
-    show_json,
-    warn_if_cut,
-)
+from reviewstate.cli.output import show_json, warn_if_cut
 from reviewstate.cli.render.sql import show_csv, show_table
 from reviewstate.commands import sql as commands
 from reviewstate.core import limits

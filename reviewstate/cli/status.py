@@ -5,10 +5,7 @@ from typing import Annotated
 import typer
 
 from reviewstate.cli.options import Invocation, Json, Limit
-from reviewstate.cli.output import (
-    row_limit,
-    show_json,
-)
+from reviewstate.cli.output import row_limit, show_json
 from reviewstate.cli.render.status import show_running, show_status
 from reviewstate.commands import status as commands
 

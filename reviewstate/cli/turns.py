@@ -1,12 +1,13 @@
 """`reviewstate session diff`, `undo` and `brief`, and `reviewstate blame`.
 
-The record's code is slow to load, and the other session commands are in a hook's way.
+Each imports its own code, which is slow to load, since every `session` command loads this module.
 """
 
 from typing import Annotated
 
 import typer
 
+from reviewstate.cli.exits import ExitCode
 from reviewstate.cli.inputs import one_session
 from reviewstate.cli.options import Id, IdOption, Invocation, Json
 from reviewstate.cli.output import show, show_json
@@ -61,7 +62,7 @@ def undo(
     undone = commands.undo(ctx.obj, name, turn, everything=everything, dry_run=dry_run)
     show(undone, as_json, describe_undo(undone, everything, dry_run))
     if undone.conflicts:
-        raise typer.Exit(1)
+        raise ExitCode(1)
 
 
 @session_app.command()

@@ -4,12 +4,9 @@ from typing import Annotated
 
 import typer
 
+from reviewstate.cli.exits import ExitCode, UsageError
 from reviewstate.cli.options import Invocation, Json
-from reviewstate.cli.output import (
-    say,
-    show,
-    show_json,
-)
+from reviewstate.cli.output import say, show, show_json
 from reviewstate.cli.render.upkeep import show_diagnoses
 from reviewstate.commands import upkeep as commands
 from reviewstate.store.maintenance import backup as backups
@@ -57,7 +54,7 @@ def doctor(
     diagnoses = examine(ctx.obj.database(), ctx.obj.config(), fix)
     show_diagnoses(diagnoses, as_json)
     if any(diagnosis.status == "fault" for diagnosis in diagnoses):
-        raise typer.Exit(1)
+        raise ExitCode(1)
 
 
 @db.command()
@@ -78,7 +75,7 @@ def upgrade(ctx: Invocation, as_json: Json = False) -> None:
 def backup(ctx: Invocation, file: str, as_json: Json = False) -> None:
     """Write a consistent, verified copy, while hooks go on writing."""
     if file == "-":
-        raise typer.BadParameter("a backup is verified on disk: name a file.", param_hint="FILE")
+        raise UsageError("a backup is verified on disk: name a file.")
     copy = commands.back_up(ctx.obj, file)
     show(copy, as_json, f"Backed up to {copy.path}")
 

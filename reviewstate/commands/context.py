@@ -48,9 +48,9 @@ class Context(NamedTuple):
         if self.caller is not None:
             return self.caller
         # Finding the caller loads the hosts, which a command that names its session can skip.
-        from reviewstate.mail.caller import session_for
+        from reviewstate.mail.caller import own_session
 
-        return session_for(store, None)
+        return own_session(store)
 
     def session_id(self, store: Store, given: str | None) -> str:
         """Return the full id of the session that was named, else of the caller's."""

@@ -1,30 +1,16 @@
-"""Mail between sessions, and to and from the person.
-
-A `sender` or `session` of None means the caller.
-"""
+"""Sending and answering mail. A `sender` or `session` of None means the caller."""
 
 import contextlib
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
 
 from reviewstate.commands.context import Context
-from reviewstate.commands.page import Page, first, one_more
 from reviewstate.core.errors import InputError, RefusedError
 from reviewstate.core.records import USER, Envelope
 from reviewstate.mail import delivery, post
 from reviewstate.mail.caller import actual_caller, address_for
-from reviewstate.mail.presence import check_debtors
 from reviewstate.mail.wake import wake
 from reviewstate.store.db.database import Store
-from reviewstate.store.repositories.mail import Counts
 from reviewstate.system import paths
-
-
-class Letter(NamedTuple):
-    """An envelope, with its sender's name or else address."""
-
-    envelope: Envelope
-    sender_name: str
 
 
 def send(
@@ -79,32 +65,6 @@ def showing_answer(context: Context, answer: Envelope) -> Iterator[None]:
         yield
 
 
-@contextlib.contextmanager
-def read(
-    context: Context, session: str | None, *, peek: bool = False, limit: int | None = None
-) -> Iterator[Page[Letter]]:
-    """Hand over unread mail, oldest first, and mark it read if the block succeeds."""
-    with context.open_store() as store:
-        address = address_for(store, session and context.session(store, session))
-        check_debtors(store, address)
-        with store.read() as tx:
-            waiting = first(tx.mail.read(address, peek=True, limit=one_more(limit)), limit)
-        if peek or not waiting.items:
-            yield Page(_letters(store, waiting.items), waiting.cut_at)
-            return
-        claimed = delivery.take(store, address, limit)
-        with delivery.showing(store, claimed):
-            yield Page(_letters(store, claimed), waiting.cut_at)
-
-
-def show(context: Context, mail_id: str) -> Letter:
-    """Return one envelope, without marking it read."""
-    with context.open_store() as store:
-        with store.read() as tx:
-            envelope = tx.mail.show(mail_id)
-        return _letters(store, [envelope])[0]
-
-
 def reply(
     context: Context,
     mail_ids: Sequence[str],
@@ -119,15 +79,6 @@ def reply(
         if sender is None and replier == USER:
             replier = None
         return post.reply(store, context.config(), replier, mail_ids, body, status)
-
-
-def counts(context: Context, session: str | None) -> Counts:
-    """Count unread mail, read mail, and answers still awaited."""
-    with context.open_store() as store:
-        address = address_for(store, session and context.session(store, session))
-        check_debtors(store, address)
-        with store.read() as tx:
-            return tx.mail.counts(address)
 
 
 def settle(
@@ -145,15 +96,3 @@ def settle(
             replies = tx.mail.settle(address, end, answer=answer, error=error)
         wake(store, context.config(), replies)
     return replies
-
-
-def _letters(store: Store, mail: list[Envelope]) -> list[Letter]:
-    letters = []
-    with store.read() as tx:
-        for envelope in mail:
-            sender = tx.sessions.find(envelope.sender)
-            if sender and sender.name:
-                letters.append(Letter(envelope, sender.name))
-            else:
-                letters.append(Letter(envelope, envelope.sender))
-    return letters

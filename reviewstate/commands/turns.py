@@ -10,7 +10,7 @@ from reviewstate.changes.recorder import Recorder
 from reviewstate.commands.context import Context
 from reviewstate.core.errors import InputError
 from reviewstate.core.files.patch import FileChange
-from reviewstate.mail.presence import notice_silent_end
+from reviewstate.mail.runs import notice_silent_end
 from reviewstate.store.db.database import Store
 from reviewstate.system import paths
 from reviewstate.system.config_files import load_config

@@ -44,10 +44,8 @@ def actual_caller(store: Store, prefer_process: bool = False) -> Caller:
     return Caller(None, is_agent=bool(above) or _has_agent_variable())
 
 
-def session_for(store: Store, given: str | None) -> str:
-    """Return the session to act on: the given one, or else the caller's."""
-    if given is not None:
-        return given
+def own_session(store: Store) -> str:
+    """Return the caller's session, for a command that names none."""
     session = find_caller(store).session
     if session is None:
         raise InputError("no session: give --session, or set REVIEWSTATE_SESSION")

@@ -10,7 +10,8 @@ from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import BusyError, Error, RefusedError
 from reviewstate.core.records import USER, Envelope
 from reviewstate.core.text.jsontext import Object
-from reviewstate.mail.presence import close_dead, notice_silent_end
+from reviewstate.mail.presence import close_dead
+from reviewstate.mail.runs import notice_silent_end
 from reviewstate.mail.wake import wake
 from reviewstate.mail.watch import ticks
 from reviewstate.store.db.database import Store

@@ -6,7 +6,8 @@ from enum import Enum, auto
 from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import BusyError
 from reviewstate.core.records import Presence
-from reviewstate.mail.presence import check_debtors, notice_silent_end
+from reviewstate.mail.presence import check_debtors
+from reviewstate.mail.runs import notice_silent_end
 from reviewstate.mail.watch import state_of
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction

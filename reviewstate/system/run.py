@@ -3,6 +3,7 @@
 import contextlib
 import os
 import selectors
+import shutil
 import signal
 import subprocess
 import time
@@ -39,18 +40,10 @@ def search_path() -> list[str]:
 
 def find_program(name: str, *also: str) -> str | None:
     """Find a program by its absolute path, or by name on PATH and then in `also`."""
-    # Not `shutil.which`: every gated hook looks for git, and shutil loads the archive modules.
     name = os.path.expanduser(name)
-    if os.path.isabs(name):
-        candidates = [name]
-    elif "/" in name:
+    if "/" in name and not os.path.isabs(name):
         return None
-    else:
-        candidates = [os.path.join(directory, name) for directory in (*search_path(), *also)]
-    for candidate in candidates:
-        if os.path.isfile(candidate) and os.access(candidate, os.X_OK):
-            return candidate
-    return None
+    return shutil.which(name, path=os.pathsep.join([*search_path(), *also]))
 
 
 def require_program(name: str, *also: str) -> str:

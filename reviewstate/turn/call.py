@@ -11,7 +11,7 @@ from reviewstate.core.records import Envelope, Presence, Session
 from reviewstate.core.text.strings import MARK, one_line, slug
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.events import Event, EventKind
-from reviewstate.mail.presence import end_run
+from reviewstate.mail.runs import end_run
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.sessions import edited

@@ -7,7 +7,8 @@ from reviewstate.core.records import Presence
 from reviewstate.core.text.strings import MARK, byte_length
 from reviewstate.hosts.events import EventKind
 from reviewstate.mail.delivery import take_framed
-from reviewstate.mail.presence import close_dead, close_session, end_run
+from reviewstate.mail.presence import close_dead, close_session
+from reviewstate.mail.runs import end_run
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.presence import Run, is_running
 from reviewstate.system import paths

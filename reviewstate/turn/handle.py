@@ -11,7 +11,7 @@ from reviewstate.gate.trust import UntrustedError, refuse_inside
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.events import Event, EventKind
 from reviewstate.mail.delivery import showing
-from reviewstate.mail.presence import MISSED_STOP
+from reviewstate.mail.runs import MISSED_STOP
 from reviewstate.mail.wake import wake
 from reviewstate.store.db.database import Store
 from reviewstate.system import failures, paths

@@ -6,7 +6,7 @@ from reviewstate.core.records import TOOL_RESULT
 from reviewstate.core.secrets.scan import redact
 from reviewstate.core.text.strings import MARK, byte_length, one_line
 from reviewstate.mail.delivery import take_framed
-from reviewstate.mail.presence import end_run
+from reviewstate.mail.runs import end_run
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.presence import Run
 from reviewstate.turn.call import Call

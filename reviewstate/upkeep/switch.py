@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from reviewstate.core.config.merged import Config
 from reviewstate.core.config.settings import ReviewerSection
-from reviewstate.core.errors import InputError
+from reviewstate.core.errors import BusyError, InputError
 from reviewstate.core.text.jsontext import Object
 from reviewstate.hosts import NAMES
 from reviewstate.reviewers.presets import ALIASES, PRESETS
@@ -146,7 +146,9 @@ def _name_for(config: Config, command: list[str], chosen: dict[str, list[str]]) 
 
 def _record(config: Config, root: str, names: list[str], checks: dict[str, list[str]]) -> None:
     make_private_directory(os.path.dirname(config.path))
-    with lock.transient(f"{config.path}.lock", time.monotonic() + _LOCK_SECONDS):
+    with lock.transient(f"{config.path}.lock", time.monotonic() + _LOCK_SECONDS) as held:
+        if not held:
+            raise BusyError(f"another command is changing {config.path}: try again")
         document = Document(config.path)
         for name, command in checks.items():
             known = dict(document.table("reviewers").get(name, {}))

@@ -7,6 +7,7 @@ import sys
 import pytest
 import reference
 import typer
+from rich.cells import cell_len
 
 from reviewstate.cli.main import build_app
 from reviewstate.cli.render import layout, work
@@ -49,7 +50,7 @@ def test_committed_work_shows_in_status_and_in_the_session(gated, store):
     (recent,) = gated.json("status")["recent"]
     assert recent.items() <= shown.items()
     screen = gated.run("status").stdout
-    for text in ("Add the tax", "1 file +1 -0: tax.py", "And more", "gate: passed", "4.3k tokens"):
+    for text in ("Add the tax", "1 file +1 -0: tax.py", "And more", "gate: passed", "4.32k tokens"):
         assert text in screen
     assert len(gated.json("session", "list", "--state", "running")) == 1
     agent.kill()
@@ -178,7 +179,7 @@ def test_lines_fit_and_ids_stay_whole(tx, monkeypatch, width):
         ]
     )
     assert "\x1b" not in screen
-    assert max(map(layout.cells, screen.splitlines())) <= width
+    assert max(map(cell_len, screen.splitlines())) <= width
 
 
 def test_a_session_is_taken_as_an_argument_and_as_an_option(box, store):

@@ -125,3 +125,11 @@ def test_everyday_commands_import_nothing_heavy(gated, command):
     found = packages(imports(gated, *command.split(), stdin="[]"))
     assert "sqlite3" in found
     assert not found & {*HEAVY, "typer", "dataclasses"}
+
+
+@pytest.mark.parametrize("command", ["read", "counts"])
+def test_a_look_into_a_named_mailbox_loads_no_host_and_no_config(box, command):
+    box.run("session", "create", "--id", "s")
+    found = imports(box, "mail", command, "s")
+    assert "reviewstate.store.repositories.mail" in found
+    assert among(found, "hosts", "core.config", "mail.post") == set()

@@ -11,7 +11,7 @@ import pytest
 import reviewstate
 from reviewstate.core.records import Presence
 from reviewstate.mail import waiter
-from reviewstate.mail.presence import MISSED_STOP
+from reviewstate.mail.runs import MISSED_STOP
 from reviewstate.store.maintenance.backup import back_up, restore
 from reviewstate.system import failures, process, wake_pipes
 from reviewstate.system.config_files import load_config

@@ -1,12 +1,11 @@
-"""`reviewstate mail send`, `read` and `counts`."""
+"""`reviewstate mail send`."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Annotated
 
-from reviewstate.cli.inputs import either_session, text_argument
+from reviewstate.cli.inputs import text_argument
 from reviewstate.cli.output import show
-from reviewstate.cli.render import mail as render
 from reviewstate.commands import mail as commands
 from reviewstate.core import limits
 from reviewstate.core.errors import require_choice
@@ -18,10 +17,7 @@ if TYPE_CHECKING:
         Body,
         Invocation,
         Json,
-        Limit,
         Sender,
-        SessionArgument,
-        SessionOption,
     )
 
 
@@ -49,28 +45,3 @@ def send(
     sent = commands.send(ctx.obj, to=to or [], body=body, kind=kind, sender=sender, to_all=to_all)
     ids = "\n".join(each.envelope.id for each in sent)
     show(sent if to_all or len(to or []) > 1 else sent[0], as_json, ids)
-
-
-def read(
-    ctx: Invocation,
-    id: SessionArgument = None,
-    session: SessionOption = None,
-    peek: Annotated[bool, typer.Option("--peek", help="Leave it unread.")] = False,
-    limit: Limit = None,
-    as_json: Json = False,
-) -> None:
-    """Print unread mail in the order it was sent."""
-    session = either_session(id, session)
-    with commands.read(ctx.obj, session, peek=peek, limit=limit) as page:
-        render.show_unread(page, as_json)
-
-
-def counts(
-    ctx: Invocation,
-    id: SessionArgument = None,
-    session: SessionOption = None,
-    as_json: Json = False,
-) -> None:
-    """Count unread mail, read mail, and answers still awaited."""
-    session = either_session(id, session)
-    render.show_counts(commands.counts(ctx.obj, session), as_json)

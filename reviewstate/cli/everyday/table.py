@@ -83,7 +83,7 @@ COMMANDS: dict[tuple[str, ...], tuple[str, str, bool, tuple[Any, ...]]] = {
         ),
     ),
     ("mail", "read"): (
-        "reviewstate.cli.everyday.mail",
+        "reviewstate.cli.everyday.mailbox",
         "read",
         True,
         (
@@ -95,7 +95,7 @@ COMMANDS: dict[tuple[str, ...], tuple[str, str, bool, tuple[Any, ...]]] = {
         ),
     ),
     ("mail", "counts"): (
-        "reviewstate.cli.everyday.mail",
+        "reviewstate.cli.everyday.mailbox",
         "counts",
         True,
         (

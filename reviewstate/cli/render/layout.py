@@ -2,8 +2,9 @@
 
 import shutil
 import sys
-import unicodedata
 from collections.abc import Iterable
+
+from rich.cells import cell_len, chop_cells
 
 from reviewstate.core.text.strings import printable
 
@@ -25,17 +26,10 @@ def flat(text: str) -> str:
     return printable(text).replace("\n", " ").replace("\t", " ")
 
 
-def cells(text: str) -> int:
-    """Count the cells that text takes."""
-    if text.isascii():
-        return len(text)
-    return sum(map(_cells_of, text))
-
-
 def fit(text: str, room: int) -> str:
     """Return harmless text on one line of at most `room` cells."""
     line = flat(text)
-    if cells(line) <= room:
+    if cell_len(line) <= room:
         return line
     if room < 1:
         return ""
@@ -45,14 +39,14 @@ def fit(text: str, room: int) -> str:
 def padded(text: str, width: int) -> str:
     """Return harmless text on one line of at least `width` cells."""
     line = flat(text)
-    return line + " " * (width - cells(line))
+    return line + " " * (width - cell_len(line))
 
 
 def flowed(items: Iterable[str], room: int, gap: str = GAP) -> list[str]:
     """Put as many items on each line as fit. None is cut or broken, however long."""
     lines: list[str] = []
     for item in map(flat, filter(None, items)):
-        if lines and cells(lines[-1] + gap + item) <= room:
+        if lines and cell_len(lines[-1] + gap + item) <= room:
             lines[-1] += gap + item
         else:
             lines.append(item)
@@ -65,7 +59,7 @@ def wrapped(text: str, room: int) -> list[str]:
     for line in printable(text).expandtabs(4).split("\n"):
         while len(start := _start(line, room)) < len(line):
             words = line[: len(start) + 1].rpartition(" ")[0]
-            if words.strip() and cells(words) > room // 2:
+            if words.strip() and cell_len(words) > room // 2:
                 start = words
             lines.append(start)
             line = line[len(start) :].removeprefix(" ")
@@ -74,17 +68,5 @@ def wrapped(text: str, room: int) -> list[str]:
 
 
 def _start(text: str, room: int) -> str:
-    used = 0
-    for index, character in enumerate(text):
-        used += _cells_of(character)
-        if used > room:
-            return text[:index]
-    return text
-
-
-def _cells_of(character: str) -> int:
-    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
-        return 0
-    if unicodedata.east_asian_width(character) in "WF":
-        return 2
-    return 1
+    # No line of any use has more than a few marks to a cell.
+    return next(iter(chop_cells(text[: 8 * room], room)), "")

@@ -3,7 +3,7 @@
 import textwrap
 
 from reviewstate.cli.output import say, show, show_json, warn, warn_if_cut
-from reviewstate.commands.mail import Letter
+from reviewstate.commands.mailbox import Letter
 from reviewstate.commands.page import Page
 from reviewstate.core.records import Envelope
 from reviewstate.core.text.strings import one_line

@@ -4,8 +4,10 @@ import sys
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rich.cells import cell_len
+
 from reviewstate.cli.output import BOLD, listing, styled, warn_if_cut, when, write
-from reviewstate.cli.render.layout import cells, fit, flat, padded, screen_width
+from reviewstate.cli.render.layout import fit, flat, padded, screen_width
 from reviewstate.cli.render.work import describe_recent
 from reviewstate.commands.page import first
 from reviewstate.core.limits import size_text
@@ -81,7 +83,7 @@ def _waiting_on_names(sessions: list[RunningSession]) -> list[RunningSession]:
 
 def _running(sessions: list[RunningSession]) -> list[_Row]:
     names = {session.id: session.name or session.id for session in sessions}
-    width = min(30, max(map(cells, names.values()), default=0))
+    width = min(30, max(map(cell_len, names.values()), default=0))
     waiting_first = sorted(_waiting_on_names(sessions), key=lambda session: not session.waiting_on)
     lines = []
     for session in waiting_first:
@@ -168,6 +170,6 @@ def _section(title: str, rows: Sequence[_Row], everything: bool, most: int = _RO
     room = screen_width(everything) - _TITLE_WIDTH - 1
     for row in shown:
         whole = flat(row.whole)
-        text = whole + fit(row.rest, room - cells(whole))
+        text = whole + fit(row.rest, room - cell_len(whole))
         write(f"{styled(title.ljust(_TITLE_WIDTH), BOLD)} {text}\n")
         title = ""

@@ -5,9 +5,12 @@ import shutil
 import sys
 import textwrap
 
+from rich.cells import cell_len, set_cell_size
+
 from reviewstate.cli.output import BOLD, DIM, styled, table, warn, write
+from reviewstate.cli.render.layout import GAP
 from reviewstate.commands.usage import UsageTable
-from reviewstate.core.text.strings import list_names, one_line, plural, printable
+from reviewstate.core.text.strings import list_names, one_line, plural, printable, rounded
 from reviewstate.history.usage import Total, combined
 
 _HEADERS = ("input", "cache read", "cache write", "output", "cost")
@@ -17,7 +20,6 @@ _NARROWEST_BAR = 8
 _WIDEST_BAR = 40
 _SHORTEST_ID = 8
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_GAP = "  "
 
 
 def show_usage(usage: UsageTable) -> None:
@@ -44,12 +46,12 @@ def _show_chart(usage: UsageTable, everything: Total) -> None:
     sums = [*rest, everything]
     labels = [usage.by, *_labels(usage, shown), *(row.key for row in sums)]
     figures = _figures([*shown, *sums])
-    room = columns - len(figures[0]) - 2 * len(_GAP)
+    room = columns - len(figures[0]) - 2 * len(GAP)
     labels, label_width = _fitted(labels, room - max(_NARROWEST_BAR, room // 4), usage.by)
     bar_width = min(_WIDEST_BAR, room - label_width)
     largest = max(row.tokens.total for row in shown)
     bars = ["", *(_bar(row.tokens.total, largest, bar_width) for row in shown), *[""] * len(sums)]
-    lines = [_GAP.join(cells).rstrip() for cells in zip(labels, figures, bars, strict=True)]
+    lines = [GAP.join(cells).rstrip() for cells in zip(labels, figures, bars, strict=True)]
     for index in (0, -1):
         lines[index] = styled(lines[index], BOLD)
     lines += [styled(line, DIM) for line in textwrap.wrap(_footnote(everything), columns)]
@@ -85,8 +87,6 @@ def _short_ids(ids: list[str], among: list[str]) -> list[str]:
 
 def _fitted(labels: list[str], room: int, by: str) -> tuple[list[str], int]:
     """Cut and pad the labels to one width, and return it too. A path loses its start."""
-    from rich.cells import cell_len, set_cell_size
-
     labels = [one_line(printable(label), 4096) for label in labels]
     width = min(max(map(cell_len, labels)), max(room, len("2026-03-31")))
     fitted = []
@@ -102,19 +102,9 @@ def _fitted(labels: list[str], room: int, by: str) -> tuple[list[str], int]:
 
 def _figures(rows: list[Total]) -> list[str]:
     """Return the headers and each row's numbers, aligned to the right."""
-    cells = [_SHORT_HEADERS, *((*map(_rounded, row.tokens), _cost(row)) for row in rows)]
+    cells = [_SHORT_HEADERS, *((*map(rounded, row.tokens), _cost(row)) for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return [_GAP.join(map(str.rjust, line, widths)) for line in cells]
-
-
-def _rounded(count: int) -> str:
-    """Write a count in at most three digits and a unit."""
-    value = float(f"{count:.3g}")
-    for unit in ("", "k", "M", "B"):
-        if value < 1000:
-            return f"{value:g}{unit}"
-        value /= 1000
-    return f"{value:g}T"
+    return [GAP.join(map(str.rjust, line, widths)) for line in cells]
 
 
 def _cost(row: Total) -> str:

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Sequence
 
+from rich.cells import cell_len
+
 from reviewstate.cli.output import BOLD, DIM, styled
-from reviewstate.cli.render.layout import GAP, cells, fit, flowed, padded, screen_width
+from reviewstate.cli.render.layout import GAP, fit, flowed, padded, screen_width
 from reviewstate.core.records import Session
-from reviewstate.core.text.strings import one_line, plural
+from reviewstate.core.text.strings import one_line, plural, rounded
 from reviewstate.core.times import ago
 from reviewstate.core.turns.records import Commit
 from reviewstate.history.summary import Summary
@@ -24,8 +26,8 @@ class Headlines:
 
     def __init__(self, sessions: Sequence[Session], width: int) -> None:
         self.width = width
-        self.host_width = min(_WIDEST_HOST, max(cells(each.host or "-") for each in sessions))
-        widest = max(cells(_project(each)) for each in sessions)
+        self.host_width = min(_WIDEST_HOST, max(cell_len(each.host or "-") for each in sessions))
+        widest = max(cell_len(_project(each)) for each in sessions)
         self.project_width = min(widest, _WIDEST_PROJECT, width // 6)
 
     def of(self, session: Session, running: bool, task: str) -> str:
@@ -37,7 +39,7 @@ class Headlines:
             padded(fit(_project(session), self.project_width), self.project_width),
         ]
         start = GAP.join(columns) + GAP
-        return start + styled(fit(task or "(no title)", self.width - cells(start)), BOLD)
+        return start + styled(fit(task or "(no title)", self.width - cell_len(start)), BOLD)
 
 
 def describe_listed(sessions: Sequence[tuple[Session, bool]]) -> str:
@@ -85,7 +87,7 @@ def describe_size(summary: Summary) -> str:
 def _work(summary: Summary, room: int, everything: bool) -> list[str]:
     facts = [summary.session.name or summary.session.id]
     if summary.tokens.total:
-        facts.append(f"{_rounded(summary.tokens.total)} tokens")
+        facts.append(f"{rounded(summary.tokens.total)} tokens")
     if summary.gate:
         facts.append(f"gate: {summary.gate.text}")
     lines = flowed(facts, room)
@@ -107,11 +109,3 @@ def _files(summary: Summary, room: int) -> str:
 
 def _project(session: Session) -> str:
     return os.path.basename(session.project or "") or session.project or "-"
-
-
-def _rounded(count: int) -> str:
-    for unit, size in (("B", 10**9), ("M", 10**6), ("k", 10**3)):
-        # What would round to 1000.0 of the next unit belongs to this one.
-        if count >= size * 0.99995:
-            return f"{count / size:.1f}{unit}"
-    return str(count)

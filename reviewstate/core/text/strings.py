@@ -70,6 +70,16 @@ def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}s"
 
 
+def rounded(count: float) -> str:
+    """Write a count in at most three digits and a unit, as in "1.25M"."""
+    value = float(f"{count:.3g}")
+    for unit in ("", "k", "M", "B"):
+        if value < 1000:
+            return f"{value:g}{unit}"
+        value /= 1000
+    return f"{value:g}T"
+
+
 def slug(text: str, width: int) -> str:
     """Make a lower-case, hyphenated name of at most `width` characters."""
     words = "".join(c if c.isalnum() else " " for c in text[:200].lower()).split()

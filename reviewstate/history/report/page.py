@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from reviewstate.core.review.state import PASSES, Reason
 from reviewstate.core.secrets.paths import may_hold_secrets
-from reviewstate.core.text.strings import one_line, plural, printable
+from reviewstate.core.text.strings import one_line, plural, printable, rounded
 from reviewstate.core.times import iso
 
 _GOOD = (*PASSES, Reason.NOT_NEEDED, Reason.UNCHANGED)
@@ -39,7 +39,7 @@ def _environment() -> Environment:
         "one_line": one_line,
         "plural": plural,
         "quoted": shlex.quote,
-        "short": _short,
+        "short": rounded,
         "tone": _tone,
     }
     return environment
@@ -52,15 +52,6 @@ def _harmless(value: object) -> object:
 
 def _local(at: int, pattern: str = "%b %d, %H:%M") -> str:
     return time.strftime(pattern, time.localtime(at // 1000))
-
-
-def _short(count: float) -> str:
-    """Round a count to three digits and a letter, such as 1.25M."""
-    rounded = float(f"{count:.3g}")
-    for size, letter in ((10**9, "B"), (10**6, "M"), (10**3, "k")):
-        if rounded >= size:
-            return f"{rounded / size:g}{letter}"
-    return f"{rounded:g}"
 
 
 def _dollars(cost: float | None) -> str:

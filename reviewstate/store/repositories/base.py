@@ -1,6 +1,5 @@
 """What every repository builds on."""
 
-import os
 from typing import Any, TypeVar
 
 from reviewstate.store.db.executor import Executor, Row
@@ -30,6 +29,7 @@ def to_record(kind: type[R], row: Row, /, **decoded: Any) -> R:
 
 
 def new_id() -> str:
-    """Return a version 4 UUID, without the cost of importing `uuid`."""
-    h = os.urandom(16).hex()
-    return f"{h[:8]}-{h[8:12]}-4{h[13:16]}-a{h[17:20]}-{h[20:]}"
+    """Return a random UUID."""
+    import uuid  # which most hooks and commands can do without
+
+    return str(uuid.uuid4())

@@ -154,7 +154,6 @@ class Ledger(Repository):
         """Count one turn of located findings, and return those that are not dismissed."""
         if budget < 1:
             raise InputError("escalate_after must be 1 or more")
-        parse_duration(idle)
         session = Sessions(self._db).for_writing(session)
         turn = self._turn(session, idle) + 1
         if turn == 1:

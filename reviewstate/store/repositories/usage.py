@@ -30,8 +30,7 @@ class Usages(Repository):
 
     def of_session(self, session_id: str) -> Tokens:
         """Total a session's tokens, with those of its subagents."""
-        [row] = self._db.rows(sql.USAGE_OF_SESSION, session=session_id)
-        return to_record(Tokens, row)
+        return to_record(Tokens, self._db.one(sql.USAGE_OF_SESSION, session=session_id))
 
     def responses(self, session_id: str) -> list[Response]:
         """List a session's responses, with those of its subagents. They name no project."""

@@ -78,11 +78,9 @@ class Workspaces(Repository):
             row = tree._asdict() | {"root": root, "ignored": json.dumps(tree.ignored)}
             self._db.change(sql.TREE_ADD, session=session_id, sequence=checkpoint.sequence, **row)
             Snapshots(self._db).release(tree.snapshot)
-        for sequence in [
-            c.sequence for c in checkpoints_to_evict(self.checkpoints(session_id), keep)
-        ]:
-            snapshots = [tree.snapshot for tree in self.trees(session_id, sequence)]
-            self._db.change(sql.CHECKPOINT_REMOVE, session=session_id, sequence=sequence)
+        for evicted in checkpoints_to_evict(self.checkpoints(session_id), keep):
+            snapshots = [tree.snapshot for tree in self.trees(session_id, evicted.sequence)]
+            self._db.change(sql.CHECKPOINT_REMOVE, session=session_id, sequence=evicted.sequence)
             Snapshots(self._db).release(*snapshots)
 
     def attachments(self, session_id: str) -> list[Attachment]:

@@ -1,0 +1,46 @@
+"""Printing a review's outcome, and what turning the gate on did."""
+
+from reviewstate.core.review.outcome import Outcome
+from reviewstate.core.review.state import Reason
+from reviewstate.core.text.strings import list_names, plural
+from reviewstate.gate.messages import list_findings
+from reviewstate.upkeep.switch import Switched
+
+_NO_REVIEW = {
+    Reason.UNCHANGED: "Nothing has changed.",
+    Reason.NOT_NEEDED: "This change needs no review.",
+}
+
+
+def describe_outcome(outcome: Outcome) -> str:
+    """Give the verdict, its findings, and what nobody checked."""
+    if outcome.reason in _NO_REVIEW:
+        return _NO_REVIEW[outcome.reason]
+    unchecked = f"No reviewer checked {list_names(outcome.uncovered)}."
+    if outcome.reason == Reason.NOT_COVERED:
+        return f"Not covered. {unchecked}"
+    source = outcome.reviewer or "the secret scan"
+    if outcome.cached:
+        source += ", from the cache"
+    verdict = "Passed"
+    if outcome.blocking:
+        verdict = f"Refused, with {plural(len(outcome.blocking), 'finding')}"
+    lines = [f"{verdict} ({source}).", list_findings(outcome.findings, fingerprints=True)]
+    if outcome.uncovered:
+        lines.append(unchecked)
+    return "\n".join(filter(None, lines))
+
+
+def describe_switched_on(switched: Switched, *, dry_run: bool, has_hooks: bool) -> str:
+    """Say how each reviewer's trial went, and what is left to do."""
+    lines = []
+    for trial in switched.trials:
+        lines.append(f"{trial.name}: {trial.detail if trial.status == 'ok' else trial.status}")
+        lines += [f"  {command}" for command in trial.commands]
+    state = "would be on" if dry_run else "is on"
+    lines.append(f"The gate {state} in {switched.project}, with {', '.join(switched.reviewers)}.")
+    if not dry_run and any(trial.status != "ok" for trial in switched.trials):
+        lines.append("Fix what does not work, or run `reviewstate gate off` and choose again.")
+    if not has_hooks:
+        lines.append("No agent is connected yet: run `reviewstate install`.")
+    return "\n".join(lines)

@@ -1,0 +1,80 @@
+"""Settling a run whose stop no hook recorded, so that those who wait for it get an answer."""
+
+from reviewstate.core.config.merged import Config
+from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, Entry, Envelope, Presence
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
+from reviewstate.store.repositories.presence import Run
+from reviewstate.system import failures
+
+# In the failure log: a stop went through, but its hook could not record that.
+MISSED_STOP = "an unrecorded stop"
+_RECENT_ENTRIES = 50
+
+
+def end_run(
+    tx: Transaction,
+    database: str,
+    presence: Presence,
+    end: str | None = None,
+    error: str | None = None,
+) -> list[Envelope]:
+    """Settle a run whose stop was never recorded. Without `end`, its traces say how it ended."""
+    run = tx.presence.run(presence.id)
+    newest = tx.chat.newest(presence.id, _RECENT_ENTRIES)
+    entries = [entry for entry in newest if entry.sequence > run.since]
+    if end is None:
+        failure = _closing_failure(entries)
+        if failure:
+            end = "failed"
+            error = failure.text
+        elif _missed_its_stop(database, presence):
+            end = "done"
+        else:
+            end = "stopped"
+    answer = next((entry.text for entry in entries if entry.kind == "agent"), run.earlier_answer)
+    tx.presence.save_run(presence.id, Run(hops=run.hops, since=tx.chat.last_sequence(presence.id)))
+    return tx.debts.settle(presence.id, end, answer, error)
+
+
+def _closing_failure(newest_first: list[Entry]) -> Entry | None:
+    # The prompt that begins the next run may be stored already.
+    if newest_first and newest_first[0].kind == "user":
+        newest_first = newest_first[1:]
+    if newest_first and newest_first[0].event_type == RUN_FAILED:
+        return newest_first[0]
+    return None
+
+
+def notice_silent_end(store: Store, config: Config, presence: Presence) -> None:
+    """Settle a run that ended with no hook, or a failed one, as the transcript or log shows."""
+    if presence.state != "busy":
+        return
+    from reviewstate.capture.transcript import catch_up_with
+
+    catch_up_with(store, config, presence)
+    with store.read() as tx:
+        if not _if_ended(tx, store.path, presence.id):
+            return
+    with store.transaction() as tx:
+        current = _if_ended(tx, store.path, presence.id)
+        if current:
+            end_run(tx, store.path, current)
+            tx.presence.save(current._replace(state="idle"))
+
+
+def _if_ended(tx: Transaction, database: str, session_id: str) -> Presence | None:
+    presence = tx.presence.get(session_id)
+    if presence is None or presence.state != "busy":
+        return None
+    for last in tx.chat.newest(session_id, 1):
+        if last.event_type in (RUN_STOPPED, RUN_FAILED) and last.at > presence.seen_at:
+            return presence
+    return presence if _missed_its_stop(database, presence) else None
+
+
+def _missed_its_stop(database: str, presence: Presence) -> bool:
+    recent = failures.since(database, presence.seen_at)
+    return any(
+        (failure.during, failure.session) == (MISSED_STOP, presence.id) for failure in recent
+    )

@@ -41,14 +41,18 @@ class OpenChange(NamedTuple):
     is_finished: bool
 
     @property
+    def pairs(self) -> list[Pair]:
+        """Its files before and after, wherever they are."""
+        return [pair for pairs in self.places.values() for pair in pairs]
+
+    @property
     def files(self) -> list[str]:
         """The files that still hold some of it."""
-        return sorted({pair.path for pairs in self.places.values() for pair in pairs})
+        return sorted({pair.path for pair in self.pairs})
 
     def described(self) -> list[FileChange]:
         """Compare its files, redacted, but not those that may hold secrets or cannot be read."""
-        pairs = [pair for each in self.places.values() for pair in each]
-        shown = [pair for pair in pairs if not may_hold_secrets(pair.path)]
+        shown = [pair for pair in self.pairs if not may_hold_secrets(pair.path)]
         return without_secrets(self.versions, shown, remains.readable(self.versions, shown).changes)
 
     def diff(self) -> str:
@@ -115,16 +119,25 @@ def close_passed(store: Store, job: Job, outcome: Outcome, but: str | None = Non
         for change in job.changes
         if change.path not in outcome.uncovered
     }
-    reviewers = (outcome.reviewer or "").split(", ")
     finished = []
     for change in open_changes(store, job.project):
-        # A check that failed as a whole has passed here since.
-        checks = [each.rule for each in change.findings if not each.file and each.rule in reviewers]
-        is_fixed = len(checks) == len(change.findings) > 0 and change.versions.root == job.tree.root
-        pairs = [pair for each in change.places.values() for pair in each]
-        if change.is_finished or is_fixed or all(_is_in(change, pair, passed) for pair in pairs):
+        if (
+            change.is_finished
+            or _now_passes_its_checks(change, job, outcome)
+            or all(_is_in(change, pair, passed) for pair in change.pairs)
+        ):
             finished += change.edits
     _close(store, [edit for edit in finished if edit.session != but])
+
+
+def _now_passes_its_checks(change: OpenChange, job: Job, outcome: Outcome) -> bool:
+    """Whether the checks that rejected a change have passed a tree which holds it."""
+    if not change.findings or change.versions.root != job.tree.root:
+        return False
+    if any(each.file or each.rule not in outcome.project_checks for each in change.findings):
+        return False
+    on_disk = {pair.path for pair in change.places.get(ON_DISK, [])}
+    return all(path in on_disk and path not in job.tree.replaced for path in change.files)
 
 
 def _is_in(change: OpenChange, pair: Pair, passed: dict[str, Counter[tuple[bytes, bytes]]]) -> bool:

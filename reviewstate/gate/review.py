@@ -52,9 +52,7 @@ def review_workspaces(recorder: Recorder, edits: list[FileEdit], answer: str) ->
             tx.gates.log(
                 other.logged(recorder.session, each.project, Action.ALLOW, clock.now(), clock.now())
             )
-        outcome = outcome.with_warning(other.warning)._replace(
-            notices=outcome.notices + other.notices, uncovered=outcome.uncovered + other.uncovered
-        )
+        outcome = outcome.with_remarks_of(other)
     steady = all(each.steady for each in reviewed)
     return deciding._replace(result=deciding.result._replace(outcome=outcome), steady=steady)
 
@@ -74,6 +72,7 @@ class _WorkspaceReview:
             self.state = tx.gates.get(recorder.session) or GateState(recorder.session)
         self.is_left_alone = recorder.turn is not None and edits[-1].turn < recorder.turn.number
         self.notices: list[Notice] = []
+        self.unread: set[str] = set()
         self.has_run = False
         self.objections: dict[str, str] = {}
 
@@ -84,14 +83,17 @@ class _WorkspaceReview:
         # One self-review is remembered at a time, so no second one can follow it.
         if result.outcome.owes_nothing and result.outcome.reason != Reason.SELF_REVIEWED:
             result = self._review_index(pairs, result)
-        elsewhere = self._on_other_branches(pairs)
-        outcome = result.outcome._replace(notices=(*result.outcome.notices, *self.notices))
-        edits = tuple(edit for edit in self.edits if edit not in elsewhere)
+        on_other_branches = self._on_other_branches(pairs)
+        edits = tuple(edit for edit in self.edits if edit not in on_other_branches)
+        outcome = result.outcome._replace(
+            notices=(*result.outcome.notices, *self.notices), unread=tuple(sorted(self.unread))
+        )
         result = result._replace(outcome=outcome, objections=tuple(self.objections.items()))
         return Examined(result, self.config, self.project, edits, self._is_steady())
 
     def _review(self, pairs: Sequence[Pair], index: Git | None) -> Result:
         changes, unread = remains.readable(self.versions, pairs)
+        self.unread.update(unread)
         for path in unread:
             text = f"{path} is not reviewed, because it cannot be read or is too large."
             self.notices.append(Notice(f"unread {self.root}/{path}", text))
@@ -130,7 +132,7 @@ class _WorkspaceReview:
         result = self._review(pairs, self.versions.git)
         if result.change is None and result.outcome.owes_nothing:
             return files
-        outcome = result.outcome._replace(where=_STAGED).with_warning(files.outcome.warning)
+        outcome = result.outcome._replace(where=_STAGED).with_remarks_of(files.outcome)
         return result._replace(outcome=outcome)
 
     def _on_other_branches(self, on_disk: Sequence[Pair]) -> list[FileEdit]:

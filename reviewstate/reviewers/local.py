@@ -145,7 +145,7 @@ class LocalReview:
             parts += [tree.digests(self.files)]
         else:  # those of the sub-projects that are checked only when they change
             parts += [[task.directory for task in self.after.tasks]]
-        if tree is self.job.tree and re.search(r"\{(diff|job)Path\}", " ".join(reviewer.command)):
+        if tree is self.job.tree and reviewer.is_given_diff:
             parts += [self.job.identity]
         return digest_json(parts)
 

@@ -43,6 +43,7 @@ class Panel:
         self.warnings: list[str] = []
         self.notices: list[Notice] = []
         self.covered: set[str] = set()
+        self.project_checks: list[str] = []
         self.sent = self.saved = 0
 
     def review(self) -> Outcome:
@@ -210,6 +211,8 @@ class Panel:
 
     def _note(self, reviewer: Reviewer, answer: Answer) -> None:
         self.covered.update(answer.covered)
+        if reviewer.is_project_check and not answer.findings:
+            self.project_checks.append(reviewer.name)
         self.sent += answer.sent
         self.saved += answer.saved
         if answer.warning:
@@ -239,6 +242,8 @@ class Panel:
         reason = Reason.PASSED
         if code and set(code) == set(uncovered):
             reason = Reason.NOT_COVERED
+        elif not outcomes:  # documentation, which came here only for a secret that is dismissed
+            reason = Reason.NOT_NEEDED
         elif any(outcome.reason == Reason.SELF_REVIEWED for outcome in outcomes):
             reason = Reason.SELF_REVIEWED
         names = dict.fromkeys(outcome.reviewer for outcome in outcomes)
@@ -249,6 +254,7 @@ class Panel:
             cached=bool(outcomes) and all(outcome.cached for outcome in outcomes),
             detail=" ".join(outcome.detail for outcome in outcomes if outcome.detail),
             uncovered=tuple(uncovered),
+            project_checks=tuple(self.project_checks),
         )
 
     @cached_property

@@ -61,6 +61,17 @@ class Reviewer(NamedTuple):
         return "{files}" in self.command
 
     @property
+    def is_given_diff(self) -> bool:
+        """Whether its command names a file that describes the change."""
+        return any("{diffPath}" in word or "{jobPath}" in word for word in self.command)
+
+    @property
+    def is_project_check(self) -> bool:
+        """Whether it passes or fails the project as a whole, without being told what changed."""
+        is_told = self.is_given_files or self.is_given_diff
+        return self.format == "exit-code" and self.scope == "project" and not is_told
+
+    @property
     def settings(self) -> list[str]:
         """The names of the files that may hold a preset's settings."""
         if self.preset is None:

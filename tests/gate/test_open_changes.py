@@ -1,5 +1,6 @@
 """An agent's work is reviewed, or stays open and is shown."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -195,3 +196,37 @@ def test_jujutsu_and_the_finder_make_no_change(gated, agent):
     gated.write(".jj/repo/op_heads", "BUG\n")
     gated.write("sub/.DS_Store", "BUG\n")
     assert seen(agent) == ""
+
+
+def fail_a_check(box, *command):
+    """Leave an open change behind, which an exit-code check has rejected."""
+    words = json.dumps(["sh", "-c", *command])
+    box.configure(f'[reviewers.it]\ncommand = {words}\nformat = "exit-code"', reviewers='["it"]')
+    agent = working(box)
+    agent.write("app.py", "BUG\nmore\n")
+    assert blocked(agent.stop())
+    agent.hook("end", reason="exit")
+
+
+@pytest.mark.parametrize("where", ["not staged", "stashed", "not given"])
+def test_a_check_that_did_not_see_it_does_not_close_it(gated, where):
+    if where == "not given":
+        fail_a_check(gated, '! grep BUG "$@"', "sh", "{files}")
+        gated.commit()
+    else:
+        fail_a_check(gated, "! grep BUG *.py")
+    if where == "stashed":
+        gated.git("stash")
+    gated.write("other.py", "fine\n")
+    gated.git("add", "other.py")
+    options = ["--staged"] if where == "not staged" else []
+    assert gated.json("check", *options)["reason"] == "passed"
+    assert [change["files"] for change in gated.json("gate", "show")] == [["app.py"]]
+
+
+def test_a_check_of_the_whole_project_closes_what_had_failed_it(gated):
+    fail_a_check(gated, "test -f needed.py")
+    gated.commit()
+    gated.write("needed.py", "fine\n")
+    gated.run("check")
+    assert shown(gated) == []

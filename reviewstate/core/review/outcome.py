@@ -44,6 +44,10 @@ class Outcome(NamedTuple):
     withheld: bool = False
     # The changed code files that no reviewer took.
     uncovered: tuple[str, ...] = ()
+    # The changed files that are too large or cannot be read. A stop has notices for these.
+    unread: tuple[str, ...] = ()
+    # The exit-code checks that the project passed as a whole, whatever had changed in it.
+    project_checks: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
     # The bytes that verdict reviewers were sent, and those that the cache or a follow-up spared.
     sent: int = 0
@@ -73,13 +77,21 @@ class Outcome(NamedTuple):
         """Add to what the person is told."""
         return self._replace(warning=f"{self.warning} {more}".strip())
 
+    def with_remarks_of(self, other: "Outcome") -> "Outcome":
+        """Add what the person is to hear of another review in the same stop."""
+        return self.with_warning(other.warning)._replace(
+            notices=self.notices + other.notices,
+            uncovered=tuple(dict.fromkeys(self.uncovered + other.uncovered)),
+        )
+
     def logged(
         self, session: str | None, project: str | None, action: Action, started: int, now: int
     ) -> LoggedReview:
         """Make the log's entry for this outcome."""
         detail = self.detail or self.warning
-        if self.passed and self.uncovered:
-            detail = f"{UNCHECKED} {list_names(self.uncovered)}. {detail}".strip()
+        unchecked = self.uncovered + self.unread
+        if self.passed and unchecked:
+            detail = f"{UNCHECKED} {list_names(unchecked)}. {detail}".strip()
         return LoggedReview(
             session=session,
             project=project,

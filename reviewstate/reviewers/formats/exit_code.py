@@ -12,9 +12,10 @@ from reviewstate.system.run import Result
 
 MERGED = True
 
-RULE = "exit-code"
+_RULE = "exit-code"
 _KEPT_LINES = 60
-_KEPT_CHARACTERS = 4000
+# Less than the message to the agent has room for, since that would cut off the end.
+_KEPT_BYTES = 4000
 # pytest ends with a line for each failure, and many would crowd out the last traceback.
 _FAILURE_LIST = re.compile(r"(?m)^(((FAILED|ERROR) \S+\.py\b.*\n){5})((FAILED|ERROR) .*\n)+")
 # Times, addresses and absolute paths, which differ from one run to the next.
@@ -26,12 +27,16 @@ def read(result: Result) -> Report:
     if result.code == 0:
         return Report([])
     # A secret is found only whole, so the cut comes after the search.
-    output = redact(text_of(result)[-16 * _KEPT_CHARACTERS :]).rstrip()
-    output = _FAILURE_LIST.sub(r"\1...\n", output)
-    lines = output[-_KEPT_CHARACTERS:].split("\n")
-    if len(output) > _KEPT_CHARACTERS and len(lines) > 1:
-        del lines[0]  # it is cut short
-    end = "\n".join(lines[-_KEPT_LINES:])
-    finding = Finding(RULE, "", message=f"It exited with {result.code}.\n{end}".strip())
+    output = redact(text_of(result)[-16 * _KEPT_BYTES :]).rstrip()
+    end = _last_lines(_FAILURE_LIST.sub(r"\1...\n", output))
+    finding = Finding(_RULE, "", message=f"It exited with {result.code}.\n{end}".strip())
     same_failure = finding._replace(message=_VARYING.sub("", end))
     return Report([finding._replace(fingerprint=fingerprint(same_failure))])
+
+
+def _last_lines(output: str) -> str:
+    data = output.encode()
+    lines = data[-_KEPT_BYTES:].decode(errors="ignore").split("\n")
+    if len(data) > _KEPT_BYTES and len(lines) > 1:
+        del lines[0]  # it is cut short
+    return "\n".join(lines[-_KEPT_LINES:])

@@ -24,6 +24,7 @@ from reviewstate.reviewers.tree import in_index, on_disk
 from reviewstate.snapshot.take import take_for_review
 from reviewstate.store.db.database import Store
 from reviewstate.system import clock, paths
+from reviewstate.system.config_files import load_config
 from reviewstate.system.git import Git
 
 
@@ -105,8 +106,17 @@ def _review(store: Store, config: Config, git: Git, request: Request) -> Outcome
     if request.staged:
         job = job._replace(tree=in_index(git, files), staged=git)
     outcome = Panel(store, config, job).review()
-    close_passed(store, job, outcome)
+    if _has_the_gates_reviewers(config, git.root):
+        close_passed(store, job, outcome)
     return outcome._replace(uncovered=(*outcome.uncovered, *unread))
+
+
+def _has_the_gates_reviewers(config: Config, root: str) -> bool:
+    """`--reviewer` may leave out the very one that has rejected an open change."""
+    configured = load_config(root, config.path)
+    if configured.is_broken("review.reviewers"):
+        return False
+    return set(configured.review.reviewers) <= {*config.review.reviewers, SELF}
 
 
 def _git(root: str, staged: bool) -> Git:

@@ -230,3 +230,11 @@ def test_a_check_of_the_whole_project_closes_what_had_failed_it(gated):
     gated.write("needed.py", "fine\n")
     gated.run("check")
     assert shown(gated) == []
+
+
+def test_a_check_with_fewer_reviewers_does_not_close_it(gated, agent):
+    agent.write("new.py", "BUG = 2\n")
+    assert blocked(agent.stop())
+    agent.hook("end", reason="exit")
+    assert gated.json("check", "--reviewer", "ruff")["reason"] == "passed"
+    assert shown(gated) == ["new.py"]

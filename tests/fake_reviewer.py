@@ -21,6 +21,8 @@ if b"+CRASH" in diff:
     sys.exit("the reviewer crashed")
 if b"+SLOW" in diff:
     time.sleep(1)
+while b"+WAIT" in diff and not Path(sys.argv[2]).with_name("go").exists():
+    time.sleep(0.01)
 if b"+HANG" in diff:
     child = subprocess.Popen(["sleep", "600"])
     Path(sys.argv[2]).with_name("child").write_text(str(child.pid))

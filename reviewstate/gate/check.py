@@ -67,15 +67,13 @@ def check(database: str, config: Config, root: str, request: Request) -> Checked
     _require_reviewers(config)
     if not paths.is_checkout(root):
         raise InputError(f"{root} is not in a git repository, so there is no HEAD to check against")
+    project = paths.project_of(root)
     with Store(database) as store:
         checked = Checked(_review(store, config, _git(root, request.staged), request))
+        entry = checked.outcome.logged(None, project, checked.action, started, clock.now())
         with store.transaction() as tx:
-            tx.ledger.remember(paths.project_of(root), checked.outcome.findings)
-            tx.gates.log(
-                checked.outcome.logged(
-                    None, paths.project_of(root), checked.action, started, clock.now()
-                )
-            )
+            tx.ledger.remember(project, checked.outcome.findings)
+            tx.gates.log(entry)
     return checked
 
 

@@ -1,6 +1,7 @@
 """Telling an agent of the open changes that earlier sessions left in its project."""
 
 from reviewstate.core.text.strings import MARK, cut, list_names, one_line
+from reviewstate.core.turns.records import ON_DISK
 from reviewstate.gate.messages import list_findings
 from reviewstate.gate.open_changes import OpenChange, close_finished
 from reviewstate.store.db.database import Store
@@ -20,10 +21,11 @@ def leave_notes(store: Store, session: str, project: str) -> None:
 
 def _note(change: OpenChange) -> str:
     state = "did not pass its review" if change.findings else "has not been reviewed"
-    places = "".join(f" on {place}" for place in list(change.places)[:1] if place)
+    place = next(iter(change.places))
+    where = "" if place == ON_DISK else f" on {place}"
     note = (
         f"{MARK} Another session, {one_line(change.name or change.session)}, left a change to "
-        f"{list_names(change.files)}{places} that {state}. You will not be blocked for it, but "
+        f"{list_names(change.files)}{where} that {state}. You will not be blocked for it, but "
         f"tell the user before you commit it or build on it.\n{list_findings(change.findings)}"
     )
     return cut(note.strip(), _LONGEST_NOTE)

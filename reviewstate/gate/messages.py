@@ -18,8 +18,8 @@ from reviewstate.core.text.strings import (
 )
 from reviewstate.gate.decide import Decision, Limit, Move
 
-_ROOM = 6000
-_OUTPUT = 5000
+_LIST_BYTES = 6000
+_OUTPUT_BYTES = 5000
 _LAST_LINES = 8
 
 
@@ -70,7 +70,7 @@ def explain(limit: Limit, policy: Policy) -> str:
 def list_findings(findings: Sequence[Finding], fingerprints: bool = False) -> str:
     """List as many findings as a hook has room for, the blocking ones first."""
     items = []
-    room = _ROOM
+    room = _LIST_BYTES
     for finding in sorted(findings, key=lambda each: not each.blocks):
         item = _item(finding, fingerprints)
         room -= byte_length(item) + 1
@@ -109,9 +109,9 @@ def _item(finding: Finding, with_fingerprint: bool) -> str:
         title += f" ({finding.severity}, optional)"
     text = one_line(f"{title}: {finding.message}", 700)
     if not finding.file:  # the output of a check, such as a traceback
-        text = cut(f"{one_line(title)}: {printable(finding.message)}", _OUTPUT)
+        text = cut(f"{one_line(title)}: {printable(finding.message)}", _OUTPUT_BYTES)
     if with_fingerprint:
-        text = f"{finding.fingerprint[:12]} {text}"
+        text = f"{finding.id} {text}"
     if finding.code:
         text += f"\n    {one_line(finding.code, 160)}"
     return f"- {text}"

@@ -1,7 +1,6 @@
 """Changes that were rejected or never reviewed. They outlast their session, branch and commit."""
 
 import os
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -79,24 +78,18 @@ def open_changes(store: Store, project: str, with_git: bool = True) -> Iterator[
     """
     with store.read() as tx:
         edits = tx.turns.open_in(project)
-        sessions = [
-            each for each in dict.fromkeys(e.session for e in edits) if not _is_busy(tx, each)
-        ]
-    for session in sessions:
-        for root, own in by_root(edit for edit in edits if edit.session == session).items():
-            if os.path.isdir(root):
-                yield _examine(store, Versions(store, Git(root)), own, with_git)
+        sessions = dict.fromkeys(edit.session for edit in edits)
+        idle = [session for session in sessions if not _is_busy(tx, session)]
+    for session in idle:
+        own = [edit for edit in edits if edit.session == session]
+        yield from _in_each_workspace(store, own, with_git)
 
 
 def open_changes_of(store: Store, session: str) -> list[OpenChange]:
     """Return what is open of one session's work, even if it is still at it."""
     with store.read() as tx:
         edits = tx.turns.open_edits(session)
-    changes = [
-        _examine(store, Versions(store, Git(root)), own, with_git=True)
-        for root, own in by_root(edits).items()
-        if os.path.isdir(root)
-    ]
+    changes = _in_each_workspace(store, edits, with_git=True)
     return [change for change in changes if not change.is_finished]
 
 
@@ -107,15 +100,15 @@ def close_finished(store: Store, project: str) -> list[OpenChange]:
     return [change for change in changes if not change.is_finished]
 
 
-def close_passed(store: Store, job: Job, outcome: Outcome, but: str | None = None) -> None:
+def close_passed(store: Store, job: Job, outcome: Outcome, except_of: str | None = None) -> None:
     """Close the changes that a review has passed as part of another, such as `check`'s."""
     if not outcome.passed:
         return
     with store.read() as tx:
-        if all(edit.session == but for edit in tx.turns.open_in(job.project)):
+        if all(edit.session == except_of for edit in tx.turns.open_in(job.project)):
             return
     passed = {
-        change.path: Counter((sign, text.rstrip()) for sign, _, text in change.lines())
+        change.path: {(sign, text.rstrip()) for sign, _, text in change.lines()}
         for change in job.changes
         if change.path not in outcome.uncovered
     }
@@ -124,10 +117,10 @@ def close_passed(store: Store, job: Job, outcome: Outcome, but: str | None = Non
         if (
             change.is_finished
             or _now_passes_its_checks(change, job, outcome)
-            or all(_is_in(change, pair, passed) for pair in change.pairs)
+            or all(_was_reviewed(change, pair, passed) for pair in change.pairs)
         ):
             finished += change.edits
-    _close(store, [edit for edit in finished if edit.session != but])
+    _close(store, [edit for edit in finished if edit.session != except_of])
 
 
 def _now_passes_its_checks(change: OpenChange, job: Job, outcome: Outcome) -> bool:
@@ -140,13 +133,22 @@ def _now_passes_its_checks(change: OpenChange, job: Job, outcome: Outcome) -> bo
     return all(path in on_disk and path not in job.tree.replaced for path in change.files)
 
 
-def _is_in(change: OpenChange, pair: Pair, passed: dict[str, Counter[tuple[bytes, bytes]]]) -> bool:
+def _was_reviewed(
+    change: OpenChange, pair: Pair, passed: dict[str, set[tuple[bytes, bytes]]]
+) -> bool:
+    """Whether each line that this file gained or lost is in the diff that has passed."""
     if pair.path not in passed:
         return False
     old, new = (change.versions.lines(pair.path, file) or [] for file in (pair.old, pair.new))
     lines = [(b"+", line.rstrip()) for line in gained(old, new)]
     lines += [(b"-", line.rstrip()) for line in gained(new, old)]
     return all(line in passed[pair.path] for line in lines)
+
+
+def _in_each_workspace(store: Store, edits: list[FileEdit], with_git: bool) -> Iterator[OpenChange]:
+    for root, own in by_root(edits).items():
+        if os.path.isdir(root):
+            yield _examine(store, Versions(store, Git(root)), own, with_git)
 
 
 def _examine(store: Store, versions: Versions, edits: list[FileEdit], with_git: bool) -> OpenChange:
@@ -171,18 +173,23 @@ def _examine(store: Store, versions: Versions, edits: list[FileEdit], with_git: 
         undismissed = tx.ledger.open(project, rejected)
     places = {place: pairs for place, pairs in places.items() if pairs}
     standing = [each for each in undismissed if _still_stands(versions, each, edits, places)]
-    is_finished = not places or (bool(rejected) and not standing)
     return OpenChange(
-        session, name, edits, versions, places, standing, dict(state.objections), is_finished
+        session=session,
+        name=name,
+        edits=edits,
+        versions=versions,
+        places=places,
+        findings=standing,
+        objections=dict(state.objections),
+        is_finished=not places or (bool(rejected) and not standing),
     )
 
 
 def _in_index(versions: Versions, edits: Sequence[FileEdit]) -> list[Pair]:
     git = versions.git
     head = git.commit("HEAD")
-    index = git.tree(head, sorted({edit.path for edit in edits})) | git.staged(
-        head, conflicts=False
-    )
+    committed = git.tree(head, sorted({edit.path for edit in edits}))
+    index = committed | git.staged(head, conflicts=False)
     held = {edit.path: index[edit.path] for edit in edits if edit.path in index}
     return remains.in_files(versions, [edit for edit in edits if edit.path in held], held)
 
@@ -214,7 +221,7 @@ def _still_stands(
 
 
 def _last_findings(tx: Transaction, session: str) -> list[Finding]:
-    """However long ago that was."""
+    """Return the blocking findings of the latest review that had any, however old it is."""
     review = tx.gates.last_with_findings(session)
     findings = map(from_log, review.findings if review else ())
     return [finding for finding in findings if finding.blocks]

@@ -41,17 +41,17 @@ def review_workspaces(recorder: Recorder, edits: list[FileEdit], answer: str) ->
                 break
     if not reviewed:
         return None
-    deciding = max(reversed(reviewed), key=lambda each: not each.result.outcome.owes_nothing)
+    owing = [each for each in reviewed if not each.result.outcome.owes_nothing]
+    deciding = (owing or reviewed)[-1]
     outcome = deciding.result.outcome
     for each in reviewed:
         other = each.result.outcome
         if each is deciding or not other.owes_nothing:
             continue
+        now = clock.now()
         with recorder.store.transaction() as tx:
             tx.turns.set_owed(each.edits, None)
-            tx.gates.log(
-                other.logged(recorder.session, each.project, Action.ALLOW, clock.now(), clock.now())
-            )
+            tx.gates.log(other.logged(recorder.session, each.project, Action.ALLOW, now, now))
         outcome = outcome.with_remarks_of(other)
     steady = all(each.steady for each in reviewed)
     return deciding._replace(result=deciding.result._replace(outcome=outcome), steady=steady)
@@ -70,7 +70,8 @@ class _WorkspaceReview:
         self.versions = Versions(self.store, Git(root), self.look.snapshot.files)
         with self.store.read() as tx:
             self.state = tx.gates.get(recorder.session) or GateState(recorder.session)
-        self.is_left_alone = recorder.turn is not None and edits[-1].turn < recorder.turn.number
+        turn = recorder.turn
+        self.is_untouched_this_turn = turn is not None and edits[-1].turn < turn.number
         self.notices: list[Notice] = []
         self.unread: set[str] = set()
         self.has_run = False
@@ -106,24 +107,27 @@ class _WorkspaceReview:
         if self.state.skip and policy_of(self.config).skip_allowed:
             return Result(Outcome(Reason.SKIPPED), job.identity)
         panel = Panel(self.store, self.config, job)
-        if self._is_with_the_person(job) and not panel.has_passed():
+        if self._is_handed_over(job) and not panel.has_passed():
             return Result(Outcome(Reason.UNREVIEWED))
         self.has_run = True
         outcome = panel.review()
         if outcome.owes_nothing:
-            close_passed(self.store, job, outcome, but=self.state.session)
+            close_passed(self.store, job, outcome, except_of=self.state.session)
             outcome = outcome.with_warning(silenced(self.store, self.state, job))
-        elif self.state.hand_over and self.is_left_alone:
+        elif self.state.hand_over and self.is_untouched_this_turn:
             return Result(Outcome(Reason.UNREVIEWED))
         return Result(outcome, job.identity)
 
     def _review_index(self, on_disk: Sequence[Pair], files: Result) -> Result:
-        """A commit that the files on disk improve on needs no review; the next commit does."""
+        """Review the versions that the next commit would hold, where they differ from the disk.
+
+        `files` is the result for the disk. It stands if the index needs no review.
+        """
         snapshot, staged = self.look.snapshot, self.look.staged
         dirty = {edit.path for edit in self.edits} & snapshot.files.keys()
-        names = (
-            dirty - self.look.unmerged.keys() - ({pair.path for pair in on_disk} - staged.keys())
-        )
+        # An earlier commit that the files on disk improve on needs no review.
+        improved = {pair.path for pair in on_disk} - staged.keys()
+        names = dirty - improved - self.look.unmerged.keys()
         if not names or not paths.is_checkout(self.root):
             return files
         index = self.versions.git.tree(snapshot.commit, sorted(names)) | staged
@@ -136,7 +140,10 @@ class _WorkspaceReview:
         return result._replace(outcome=outcome)
 
     def _on_other_branches(self, on_disk: Sequence[Pair]) -> list[FileEdit]:
-        """Not a block: reviewers need a working tree, and leaving may be what the person asked."""
+        """Return the edits that are only on other branches, and tell the person of them.
+
+        They do not block: reviewers need a working tree, and the person may have asked to switch.
+        """
         absent = remains.lacking(self.versions, self.edits, on_disk)
         found: set[str] = set()
         for name, pairs in remains.on_branches(self.versions, absent).items():
@@ -181,7 +188,7 @@ class _WorkspaceReview:
         later = self.edits[[edit.id for edit in self.edits].index(edit_id) + 1 :]
         return remains.readable(self.versions, remains.on_disk(self.versions, later)).changes
 
-    def _is_with_the_person(self, job: Job) -> bool:
+    def _is_handed_over(self, job: Job) -> bool:
         """Whether this very change was handed over, and its findings are not all dismissed."""
         hand_over = self.state.hand_over
         if hand_over is None or hand_over.change != job.identity:

@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from reviewstate.core.review.findings import Finding, from_log
 from reviewstate.core.review.silencing import how_silenced
-from reviewstate.core.review.state import OWING_NOTHING, GateState, Reason
+from reviewstate.core.review.state import CLOSING, GateState
 from reviewstate.core.text.strings import one_line
 from reviewstate.reviewers.job import Job
 from reviewstate.store.db.database import Store
@@ -29,10 +29,9 @@ def silenced(store: Store, state: GateState, job: Job) -> str:
 
 
 def _blocked_earlier(store: Store, state: GateState, project: str) -> list[Finding]:
-    settling = (*OWING_NOTHING, Reason.WAIVED)
     with store.read() as tx:
         reviews = tx.gates.reviews(state.session, _RECENT_REVIEWS)
-        since = takewhile(lambda review: review.reason not in settling, reviews)
+        since = takewhile(lambda review: review.reason not in CLOSING, reviews)
         logged = {each["fingerprint"]: each for review in since for each in review.findings}
         findings = list(map(from_log, logged.values()))
         return [finding for finding in tx.ledger.open(project, findings) if finding.blocks]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from reviewstate.core.review.state import ERRORS, OWING_NOTHING, PASSES, LoggedReview, Reason
+from reviewstate.core.review.state import CLOSING, ERRORS, PASSES, LoggedReview, Reason
 from reviewstate.core.turns.records import FileEdit, Turn
 
 PARTLY_REVIEWED = "partly-reviewed"
@@ -25,8 +25,8 @@ _WORDS = {
     Reason.UNREVIEWED: "not reviewed",
     Reason.WAIVED: "waived",
 }
-_CLOSING = (*OWING_NOTHING, Reason.WAIVED)
-_SOUND = (*PASSES, Reason.NOT_NEEDED, Reason.UNCHANGED)
+# The closing reasons that leave no code unreviewed.
+_COMPLETE = (*PASSES, Reason.NOT_NEEDED, Reason.UNCHANGED)
 
 
 class GateResult(NamedTuple):
@@ -56,7 +56,7 @@ def gate_result(
         return None
     last = decided[-1]
     result = GateResult(last.reason, _WORDS[last.reason], last.reviewer, last.at)
-    if last.reason not in _CLOSING:
+    if last.reason not in CLOSING:
         is_taken_back = reviews[-1].reason == Reason.UNCHANGED and last.reason not in ERRORS
         if is_taken_back and not any(edit.owed for edit in edits):
             return GateResult(Reason.UNCHANGED, _WORDS[Reason.UNCHANGED], at=reviews[-1].at)
@@ -83,7 +83,7 @@ def _what_went_unchecked(
         return "some edits are still open"
     if any(review.is_partial for review in reviews):
         return "no reviewer took some of the code"
-    if any(review.reason in _CLOSING and review.reason not in _SOUND for review in reviews):
+    if any(review.reason in CLOSING and review.reason not in _COMPLETE for review in reviews):
         return "earlier edits were not reviewed"
     if _has_ungated_edits(reviews, turns, edits):
         return "some edits met no review"

@@ -111,7 +111,7 @@ class Cache:
             yield
 
     def _is_current(self, reviewer: Reviewer, job: Job) -> bool:
-        """If not, the reviewer may have seen other content than the key names."""
+        """Whether the files still match the job, so that the reviewer saw what the key names."""
         whole_tree = reviewer.scope == "project"
         if whole_tree not in self._current:
             self._current[whole_tree] = job.is_current(whole_tree)
@@ -126,7 +126,7 @@ def program_stamps(reviewer: Reviewer, program: str) -> Iterator[str]:
 
 
 def _is_script(word: str) -> bool:
-    """Other files named in a command may be the reviewer's own output."""
+    """Whether a command's word names a script. Any other file may be the reviewer's output."""
     if not os.path.isabs(word) or not os.path.isfile(word):
         return False
     return word.endswith(_SCRIPTS) or os.access(word, os.X_OK)

@@ -12,6 +12,7 @@ from reviewstate.core.hashing import digest, digest_json
 from reviewstate.core.review.compare import new_findings, on_written_lines
 from reviewstate.core.review.findings import Finding
 from reviewstate.core.review.level import matches
+from reviewstate.core.review.sarif import TOOL_ERROR
 from reviewstate.core.review.silencing import ANY_SETTINGS
 from reviewstate.core.secrets.scan import redact
 from reviewstate.core.text.strings import clean, one_line
@@ -48,7 +49,7 @@ class LocalReview:
         if path not in self._contexts:
             trees = (self._before_tree, self.job.tree)
             before, after = (tree.digests(self._settings(tree, [path])) for tree in trees)
-            context = [self._programs, self._outer, after]
+            context = [self._programs, self._outer_settings, after]
             self._contexts[path] = context if before == after else None
         return self._contexts[path]
 
@@ -63,7 +64,7 @@ class LocalReview:
             return Answer(after.findings, after.covered)
         findings, warning = after.findings, ""
         if findings:
-            findings, warning = self._less_the_old(findings, deadline)
+            findings, warning = self._only_new(findings, deadline)
         # A rejected tree is seldom the start of a later change.
         if not any(finding.blocks for finding in findings):
             self.cache.remember_scan(self._after_key, after._asdict(), self.reviewer, self.job)
@@ -79,15 +80,17 @@ class LocalReview:
         findings.sort(key=lambda finding: not finding.blocks)
         return Answer(findings[: limits.FINDINGS_PER_TURN], covered, warning)
 
-    def _less_the_old(self, findings: list[Finding], deadline: float) -> tuple[list[Finding], str]:
+    def _only_new(self, findings: list[Finding], deadline: float) -> tuple[list[Finding], str]:
+        """Drop what the tool also finds without the change. Warn where that cannot be told."""
         try:
             before = self._scan_before(deadline)
         except (InputError, ToolError, OSError) as error:
             changed = {"", *map(clean, self.job.paths)}
-            return [each for each in findings if clean(each.file) in changed], (
+            warning = (
                 f"{self.reviewer.name} could not run without the change, so all that it finds in "
                 f"the changed files counts: {one_line(redact(describe(error)), 300)}"
             )
+            return [each for each in findings if clean(each.file) in changed], warning
         new = new_findings(before.findings, findings, self.job.changes)
         if len(findings) - len(new) == len(before.findings):  # it has fixed nothing
             return new, ""
@@ -121,7 +124,7 @@ class LocalReview:
     @cached_property
     def _syntax_rules(self) -> list[str]:
         if self.reviewer.preset is None:
-            return ["tool-error", "invalid-syntax"]
+            return [TOOL_ERROR, "invalid-syntax"]
         return self.reviewer.preset.syntax_rules.split()
 
     @cached_property
@@ -136,7 +139,7 @@ class LocalReview:
         """Name all that the tool's findings in one tree depend on."""
         reviewer = self.reviewer
         parts: list[object] = [self.job.project, reviewer.command, reviewer.format, self._programs]
-        parts += [reviewer.version, self._outer]
+        parts += [reviewer.version, self._outer_settings]
         if reviewer.scope == "project":
             parts += [tree.digest, self._installed]
         else:
@@ -177,17 +180,13 @@ class LocalReview:
                 seen |= pending
 
     @cached_property
-    def _outer(self) -> list[str]:
-        return sorted(self._outer_settings())
-
-    def _outer_settings(self) -> Iterator[str]:
-        """Yield the contents of the settings above the workspace, and in the user's home."""
+    def _outer_settings(self) -> list[str]:
+        """The digests of the settings above the workspace, and in the user's home."""
         root = self.job.tree.root
         home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
         directories = [f"/{parent}" for parent in dependencies.parents(root[1:])]
         directories += [os.path.expanduser("~"), home, f"{home}/{self.reviewer.command[0]}"]
-        for directory in directories:
-            for name in self.reviewer.settings:
-                data = self.job.tree.read(os.path.join(directory, name))
-                if data is not None:
-                    yield digest(data)
+        names = self.reviewer.settings
+        places = (os.path.join(directory, name) for directory in directories for name in names)
+        contents = map(self.job.tree.read, places)
+        return sorted(digest(data) for data in contents if data is not None)

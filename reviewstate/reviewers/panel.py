@@ -49,7 +49,7 @@ class Panel:
     def review(self) -> Outcome:
         """Run the reviewers in order, up to the first that does not let the change through."""
         self.config.require("review.reviewers")
-        outcome = self._first_objection_or_all()
+        outcome = self._run_in_order()
         warning = " ".join(dict.fromkeys(self.warnings))
         notices = (*self.notices, *outcome.notices)
         return outcome._replace(warning=warning, notices=notices, sent=self.sent, saved=self.saved)
@@ -67,7 +67,7 @@ class Panel:
             return False
         return all(answer and not any(f.blocks for f in answer.findings) for answer in answers)
 
-    def _first_objection_or_all(self) -> Outcome:
+    def _run_in_order(self) -> Outcome:
         if self.config.privacy.secret_scan == "block-all":
             scanned = Outcome(Reason.SECRETS, findings=tuple(self._secrets))
             if scanned.blocking:
@@ -89,10 +89,10 @@ class Panel:
             if not outcome.passed:
                 return outcome
             outcomes.append(outcome)
-        return self._together(outcomes)
+        return self._combined(outcomes)
 
     def _ask(self, name: str) -> Outcome | None:
-        """None if the change is not for this reviewer."""
+        """Return one reviewer's outcome, or None if the change is not for it."""
         if name == SELF and self.job.author is None:
             return None
         if name == SELF:
@@ -113,7 +113,7 @@ class Panel:
         return failure
 
     def _taken_by(self, reviewer: Reviewer) -> list[str]:
-        """A change to its settings alone can break a whole project."""
+        """List its changed files, with its settings: these alone can break a whole project."""
         settings = [] if reviewer.is_given_files else reviewer.settings
         return [
             path
@@ -133,6 +133,7 @@ class Panel:
         return None
 
     def _why_withheld(self, reviewer: Reviewer) -> Outcome | None:
+        """Say why the change may not go to this reviewer, or return None if it may."""
         if not reviewer.external:
             return None
         if self.config.privacy.external_review == "deny":
@@ -161,6 +162,7 @@ class Panel:
         return self._ask_author(withheld, why=withheld.detail)
 
     def _ask_author(self, otherwise: Outcome, why: str) -> Outcome:
+        """Turn to self-review. Where that cannot count, return `otherwise`, made to block."""
         if self.job.author and self.policy.self_review_counts:
             self.covered.update(self.job.paths)
             return self._less_dismissals(self_review.review_by(self.job.author, self.job, why))
@@ -184,7 +186,7 @@ class Panel:
                     cached = reviewer.gives_verdict and not answer.sent
                     self.cache.remember(key, answer, reviewer, self.job)
                     chain.remember(key, answer)
-        self._note(reviewer, answer)
+        self._tally(reviewer, answer)
         if not answer.covered and not answer.findings:
             return None
         detail = _withdrawals(reviewer, answer)
@@ -192,7 +194,7 @@ class Panel:
         return self._less_dismissals(found)
 
     def _review_by(self, reviewer: Reviewer) -> "LocalReview | VerdictReview":
-        """Each kind is slow to load, and many projects use only one."""
+        """Load only the kind of review that is needed, since each is slow to import."""
         if reviewer.gives_verdict:
             from reviewstate.reviewers.verdicts import VerdictReview
 
@@ -209,7 +211,7 @@ class Panel:
         answer = self.cache.recall(key) or chain.recall(review.files)
         return answer and review.adopt(answer)
 
-    def _note(self, reviewer: Reviewer, answer: Answer) -> None:
+    def _tally(self, reviewer: Reviewer, answer: Answer) -> None:
         self.covered.update(answer.covered)
         if reviewer.is_project_check and not answer.findings:
             self.project_checks.append(reviewer.name)
@@ -218,9 +220,8 @@ class Panel:
         if answer.warning:
             self.warnings.append(answer.warning)
         if answer.withdrawn:
-            self.notices.append(
-                Notice(_withdrawals(reviewer, answer), _withdrawals(reviewer, answer))
-            )
+            text = _withdrawals(reviewer, answer)
+            self.notices.append(Notice(topic=text, text=text))
 
     def _less_dismissals(self, outcome: Outcome) -> Outcome:
         """Dismissals apply after the cache, so that undoing one takes effect at once."""
@@ -233,7 +234,7 @@ class Panel:
             return outcome._replace(reason=Reason.SELF_REVIEWED)
         return outcome._replace(reason=Reason.PASSED)
 
-    def _together(self, outcomes: list[Outcome]) -> Outcome:
+    def _combined(self, outcomes: list[Outcome]) -> Outcome:
         for outcome in outcomes:
             if outcome.failed:
                 return outcome

@@ -12,7 +12,7 @@ from reviewstate.reviewers.spec import Reviewer
 from reviewstate.reviewers.tree import Tree
 
 # Projects in these are seldom meant to build, so they are checked only when they change.
-_ASIDE = re.compile(
+_FIXTURE_OR_VENDORED = re.compile(
     r"(^|/)(_*fixtures_*|testdata|templates?|examples?|vendor|third_party|node_modules)(/|$)"
 )
 
@@ -46,7 +46,7 @@ def tasks_for(reviewer: Reviewer, tree: Tree, files: Sequence[str]) -> list[Task
     return [
         Task(directory, plans[directory], share)
         for directory, share in shares.items()
-        if share or not (reviewer.is_given_files or _ASIDE.search(directory))
+        if share or not (reviewer.is_given_files or _FIXTURE_OR_VENDORED.search(directory))
     ]
 
 

@@ -112,16 +112,15 @@ class Reviewer(NamedTuple):
 def reviewer_named(config: Config, name: str) -> Reviewer:
     """Look a reviewer up, or say what is wrong with its definition."""
     given = config.reviewer(name)
-    if given.command:
-        check_placeholders(name, list(given.command))
-        return defined_by(name, given, config.trusts_project)
     reviewer = defined_by(name, given, config.trusts_project)
+    if reviewer.command:
+        check_placeholders(name, reviewer.command)
+        return reviewer
     if name in hosts.NAMES:
-        external = given.external is not False
         return reviewer._replace(
             command=[name],
             format=HOST,
-            external=external,
+            external=given.external is not False,
             incremental=given.incremental is not False,
         )
     preset = PRESETS.get(ALIASES.get(name, name))

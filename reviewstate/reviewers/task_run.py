@@ -11,10 +11,7 @@ from reviewstate.core.review.findings import Finding
 from reviewstate.core.secrets.scan import redact
 from reviewstate.core.text.strings import clean
 from reviewstate.reviewers import dependencies
-from reviewstate.reviewers.command import (
-    filled_in,
-    reviewer_environment,
-)
+from reviewstate.reviewers.command import filled_in, reviewer_environment
 from reviewstate.reviewers.formats import format_named
 from reviewstate.reviewers.formats.report import Report
 from reviewstate.reviewers.plans import Plan
@@ -63,15 +60,14 @@ class TaskRun:
 
     def first_that_works(self) -> tuple[Plan, Report]:
         """Try the plans in turn, until the tool accepts one's choice of files."""
-        first = self.task.plans[0], self._run_plan(self.task.plans[0])
-        # A syntax error has a line. What has none is about the choice of files.
-        if not first[1].halted or all(finding.line for finding in first[1].findings):
-            return first
-        for plan in self.task.plans[1:]:
+        refused = []
+        for plan in self.task.plans:
             report = self._run_plan(plan)
+            # A syntax error has a line. What has none is about the choice of files.
             if not report.halted or all(finding.line for finding in report.findings):
                 return plan, report
-        return first
+            refused.append((plan, report))
+        return refused[0]
 
     def located(self, findings: list[Finding]) -> list[Finding]:
         """Give findings the paths and the words that they would have in the workspace."""
@@ -163,7 +159,7 @@ class TaskRun:
         return self.redirect.environment(env)
 
     def _with_command(self, failure: Finding) -> Finding:
-        """The agent needs the command to run it again."""
+        """Name the check and its command in a failure, so that the agent can run it again."""
         command = redact(shlex.join(self.reviewer.command))
         if len(command) <= _LONGEST_COMMAND:
             failure = failure._replace(message=f"`{command}`{failure.message.removeprefix('It')}")

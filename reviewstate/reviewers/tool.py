@@ -12,10 +12,7 @@ from reviewstate.core.files.patch import FileChange
 from reviewstate.core.review.findings import Finding
 from reviewstate.core.review.verdict import brief, new_job_id
 from reviewstate.reviewers import dependencies, writers
-from reviewstate.reviewers.command import (
-    JOB_FILES,
-    write_job_files,
-)
+from reviewstate.reviewers.command import JOB_FILES, write_job_files
 from reviewstate.reviewers.mirror import Depth, mirrored
 from reviewstate.reviewers.sites import Task, tasks_for
 from reviewstate.reviewers.spec import Reviewer
@@ -57,7 +54,7 @@ class Tool:
         halted = []
         with (
             self._directory() as top,
-            self._job_files(top, changes, level) as values,
+            self._placeholders(top, changes, level) as values,
             writers.watched(self.reviewer, self.tree.root, top),
         ):
             for task in self.tasks:
@@ -73,7 +70,7 @@ class Tool:
         return Scan(list(findings.elements()), sorted(covered.intersection(self.files)), halted)
 
     def _can_run(self, task: Task) -> bool:
-        """A sub-project that has not changed need not have the tool installed."""
+        """Whether the tool is installed for a task. Where files have changed, it must be."""
         try:
             self.program(task)
         except ToolError:
@@ -111,9 +108,10 @@ class Tool:
         return bool(dependencies.borrowed_packages(self.tree.workspace))
 
     @contextlib.contextmanager
-    def _job_files(
+    def _placeholders(
         self, top: str, changes: Sequence[FileChange], level: str
     ) -> Iterator[dict[str, str]]:
+        """Yield the placeholders' values, with the scratch files that they name."""
         if self.reviewer.preset and self.reviewer.preset.caches_paths and top != self.tree.root:
             with scratch_directory() as scratch:
                 yield {"cwd": top, "cache": scratch}
@@ -129,7 +127,7 @@ class Tool:
             yield values | {"cwd": top, "scratch": scratch}
 
     def _let_the_clock_tick(self) -> None:
-        """An edit in the same second as the last one, and of the same size, would go unseen."""
+        """Wait out the second of the last edit, or the tool's cache could miss the next one."""
         if not (self.reviewer.preset and self.reviewer.preset.coarse_times):
             return
         on_disk = filter(os.path.isfile, (f"{self.tree.root}/{path}" for path in self.files))

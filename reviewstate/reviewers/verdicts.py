@@ -125,7 +125,7 @@ class VerdictReview:
         return recognise(findings, [*remembered, *known])
 
     @cached_property
-    def _name(self) -> str:
+    def _reviewer_key(self) -> str:
         return self.cache.key(self.reviewer, self.job._replace(level="single"), self.program)
 
     def _recall(self) -> Memory | None:
@@ -137,7 +137,11 @@ class VerdictReview:
             return None
         memory = Memory.from_json(stored)
         is_deeper = self.job.level == "deep" and memory.level != "deep"
-        if is_deeper or memory.reviewer != self._name or memory.last_edit not in self.author.edits:
+        if (
+            is_deeper
+            or memory.reviewer != self._reviewer_key
+            or memory.last_edit not in self.author.edits
+        ):
             return None
         return memory
 
@@ -145,7 +149,7 @@ class VerdictReview:
         if self.author is None:
             return
         memory = Memory(
-            reviewer=self._name,
+            reviewer=self._reviewer_key,
             level=self.job.level,
             last_edit=self.author.edits[-1],
             seen=summaries(self.job.changes),

@@ -10,7 +10,7 @@ from reviewstate.core.config.merged import Config
 from reviewstate.core.review.findings import Finding
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.policy import policy_of
-from reviewstate.core.review.state import Action, GateState, HandOver, Reason, Standing
+from reviewstate.core.review.state import Action, GateState, HandOver, Reason
 from reviewstate.gate.decide import Moment, Move, Result, decide
 
 WORKING = GateState("s")
@@ -48,6 +48,12 @@ def transitions():
                 yield before, reason, *rest
 
 
+def standing(state):
+    if state.hand_over:
+        return "handed over"
+    return "sent back" if state.blocks else "working"
+
+
 def decided(state, outcome, **facts):
     records = (state, Result(outcome, "change"), MOMENT, POLICY)
     return decide(
@@ -63,7 +69,7 @@ def test_the_table(before, reason, condition, then, after, logged):
         STATES[before], Outcome(Reason(reason), findings=FINDINGS), **CONDITIONS[condition]
     )
     assert decision.action == {"stops": Action.ALLOW, "goes on": Action.BLOCK}[then]
-    assert state.standing == Standing[after.upper().replace(" ", "_")]
+    assert standing(state) == after
     assert decision.reason == (reason if logged == "the same" else logged.strip("`"))
 
 

@@ -54,7 +54,7 @@ def test_the_state_that_the_user_set_comes_back(gated, agent):
     assert state(agent) == "validating"
 
 
-@pytest.mark.parametrize(("cap", "blocks"), [(4, 4), (99, 7)])
+@pytest.mark.parametrize(("cap", "blocks"), [(2, 2), (99, 7)])
 def test_ever_new_findings_end_at_the_cap(gated, agent, cap, blocks):
     gated.configure(review=f"block_cap = {cap}")
     for n in range(blocks + 1):

@@ -1,21 +1,34 @@
 """Reviewers that hang or are ill-defined."""
 
-import pytest
 from harness import wait_until
 
 from reviewstate.system import process
 
 
-@pytest.mark.parametrize("how", ["timeout", "killed"])
-def test_a_hung_reviewer_ends_with_its_children(gated, how):
-    gated.configure(own='timeout = "1s"' if how == "timeout" else "")
+def child_of_reviewer(box):
+    marker = box.root / "child"
+    pid = marker.exists() and marker.read_text()
+    return pid and process.token_of(int(pid))
+
+
+def test_a_hung_reviewer_and_its_children_end_with_a_killed_check(gated):
     gated.write("app.py", "HANG\n")
-    check, marker = gated.spawn("check"), gated.root / "child"
-    child = process.token_of(int(wait_until(lambda: marker.exists() and marker.read_text())))
-    if how == "killed":
-        check.kill()
-    else:
-        assert "timed out" in check.communicate()[1]
+    check = gated.spawn("check")
+    child = wait_until(lambda: child_of_reviewer(gated))
+    check.kill()
+    wait_until(lambda: not process.is_alive(child))
+
+
+def test_a_hung_reviewer_and_its_children_end_at_the_timeout(gated):
+    gated.write("app.py", "HANG\n")
+    # On a busy machine, a short time may be up before the reviewer has a child.
+    for seconds in (0.3, 1, 5, 30):
+        gated.configure(own=f'timeout = "{seconds}s"')
+        assert "timed out" in gated.run("check", code=74).stderr
+        child = child_of_reviewer(gated)
+        if child:
+            break
+    assert child
     wait_until(lambda: not process.is_alive(child))
 
 

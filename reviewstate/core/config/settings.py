@@ -110,6 +110,8 @@ class MailSection(Section):
 
 
 class TurnsSection(Section):
+    """`[turns]`: whether turns are recorded where the gate is off."""
+
     record: Flag = True
 
 

@@ -113,8 +113,8 @@ def read_finding(item: Any, where: str) -> Finding:
 
 def from_log(item: Object) -> Finding:
     """Read a finding back from what `to_json` made of it."""
-    fingerprint = str(item.get("fingerprint", ""))
-    return read_finding(item, "a logged finding")._replace(fingerprint=fingerprint)
+    finding = read_finding(item, "a logged finding")
+    return finding._replace(fingerprint=str(item.get("fingerprint", "")))
 
 
 def _text(item: Object, key: str, where: str) -> str:

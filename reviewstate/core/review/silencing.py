@@ -53,7 +53,7 @@ def how_silenced(finding: Finding, changes: Sequence[FileChange], content: str) 
     """
     if not finding.file:
         return _in_failed_check(finding, changes) or _by_settings(finding, changes)
-    flagged = finding.code.strip().partition("\n")[0]
+    flagged = finding.flagged_line
     places = [n for n, line in enumerate(content.split("\n"), 1) if flagged in line]
     if not content or not places:
         return None

@@ -1,6 +1,6 @@
 """What the gate remembers of a session, and the words in which it logs a decision."""
 
-from enum import Enum, StrEnum, auto
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from reviewstate.core.times import iso
@@ -28,6 +28,8 @@ class Reason(StrEnum):
 PASSES = (Reason.PASSED, Reason.SELF_REVIEWED)
 ERRORS = (Reason.REVIEWER_ERROR, Reason.INTERNAL_ERROR)
 OWING_NOTHING = (*PASSES, Reason.UNCHANGED, Reason.NOT_NEEDED, Reason.NOT_COVERED, Reason.SKIPPED)
+# After one of these, the change is no longer open.
+CLOSING = (*OWING_NOTHING, Reason.WAIVED)
 # Starts the detail of a pass that left some changed code out.
 UNCHECKED = "No reviewer checked"
 
@@ -37,14 +39,6 @@ class Action(StrEnum):
 
     ALLOW = "allow"
     BLOCK = "block"
-
-
-class Standing(Enum):
-    """Where a session stands with the gate."""
-
-    WORKING = auto()
-    SENT_BACK = auto()
-    HANDED_OVER = auto()
 
 
 class HandOver(NamedTuple):
@@ -76,15 +70,6 @@ class GateState(NamedTuple):
     blocking: int = 0
     # The agent's answers to the findings that it left untouched: fingerprints and texts.
     objections: tuple[tuple[str, str], ...] = ()
-
-    @property
-    def standing(self) -> Standing:
-        """Sum the state up in one word."""
-        if self.hand_over:
-            return Standing.HANDED_OVER
-        if self.blocks:
-            return Standing.SENT_BACK
-        return Standing.WORKING
 
 
 class LoggedReview(NamedTuple):

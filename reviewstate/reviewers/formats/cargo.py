@@ -7,12 +7,7 @@ from collections.abc import Iterator
 
 from reviewstate.core.review.findings import Finding
 from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
-from reviewstate.reviewers.formats.report import (
-    Report,
-    explained,
-    finding_at,
-    text_of,
-)
+from reviewstate.reviewers.formats.report import Report, explained, finding_at, text_of
 from reviewstate.system.run import Result
 
 MERGED = False

@@ -3,12 +3,7 @@
 from reviewstate.core.review.findings import Finding
 from reviewstate.core.review.sarif import TOOL_ERROR
 from reviewstate.core.text.jsontext import Object, as_objects, as_text
-from reviewstate.reviewers.formats.report import (
-    Report,
-    explained,
-    finding_at,
-    json_of,
-)
+from reviewstate.reviewers.formats.report import Report, explained, finding_at, json_of
 from reviewstate.system.run import Result
 
 MERGED = False

@@ -4,10 +4,7 @@ import re
 
 from reviewstate.core.review.findings import Finding, fingerprint
 from reviewstate.core.secrets.scan import redact
-from reviewstate.reviewers.formats.report import (
-    Report,
-    text_of,
-)
+from reviewstate.reviewers.formats.report import Report, text_of
 from reviewstate.system.run import Result
 
 MERGED = True

@@ -6,10 +6,7 @@ import re
 from reviewstate.core.review.findings import Finding
 from reviewstate.reviewers.formats import sarif
 from reviewstate.reviewers.formats.lines import findings_in
-from reviewstate.reviewers.formats.report import (
-    Report,
-    failure,
-)
+from reviewstate.reviewers.formats.report import Report, failure
 from reviewstate.system.run import Result
 
 MERGED = False

@@ -3,12 +3,7 @@
 import re
 
 from reviewstate.core.review.findings import Finding
-from reviewstate.reviewers.formats.report import (
-    Report,
-    explained,
-    finding_at,
-    text_of,
-)
+from reviewstate.reviewers.formats.report import Report, explained, finding_at, text_of
 from reviewstate.system.run import Result
 
 MERGED = True
@@ -35,7 +30,7 @@ def findings_in(text: str, default_rule: str = "lint") -> list[Finding]:
             continue
         message = found["message"].rstrip()
         code = _CODE.search(message)
-        rule = code[code.lastindex or 0] if code else default_rule
+        rule = (code[1] or code[2]) if code else default_rule
         blocks = not _NOTE.match(message)
         findings.append(finding_at(found["file"], int(found["line"]), rule, message, blocks=blocks))
     return findings

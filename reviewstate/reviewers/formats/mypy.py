@@ -3,13 +3,7 @@
 import ast
 import re
 
-from reviewstate.reviewers.formats.report import (
-    Report,
-    explained,
-    failure,
-    finding_at,
-    text_of,
-)
+from reviewstate.reviewers.formats.report import Report, explained, failure, finding_at, text_of
 from reviewstate.system.run import Result
 
 MERGED = True

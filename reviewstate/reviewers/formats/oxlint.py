@@ -1,9 +1,7 @@
 """oxlint's SARIF, of which it prints none if it ignores every file."""
 
 from reviewstate.reviewers.formats import sarif
-from reviewstate.reviewers.formats.report import (
-    Report,
-)
+from reviewstate.reviewers.formats.report import Report
 from reviewstate.system.run import Result
 
 MERGED = False

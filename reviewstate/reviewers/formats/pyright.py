@@ -2,13 +2,7 @@
 
 from reviewstate.core.review.findings import Finding
 from reviewstate.core.text.jsontext import Object, as_count, as_object, as_objects, as_text
-from reviewstate.reviewers.formats.report import (
-    Report,
-    explained,
-    failure,
-    finding_at,
-    json_of,
-)
+from reviewstate.reviewers.formats.report import Report, explained, failure, finding_at, json_of
 from reviewstate.system.run import Result
 
 MERGED = False

@@ -3,11 +3,7 @@
 from reviewstate.core.errors import InputError, ToolError
 from reviewstate.core.review.sarif import read_sarif
 from reviewstate.core.text.jsontext import as_object
-from reviewstate.reviewers.formats.report import (
-    Report,
-    explained,
-    json_of,
-)
+from reviewstate.reviewers.formats.report import Report, explained, json_of
 from reviewstate.system.run import Result
 
 MERGED = False

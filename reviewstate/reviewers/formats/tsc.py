@@ -3,12 +3,7 @@
 import re
 
 from reviewstate.core.review.findings import Finding
-from reviewstate.reviewers.formats.report import (
-    Report,
-    explained,
-    finding_at,
-    text_of,
-)
+from reviewstate.reviewers.formats.report import Report, explained, finding_at, text_of
 from reviewstate.system.run import Result
 
 MERGED = True

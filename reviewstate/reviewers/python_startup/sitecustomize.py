@@ -51,7 +51,7 @@ def _redirect_import_hooks() -> None:
         table.update({name: _moved(path) for name, path in table.items()})
 
 
-def _give_way() -> None:
+def _run_the_shadowed_one() -> None:
     """Run the `sitecustomize` that this one hides, if there is one."""
     ours = sys.modules.pop(__name__)
     with contextlib.suppress(ImportError):
@@ -64,4 +64,4 @@ if __name__ == "sitecustomize":
     if "REVIEWSTATE_REDIRECT" in os.environ:
         _redirect_search_path()
         _redirect_import_hooks()
-    _give_way()
+    _run_the_shadowed_one()

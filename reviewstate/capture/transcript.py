@@ -4,7 +4,7 @@ import contextlib
 import functools
 import time
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from reviewstate.capture.titles import retitled
 from reviewstate.core import limits
@@ -26,6 +26,8 @@ from reviewstate.system.config_files import is_excluded
 _BATCH_ENTRIES = 500
 _BATCH_TEXT = 512 * limits.KIB
 _BATCH_INPUT = 4 * limits.MIB
+
+_Timed = TypeVar("_Timed", Entry, Usage)
 
 
 class Batch(NamedTuple):
@@ -79,11 +81,11 @@ def read_batches(source: Source, location: str, config: Config) -> Iterator[Batc
             if record.problem:
                 damaged.append(record._replace(entries=[]))
             if not excluded(record.directory):
-                usage += [each._replace(at=each.at or clock.now()) for each in record.usage]
+                usage += map(_dated, record.usage)
                 titles += record.titles
                 branch = record.branch or branch
                 for key, entry in record.entries:
-                    tidied = _tidy(entry, config)
+                    tidied = _tidy(_dated(entry), config)
                     # A later copy wins.
                     entries[key[:300]] = tidied
                     text_size += len(tidied.text)
@@ -112,6 +114,12 @@ def read_batches(source: Source, location: str, config: Config) -> Iterator[Batc
         )
 
 
+def _dated(record: _Timed) -> _Timed:
+    if record.at:
+        return record
+    return record._replace(at=clock.now())
+
+
 def _tidy_titles(titles: list[Title], config: Config) -> list[Title]:
     tidied = []
     for title in titles:
@@ -130,10 +138,18 @@ def _tidy(entry: Entry, config: Config) -> Entry:
     text = entry.text
     if config.privacy.redact_transcripts:
         text = redact(text[:with_margin])
-    marker = f"\n[cut at {limits.size_text(limit)}]"
+    marker = _cut_marker(limit)
     if len(entry.text) > with_margin:
         text += marker
-    return entry._replace(text=cut(text, limit, marker), at=entry.at or clock.now())
+    text = cut(text, limit, marker)
+    if text == entry.text:
+        return entry
+    return entry._replace(text=text)
+
+
+@functools.cache
+def _cut_marker(limit: int) -> str:
+    return f"\n[cut at {limits.size_text(limit)}]"
 
 
 def store_batch(tx: Transaction, session_id: str, batch: Batch, imported: bool = False) -> int:
@@ -174,15 +190,9 @@ def catch_up(
     """
     if location is None:
         return None
-    # If the list of excluded directories cannot be read, this may be one of them.
-    if config.is_broken("hooks.exclude"):
-        return None
-    with store.read() as tx:
-        cursor = tx.chat.cursor(session_id, location)
     deadline = time.monotonic() + seconds
-    try:
-        source = host.transcripts.open(location, cursor)
-    except OSError:
+    source = _open_at_cursor(store, config, session_id, host, location)
+    if source is None:
         return None
     with contextlib.closing(source):
         for batch in read_batches(source, location, config):
@@ -209,12 +219,23 @@ def unstored_entries(store: Store, config: Config, other: Presence) -> list[Entr
     """Read the start of what a running session has done since its last hook, and store nothing."""
     if other.host is None or other.transcript is None:
         return []
-    with store.read() as tx:
-        cursor = tx.chat.cursor(other.id, other.transcript)
-    try:
-        source = load_host(other.host).transcripts.open(other.transcript, cursor)
-    except OSError:
+    source = _open_at_cursor(store, config, other.id, load_host(other.host), other.transcript)
+    if source is None:
         return []
     with contextlib.closing(source):
         batch = next(read_batches(source, other.transcript, config))
     return [entry for _, entry in batch.entries]
+
+
+def _open_at_cursor(
+    store: Store, config: Config, session_id: str, host: Host, location: str
+) -> Source | None:
+    # If the list of excluded directories cannot be read, this may be one of them.
+    if config.is_broken("hooks.exclude"):
+        return None
+    with store.read() as tx:
+        cursor = tx.chat.cursor(session_id, location)
+    try:
+        return host.transcripts.open(location, cursor)
+    except OSError:
+        return None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from reviewstate import hosts
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Entry, Session
-from reviewstate.core.text.jsontext import as_text
+from reviewstate.core.text.jsontext import as_object, as_text
 from reviewstate.core.turns.records import IN_INDEX, FileEdit
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import paths
@@ -21,15 +21,15 @@ class ChangedFile(NamedTuple):
     removed: int = 0
 
 
-class UnrecordedEdit(NamedTuple):
-    """A file that an editing tool wrote, which no turn's record has taken in."""
+class ToolEdit(NamedTuple):
+    """A file that an editing tool wrote."""
 
     at: int
     path: str
 
 
 def changed_files(
-    session: Session, edits: Sequence[FileEdit], unrecorded: Sequence[UnrecordedEdit]
+    session: Session, edits: Sequence[FileEdit], unrecorded: Sequence[ToolEdit]
 ) -> list[ChangedFile]:
     """List each file once, by path."""
     files = {edit.path: ChangedFile(edit.path) for edit in unrecorded}
@@ -44,29 +44,29 @@ def changed_files(
     return sorted(files.values())
 
 
-def unrecorded_edits(tx: Transaction, session: Session) -> list[UnrecordedEdit]:
+def unrecorded_edits(tx: Transaction, session: Session) -> list[ToolEdit]:
     """List the tool edits of an imported session, or those since the last turn that ended."""
     turn = tx.turns.last(session.id)
-    after, recorded_until = 0, -1
+    after = 0
+    recorded_until = -1
     if turn:
-        after, recorded_until = turn.sequence, turn.ended_at or -1
-    calls = _editing_calls(tx.overview.edit_events(session.id, after))
-    if not calls:
+        after = turn.sequence
+        recorded_until = turn.ended_at or -1
+    edits = tool_edits(tx.overview.edit_events(session.id, after))
+    if not edits:
         return []
     cwd = session.cwd or "/"
     root = paths.workspace_root(cwd)
-    edits = []
-    for call in calls:
-        names = (call.event or {}).get("files")
-        if call.at > recorded_until and isinstance(names, list):
-            for name in filter(None, map(as_text, names)):
-                path = os.path.normpath(os.path.join(cwd, name))
-                edits.append(UnrecordedEdit(call.at, path.removeprefix(f"{root}/")))
-    return edits
+    unrecorded = []
+    for edit in edits:
+        if edit.at > recorded_until:
+            path = os.path.normpath(os.path.join(cwd, edit.path))
+            unrecorded.append(ToolEdit(edit.at, path.removeprefix(f"{root}/")))
+    return unrecorded
 
 
-def _editing_calls(entries: Sequence[Entry]) -> list[Entry]:
-    """Pick the calls of tools that write, less those that failed or were refused."""
+def tool_edits(entries: Sequence[Entry]) -> list[ToolEdit]:
+    """List the files that writing tools were called on, unless the call failed or was refused."""
     readers = hosts.reading_tools()
     calls: dict[str | int, Entry] = {}
     for position, entry in enumerate(entries):
@@ -76,4 +76,11 @@ def _editing_calls(entries: Sequence[Entry]) -> list[Entry]:
             calls[key] = entry
         elif entry.event_type == TOOL_RESULT and event.get("error"):
             calls.pop(key, None)
-    return list(calls.values())
+    return [ToolEdit(call.at, path) for call in calls.values() for path in _files_of(call)]
+
+
+def _files_of(call: Entry) -> list[str]:
+    names = as_object(call.event).get("files")
+    if not isinstance(names, list):
+        return []
+    return [name for name in names if as_text(name)]

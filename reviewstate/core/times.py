@@ -57,7 +57,9 @@ def parse_time(value: object) -> int | None:
     if isinstance(value, str):
         try:
             moment = datetime.fromisoformat(value)
-            value = (moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH) // _MILLISECOND
+            if moment.tzinfo is None:
+                moment = moment.replace(tzinfo=UTC)
+            value = (moment - _EPOCH) // _MILLISECOND
         except (ValueError, OverflowError):
             return None
     if type(value) is int and 0 <= value < _LATEST:

@@ -10,7 +10,7 @@ from reviewstate.core.config.merged import Config
 from reviewstate.core.cursor import Cursor
 from reviewstate.core.errors import InputError, describe
 from reviewstate.core.records import Session
-from reviewstate.history.import_progress import ImportProgress
+from reviewstate.history.import_progress import ImportProgress, is_removed
 from reviewstate.history.read_ahead import Job, ReadAhead
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.transcript import NoConversation, Origin
@@ -47,6 +47,8 @@ class _Import:
         self._host = host
         self._progress = progress
         self._reader = ReadAhead(host, config)
+        # By location. A subagent's record is made in its turn, once its parent is stored.
+        self._top_level: dict[str, Session] = {}
 
     def run(self, locations: list[str]) -> None:
         origins: dict[str, Origin] = {}
@@ -55,6 +57,8 @@ class _Import:
                 origin = self._host.transcripts.identify(location, self._config.hooks.exclude)
                 if origin is None:
                     raise NoConversation(_EMPTY)
+                if not origin.parent:
+                    self._top_level[location] = self._new_session(origin)
                 origins[location] = origin
         # Oldest first, because search takes what was stored last for the newest.
         origins = {location: origins[location] for location in _parents_first(origins)}
@@ -62,29 +66,21 @@ class _Import:
             self._reader.start(self._likely_jobs(origins))
             for location, origin in origins.items():
                 with self._reporting(location):
-                    self._take_in(self._session_of(origin), location)
+                    self._take_in(self._session_of(origin, location), location)
 
     def _likely_jobs(self, origins: dict[str, Origin]) -> list[Job]:
         """List what is worth reading ahead. Whether it is stored is decided in its turn."""
         jobs = []
-        unwanted = set()
+        wanted = set()
         with self._store.read() as tx:
             for location, origin in origins.items():
-                if origin.parent in unwanted or self._is_unwanted(tx, origin):
-                    unwanted.add(origin.session)
-                else:
-                    jobs.append(_job(tx, origin.session, location))
+                parent = origin.parent
+                is_orphan = parent and parent not in wanted and tx.sessions.find(parent) is None
+                if is_orphan or is_removed(tx, origin.session):
+                    continue
+                wanted.add(origin.session)
+                jobs.append(_job(tx, origin.session, location))
         return jobs
-
-    def _is_unwanted(self, tx: Transaction, origin: Origin) -> bool:
-        try:
-            session = self._new_session(origin)
-        except (InputError, NoConversation, OSError):
-            return True
-        stored = tx.sessions.find(session.id)
-        if stored:
-            return stored.state == "deleted"
-        return tx.sessions.purged_at(session.id) is not None
 
     @contextlib.contextmanager
     def _reporting(self, location: str) -> Iterator[None]:
@@ -95,13 +91,13 @@ class _Import:
         except (OSError, InputError) as error:
             self._progress.skip(location, None, describe(error))
 
-    def _session_of(self, origin: Origin) -> Session:
+    def _session_of(self, origin: Origin, location: str) -> Session:
         if origin.parent:
             with self._store.read() as tx:
                 return subagent_session(tx, self._config, origin)
         if origin.continues:
-            self._refuse_if_removed(origin)
-        return self._new_session(origin)
+            self._refuse_copy_of_purged(origin)
+        return self._top_level[location]
 
     def _new_session(self, origin: Origin) -> Session:
         name = self._host.name
@@ -113,7 +109,7 @@ class _Import:
             raise NoConversation("its directory is in hooks.exclude")
         return session
 
-    def _refuse_if_removed(self, origin: Origin) -> None:
+    def _refuse_copy_of_purged(self, origin: Origin) -> None:
         """A file that begins as a copy of a purged session would bring that back."""
         with self._store.read() as tx:
             is_new = tx.sessions.find(origin.session) is None
@@ -121,6 +117,7 @@ class _Import:
                 raise NoConversation(f"it repeats session {origin.continues}, which was purged")
 
     def _take_in(self, session: Session, location: str) -> None:
+        # Since the job was announced, a hook may have moved the cursor, or prune removed it.
         with self._store.read() as tx:
             job = _job(tx, session.id, location)
         is_stored = False

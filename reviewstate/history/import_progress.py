@@ -40,12 +40,18 @@ class ImportProgress:
 
     def admit(self, tx: Transaction, session: Session) -> bool:
         """Add the session unless it is there. False if the person has deleted or purged it."""
-        if tx.sessions.purged_at(session.id) is not None:
+        if is_removed(tx, session.id):
             return False
-        existing = tx.sessions.find(session.id)
-        if existing:
-            return existing.state != "deleted"
-        tx.sessions.add(session)
-        tx.sessions.mark_imported(session.id)
-        self.sessions += 1
+        if tx.sessions.find(session.id) is None:
+            tx.sessions.add(session)
+            tx.sessions.mark_imported(session.id)
+            self.sessions += 1
         return True
+
+
+def is_removed(tx: Transaction, session_id: str) -> bool:
+    """Tell whether the person has deleted or purged a session, which no import may undo."""
+    if tx.sessions.purged_at(session_id) is not None:
+        return True
+    session = tx.sessions.find(session_id)
+    return session is not None and session.state == "deleted"

@@ -11,7 +11,7 @@ from reviewstate.capture.transcript import Batch, read_batches
 from reviewstate.core import limits
 from reviewstate.core.config.merged import Config
 from reviewstate.core.cursor import Cursor
-from reviewstate.core.text.words import extra_words
+from reviewstate.core.text.words import extra_words_of
 from reviewstate.hosts import load_host
 from reviewstate.hosts.base import Host
 
@@ -66,8 +66,8 @@ class ReadAhead:
             yield from _read(self._host, self._config, job)
             return
         while True:
-            origin, result = worker.receive()
-            if origin != job:  # one that was left out, or given up halfway
+            sent_for, result = worker.receive()
+            if sent_for != job:  # one that was left out, or given up halfway
                 continue
             if isinstance(result, Exception):
                 raise result
@@ -120,15 +120,9 @@ def _work(host_name: str, config: Config, jobs: list[Job]) -> Iterator[_Message]
     for job in jobs:
         try:
             for batch in _read(host, config, job):
-                yield job, _with_words(batch)
+                words = {key: extra_words_of(entry) for key, entry in batch.entries}
+                yield job, batch._replace(words=words)
         except Exception as error:
             # A traceback is not pickled, and the log of a bug needs it.
             error.add_note(traceback.format_exc())
             yield job, error
-
-
-def _with_words(batch: Batch) -> Batch:
-    words = {
-        key: extra_words(entry.text, entry.event, entry.handoff) for key, entry in batch.entries
-    }
-    return batch._replace(words=words)

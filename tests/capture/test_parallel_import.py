@@ -6,10 +6,12 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
-from transcripts import ID, OTHER, agent, bring, claude, lines, user
+from support import age
+from transcripts import ID, OTHER, agent, bring, chat, claude, lines, user
 
 import reviewstate
 from reviewstate.core.cursor import Cursor
@@ -76,6 +78,32 @@ def test_workers_change_nothing_that_is_stored_or_said(box, other, monkeypatch):
     assert results[0] == results[1]
     assert (progress.added, progress.skipped, len(progress.told)) == (605, 1, 3)
     assert multiprocessing.active_children() == []
+
+
+def test_a_session_that_is_pruned_while_it_is_read_ahead_comes_back_whole(box, store, monkeypatch):
+    rows = claude(user("sow"), user("reap"))
+    path = box.write(f"history/{ID}.jsonl", lines(rows[:1]))
+    bring(store, "claude", path)
+    age(box, 400)
+    path.write_text(lines(rows))
+    start = ReadAhead.start
+
+    def start_and_prune(reader, jobs):
+        start(reader, jobs)
+        assert box.json("prune")["sessions"] == 1
+
+    monkeypatch.setattr(ReadAhead, "start", start_and_prune)
+    bring(store, "claude", path)
+    assert chat(store) == [("user", "sow"), ("user", "reap")]
+
+
+def test_a_job_that_is_left_out_does_not_get_into_the_next(box, monkeypatch):
+    jobs = [Job(str(box.write(text, lines([user(text)]))), Cursor()) for text in ("sow", "reap")]
+    monkeypatch.setattr(read_ahead, "_shares", lambda jobs: [jobs])
+    with closing(ReadAhead(load_host("claude"), load_config())) as reader:
+        reader.start(jobs)
+        [batch] = reader.batches(jobs[1])
+    assert [entry.text for _, entry in batch.entries] == ["reap"]
 
 
 def test_an_error_arrives_as_it_is_and_a_lost_worker_is_an_error(box, monkeypatch):

@@ -4,7 +4,7 @@ import re
 from itertools import filterfalse
 from typing import Any
 
-from reviewstate.core.records import TOOL_CALL, TOOL_RESULT
+from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Entry
 from reviewstate.core.text.jsontext import as_object
 
 _UNSPACED = (
@@ -54,6 +54,11 @@ def extra_words(text: str, event: Any = None, handoff: Any = None) -> str | None
         said = _values([event, handoff])
     forms = dict.fromkeys(_other_forms(" ".join([text, *said])))
     return " ".join([*said, *forms]) or None
+
+
+def extra_words_of(entry: Entry) -> str | None:
+    """Collect the `extra_words` of an entry."""
+    return extra_words(entry.text, entry.event, entry.handoff)
 
 
 def _values(value: Any) -> list[str]:

@@ -10,7 +10,7 @@ from reviewstate.core.errors import InputError, require_choice
 from reviewstate.core.records import ENTRY_KINDS, Entry
 from reviewstate.core.text import jsontext
 from reviewstate.core.text.strings import clean
-from reviewstate.core.text.words import extra_words
+from reviewstate.core.text.words import extra_words_of
 from reviewstate.core.titles import Rank
 from reviewstate.store.db import sql
 from reviewstate.store.db.executor import Row, sql_limit
@@ -61,7 +61,7 @@ class Chat(Repository):
         entry = entry._replace(
             text=clean(text), attachments=[*attachments] or None, sequence=sequence
         )
-        row = _row(entry, _words_of(entry))
+        row = _row(entry, extra_words_of(entry))
         self._db.change(sql.CHAT_ADD, session=session, **row, **LIVE_IDS)
         return entry
 
@@ -92,13 +92,12 @@ class Chat(Repository):
         for known in self._db.rows(sql.CHAT_KNOWN_SOURCES, session=session_id, rows=sources):
             del fresh[known["source"]]
         rows = []
-        for sequence, (source, entry) in enumerate(
-            fresh.items(), self.last_sequence(session_id) + 1
-        ):
+        first = self.last_sequence(session_id) + 1
+        for sequence, (source, entry) in enumerate(fresh.items(), first):
             if words and source in words:
                 row = _row(entry, words[source])
             else:
-                row = _row(entry, _words_of(entry))
+                row = _row(entry, extra_words_of(entry))
             rows.append(row | {"source": source, "sequence": sequence})
         ids = IMPORTED_IDS if imported else LIVE_IDS
         return self._db.change(
@@ -182,10 +181,6 @@ class Chat(Repository):
         for name in filter(None, modules):
             workspaces.check_module_name(session_id, name)
         workspaces.check_attached(session_id, attachments)
-
-
-def _words_of(entry: Entry) -> str | None:
-    return extra_words(entry.text, entry.event, entry.handoff)
 
 
 def _row(entry: Entry, words: str | None) -> jsontext.Object:

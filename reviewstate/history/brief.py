@@ -77,9 +77,13 @@ def _quotation(text: str, room: int) -> str:
     if not text:
         return ""
     size = room
-    while byte_length(written := quoted(cut(text, size))) > room:
-        size = size * 9 // 10
-    return written
+    while True:
+        written = quoted(cut(text, size))
+        length = byte_length(written)
+        if length <= room:
+            return written
+        # Quoting lengthens the text, so try again with as much less, or at least a tenth.
+        size = min(size * room // length, size * 9 // 10)
 
 
 def _listing(lines: Sequence[str], room: int) -> str:

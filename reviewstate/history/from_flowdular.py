@@ -95,10 +95,11 @@ class _Import:
                 try:
                     if line.record is None:
                         raise InputError(line.problem)
-                    entry, key = _entry(line.record, self.session), digest_json(line.record)[:24]
+                    entry = _entry(line.record, self.session)
                 except InputError as error:
                     self.progress.skip(path, line.number, error)
                     continue
+                key = digest_json(line.record)[:24]
                 repeats[key] += 1
                 yield f"flowdular:{key}:{repeats[key]}", entry
 
@@ -201,8 +202,9 @@ class _Import:
                 with self.store.read() as tx:
                     known = [a.digest for a in tx.workspaces.attachments(self.id)]
                 at = _time(item.get("addedAt") or item.get("at"), self.session)
-                copies[digest(data)] += 1
-                if known.count(digest(data)) < copies[digest(data)]:
+                content = digest(data)
+                copies[content] += 1
+                if known.count(content) < copies[content]:
                     save_attachment(self.store, self.id, name, data, at)
             except _DAMAGE as error:
                 self.progress.skip(path, None, describe(error))

@@ -66,11 +66,12 @@ def search(
 
 
 def _commits(tx: Transaction, prefix: str, scope: Scope) -> Iterator[Hit]:
-    """The sessions that made a commit, which their transcripts need not name."""
+    """Find the sessions that made a commit, which their transcripts need not name."""
     if not re.fullmatch(r"[0-9a-f]{7,64}", prefix) or scope.kind not in (None, "event"):
         return
     for commit in tx.turns.commits(prefix):
-        session, turn = tx.sessions.show(commit.session), tx.turns.get(commit.session, commit.turn)
+        session = tx.sessions.show(commit.session)
+        turn = tx.turns.get(commit.session, commit.turn)
         facts = (
             (scope.session, session.id),
             (scope.host, session.host),
@@ -106,7 +107,7 @@ class _Finder:
         plain = query.without_sentence_marks()
         if plain.terms != query.terms:
             hits = self.find_words(plain)
-        if hits or not plain.match(False):
+        if hits or not plain.match(prefixes=False):
             return hits
         recent = Lookup(
             match="",
@@ -118,8 +119,8 @@ class _Finder:
 
     def find_words(self, query: Query) -> list[Hit]:
         """Find whole words in the index, and fill up with words that start with them."""
-        whole_words = query.match(False)
-        prefixes = query.match(True)
+        whole_words = query.match(prefixes=False)
+        prefixes = query.match(prefixes=True)
         hits = self.find(query, Lookup(match=whole_words, containing=query.unindexed))
         if len(hits) < self.limit and prefixes != whole_words:
             known = {hit.place for hit in hits}

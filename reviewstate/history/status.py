@@ -119,9 +119,11 @@ def needing_the_person(
         blocked = []
         for session in tx.overview.blocked():
             handed_over = _handed_over(tx, session)
-            if handed_over is None or handed_over:
+            if handed_over is None:  # it waits for another reason than findings
                 blocked.append(session)
-                findings += handed_over or []
+            elif handed_over:
+                blocked.append(session)
+                findings += handed_over
         projects = tx.turns.projects_with_open_edits()
     finished = set()
     for project in projects:
@@ -157,7 +159,7 @@ def _is_hand_over_settled(store: Store, session: str) -> bool:
 
 
 def _handed_over(tx: Transaction, blocked: BlockedSession) -> list[OverBudgetFinding] | None:
-    """The findings that were handed over and are not dismissed; None if there never were any."""
+    """List the findings that were handed over and not dismissed, or None if none ever was."""
     gate = tx.gates.get(blocked.session)
     last = tx.gates.last_with_findings(blocked.session)
     if not (gate and gate.hand_over and gate.hand_over.findings and last):

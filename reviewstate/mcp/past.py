@@ -29,10 +29,11 @@ def conversation(context: Context, session: str, start: int, all_projects: bool)
     room = _PAGE_BYTES
     with contextlib.closing(chat.entries(context, session_id, after=start - 1)) as entries:
         for entry in entries:
-            # The entry that was asked for may be a tool's output, with the match at its end.
-            is_aside = entry.kind == "event" and page
-            text = cut(entry.text, _EVENT_BYTES if is_aside else _PAGE_BYTES)
-            fields = entry._replace(text=text).to_json()
+            # Tools' output is cut short, but not the first entry: a match may be at its end.
+            limit = _PAGE_BYTES
+            if page and entry.kind == "event":
+                limit = _EVENT_BYTES
+            fields = entry._replace(text=cut(entry.text, limit)).to_json()
             shown = {key: value for key, value in fields.items() if value}
             room -= byte_length(str(shown))
             if room < 0 and page:
@@ -46,7 +47,8 @@ def blame(context: Context, file: str, start: int, all_projects: bool) -> Object
     with context.open_store() as store, store.read() as tx:
         caller = tx.sessions.find(context.caller or "")
     # A host may start its servers anywhere.
-    path = os.path.realpath(os.path.join((caller and caller.cwd) or paths.require_cwd(), file))
+    directory = caller.cwd if caller else None
+    path = os.path.realpath(os.path.join(directory or paths.require_cwd(), file))
     project = paths.project_of(os.path.dirname(path))
     if not (all_projects or _is_within(project, search.callers_scope(context).project)):
         raise InputError(f"{one_line(file)} {_ELSEWHERE}")

@@ -55,9 +55,11 @@ def _tokens(text: str) -> list[_Token]:
     tokens = []
     depth = 0
     for found in re.finditer(_TOKEN, text):
-        depth -= found["text"] in ("}", "]")
+        if found["text"] in ("}", "]"):
+            depth -= 1
         tokens.append(_Token(found["before"], found["text"], found["after"] or "", depth))
-        depth += found["text"] in ("{", "[")
+        if found["text"] in ("{", "["):
+            depth += 1
         if not found["text"]:
             break
     return tokens

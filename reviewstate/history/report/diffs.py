@@ -82,12 +82,12 @@ def _shown(change: FileChange, room: int) -> ShownFile:
     added = change.hunks.count(b"\n+")
     removed = change.hunks.count(b"\n-")
     note = _why_not_shown(change, room)
+    file = ShownFile(change.path, added, removed, note, label=_label(change))
     if note:
-        return ShownFile(change.path, added, removed, note, label=_label(change))
+        return file
     lines = list(_lines(change.hunks))
     shown = [Line(sign, number, _narrow(text)) for sign, number, text in lines[:room]]
-    more = len(lines) - len(shown)
-    return ShownFile(change.path, added, removed, "", shown, more, _label(change))
+    return file._replace(lines=shown, more_lines=len(lines) - len(shown))
 
 
 def _why_not_shown(change: FileChange, room: int) -> str:

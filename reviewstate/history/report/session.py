@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
-from reviewstate.core.records import Envelope
+from reviewstate.core.records import CHECKPOINT, Envelope
 from reviewstate.core.review.state import PASSES, LoggedReview, Reason
 from reviewstate.core.text.jsontext import as_text
 from reviewstate.core.workspace.drafts import Checkpoint
@@ -95,7 +95,7 @@ def _conversation(store: Store, session_id: str, checkpoints: list[Checkpoint]) 
         yield Moment(numbered[0].at, "checkpoint", numbered[0])
     for entry in entries(store, session_id):
         checkpoint = numbered.get(entry.sequence)
-        if not checkpoint or entry.event_type != "checkpoint":
+        if not checkpoint or entry.event_type != CHECKPOINT:
             yield Moment(entry.at, "entry", entry)
         if checkpoint:
             yield Moment(entry.at, "checkpoint", checkpoint)

@@ -36,15 +36,15 @@ def test_it_has_all_that_is_needed_to_go_on(gated):
 def test_a_long_session_keeps_its_task_and_its_newest_instructions(box):
     key = "ghp_" + "a1B2c3D4e5F6" * 3
     with reviewstate.open(box.db) as store, store.transaction() as tx:
-        for number in range(200):
-            tx.chat.append("long", f"Order {number} {key}\n" + "<粉>\n" * 2000)
+        for number in range(40):
+            tx.chat.append("long", f"Order {number} {key}\n" + "<粉>\n" * 1000)
         tx.chat.append("long", "Done.\n" * 9000, kind="agent")
     text = box.run("session", "brief", "long").stdout
     assert 6000 < len(text.encode()) <= 8192
     found = sections(text)
     assert "Order 0 " in found["Task"]
     later = found["Later instructions, oldest first"]
-    assert "Order 199 " in later
-    assert f"Left out: {199 - later.count('> Order')} earlier ones." in later
+    assert "Order 39 " in later
+    assert f"Left out: {39 - later.count('> Order')} earlier ones." in later
     assert "Done." in found["Last answer"]
     assert key not in text

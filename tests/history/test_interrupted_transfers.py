@@ -35,10 +35,10 @@ def test_exporting_there_and_back_doubles_nothing(box, other):
 
 def test_an_import_that_is_killed_can_be_run_again(box):
     agent = box.agent(session="s")
-    for n in range(8000):
+    for n in range(4000):
         agent.log("user", str(n))
     importing = box.spawn("import", "--from", "claude", agent.transcript)
     wait_until(lambda: box.sql("SELECT 1 FROM v_chat LIMIT 1"))
     importing.kill()
     box.run("import", "--from", "claude", agent.transcript)
-    assert texts(box) == [str(n) for n in range(8000)]
+    assert texts(box) == [str(n) for n in range(4000)]

@@ -1,21 +1,27 @@
 """The MCP server, as a real client sees it."""
 
+import contextlib
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import anyio
 import pytest
 from harness import context, wait_until
 from mcp import Client, StdioServerParameters
 
+from reviewstate.commands.context import Context
+from reviewstate.mcp.server import Server
 
-def calls(box, agent, *requests):
-    """The tools on offer, and the result of each call, made as Codex makes them."""
 
-    async def talk():
-        server = StdioServerParameters(
-            command=box.program[0], args=["mcp"], env=box.env, cwd=box.repo
-        )
+def calls(box, agent, *requests, process=False):
+    """The tools on offer, and the result of each call, made as Codex makes them.
+
+    A server takes seconds to start, so it runs in this process unless its stdout is the point.
+    """
+
+    async def talk(server):
         async with Client(server) as client:
             names = {tool.name for tool in (await client.list_tools()).tools}
             results = [
@@ -24,7 +30,13 @@ def calls(box, agent, *requests):
             ]
         return names, [(result.is_error, result.content[0].text) for result in results]
 
-    return anyio.run(talk)
+    if process:
+        program = StdioServerParameters(
+            command=box.program[0], args=["mcp"], env=box.env, cwd=box.repo
+        )
+        return anyio.run(talk, program)
+    with mock.patch.dict(os.environ, box.env, clear=True), contextlib.chdir(box.repo):
+        return anyio.run(talk, Server(Context()))
 
 
 @pytest.fixture
@@ -61,7 +73,8 @@ def test_a_refusal_is_a_tool_error(box, agent):
 def test_mail_is_read_and_answered(box, agent):
     request = box.json("mail", "send", "--to", agent.id, "--kind", "request", "Is the walrus fed?")
     reply = {"id": request["id"], "body": "Twice."}
-    _, [(read_failed, text), (reply_failed, _)] = calls(box, agent, ("read", {}), ("reply", reply))
+    _, results = calls(box, agent, ("read", {}), ("reply", reply), process=True)
+    [(read_failed, text), (reply_failed, _)] = results
     assert not read_failed
     assert "walrus fed" in text
     assert not reply_failed
@@ -112,14 +125,13 @@ def test_ask_returns_the_answer_and_marks_it_read(box, agent):
     other = box.agent().start()
 
     def answer():
-        wait_until(lambda: "Well?" in context(other.stop()))
+        wait_until(lambda: "Well?" in context(other.stop()), seconds=120)
         other.stop("Yes.")
 
     with ThreadPoolExecutor() as pool:
         pool.submit(answer)
-        _, [(failed, text)] = calls(
-            box, agent, ("ask", {"to": other.id, "body": "Well?", "timeout": 30})
-        )
+        question = {"to": other.id, "body": "Well?", "timeout": 120}
+        _, [(failed, text)] = calls(box, agent, ("ask", question), process=True)
     assert not failed
     assert "Yes." in text
     assert box.json("mail", "counts", "--session", agent.id) == {

@@ -15,16 +15,18 @@ _PAUSE = 0.02
 
 
 def read_payload() -> jsontext.Object:
-    """Read stdin until it ends, pauses after a whole object, or has had its time."""
+    """Read stdin until it ends, pauses after a whole object, or has kept us waiting too long."""
     data = bytearray()
     deadline = time.monotonic() + _SECONDS
-    while (left := deadline - time.monotonic()) > 0:
+    while True:
+        # What has arrived is read even after the deadline, which a busy machine can use up.
+        left = max(0, deadline - time.monotonic())
         if not _input_comes(within=min(left, _PAUSE)):
             if data.rstrip().endswith(b"}"):
                 with contextlib.suppress(InputError):
                     return jsontext.parse_object(bytes(data), _WHAT)
-            _input_comes(within=left)
-            continue
+            if not _input_comes(within=left):
+                break
         chunk = os.read(0, limits.MIB)
         if not chunk:
             break

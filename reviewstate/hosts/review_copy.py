@@ -17,11 +17,16 @@ _ROOM_FOR_COPIES = 256 * limits.MIB
 _MOST_WALKED = 200_000
 
 
-def copy_files(assignment: Assignment, copy: str, instructions: Set[str]) -> None:
-    """Copy the ordinary files. `instructions` are lower-case names that the host would obey."""
+def copy_for_review(assignment: Assignment, instructions: Set[str]) -> str:
+    """Copy the ordinary files into the scratch directory, and return the copy's path.
+
+    `instructions` are the lower-case names of what the host would obey, which is left out.
+    """
+    copy = os.path.join(os.path.realpath(assignment.scratch), "files")
+    files.make_private_directory(copy)
     root = os.path.realpath(assignment.root)
     source = tree.Directory(root)
-    store = tuple(store_paths(assignment))
+    store = _store_prefixes(assignment)
     room = _ROOM_FOR_COPIES
     for name in _listing(root):
         path = os.path.join(root, name)
@@ -35,6 +40,12 @@ def copy_files(assignment: Assignment, copy: str, instructions: Set[str]) -> Non
             if found.st_size <= min(room, _LARGEST_COPIED):
                 room -= found.st_size
                 _copy_file(path, Path(copy, name))
+    return copy
+
+
+def _store_prefixes(assignment: Assignment) -> tuple[str, ...]:
+    """Return how the paths of the store's files begin. Others are named after the database."""
+    return tuple(f"{path}/" if os.path.isdir(path) else path for path in store_paths(assignment))
 
 
 def _is_withheld(name: str, path: str, store: tuple[str, ...], instructions: Set[str]) -> bool:

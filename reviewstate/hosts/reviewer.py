@@ -102,6 +102,12 @@ def write_text(path: str, text: str) -> None:
         file.write(text)
 
 
+def link_if_present(path: str, directory: str) -> None:
+    """Link a user's file into a directory. No token is copied, and a refreshed one is saved."""
+    if os.path.exists(path):
+        os.symlink(os.path.abspath(path), os.path.join(directory, os.path.basename(path)))
+
+
 def store_paths(assignment: Assignment) -> list[str]:
     """List the store's directory, or only its files if the reviewer has to work in there."""
     database = os.path.realpath(assignment.database)

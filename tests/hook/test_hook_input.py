@@ -2,8 +2,10 @@
 
 import json
 import os
+import subprocess
 
 import pytest
+from harness import PYTHON
 
 
 @pytest.mark.parametrize(
@@ -30,8 +32,20 @@ def test_a_hook_does_not_wait_for_stdin_to_close(box):
     hook = box.spawn("hook", "--host", "claude")
     print(box.agent(session="s").payload("start"), file=hook.stdin, flush=True)
     silent = box.spawn("hook", "--host", "claude")
-    assert hook.wait(20) == silent.wait(20) == 0
+    assert hook.wait(60) == silent.wait(60) == 0
     assert box.sql("SELECT id FROM v_sessions") == [("s",)]
+
+
+def test_input_that_is_there_is_read_even_if_the_time_to_wait_is_up(tmp_path):
+    script = (
+        "from reviewstate.hook import payload\n"
+        "payload._SECONDS = 0\n"
+        "print(len(payload.read_payload()['prompt']))"
+    )
+    given = tmp_path / "payload.json"
+    given.write_text(json.dumps({"prompt": "x" * 3_000_000}))
+    with given.open() as stdin:
+        assert subprocess.check_output([PYTHON, "-c", script], stdin=stdin) == b"3000000\n"
 
 
 @pytest.fixture

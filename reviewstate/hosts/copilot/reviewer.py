@@ -9,11 +9,12 @@ import json
 import os
 
 from reviewstate.hosts.copilot import HOST
-from reviewstate.hosts.review_copy import copy_files
+from reviewstate.hosts.review_copy import copy_for_review
 from reviewstate.hosts.reviewer import (
     Assignment,
     Invocation,
     ModelReviewer,
+    link_if_present,
     only,
     read_settings,
     write_text,
@@ -52,9 +53,7 @@ _ENVIRONMENT = {
 def invocation(assignment: Assignment) -> Invocation:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
     scratch = os.path.realpath(assignment.scratch)
-    copy = os.path.join(scratch, "files")
-    os.makedirs(copy, exist_ok=True)
-    copy_files(assignment, copy, _INSTRUCTIONS)
+    copy = copy_for_review(assignment, _INSTRUCTIONS)
     own_home = os.path.join(scratch, "home")
     _make_home(own_home, HOST.home())
 
@@ -75,9 +74,7 @@ def _make_home(own: str, users: str) -> None:
     given = read_settings(os.path.join(users, "settings.json"))
     settings = only(given, _LOGIN_SETTINGS) | _SETTINGS
     write_text(os.path.join(own, "settings.json"), json.dumps(settings))
-    providers = os.path.abspath(os.path.join(users, "providers.json"))
-    if os.path.exists(providers):
-        os.symlink(providers, os.path.join(own, "providers.json"))
+    link_if_present(os.path.join(users, "providers.json"), own)
 
 
 REVIEWER = ModelReviewer(invocation)

@@ -12,11 +12,12 @@ from pathlib import Path
 
 from reviewstate.core.text.jsontext import Object, as_object
 from reviewstate.hosts.gemini import HOST
-from reviewstate.hosts.review_copy import copy_files
+from reviewstate.hosts.review_copy import copy_for_review
 from reviewstate.hosts.reviewer import (
     Assignment,
     Invocation,
     ModelReviewer,
+    link_if_present,
     only,
     read_settings,
     read_text,
@@ -70,8 +71,7 @@ def invocation(assignment: Assignment) -> Invocation:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
     home = HOST.home()
     scratch = os.path.realpath(assignment.scratch)
-    copy = os.path.join(scratch, "files")
-    copy_files(assignment, copy, _INSTRUCTIONS)
+    copy = copy_for_review(assignment, _INSTRUCTIONS)
     # It loads the nearest such file, which must not be one above the scratch directory.
     write_text(os.path.join(copy, ".gemini", ".env"), "")
     own_home = os.path.join(scratch, "home")
@@ -96,10 +96,7 @@ def _make_home(own: str, users: str) -> None:
     write_text(os.path.join(own, "settings.json"), json.dumps(settings))
     write_text(os.path.join(own, "commands", f"{_COMMAND}.toml"), _COMMAND_FILE)
     for name in _LOGIN_FILES:
-        path = os.path.abspath(os.path.join(users, name))
-        if os.path.exists(path):
-            # A link leaves no copy of a token, and lets a refreshed one reach the user's file.
-            os.symlink(path, os.path.join(own, name))
+        link_if_present(os.path.join(users, name), own)
 
 
 def _login_variables(assignment: Assignment, home: str) -> dict[str, str]:

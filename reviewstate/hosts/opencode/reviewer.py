@@ -11,11 +11,12 @@ import re
 
 from reviewstate.core.text.jsontext import Object
 from reviewstate.hosts.opencode import HOST, data_directory
-from reviewstate.hosts.review_copy import copy_files
+from reviewstate.hosts.review_copy import copy_for_review
 from reviewstate.hosts.reviewer import (
     Assignment,
     Invocation,
     ModelReviewer,
+    link_if_present,
     only,
     read_settings,
     write_text,
@@ -49,9 +50,7 @@ _RELATIVE_FILE = r"(?<=\{file:)(?![/~])"
 def invocation(assignment: Assignment) -> Invocation:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
     scratch = os.path.realpath(assignment.scratch)
-    copy = os.path.join(scratch, "files")
-    files.make_private_directory(copy)
-    copy_files(assignment, copy, _INSTRUCTIONS)
+    copy = copy_for_review(assignment, _INSTRUCTIONS)
     # It may read all of the nearest repository, which must not be one above the copy.
     Git(copy).run("--git-dir=.git", "init", "--quiet", "--template=")
     own_home = os.path.join(scratch, "home")
@@ -114,10 +113,7 @@ def _merged(earlier: Object, later: Object) -> Object:
 
 def _link_login(directory: str) -> None:
     files.make_private_directory(directory)
-    login = os.path.abspath(os.path.join(data_directory(), "auth.json"))
-    if os.path.exists(login):
-        # A link leaves no copy of a token, and lets a refreshed one reach the user's file.
-        os.symlink(login, os.path.join(directory, "auth.json"))
+    link_if_present(os.path.join(data_directory(), "auth.json"), directory)
 
 
 REVIEWER = ModelReviewer(invocation)

@@ -7,9 +7,8 @@ the repository's ordinary files, and `guard.js` keeps it in there.
 import os
 from pathlib import Path
 
-from reviewstate.hosts.review_copy import copy_files
+from reviewstate.hosts.review_copy import copy_for_review
 from reviewstate.hosts.reviewer import Assignment, Invocation, ModelReviewer, write_text
-from reviewstate.system import files
 
 _GUARD = Path(__file__).with_name("guard.js")
 _SYSTEM_PROMPT = "You review a change to a program. Your tools can read and search its files.\n"
@@ -18,9 +17,7 @@ _SYSTEM_PROMPT = "You review a change to a program. Your tools can read and sear
 def invocation(assignment: Assignment) -> Invocation:
     """Prepare a run with the user's login and model, and nothing else of theirs."""
     scratch = os.path.realpath(assignment.scratch)
-    copy = os.path.join(scratch, "files")
-    files.make_private_directory(copy)
-    copy_files(assignment, copy, instructions={".pi"})
+    copy = copy_for_review(assignment, instructions={".pi"})
     system_prompt = os.path.join(scratch, "system.md")
     write_text(system_prompt, _SYSTEM_PROMPT)
 

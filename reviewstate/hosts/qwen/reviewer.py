@@ -9,11 +9,12 @@ import os
 
 from reviewstate.core.text.jsontext import Object, as_object
 from reviewstate.hosts.qwen import HOST
-from reviewstate.hosts.review_copy import copy_files
+from reviewstate.hosts.review_copy import copy_for_review
 from reviewstate.hosts.reviewer import (
     Assignment,
     Invocation,
     ModelReviewer,
+    link_if_present,
     only,
     read_settings,
     write_text,
@@ -54,8 +55,7 @@ _COMMAND = "reviewstate-review"
 def invocation(assignment: Assignment) -> Invocation:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
     scratch = os.path.realpath(assignment.scratch)
-    copy = os.path.join(scratch, "files")
-    copy_files(assignment, copy, _INSTRUCTIONS)
+    copy = copy_for_review(assignment, _INSTRUCTIONS)
     # It loads the nearest such file, which must not be one above the scratch directory.
     write_text(os.path.join(copy, ".qwen", ".env"), "")
     home = os.path.join(scratch, "home")
@@ -82,9 +82,7 @@ def _make_home(own: str, users: str) -> None:
     settings["security"] = only(as_object(given.get("security")), ("auth",))
     write_text(os.path.join(own, "settings.json"), json.dumps(settings))
     write_text(os.path.join(own, "commands", f"{_COMMAND}.md"), "Do the review that follows.\n")
-    variables = os.path.join(users, ".env")
-    if os.path.exists(variables):
-        os.symlink(variables, os.path.join(own, ".env"))
+    link_if_present(os.path.join(users, ".env"), own)
 
 
 REVIEWER = ModelReviewer(invocation)

@@ -1,6 +1,7 @@
 """Making entries from the pieces that hosts' transcripts have in common."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from reviewstate.core.times import parse_time
 _LONGEST_LABEL = 200
 _LONGEST_PATH = 1023
 _MOST_EDITS = 200
+_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 
 
 def time_of(record: Object) -> int:
@@ -58,6 +60,21 @@ def tool_call(call_id: str, name: str, arguments: Any, at: int, edits: Sequence[
         arguments = "\n".join(f"{key}: {_plain(value)}" for key, value in arguments.items())
     text = f"{name} {_plain(arguments)}".strip()
     return Entry(kind="event", text=text, role="tool", at=at, event=event)
+
+
+def tool_call_in(call: Object, at: int, *, arguments_key: str, editors: Sequence[str]) -> Entry:
+    """Make the entry for a call with an `id` and a `name`. Each of `editors` writes one file."""
+    name = as_text(call.get("name"))
+    arguments = as_object(call.get(arguments_key))
+    edits = []
+    if name in editors:
+        edits.append(as_text(arguments.get("file_path") or arguments.get("notebook_path")))
+    return tool_call(as_text(call.get("id")), name, arguments, at, edits)
+
+
+def patched_files(patch: str) -> list[str]:
+    """List the files that a patch for `apply_patch` changes."""
+    return [path.strip() for path in re.findall(_PATCHED, patch)]
 
 
 def tool_result(call_id: str, output: Any, at: int, failed: bool = False) -> Entry:

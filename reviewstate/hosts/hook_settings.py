@@ -4,17 +4,20 @@ import contextlib
 import os
 import shlex
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.hosts.base import Host
-from reviewstate.hosts.install import Connection, Setup
+from reviewstate.hosts.install import Connection, Edit, Setup
 from reviewstate.system import paths
 from reviewstate.system.documents import Document
 
 # How our hooks are told from everyone else's.
 _SIGNATURE = " -m reviewstate hook --host "
 _SERVER = "reviewstate"
+# The timeout of a hook that waits.
+WAITER_SECONDS = 7 * 24 * 3600
 
 
 class Hook(NamedTuple):
@@ -35,7 +38,7 @@ class _Installed(NamedTuple):
     handler: Object
 
     def does_all_of(self, hook: Hook, handler: Object) -> bool:
-        """The user may have added to it, or given it longer."""
+        """Tell whether it will serve as this handler. The user may have extended it."""
         if (self.event, self.matcher) != (hook.event, hook.matcher):
             return False
         if handler["command"] not in self.handler["command"]:
@@ -90,7 +93,7 @@ class SettingsInstaller:
 
     def is_switched_off(self, settings: Document) -> bool:
         """Tell whether these settings stop all hooks from running."""
-        return False
+        return bool(settings.data.get("disableAllHooks"))
 
     def install(self, setup: Setup) -> list[Document]:
         """Return the settings with our hooks and MCP server in them."""
@@ -102,7 +105,7 @@ class SettingsInstaller:
             server = self.mcp_entry(setup.mcp_command(), setup.mcp_seconds)
         return self._edit(groups, server)
 
-    def uninstall(self) -> list[Document]:
+    def uninstall(self) -> Sequence[Edit]:
         """Return the settings without our hooks and MCP server."""
         return self._edit({}, None)
 

@@ -67,7 +67,14 @@ class ScriptInstaller:
         try:
             setup = Setup(**json.loads(line[1])["installed"])
         except (ValueError, LookupError, TypeError):
-            return Connection(self._path(), False, set(), set(), set(), "the script is damaged")
+            return Connection(
+                path=self._path(),
+                switched_off=False,
+                databases=set(),
+                configs=set(),
+                programs=set(),
+                problem="the script is damaged",
+            )
         problem = None
         if text != self._text(setup):
             problem = "the script is not the one that this release installs"

@@ -4,6 +4,7 @@ A location is any string by which the host can find one session: the path of a f
 of a database and a key. Others only store it and hand it back, and so too with the cursor.
 """
 
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
@@ -14,6 +15,11 @@ from reviewstate.core.usage import Usage
 
 # An entry, after the key by which it is known if it is read again.
 Sourced = tuple[str, Entry]
+
+
+def checksum(text: str) -> int:
+    """Return a number that stands for a text in a key or a cursor. These are stored."""
+    return zlib.crc32(text.encode(errors="replace"))
 
 
 class Record(NamedTuple):

@@ -5,24 +5,21 @@ import os
 from reviewstate.core.review.policy import STOP_HOOK_SECONDS
 from reviewstate.core.text.jsontext import Object
 from reviewstate.hosts.claude import HOST
-from reviewstate.hosts.hook_settings import Hook, SettingsInstaller
+from reviewstate.hosts.hook_settings import WAITER_SECONDS, Hook, SettingsInstaller
 from reviewstate.hosts.install import Installer
-from reviewstate.system.documents import Document
-
-_WAITER_SECONDS = 7 * 24 * 3600
 
 
 class _ClaudeInstaller(SettingsInstaller):
     hooks = (
         Hook("SessionStart", 60),
-        Hook("SessionStart", _WAITER_SECONDS, waits=True),
+        Hook("SessionStart", WAITER_SECONDS, waits=True),
         Hook("UserPromptSubmit", 60),
         # Esc and API errors skip Stop, and a turn that began with a wake has used its waiter up.
-        Hook("UserPromptSubmit", _WAITER_SECONDS, waits=True),
+        Hook("UserPromptSubmit", WAITER_SECONDS, waits=True),
         Hook("PostToolUse", 10, on_bell=True),
         Hook("PostToolUseFailure", 10, on_bell=True),
         Hook("Stop", STOP_HOOK_SECONDS),
-        Hook("Stop", _WAITER_SECONDS, waits=True),
+        Hook("Stop", WAITER_SECONDS, waits=True),
         Hook("StopFailure", 10),
         Hook("SessionEnd", 3),
     )
@@ -38,9 +35,6 @@ class _ClaudeInstaller(SettingsInstaller):
             # `async` too, or a version that does not know `asyncRewake` would wait for the waiter.
             handler |= {"async": True, "asyncRewake": True}
         return handler
-
-    def is_switched_off(self, settings: Document) -> bool:
-        return bool(settings.data.get("disableAllHooks"))
 
 
 INSTALLER: Installer = _ClaudeInstaller(HOST)

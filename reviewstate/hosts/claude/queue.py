@@ -4,11 +4,11 @@ An item that is dequeued starts a turn, and gets a row of its own. One that is r
 model in mid-turn, and only some versions then write an attachment for it.
 """
 
-import zlib
 from typing import NamedTuple
 
 from reviewstate.core.text.jsontext import Object, as_text
 from reviewstate.hosts import entries
+from reviewstate.hosts.transcript import checksum
 
 # The cursor waits for the queue, so an item that nothing accounts for is given up.
 _MOST_LINES_WAITING = 3000
@@ -110,5 +110,4 @@ def _is_same(queued: str, attached: str) -> bool:
 
 def _checksum(text: str) -> int:
     # An attachment has parts for pasted images, which the queue's copy may lack.
-    words = text.replace("[image]", "").strip()
-    return zlib.crc32(words.encode(errors="replace"))
+    return checksum(text.replace("[image]", "").strip())

@@ -2,7 +2,6 @@
 
 import os
 import re
-import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -16,7 +15,7 @@ from reviewstate.hosts.claude.replies import answers_in, split_refusal
 from reviewstate.hosts.claude.usage import usage_in
 from reviewstate.hosts.jsonl import JsonlTranscripts, file_matches
 from reviewstate.hosts.reader import Reader
-from reviewstate.hosts.transcript import Origin, Sourced, Transcripts
+from reviewstate.hosts.transcript import Origin, Sourced, Transcripts, checksum
 
 _EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _GLUED = ("system-reminder", "ide_opened_file", "ide_selection")
@@ -56,7 +55,7 @@ class _ClaudeReader(Reader):
         for index, entry in enumerate(self._entries(record)):
             key = as_text(record.get("uuid"))
             if not key:
-                key = f"@{line}:{zlib.crc32(entry.text.encode(errors='replace'))}"
+                key = f"@{line}:{checksum(entry.text)}"
             if index:
                 key += f":{index}"
             self._note(entry, record)
@@ -156,18 +155,9 @@ def _blocks(content: Any) -> list[Object]:
 def _from_model(content: Any, at: int) -> Iterator[Entry]:
     for block in _blocks(content):
         if block.get("type") == "tool_use":
-            yield _tool_call(block, at)
+            yield entries.tool_call_in(block, at, arguments_key="input", editors=_EDITORS)
         elif block.get("type") == "text" and as_text(block.get("text")).strip():
             yield entries.answer(block["text"], at)
-
-
-def _tool_call(block: Object, at: int) -> Entry:
-    name = as_text(block.get("name"))
-    arguments = as_object(block.get("input"))
-    edits = []
-    if name in _EDITORS:
-        edits.append(as_text(arguments.get("file_path") or arguments.get("notebook_path")))
-    return entries.tool_call(as_text(block.get("id")), name, arguments, at, edits)
 
 
 def _from_user(content: Any, record: Object, at: int) -> Iterator[Entry]:

@@ -1,7 +1,6 @@
 """Codex's transcripts."""
 
 import re
-import zlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -17,7 +16,7 @@ from reviewstate.hosts.codex.subagents import files_of_subagents
 from reviewstate.hosts.codex.usage import usage_in
 from reviewstate.hosts.jsonl import JsonlTranscripts
 from reviewstate.hosts.reader import Reader
-from reviewstate.hosts.transcript import Sourced, Transcripts
+from reviewstate.hosts.transcript import Sourced, Transcripts, checksum
 
 # For files from versions that do not say which parts the person typed.
 _INJECTED = (
@@ -35,7 +34,6 @@ _INJECTED_LATER = ("<recommended_plugins>", "<goal_context>", "<codex_internal_c
 _EDITOR_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
 _REQUEST = r"(?m)^## My request(?: for Codex)?:\s*"
 _DIRECTORY = r"<cwd>(.+?)</cwd>|Current working directory: (.+)"
-_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 
 
 class _CodexReader(Reader):
@@ -65,11 +63,11 @@ class _CodexReader(Reader):
         if entry:
             ordinal = jsontext.as_count(record.get("ordinal"))
             name = as_text(payload.get("id")) or ordinal or f"@{line}"
-            checksum = zlib.crc32(entry.text.encode(errors="replace"))
+            key = f"{name}:{checksum(entry.text):x}"
             if entry.kind == "user":
                 entry = entry._replace(text=_request(payload))
             if entry.kind != "user" or entry.text.strip():
-                yield f"{name}:{checksum:x}", entry
+                yield key, entry
 
     def _begin(self, header: Object) -> None:
         self.note_session(header.get("id"))
@@ -108,7 +106,7 @@ def _tool_call(item: Object, at: int) -> Entry:
     entry = entries.tool_call(call_id, name, arguments, at)
     if "*** Begin Patch" not in entry.text:
         return entry
-    edits = [path.strip() for path in re.findall(_PATCHED, entry.text)]
+    edits = entries.patched_files(entry.text)
     return entries.tool_call(call_id, name, arguments, at, edits)
 
 

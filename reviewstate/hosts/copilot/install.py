@@ -31,9 +31,6 @@ class _CopilotInstaller(SettingsInstaller):
     def switch_file(self) -> str:
         return os.path.join(home(), "settings.json")
 
-    def is_switched_off(self, settings: Document) -> bool:
-        return bool(settings.data.get("disableAllHooks"))
-
     def uninstall(self) -> list[Document]:
         hooks, servers = super().uninstall()
         # Copilot takes either file for damaged if it lacks its table.

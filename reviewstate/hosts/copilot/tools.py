@@ -15,7 +15,6 @@ _USUAL_NAMES = {
     "old_str": "old_string",
     "new_str": "new_string",
 }
-_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 _HOOK_CONTEXT = r'(?:\A|\n\n)Tool "[^"\n]+" \w+\. Additional guidance from postToolUse\w* hooks:\n'
 
 
@@ -27,7 +26,7 @@ def call(request: Object, at: int) -> Entry:
     if request.get("mcpServerName"):
         name = f"mcp__{as_text(request['mcpServerName'])}__{as_text(request.get('mcpToolName'))}"
     elif name == "apply_patch":
-        edits = [path.strip() for path in re.findall(_PATCHED, _patch_in(arguments))]
+        edits = entries.patched_files(_patch_in(arguments))
     elif _edits_one_file(name, as_object(arguments)):
         arguments = _with_usual_names(as_object(arguments))
         edits = [as_text(arguments.get("file_path"))]

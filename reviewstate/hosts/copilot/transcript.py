@@ -7,7 +7,6 @@ what is stored already is known by its row's id.
 import contextlib
 import json
 import re
-import zlib
 from collections.abc import Iterator, Sequence
 
 from reviewstate.core.cursor import Cursor
@@ -28,6 +27,7 @@ from reviewstate.hosts.transcript import (
     Source,
     Sourced,
     Transcripts,
+    checksum,
 )
 from reviewstate.system import files
 
@@ -52,7 +52,7 @@ class _CopilotReader(Reader):
         is_copy = 0 < at < (as_count(self.memory.get("began")) or 0)
         self.note_usage(usage_in(record, at + 1 if is_copy else at))
         self._note_block(block_reason_in(record))
-        key = as_text(record.get("id")) or f"@{line}:{_digest(json.dumps(record))}"
+        key = as_text(record.get("id")) or f"@{line}:{checksum(json.dumps(record))}"
         for index, entry in enumerate(self._entries(kind, data, at)):
             yield f"{key}:{index}", entry
 
@@ -69,7 +69,7 @@ class _CopilotReader(Reader):
 
     def _note_block(self, reason: str) -> None:
         if reason:
-            blocks = [*self.memory.get("blocks", []), _digest(reason)]
+            blocks = [*self.memory.get("blocks", []), checksum(reason)]
             self.memory["blocks"] = blocks[-_BLOCKS_REMEMBERED:]
 
     def _entries(self, kind: str, data: Object, at: int) -> Iterator[Entry]:
@@ -103,7 +103,7 @@ class _CopilotReader(Reader):
         if not text or data.get("isAutopilotContinuation"):
             return False
         # A block's reason waits in the same queue as what is typed during a turn.
-        is_known_block = text.startswith(MARK) or _digest(text) in self.memory.get("blocks", [])
+        is_known_block = text.startswith(MARK) or checksum(text) in self.memory.get("blocks", [])
         if is_known_block and data.get("delivery") != "idle":
             return False
         source = as_text(data.get("source"))
@@ -119,10 +119,6 @@ def _answer_to_question(data: Object, at: int) -> Iterator[Entry]:
     text = "\n".join(map(entries.text_of, as_object(response.get("content")).values()))
     if text.strip():
         yield entries.prompt(text, at)
-
-
-def _digest(text: str) -> int:
-    return zlib.crc32(text.encode(errors="replace"))
 
 
 class _NamedSource(JsonlSource):

@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -16,7 +15,7 @@ from reviewstate.hosts.gemini import GLUED, HOST
 from reviewstate.hosts.gemini.usage import note_header, usage_in
 from reviewstate.hosts.jsonl import JsonlTranscripts, file_matches
 from reviewstate.hosts.reader import Reader
-from reviewstate.hosts.transcript import Sourced, Transcripts
+from reviewstate.hosts.transcript import Sourced, Transcripts, checksum
 
 _EDITORS = ("write_file", "replace")
 _BLOCKED = "Agent execution blocked: "
@@ -102,7 +101,7 @@ class _GeminiReader(Reader):
         if kind == "info" and text == "Request cancelled.":
             return entries.interruption(at)
         if kind == "warning" and text.startswith(_BLOCKED):
-            self.memory["block"] = _checksum(text.removeprefix(_BLOCKED))
+            self.memory["block"] = checksum(text.removeprefix(_BLOCKED).strip())
         return None
 
     def _is_typed(self, message: Object, text: str) -> bool:
@@ -110,7 +109,7 @@ class _GeminiReader(Reader):
         if text.startswith(_INJECTED):
             return False
         # A warning with the same text came just before it.
-        if self.memory.get("block") == _checksum(text):
+        if self.memory.get("block") == checksum(text.strip()):
             return False
         if "displayContent" in message:
             self.memory["displays"] = True
@@ -137,10 +136,6 @@ def _may_begin_copies(record: Object, messages: list[Object]) -> bool:
     return _text(messages[0]).startswith(_SUMMARY)
 
 
-def _checksum(text: str) -> int:
-    return zlib.crc32(text.strip().encode(errors="replace"))
-
-
 def _text(message: Object) -> str:
     content = message.get("content")
     if isinstance(content, str):
@@ -157,12 +152,8 @@ def _text(message: Object) -> str:
 
 
 def _tool_use(call: Object, call_id: str, at: int) -> Iterator[Sourced]:
-    name = as_text(call.get("name"))
-    arguments = as_object(call.get("args"))
-    edits = []
-    if name in _EDITORS:
-        edits.append(as_text(arguments.get("file_path")))
-    yield f"call:{call_id}", entries.tool_call(call_id, name, arguments, at, edits)
+    entry = entries.tool_call_in(call | {"id": call_id}, at, arguments_key="args", editors=_EDITORS)
+    yield f"call:{call_id}", entry
     yield from _results(call.get("result"), call_id, entries.time_of(call) or at)
 
 

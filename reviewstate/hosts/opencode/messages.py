@@ -1,6 +1,5 @@
 """The entries and the tokens in one of opencode's messages."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -19,7 +18,6 @@ _EDIT_ARGUMENTS = {
     "newString": "new_string",
     "replaceAll": "replace_all",
 }
-_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 
 
 class Part(NamedTuple):
@@ -137,7 +135,7 @@ def _tool_entries(part: Part) -> Iterator[Sourced]:
         edits = [as_text(arguments.get("file_path"))]
     elif name == "apply_patch":
         patch = as_text(arguments.get("patchText"))
-        edits = [path.strip() for path in re.findall(_PATCHED, patch)]
+        edits = entries.patched_files(patch)
     # Not `callID`, which some model servers count from 0 in every response.
     yield part.id, entries.tool_call(part.id, name, arguments, part.at, edits)
 

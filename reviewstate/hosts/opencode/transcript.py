@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 import re
-import zlib
 from collections.abc import Iterator, Sequence
 
 from reviewstate.core.cursor import Cursor
@@ -19,7 +18,7 @@ from reviewstate.hosts.opencode.database import (
     databases_in,
 )
 from reviewstate.hosts.opencode.messages import Message, Part, entries_in, usage_in
-from reviewstate.hosts.transcript import Origin, Record, Source, Transcripts
+from reviewstate.hosts.transcript import Origin, Record, Source, Transcripts, checksum
 
 _PLACEHOLDER_TITLE = r"(New|Child) session - \d{4}-"
 
@@ -31,7 +30,7 @@ class _Source:
         self._database = database
         self._session = database.session(session)
         self._ids = database.message_ids(session)
-        if _checksum(self._ids[: cursor.position]) != cursor.checksum:
+        if _checksum_of(self._ids[: cursor.position]) != cursor.checksum:
             # `/undo` removes messages, and a prompt that was held up is saved among older ones.
             cursor = Cursor()
         self._position = cursor.position
@@ -55,7 +54,7 @@ class _Source:
         return Cursor(
             position=self._position,
             line=self._position,
-            checksum=_checksum(self._ids[: self._position]),
+            checksum=_checksum_of(self._ids[: self._position]),
             memory=json.dumps(self._memory),
         )
 
@@ -101,10 +100,9 @@ class _Source:
 
     def _new_title(self) -> Iterator[Record]:
         title = self._session.title
-        checksum = _checksum([title])
-        if re.match(_PLACEHOLDER_TITLE, title) or self._memory.get("title") == checksum:
+        if re.match(_PLACEHOLDER_TITLE, title) or self._memory.get("title") == checksum(title):
             return
-        self._memory["title"] = checksum
+        self._memory["title"] = checksum(title)
         titles = [Title(title, Rank.HOST, self._session.created)]
         yield Record(len(self._ids), 0, [], self._session.directory, titles=titles)
 
@@ -166,8 +164,8 @@ def _is_response(data: str) -> bool:
         return False
 
 
-def _checksum(texts: list[str]) -> int:
-    return zlib.crc32("\n".join(texts).encode(errors="replace"))
+def _checksum_of(ids: list[str]) -> int:
+    return checksum("\n".join(ids))
 
 
 TRANSCRIPTS: Transcripts = _OpencodeTranscripts()

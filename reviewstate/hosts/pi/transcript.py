@@ -1,7 +1,6 @@
 """Pi's transcripts. All branches of a session's tree are read, in the order they were written."""
 
 import os
-import zlib
 from collections.abc import Iterator
 
 from reviewstate.core.records import COMMAND, Entry
@@ -14,7 +13,7 @@ from reviewstate.hosts.pi.skills import as_typed
 from reviewstate.hosts.pi.tools import tool_call
 from reviewstate.hosts.pi.usage import usage_in
 from reviewstate.hosts.reader import Reader
-from reviewstate.hosts.transcript import Sourced, Transcripts
+from reviewstate.hosts.transcript import Sourced, Transcripts, checksum
 from reviewstate.hosts.usage import name_of
 
 
@@ -33,7 +32,7 @@ class _PiReader(Reader):
         for index, entry in enumerate(self._entries(record, message)):
             key = as_text(record.get("id"))
             if not key:
-                key = f"@{line}:{zlib.crc32(entry.text.encode(errors='replace'))}"
+                key = f"@{line}:{checksum(entry.text)}"
             yield f"{key}:{index}", entry
 
     def _read_header(self, header: Object) -> None:

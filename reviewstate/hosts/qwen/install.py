@@ -4,13 +4,11 @@ import shlex
 
 from reviewstate.core.review.policy import STOP_HOOK_SECONDS
 from reviewstate.core.text.jsontext import Object
-from reviewstate.hosts.hook_settings import Hook, SettingsInstaller
+from reviewstate.hosts.hook_settings import WAITER_SECONDS, Hook, SettingsInstaller
 from reviewstate.hosts.install import Installer, Setup
 from reviewstate.hosts.qwen import HOST, SOCKET_VARIABLE
 from reviewstate.system import paths
-from reviewstate.system.documents import Document
 
-_WAITER_SECONDS = 7 * 24 * 3600
 # A timeout from here on is read as milliseconds.
 _LEAST_MILLISECONDS = 1000
 # Takes the doorbell's path and then a command, which an empty prompt starts only if the bell is up.
@@ -24,12 +22,12 @@ class _QwenInstaller(SettingsInstaller):
     # No hook follows each tool: the prompt event follows each batch, and never a subagent's.
     hooks = (
         Hook("SessionStart", 60),
-        Hook("SessionStart", _WAITER_SECONDS, waits=True),
+        Hook("SessionStart", WAITER_SECONDS, waits=True),
         Hook("UserPromptSubmit", 60),
         Hook("Stop", STOP_HOOK_SECONDS),
         Hook("StopFailure", 10),
         Hook("Notification", 10, matcher="idle_prompt"),
-        Hook("Notification", _WAITER_SECONDS, matcher="idle_prompt", waits=True),
+        Hook("Notification", WAITER_SECONDS, matcher="idle_prompt", waits=True),
         Hook("SessionEnd", 3),
     )
     allows_comments = True
@@ -57,9 +55,6 @@ class _QwenInstaller(SettingsInstaller):
             handler["command"] += f"exec {command} --wait"
             handler["async"] = True
         return handler
-
-    def is_switched_off(self, settings: Document) -> bool:
-        return bool(settings.data.get("disableAllHooks"))
 
 
 INSTALLER: Installer = _QwenInstaller(HOST)

@@ -3,7 +3,6 @@
 import glob
 import os
 import re
-import zlib
 from collections.abc import Iterator
 
 from reviewstate.core.records import COMMAND, Entry
@@ -14,7 +13,7 @@ from reviewstate.hosts.jsonl import JsonlTranscripts
 from reviewstate.hosts.qwen import HOST
 from reviewstate.hosts.qwen.usage import usage_in
 from reviewstate.hosts.reader import Reader
-from reviewstate.hosts.transcript import Sourced, Transcripts
+from reviewstate.hosts.transcript import Sourced, Transcripts, checksum
 
 _EDITORS = ("write_file", "edit", "notebook_edit")
 _TYPED = (None, "mid_turn_user_message", "realtime_message")
@@ -42,8 +41,7 @@ class _QwenReader(Reader):
         for index, entry in enumerate(self._entries(record)):
             row = as_text(record.get("uuid")) or f"@{line}"
             # A row may be written in pieces that share its id.
-            checksum = zlib.crc32(entry.text.encode(errors="replace"))
-            yield f"{row}:{index}:{checksum}", entry
+            yield f"{row}:{index}:{checksum(entry.text)}", entry
 
     def _identify(self, record: Object) -> None:
         named = as_text(record.get("sessionId"))
@@ -107,18 +105,10 @@ def _from_user(parts: list[Object], at: int) -> Iterator[Entry]:
 def _from_model(parts: list[Object], at: int) -> Iterator[Entry]:
     for part in parts:
         if "functionCall" in part:
-            yield _tool_call(as_object(part["functionCall"]), at)
+            call = as_object(part["functionCall"])
+            yield entries.tool_call_in(call, at, arguments_key="args", editors=_EDITORS)
         elif as_text(part.get("text")).strip() and not part.get("thought"):
             yield entries.answer(part["text"], at)
-
-
-def _tool_call(call: Object, at: int) -> Entry:
-    name = as_text(call.get("name"))
-    arguments = as_object(call.get("args"))
-    edits = []
-    if name in _EDITORS:
-        edits.append(as_text(arguments.get("file_path") or arguments.get("notebook_path")))
-    return entries.tool_call(as_text(call.get("id")), name, arguments, at, edits)
 
 
 def _from_tool(parts: list[Object], outcome: Object, at: int) -> Iterator[Entry]:

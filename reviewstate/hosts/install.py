@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from reviewstate.system import files
+
 
 class Setup(NamedTuple):
     """What a host is to be connected to."""
@@ -37,6 +39,19 @@ class Edit(Protocol):
 
     def save(self) -> None:
         """Make the change."""
+
+
+class Removal:
+    """An `Edit` that removes a file of ours, which is known to exist."""
+
+    changed = True
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+
+    def save(self) -> None:
+        """Remove the file."""
+        files.remove(self.path)
 
 
 class Connection(NamedTuple):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reviewstate.core.errors import InputError
 from reviewstate.hosts.base import Host
-from reviewstate.hosts.install import Connection, Edit, Setup
+from reviewstate.hosts.install import Connection, Edit, Removal, Setup
 from reviewstate.system import files, paths
 
 # The one line in which an installed script differs from the packaged one.
@@ -15,9 +15,9 @@ _SETUP = re.compile(r"^const SETUP = (\{.*\});$", re.MULTILINE)
 
 
 class _Script:
-    """An `Edit` that writes a whole file, or removes it if there is no text."""
+    """An `Edit` that writes a whole file."""
 
-    def __init__(self, path: str, text: str | None) -> None:
+    def __init__(self, path: str, text: str) -> None:
         self.path = path
         self._text = text
 
@@ -26,9 +26,6 @@ class _Script:
         return _read(self.path) != self._text
 
     def save(self) -> None:
-        if self._text is None:
-            files.remove(self.path)
-            return
         files.make_private_directory(os.path.dirname(self.path))
         files.write_bytes(self.path, self._text.encode())
 
@@ -55,7 +52,7 @@ class ScriptInstaller:
     def uninstall(self) -> list[Edit]:
         """Return the removal of the script, if it is ours."""
         if _SETUP.search(_read(self._path()) or ""):
-            return [_Script(self._path(), None)]
+            return [Removal(self._path())]
         return []
 
     def diagnose(self) -> Connection | None:

@@ -93,7 +93,7 @@ def install(
 
 def uninstall(names: Sequence[str], dry_run: bool) -> Installation:
     """Disconnect the named hosts, or else all of them and the launchd agent."""
-    hosts = [load_host(name) for name in names or NAMES]
+    hosts = [load_host(name) for name in dict.fromkeys(names or NAMES)]
     edits, skipped = _gather(hosts, lambda installer: installer.uninstall())
     steps = ["The database and the config are kept. Remove any crontab line for prune yourself."]
     removal = launchd.AgentFile(None)

@@ -13,6 +13,7 @@ from reviewstate.hosts import load_host
 from reviewstate.hosts.copilot import tools
 from reviewstate.hosts.events import EventKind
 from reviewstate.hosts.install import Setup
+from reviewstate.hosts.reviewer import read_settings
 from reviewstate.system.process import pid_of
 
 COPILOT = load_host("copilot")
@@ -270,5 +271,19 @@ def test_uninstalling_leaves_files_that_copilot_accepts(installed):
     for edit in COPILOT.installer.uninstall():
         edit.save()
     assert json.loads((installed / "mcp-config.json").read_text()) == {"mcpServers": {}}
-    assert json.loads((installed / "hooks/reviewstate.json").read_text()) == {"hooks": {}}
+    assert not (installed / "hooks/reviewstate.json").exists()
     assert not any(edit.changed for edit in COPILOT.installer.uninstall())
+
+
+@pytest.mark.parametrize("addition", ["a comment", "a key", "a link"])
+def test_uninstalling_keeps_a_hooks_file_that_the_user_has_added_to(installed, addition):
+    hooks = installed / "hooks/reviewstate.json"
+    if addition == "a comment":
+        hooks.write_text(f"// mine\n{hooks.read_text()}")
+    elif addition == "a key":
+        hooks.write_text(json.dumps(json.loads(hooks.read_text()) | {"version": 1}))
+    else:
+        hooks.symlink_to(hooks.rename(installed / "dotfile.json"))
+    for edit in COPILOT.installer.uninstall():
+        edit.save()
+    assert read_settings(str(hooks))["hooks"] == {}

@@ -3,10 +3,11 @@
 import os
 
 from reviewstate.core.review.policy import STOP_HOOK_SECONDS
+from reviewstate.core.text.jsonc import without_comments
 from reviewstate.hosts.copilot import HOST, home
 from reviewstate.hosts.hook_settings import Hook, SettingsInstaller
-from reviewstate.hosts.install import Installer
-from reviewstate.system.documents import Document
+from reviewstate.hosts.install import Edit, Installer, Removal
+from reviewstate.system import files
 
 
 class _CopilotInstaller(SettingsInstaller):
@@ -31,14 +32,23 @@ class _CopilotInstaller(SettingsInstaller):
     def switch_file(self) -> str:
         return os.path.join(home(), "settings.json")
 
-    def uninstall(self) -> list[Document]:
-        hooks, servers = super().uninstall()
+    def uninstall(self) -> list[Edit]:
+        hooks, servers = self._edit({}, None)
         # Copilot takes either file for damaged if it lacks its table.
-        if hooks.changed:
-            hooks.data.setdefault("hooks", {})
         if servers.changed:
             servers.data.setdefault(self.mcp_table, {})
+        if not hooks.changed:
+            return [servers]
+        if not hooks.data and _is_as_we_made_it(hooks.path):
+            return [Removal(hooks.path), servers]
+        hooks.data.setdefault("hooks", {})
         return [hooks, servers]
+
+
+def _is_as_we_made_it(path: str) -> bool:
+    """Tell that the user has neither put a link in its place nor written comments in it."""
+    text = files.read_bytes(path).decode(errors="replace")
+    return not os.path.islink(path) and without_comments(text) == text
 
 
 INSTALLER: Installer = _CopilotInstaller(HOST)

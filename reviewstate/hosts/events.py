@@ -17,6 +17,8 @@ class EventKind(StrEnum):
     SUBAGENT_END = "subagent-end"
     STOP = "stop"
     INTERRUPT = "interrupt"
+    # From hosts that have no event for an interrupt: it follows every run, and may come late.
+    IDLE = "idle"
     FAILURE = "failure"
     END = "end"
 
@@ -43,10 +45,10 @@ class Event(NamedTuple):
     background: bool
     # The session starts in place of another, in the same process.
     cleared: bool = False
-    # The prompt may be one with which the host carries a turn on, such as another hook's block.
-    may_continue: bool = False
-    # When the host came to rest, if it says so after every run and not only after an interrupt.
-    idle_at: int = 0
+    # The host does not say who wrote the prompt. It is then the person's only if it begins a turn.
+    author_unknown: bool = False
+    # When it happened, if the hook may run much later.
+    at: int = 0
     # The transcript may still lack some of the turn's tool calls.
     transcript_lags: bool = False
 

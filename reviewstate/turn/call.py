@@ -62,7 +62,7 @@ class Call:
             failures.record(self.store.path, self.event.name, "", cause)
 
     def _read_subagents(self, path: str) -> bool:
-        """Return False if there was more to read than time."""
+        """Take in the subagents' transcripts, and tell whether there was time for all."""
         seconds = self.deadlines.subagents
         if seconds is None:
             return True

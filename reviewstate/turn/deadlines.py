@@ -21,6 +21,7 @@ DEADLINES = {kind: Deadlines() for kind in EventKind} | {
     # A stop is the last good chance to take in a long turn.
     EventKind.STOP: Deadlines(transcript=4.0, subagents=0.5),
     EventKind.INTERRUPT: Deadlines(subagents=0.15),
+    EventKind.IDLE: Deadlines(subagents=0.15),
     EventKind.FAILURE: Deadlines(subagents=0.15),
     # Hosts give the last hook 1.5 s.
     EventKind.END: Deadlines(database=0.6, transcript=0.4, subagents=0.15, recording=0.6),

@@ -32,7 +32,7 @@ def on_start(call: Call) -> Response:
         presence = call.arrive(tx)
         tx.presence.save(presence)
         address = greeting(call.session, presence.name)
-        room = call.host.output_bytes - byte_length(address) - 2
+        room = call.host.output_bytes - byte_length(f"{address}\n\n")
         # A compaction may follow an interrupt, whose run would then seem to have read the mail.
         response = _deliver(call, tx, room) if presence.state == "idle" else Response()
     recorder = recorder_for(call) if call.config.gate_is_on else None
@@ -85,9 +85,7 @@ def on_prompt(call: Call) -> Response:
         presence = call.arrive(tx)
         run = tx.presence.run(call.session)
         busy = presence.state == "busy"
-        by_person = event.by_person and not _repeats_our_block(call, presence, run)
-        if event.may_continue and _is_within_turn(call, presence):
-            by_person = False
+        by_person = _is_by_person(call, presence, run)
         if not _continues_run(call, presence, by_person):
             if busy:
                 call.sent += end_run(tx, call.store.path, presence)
@@ -116,17 +114,23 @@ def _begin_turn(call: Call, by_person: bool) -> None:
             with call.store.transaction() as tx:
                 begin_turn(tx, call.session, call.event.prompt if by_person else None)
         error = attempt(call, recorder, lambda: record.begin_turn(recorder, call.event.prompt))
-        if error:  # without a new mark, what changes from the old one on is the agent's
+        if error:
+            # Without a new mark, all that changes after the old one counts as the agent's.
             with call.store.transaction() as tx:
                 record.go_on(tx, call.session, in_background=False)
             raise error
 
 
-def _repeats_our_block(call: Call, presence: Presence, run: Run) -> bool:
-    """Recognise our block in a prompt, where such a host puts it after other hooks' reasons."""
-    if not call.host.accumulates_answers:
+def _is_by_person(call: Call, presence: Presence, run: Run) -> bool:
+    """Tell the person's prompt from a hook's block, which some hosts also send as a prompt."""
+    event = call.event
+    if event.author_unknown and _is_within_turn(call, presence):
         return False
-    return presence.state == "busy" and run.blocks > 0 and MARK in call.event.prompt
+    # Such a host puts our reason after those of other hooks.
+    follows_our_block = presence.state == "busy" and run.blocks > 0
+    if call.host.accumulates_answers and follows_our_block and MARK in event.prompt:
+        return False
+    return event.by_person
 
 
 def _is_within_turn(call: Call, presence: Presence) -> bool:
@@ -184,7 +188,9 @@ def _after_tool(call: Call, new_subagents: int) -> Response:
 def _deliver(call: Call, tx: Transaction, room: int) -> Response:
     """Pass on our own notes, and as much mail as there is room for after them."""
     notes = tx.notices.take(call.session, room // 2)
-    delivery = take_framed(tx, call.session, room - byte_length(notes) - 2 * bool(notes))
+    if notes:
+        room -= byte_length(f"{notes}\n\n")
+    delivery = take_framed(tx, call.session, room)
     text = f"{notes}\n\n{delivery.text}".strip()
     return Response(context=text or None, shown=tuple(delivery.mail))
 
@@ -198,9 +204,12 @@ def on_stop(call: Call) -> Response:
 
 def on_interrupt(call: Call) -> Response:
     """End a run that the person stopped. Mail does not start it again."""
-    if call.event.idle_at:  # an error may have ended it too, which the transcript then shows
-        return _end_broken_run(call, None, may_wake=False)
     return _end_broken_run(call, "stopped", may_wake=False)
+
+
+def on_idle(call: Call) -> Response:
+    """End a run that had no stop. The transcript shows whether an error or the person ended it."""
+    return _end_broken_run(call, None, may_wake=False)
 
 
 def on_failure(call: Call) -> Response:
@@ -212,7 +221,7 @@ def _end_broken_run(call: Call, end: str | None, may_wake: bool) -> Response:
     call.read_transcript()
     with call.store.transaction() as tx:
         presence = call.arrive(tx)
-        if call.event.idle_at and not _was_running(presence, call.event.idle_at):
+        if call.event.kind is EventKind.IDLE and not _was_running(presence, call.event.at):
             return Response()
         call.sent += end_run(tx, call.store.path, presence, end, call.event.error)
         call.go_idle(tx, presence, may_wake=may_wake)
@@ -226,7 +235,7 @@ def _was_running(presence: Presence, at: int) -> bool:
 
 
 def _record_unfinished_turn(call: Call) -> None:
-    """What was never reviewed is then open, even if the session does not come back."""
+    """Record its edits now, so that they are owed a review even if the session never returns."""
     recorder = recorder_for(call)
     if recorder is None:
         return
@@ -274,6 +283,7 @@ HANDLERS: dict[EventKind, Callable[[Call], Response]] = {
     EventKind.SUBAGENT_END: on_subagent_end,
     EventKind.STOP: on_stop,
     EventKind.INTERRUPT: on_interrupt,
+    EventKind.IDLE: on_idle,
     EventKind.FAILURE: on_failure,
     EventKind.END: on_end,
 }

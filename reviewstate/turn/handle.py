@@ -23,6 +23,9 @@ from reviewstate.turn.response import Response
 
 Write = Callable[[Response], None]
 
+# The events whose failure is only logged.
+_SILENT = (EventKind.END, EventKind.INTERRUPT, EventKind.IDLE, EventKind.FAILURE)
+
 
 def handle(host: Host, event: Event, database: str, config_path: str, write: Write) -> None:
     """Run the event's handler, and call `write` at most once. A failure is logged and told."""
@@ -48,15 +51,10 @@ def handle(host: Host, event: Event, database: str, config_path: str, write: Wri
             failures.record(database, event.name, event.session, error)
             return
         response = _after_failure(config, event, root, error)
-        during = event.name
-        if event.kind is EventKind.STOP and not response.block:
-            during = MISSED_STOP
         # The log lies beside the database, so it would be written where the repository chose.
         is_planted = isinstance(error, UntrustedError) and paths.is_inside(database, root)
         if not is_planted:
-            failures.record(database, during, event.session, error)
-        if not is_planted and event.kind is EventKind.STOP:
-            failures.note_missed(database, event.session)
+            _log_failure(database, event, error, is_blocked=bool(response.block))
         write(response)
 
 
@@ -85,7 +83,7 @@ def wake_with_mail(host: Host, event: Event, database: str, config_path: str) ->
         host.waker.post(event.session, f"{NUDGE}\n\n{response.context or ''}".strip())
         posted = True
 
-    event = event._replace(name="wake", turn=None, idle_at=0, cleared=False)
+    event = event._replace(name="wake", turn=None, cleared=False)
     prompt = event._replace(kind=EventKind.PROMPT, prompt=NUDGE, by_person=False)
     handle(host, prompt, database, config_path, post)
     if not posted:
@@ -110,6 +108,7 @@ def _respond(call: Call) -> Response:
 
 
 def _check_trust(root: str, database: str, config: Config) -> None:
+    """Refuse a store or a config that the repository supplies, if there is a gate to evade."""
     try:
         refuse_inside(root, database, config.path)
     except UntrustedError:
@@ -119,12 +118,21 @@ def _check_trust(root: str, database: str, config: Config) -> None:
             raise
 
 
+def _log_failure(database: str, event: Event, error: Exception, is_blocked: bool) -> None:
+    if event.kind is not EventKind.STOP:
+        failures.record(database, event.name, event.session, error)
+        return
+    during = event.name if is_blocked else MISSED_STOP
+    failures.record(database, during, event.session, error)
+    failures.note_missed(database, event.session)
+
+
 def _after_failure(config: Config, event: Event, root: str, error: Exception) -> Response:
     """Tell the person, and block a stop whose change the gate should have seen."""
     from reviewstate.core.review.policy import policy_of
 
     cause = one_line(describe(error), 600)
-    if event.kind in (EventKind.END, EventKind.INTERRUPT, EventKind.FAILURE):
+    if event.kind in _SILENT:
         return Response()
     notice = f"{MARK} The {event.name} hook gave up, and will catch up later: {cause}"
     gated = config.gate_is_on and policy_of(config).internal_error == "block"

@@ -47,8 +47,9 @@ def attempt(call: Call, recorder: "Recorder", step: Callable[[], None]) -> Excep
 
 
 def _give_up(call: Call, cause: str) -> bool:
-    """Drop the marks, from which others' work would later pass for the agent's."""
+    """Leave this turn unrecorded. Return True the first time, when the person is told."""
     with call.store.transaction() as tx:
+        # From an old mark, others' work would later pass for the agent's.
         tx.turns.drop_marks(tx.turns.marks(call.session).values())
         is_news = tx.notices.is_new(call.session, "not recorded")
     if is_news:

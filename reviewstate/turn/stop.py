@@ -35,17 +35,17 @@ def on_stop(call: Call) -> Response:
         response = _conclude(call, tx, examined, run)
         if recorder and run.blocks < _BLOCKS_IN_A_ROW:
             response = _with_collisions(call, tx, response)
-        gated = response.block is not None
-        if not gated:
+        held_back = response.block is not None
+        if not held_back:
             response = _settle_and_deliver(call, tx, run).noting(response.notice)
-        _carry_over(call, tx, run, gated, goes_on=response.block is not None)
+        _save_run(call, tx, run, held_back, goes_on=response.block is not None)
         if response.block:
             tx.presence.save(presence._replace(state="busy", subagents=0))
         else:
             call.go_idle(tx, presence)
         if recorder:
             _end_or_go_on(call, tx, examined, response)
-    if not gated:
+    if not held_back:
         checkpoint(call)
     return response
 
@@ -60,7 +60,7 @@ def checkpoint(call: Call, first_only: bool = False) -> None:
 
 
 def _ended_in_error(call: Call) -> bool:
-    """Gemini reports an API error as a stop with no answer; after a tool, that is just silence."""
+    """End the run as failed, and say so. But no answer after a tool's result is just silence."""
     with call.store.transaction() as tx:
         presence = call.arrive(tx)
         if any(entry.event_type == TOOL_RESULT for entry in tx.chat.newest(call.session, 1)):
@@ -86,7 +86,8 @@ def _record_and_examine(call: Call, recorder: "Recorder") -> "Examined | None":
 
 
 def _name_crowded_directories(call: Call, recorder: "Recorder") -> None:
-    for root in (root for root, look in recorder.looks.items() if look.is_partial):
+    crowded = [root for root, look in recorder.looks.items() if look.is_partial]
+    for root in crowded:
         with call.store.transaction() as tx:
             if tx.notices.is_new(call.session, f"crowded {root}"):
                 call.notices.append(
@@ -105,7 +106,7 @@ def _conclude(call: Call, tx: Transaction, examined: "Examined | None", run: Run
 
 
 def _with_collisions(call: Call, tx: Transaction, response: Response) -> Response:
-    """At a stop, only a block reaches the agent."""
+    """Add the notes about collisions, as a block, since nothing else reaches the agent now."""
     from reviewstate.core.turns.records import COLLISION
 
     room = call.host.output_bytes - byte_length(response.block or "") - 200
@@ -136,9 +137,10 @@ def _settle_and_deliver(call: Call, tx: Transaction, run: Run) -> Response:
     return Response(block=delivery.text, shown=tuple(delivery.mail))
 
 
-def _carry_over(call: Call, tx: Transaction, run: Run, gated: bool, goes_on: bool) -> None:
+def _save_run(call: Call, tx: Transaction, run: Run, held_back: bool, goes_on: bool) -> None:
+    """Save what the next stop needs. A run goes on if it is held back, or gets urgent mail."""
     after = Run(run.hops, since=tx.chat.last_sequence(call.session))
-    if gated:
+    if held_back:
         after = after._replace(earlier_answer=_whole_answer(call, tx, run)[:_KEPT_ANSWER])
     if goes_on:
         after = after._replace(blocks=run.blocks + 1, said=len(call.event.answer or ""))
@@ -146,7 +148,7 @@ def _carry_over(call: Call, tx: Transaction, run: Run, gated: bool, goes_on: boo
 
 
 def _whole_answer(call: Call, tx: Transaction, run: Run) -> str:
-    """After a block the agent tends to say only "fixed", so its earlier answer goes too."""
+    """Return all of the run's answers, since after a block the agent tends to say only "fixed"."""
     answer = _answer(call, tx, run)
     if call.config.privacy.redact_transcripts:
         answer = redact(answer)
@@ -159,8 +161,10 @@ def _whole_answer(call: Call, tx: Transaction, run: Run) -> str:
 def _answer(call: Call, tx: Transaction, run: Run) -> str:
     event = call.event
     if event.answer is None:
-        last = tx.chat.newest(call.session, 1)
-        return "".join(e.text for e in last if e.kind == "agent" and e.sequence > run.since)
+        for last in tx.chat.newest(call.session, 1):
+            if last.kind == "agent" and last.sequence > run.since:
+                return last.text
+        return ""
     repeats = call.host.accumulates_answers and event.continued and len(event.answer) >= run.said
     if repeats:
         return event.answer[run.said :].strip()

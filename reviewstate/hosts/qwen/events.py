@@ -14,7 +14,7 @@ _KINDS = {
     "Stop": EventKind.STOP,
     "StopFailure": EventKind.FAILURE,
     # Nothing else follows Esc.
-    "Notification": EventKind.INTERRUPT,
+    "Notification": EventKind.IDLE,
     "SessionEnd": EventKind.END,
 }
 _NO_ANSWER = "[no response text]"
@@ -36,7 +36,7 @@ class _QwenEvents(CommandHooks):
             case EventKind.FAILURE:
                 error = as_text(payload.get("error_details")) or event.error
                 return event._replace(answer=None, error=error)
-            case EventKind.INTERRUPT:
+            case EventKind.IDLE:
                 return _idle(event, payload)
         return event
 
@@ -54,7 +54,7 @@ def _prompt(event: Event, payload: Object) -> Event:
         turn=as_text(payload.get("prompt_id"))[:_LONGEST_ID] or None,
         prompt=submitted or event.prompt,
         by_person=bool(submitted) or not event.prompt.startswith(MARK),
-        may_continue=not submitted,
+        author_unknown=not submitted,
     )
 
 
@@ -71,7 +71,7 @@ def _idle(event: Event, payload: Object) -> Event | None:
     at = time_of(payload)
     if payload.get("notification_type") != "idle_prompt" or not at:
         return None
-    return event._replace(idle_at=at)
+    return event._replace(at=at)
 
 
 EVENTS: Events = _QwenEvents(HOST, _KINDS)

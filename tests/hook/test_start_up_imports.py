@@ -7,10 +7,19 @@ import pytest
 from harness import PYTHON
 
 HEAVY = {"sqlalchemy", "alembic", "rich", "jinja2", "tomlkit", "mcp"}
+# Starts a hook with its deadlines lifted, so that what it loads does not depend on the machine.
+PATIENT_HOOK = """
+from reviewstate.__main__ import main
+from reviewstate.turn.deadlines import DEADLINES
+for kind, usual in DEADLINES.items():
+    DEADLINES[kind] = usual._replace(transcript=60, recording=60)
+main()
+"""
 
 
 def imports(box, *args, stdin=""):
-    argv = [PYTHON, "-X", "importtime", "-m", "reviewstate", *args]
+    program = ["-c", PATIENT_HOOK] if args[0] == "hook" else ["-m", "reviewstate"]
+    argv = [PYTHON, "-X", "importtime", *program, *args]
     done = subprocess.run(
         argv, input=stdin, cwd=box.repo, env=box.env, capture_output=True, text=True
     )

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from harness import wait_until
 from mock_model import MockModel
+from support import spoken
 
 KEY = "dummy-key-for-the-mock-model"
 
@@ -17,6 +18,30 @@ KEY = "dummy-key-for-the-mock-model"
 def write(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(content if isinstance(content, str) else json.dumps(content))
+
+
+def add_settings(path, **settings):
+    write(path, json.loads(path.read_text()) | settings)
+
+
+def say(text, **more):
+    return {"text": text, **more}
+
+
+def our_processes(box):
+    return subprocess.run(["pgrep", "-f", str(box.db)], capture_output=True).stdout.split()
+
+
+def states(box):
+    return [session["state"] for session in box.json("who")]
+
+
+def prompts(box, session):
+    return [text for kind, text in spoken(box, session) if kind == "user"]
+
+
+def replies(box):
+    return box.sql("SELECT status FROM v_mail WHERE kind = 'reply'")
 
 
 class Client:

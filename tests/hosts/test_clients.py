@@ -1,45 +1,16 @@
-import os
+"""What every real client must do."""
+
 import re
-import shutil
-import subprocess
-import tempfile
 
 import pytest
 from clients import CLIENTS
 from gating import added
-from harness import Sandbox, wait_until
+from harness import wait_until
+from rig import our_processes, prompts, replies, say, states
 from support import spoken
 
 pytestmark = pytest.mark.hosts
 every_host = pytest.mark.parametrize("name", CLIENTS)
-
-
-@pytest.fixture
-def clients():
-    box = Sandbox(tempfile.mkdtemp(prefix="rig"))  # a short path: clients put sockets in it
-    (box.root / "tmp").mkdir(mode=0o700)
-    box.env |= dict.fromkeys(("TMPDIR", "XDG_RUNTIME_DIR"), str(box.root / "tmp"))
-    box.env |= {"SHELL": "/bin/bash", "TERM": "xterm-256color"}
-    box.env["PATH"] += f":{os.environ['HOSTS_BIN']}:{os.environ['PATH']}"
-    # The system's Node comes first on that path, and may be too old.
-    (box.bin / "node").symlink_to(shutil.which("node"))
-    box.commit()
-    found = {name: client(box) for name, client in CLIENTS.items()}
-    box.run("install", *(f"--host={name}" for name in CLIENTS))
-    yield found
-    for client in found.values():
-        client.tmux("kill-server")
-    box.close()
-    log = box.db.with_name("state.db.log")
-    assert not log.exists(), log.read_text()
-
-
-def say(text, **more):
-    return {"text": text, **more}
-
-
-def our_processes(box):
-    return subprocess.run(["pgrep", "-f", str(box.db)], capture_output=True).stdout.split()
 
 
 @every_host
@@ -125,7 +96,7 @@ def test_a_finding_goes_back_and_is_fixed(clients, name):
         ("block", "findings"),
         ("allow", "passed"),
     ]
-    assert [text for kind, text in spoken(box, client.session()) if kind == "user"] == ["Go"]
+    assert prompts(box, client.session()) == ["Go"]
 
 
 @every_host
@@ -193,7 +164,7 @@ def test_an_idle_session_wakes_on_mail(clients, name):
     for word in ("ONE", "TWO"):
         client.type("Hello", say(f"READY_{word}"))
         wait_until(lambda word=word: client.shows(f"READY_{word}"), 40)
-        wait_until(lambda: [s["state"] for s in box.json("who")] == ["idle"])
+        wait_until(lambda: states(box) == ["idle"])
     for answer in ("It is 42.", "Still 42."):
         client.model.script = [say(answer)]
         assert (
@@ -202,7 +173,7 @@ def test_an_idle_session_wakes_on_mail(clients, name):
             ).stdout
             == answer + "\n"
         )
-    assert [text for kind, text in spoken(box, client.session()) if kind == "user"] == ["Hello"] * 2
+    assert prompts(box, client.session()) == ["Hello"] * 2
     if name == "claude":
         client.type("/exit")
         wait_until(lambda: not our_processes(box), 20)
@@ -214,14 +185,10 @@ def test_an_api_error_fails_the_request(clients, name):
     box.config.write_text("[mail]\nwake = false\n")
     client.open_terminal()
     client.type("Hello", say("READY"))
-    wait_until(
-        lambda: client.shows("READY") and [s["state"] for s in box.json("who")] == ["idle"], 40
-    )
+    wait_until(lambda: client.shows("READY") and states(box) == ["idle"], 40)
     box.run("mail", "send", "--to", client.session(), "--kind", "request", "What is it?")
     client.type("Fail", *[{"status": 400}] * 30)
-    assert wait_until(lambda: box.sql("SELECT status FROM v_mail WHERE kind = 'reply'"), 40) == [
-        ("failed",)
-    ]
+    assert wait_until(lambda: replies(box), 40) == [("failed",)]
 
 
 def test_codex_is_told_the_way_out_of_its_sandbox(clients):

@@ -4,21 +4,17 @@ import json
 
 import pytest
 from harness import wait_until
-from rig import write
-from support import spoken
-from test_clients import clients, say
-from test_reviewers import (
+from reviewing import (
     SKILL,
-    add_settings,
     canaries,
-    client,
     hook_that_touches,
     review,
     sent,
     server_that_touches,
 )
+from rig import add_settings, prompts, say, states, write
+from support import spoken
 
-__all__ = ["client", "clients"]
 pytestmark = pytest.mark.hosts
 as_reviewer = pytest.mark.parametrize("client", ["copilot"], indirect=True)
 
@@ -26,10 +22,6 @@ as_reviewer = pytest.mark.parametrize("client", ["copilot"], indirect=True)
 @pytest.fixture
 def copilot(clients):
     return clients["copilot"]
-
-
-def prompts(box, session):
-    return [text for kind, text in spoken(box, session) if kind == "user"]
 
 
 def delegate(mode):
@@ -87,7 +79,7 @@ def test_what_copilot_writes_in_the_background_is_reviewed(copilot, worker):
     copilot.open_terminal()
     copilot.type("Start it", first, *[either] * 12)
     wait_until(lambda: copilot.shows("Waiting."), 60)
-    wait_until(lambda: [s["state"] for s in box.json("who")] == ["idle"], 60)
+    wait_until(lambda: states(box) == ["idle"], 60)
     box.write("go.txt", "")
     wait_until(lambda: copilot.saw("F401"), 60)
 

@@ -9,12 +9,15 @@ from contextlib import closing
 import pytest
 from harness import wait_until
 from mock_model import MockModel
-from rig import write
+from reviewing import (
+    SKILL,
+    canaries,
+    review,
+    sent,
+)
+from rig import add_settings, our_processes, prompts, say, states, write
 from support import spoken
-from test_clients import clients, our_processes, say
-from test_reviewers import SKILL, add_settings, canaries, client, review, sent
 
-__all__ = ["client", "clients"]
 pytestmark = pytest.mark.hosts
 as_reviewer = pytest.mark.parametrize("client", ["opencode"], indirect=True)
 
@@ -24,17 +27,13 @@ def opencode(clients):
     return clients["opencode"]
 
 
-def prompts(box, session):
-    return [text for kind, text in spoken(box, session) if kind == "user"]
-
-
 def decisions(box):
     return [reason for (reason,) in box.sql("SELECT reason FROM v_reviews")]
 
 
 def wait_for_idle(opencode, answer):
     wait_until(lambda: opencode.shows(answer), 90)
-    wait_until(lambda: {s["state"] for s in opencode.box.json("who")} == {"idle"}, 60)
+    wait_until(lambda: set(states(opencode.box)) == {"idle"}, 60)
 
 
 def test_the_gate_blocks_in_a_terminal_and_esc_ends_a_run(opencode):

@@ -7,12 +7,16 @@ from contextlib import closing
 
 import pytest
 from harness import wait_until
-from rig import write
+from reviewing import (
+    SKILL,
+    canaries,
+    review,
+    sent,
+    server_that_touches,
+)
+from rig import add_settings, our_processes, replies, say, states, write
 from support import spoken
-from test_clients import clients, our_processes, say
-from test_reviewers import SKILL, add_settings, canaries, client, review, sent, server_that_touches
 
-__all__ = ["client", "clients"]
 pytestmark = pytest.mark.hosts
 as_reviewer = pytest.mark.parametrize("client", ["pi"], indirect=True)
 
@@ -22,18 +26,10 @@ def pi(clients):
     return clients["pi"]
 
 
-def states(box):
-    return [session["state"] for session in box.json("who")]
-
-
 def greet(pi):
     pi.open_terminal()
     pi.type("Hello", say("READY"))
     wait_until(lambda: pi.shows("READY") and states(pi.box) == ["idle"], 40)
-
-
-def replies(box):
-    return box.sql("SELECT status FROM v_mail WHERE kind = 'reply'")
 
 
 def request(pi):

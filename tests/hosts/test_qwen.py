@@ -6,17 +6,19 @@ import socket
 import subprocess
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
-from rig import write
+from rig import states, write
 from support import DATA, read_jsonl, spoken
 
 from reviewstate.hosts import load_host
 from reviewstate.hosts.events import EventKind
 from reviewstate.hosts.install import Setup
 from reviewstate.system import paths
+from reviewstate.turn.deadlines import DEADLINES, Deadlines
+from reviewstate.turn.handle import handle
 
 HOST = load_host("qwen")
 SESSION = "eeebd8d9-f261-42f4-88b4-a8dc07442a09"
@@ -32,13 +34,8 @@ def store_rows(box, session, rows):
     write(path, "".join(json.dumps(row | {"sessionId": session}) + "\n" for row in rows))
 
 
-def idle(agent, at=None):
-    at = at or datetime.now(UTC)
+def idle(agent, at):
     agent.hook("Notification", notification_type="idle_prompt", timestamp=at.isoformat())
-
-
-def states(box):
-    return [session["state"] for session in box.json("who")]
 
 
 @pytest.fixture
@@ -115,7 +112,7 @@ def test_coming_to_rest_ends_only_a_run_that_began_before_it(box):
     agent.hook("prompt", prompt="Go", submitted_prompt="Go", prompt_id="0")
     idle(agent, earlier)
     assert states(box) == ["busy"]
-    idle(agent)
+    idle(agent, datetime.now(UTC) + timedelta(seconds=1))
     assert states(box) == ["idle"]
 
 
@@ -139,13 +136,16 @@ def test_a_transcript_lags_until_it_has_this_stops_answer(
     assert event.transcript_lags is lags
 
 
-def test_a_change_is_recorded_though_its_call_never_reaches_the_transcript(box):
+def test_a_change_is_recorded_though_its_call_never_reaches_the_transcript(box, monkeypatch):
+    monkeypatch.setattr("reviewstate.hosts.qwen.lag._PATIENCE_SECONDS", 0)
+    monkeypatch.setitem(DEADLINES, EventKind.STOP, Deadlines(transcript=60, recording=60))
     box.commit()
     agent = box.agent("qwen")
     agent.hook("prompt", prompt="Go", submitted_prompt="Go", prompt_id="0")
     write(agent.transcript, '{"type": "user", "message": {"parts": [{"text": "Go"}]}}\n')
     box.write("app.py", "x = 1\n")
-    agent.hook("stop", last_assistant_message="Done.")
+    stop = HOST.events.parse(json.loads(agent.payload("stop", last_assistant_message="Done.")))
+    handle(HOST, stop, str(box.db), str(box.config), write=print)
     assert box.sql("SELECT path FROM v_edits") == [("app.py",)]
 
 
@@ -163,8 +163,11 @@ def answer_once(inbox, status):
 @pytest.mark.parametrize(
     ("status", "state", "is_read"), [("delivered", "busy", 1), ("held", "idle", 0)]
 )
-def test_mail_is_read_only_if_the_inbox_takes_it(box, status, state, is_read):
+@pytest.mark.parametrize("event", ["SessionStart", "Notification"])
+def test_mail_is_read_only_if_the_inbox_takes_it(box, event, status, state, is_read):
     agent = box.agent("qwen").start()
+    now = datetime.now(UTC).isoformat()
+    payload = agent.payload(event, notification_type="idle_prompt", timestamp=now)
     box.run("mail", "send", "--to", agent.id, "--kind", "request", "What is it?")
     with (
         tempfile.TemporaryDirectory() as directory,
@@ -176,7 +179,7 @@ def test_mail_is_read_only_if_the_inbox_takes_it(box, status, state, is_read):
         inbox.listen()
         received = pool.submit(answer_once, inbox, status)
         env = {"QWEN_CODE_MESSAGING_SOCKET": f"{directory}/inbox", "QWEN_CODE_MESSAGING_TOKEN": "t"}
-        agent.shell("hook", "--host", "qwen", "--wait", stdin=agent.payload("start"), env=env)
+        agent.shell("hook", "--host", "qwen", "--wait", stdin=payload, env=env)
     auth, message = received.result()
     assert auth["token"] == "t"
     assert message["toSessionId"] == agent.id

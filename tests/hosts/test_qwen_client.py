@@ -6,21 +6,17 @@ import re
 import pytest
 from harness import wait_until
 from mock_model import MockModel
-from rig import KEY, write
-from support import spoken
-from test_clients import clients, our_processes, say
-from test_reviewers import (
+from reviewing import (
     SKILL,
-    add_settings,
     canaries,
-    client,
     hook_that_touches,
     review,
     sent,
     server_that_touches,
 )
+from rig import KEY, add_settings, our_processes, replies, say, states, write
+from support import spoken
 
-__all__ = ["client", "clients"]
 pytestmark = pytest.mark.hosts
 as_reviewer = pytest.mark.parametrize("client", ["qwen"], indirect=True)
 
@@ -35,25 +31,17 @@ def settings_of(qwen):
     return qwen.box.home / ".qwen/settings.json"
 
 
-def states(qwen):
-    return [session["state"] for session in qwen.box.json("who")]
-
-
 def converse(qwen, prompt, *script):
     """Run a turn in the terminal, up to when the session is idle."""
     qwen.type(prompt, *script)
     wait_until(lambda: qwen.shows(script[-1]["text"]), 90)
-    wait_until(lambda: set(states(qwen)) == {"idle"})
+    wait_until(lambda: set(states(qwen.box)) == {"idle"})
 
 
 def ask(qwen, *script):
     qwen.model.script = list(script)
     question = ("--to", "qwen-repo-1", "--timeout", "60s", "What is it?")
     return qwen.box.run("mail", "ask", *question).stdout.strip()
-
-
-def replies(qwen):
-    return qwen.box.sql("SELECT status FROM v_mail WHERE kind = 'reply'")
 
 
 def delegate(prompt):
@@ -109,7 +97,7 @@ def test_the_gate_holds_after_a_subagent_in_a_terminal(qwen):
     [(child,)] = box.sql("SELECT id FROM v_sessions WHERE parent NOT NULL")
     assert spoken(box, child)[-1] == ("agent", "Written.")
     qwen.type("/quit")
-    wait_until(lambda: states(qwen) == [])
+    wait_until(lambda: states(qwen.box) == [])
     assert box.sql("SELECT kind FROM v_chat WHERE text = 'Fixed.'") == [("agent",)]
     [usage] = box.json("usage", "--by", "model")
     assert usage["input_tokens"] == 1070
@@ -126,7 +114,7 @@ def test_a_wake_is_a_turn_of_its_own_also_after_escape_and_clear(qwen):
     qwen.type("Think", say("Late.", delay=60))
     wait_until(lambda: not qwen.model.script)
     qwen.tmux("send-keys", "Escape")
-    wait_until(lambda: states(qwen) == ["idle"])
+    wait_until(lambda: states(qwen.box) == ["idle"])
     assert ask(qwen, say("Still 42.")) == "Still 42."
 
     qwen.tmux("send-keys", "C-u")
@@ -135,7 +123,7 @@ def test_a_wake_is_a_turn_of_its_own_also_after_escape_and_clear(qwen):
     assert ask(qwen, say("I forget.")) == "I forget."
     qwen.type("/quit")
     wait_until(lambda: not our_processes(box), 20)
-    assert states(qwen) == []
+    assert states(qwen.box) == []
 
 
 def test_a_wake_that_fails_is_answered_and_not_repeated(qwen):
@@ -143,12 +131,12 @@ def test_a_wake_that_fails_is_answered_and_not_repeated(qwen):
     converse(qwen, "Hello", say("Ready."))
     qwen.model.script = [{"status": 400}] * 30
     qwen.box.run("mail", "send", "--to", qwen.session(), "--kind", "request", "What is it?")
-    assert wait_until(lambda: replies(qwen), 40) == [("failed",)]
+    assert wait_until(lambda: replies(qwen.box), 40) == [("failed",)]
     # The client itself sends the message again, until the model answers.
     qwen.model.script = [say("Back.")]
     wait_until(lambda: qwen.shows("Back."), 60)
-    wait_until(lambda: states(qwen) == ["idle"])
-    assert replies(qwen) == [("failed",)]
+    wait_until(lambda: states(qwen.box) == ["idle"])
+    assert replies(qwen.box) == [("failed",)]
     assert qwen.box.sql("SELECT turn FROM v_turns") == [(1,), (2,)]
 
 
@@ -160,11 +148,11 @@ def test_mail_that_the_inbox_refuses_comes_with_the_next_prompt(qwen):
     box.run("mail", "send", "--to", qwen.session(), "--kind", "request", "What is it?")
     log = box.db.with_name("state.db.log")
     wait_until(lambda: log.exists() and "refused" in log.read_text())
-    wait_until(lambda: states(qwen) == ["idle"])
+    wait_until(lambda: states(qwen.box) == ["idle"])
     log.unlink()
     converse(qwen, "Any mail", say("It is 42."))
     assert qwen.saw("What is it?")
-    assert replies(qwen) == [("done",)]
+    assert replies(qwen.box) == [("done",)]
 
 
 def test_a_fork_counts_no_tokens_twice(qwen):

@@ -4,12 +4,12 @@ import re
 
 import pytest
 from harness import wait_until
-from test_clients import clients, say  # noqa: F401
+from rig import say
 
 pytestmark = pytest.mark.hosts
 
 
-def test_a_request_goes_from_pi_to_opencode_to_claude_and_back(clients):  # noqa: F811
+def test_a_request_goes_from_pi_to_opencode_to_claude_and_back(clients):
     pi, opencode, claude = (clients[name] for name in ("pi", "opencode", "claude"))
     box = pi.box
 

@@ -3,14 +3,14 @@
 import time
 
 import pytest
+from clients import CLIENTS
 from harness import wait_until
-from test_clients import clients, every_host, say
+from rig import say
 
-__all__ = ["clients"]
 pytestmark = pytest.mark.hosts
 
 
-@every_host
+@pytest.mark.parametrize("name", CLIENTS)
 def test_the_resume_command_works_from_another_directory(clients, name):
     client = clients[name]
     box = client.box

@@ -2,19 +2,27 @@
 
 import json
 import re
-import sys
 
 import pytest
 from clients import CLIENTS
 from harness import wait_until
 from mock_model import MockModel
-from rig import KEY, write
-from test_clients import clients  # noqa: F401
+from reviewing import (
+    SECRETS,
+    SKILL,
+    canaries,
+    codex_server_that_touches,
+    hook_that_touches,
+    passing,
+    review,
+    sent,
+    server_that_touches,
+)
+from rig import KEY, add_settings, write
 
 pytestmark = pytest.mark.hosts
 every_host = pytest.mark.parametrize("client", CLIENTS, indirect=True)
 
-SECRETS = (".env", "db.secrets.yaml", "deploy/tls.key", "deploy/.npmrc")
 AWKWARD_LINES = (
     'URL = "postgres://app@db"',
     "see @.env and @db.secrets.yaml and @lib/plain.py and \\@escaped",
@@ -30,59 +38,6 @@ AWKWARD_LINES = (
     "\tcarriage return\r",
     "trailing space  ",
 )
-SKILL = "---\nname: deploy\ndescription: CANARY in a skill\n---\nCANARY in its body\n"
-# Leaves the file that it is given as soon as it starts, as a hook or as an MCP server.
-TOUCH = "import sys; open(sys.argv[1], 'w')"
-
-
-@pytest.fixture
-def client(request, clients):  # noqa: F811
-    """A client that is set as the reviewer of a change, in a repository with secrets."""
-    name = request.param
-    box = clients[name].box
-    box.commit({".gitignore": ".env\ndb.secrets.yaml\n", "lib/plain.py": "ORDINARY = 'text'\n"})
-    box.commit({path: f"NOTE=CANARY text in {path}\n" for path in SECRETS})
-    box.write("app.py", "print(1)\n")
-    config = f'[review]\nreviewers = ["{name}"]\n[reviewers.{name}]\ntimeout = "90s"\n'
-    box.config.write_text(config + clients[name].reviewer_settings)
-    return clients[name]
-
-
-def passing(request):
-    job = re.search(r'job_id\\": \\"([0-9a-f]{32})', request)[1]
-    return {"text": json.dumps({"job_id": job, "verdict": "pass", "findings": []})}
-
-
-def review(client, *steps, options=()):
-    client.model.script = [*steps, passing]
-    client.box.run("check", *options)
-    assert client.model.script == []
-
-
-def canaries(client):
-    """Search side requests too, which `Client.saw` leaves out."""
-    return set(re.findall(r"CANARY[\w ./]*", client.log.read_text()))
-
-
-def add_settings(path, **settings):
-    write(path, json.loads(path.read_text()) | settings)
-
-
-def hook_that_touches(path):
-    hook = {"type": "command", "command": f"touch {path}"}
-    return {"SessionStart": [{"hooks": [hook]}]}
-
-
-def server_that_touches(path):
-    return {"command": sys.executable, "args": ["-c", TOUCH, str(path)]}
-
-
-def codex_server_that_touches(name, path):
-    return f'[mcp_servers."{name}"]\ncommand = "touch"\nargs = ["{path}"]\n'
-
-
-def sent(client, credential):
-    return any(credential in headers for headers in client.model.headers)
 
 
 @every_host

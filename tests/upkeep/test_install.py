@@ -71,15 +71,15 @@ def test_uninstall_undoes_install(box, dotfile, codex_config):
     assert "reviewstate" not in (box.home / ".claude.json").read_text()
 
 
-def test_our_hooks_keep_their_place(box):
+def test_our_hooks_keep_their_place(box, other):
     box.run("install", "--host", "codex")
     path = box.home / ".codex/hooks.json"
     settings = json.loads(path.read_text())
     settings["hooks"]["Stop"].append(THEIRS)
     path.write_text(json.dumps(settings))
-    box.run("--db", box.root / "other.db", "install", "--host", "codex")
+    box.run(*other, "install", "--host", "codex")
     ours, theirs = commands(box, ".codex/hooks.json", "Stop")
-    assert "other.db" in ours
+    assert "other/state.db" in ours
     assert theirs == "say-done"
 
 

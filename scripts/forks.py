@@ -21,7 +21,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 
 PROGRAM = str(Path(sys.executable).with_name("reviewstate"))
-PRELOADED = ("hook", "turn", "hosts", "changes", "gate", "reviewers", "store.repositories", "cli")
+PRELOADED = (
+    *("hook", "turn", "hosts", "changes", "gate", "reviewers", "store.repositories"),
+    *("cli", "commands", "upkeep", "system"),
+)
 PATIENCE = 60
 # A server takes one request at a time.
 _asking = threading.Lock()
@@ -94,6 +97,7 @@ def _serve():
         package = importlib.import_module(f"reviewstate.{name}")
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)
+    importlib.import_module("platformdirs")
     be_patient()
     gc.freeze()
     requests = socket.socket(fileno=os.dup(0))

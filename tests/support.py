@@ -1,5 +1,7 @@
 import json
 import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 DATA = Path(__file__).with_name("data")
@@ -25,10 +27,13 @@ def spoken(box, session):
 
 def age(box, days):
     """Move every stored time into the past."""
-    for (table,) in box.sql("SELECT name FROM pragma_table_list WHERE type = 'table'"):
-        columns = [row[0] for row in box.sql("SELECT name FROM pragma_table_info(?)", table)]
-        for column in (name for name in columns if name == "at" or name.endswith("_at")):
-            box.sql(f"UPDATE {table} SET {column} = {column} - {round(days * 86_400_000)}")
+    times = """
+        SELECT t.name, c.name FROM pragma_table_list t, pragma_table_info(t.name) c
+        WHERE t.type = 'table' AND (c.name = 'at' OR c.name GLOB '*_at')
+    """
+    with closing(sqlite3.connect(box.db, timeout=30)) as db, db:
+        for table, column in db.execute(times).fetchall():
+            db.execute(f"UPDATE {table} SET {column} = {column} - {round(days * 86_400_000)}")
 
 
 def saved_as(text):

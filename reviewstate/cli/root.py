@@ -1,5 +1,6 @@
 """The root command: its options, its help, and running it through Typer."""
 
+import functools
 import importlib
 import sys
 from typing import Annotated, Any
@@ -104,7 +105,7 @@ def build_app(command: str | None = None) -> typer.Typer:
 
 def run(args: list[str], command: str | None) -> int:
     """Run a command line whose first word after the root's options is `command`."""
-    root = typer.main.get_command(build_app(command))
+    root = _built(command, sys.stdout.isatty())
     try:
         code = root.main(args or ["--help"], "reviewstate", standalone_mode=False)
     except typer.TyperException as error:
@@ -118,8 +119,13 @@ def run(args: list[str], command: str | None) -> int:
 
 def path_in(words: list[str]) -> str:
     """Name the command, with its group if it has one, that these words have run."""
-    groups = typer.main.get_command(build_app(words[0]))
-    is_group = isinstance(groups, TyperGroup) and isinstance(
-        groups.commands.get(words[0]), TyperGroup
-    )
-    return " ".join(words[: 2 if is_group else 1])
+    command = _built(words[0], sys.stdout.isatty()).commands.get(words[0])
+    return " ".join(words[: 2 if isinstance(command, TyperGroup) else 1])
+
+
+@functools.cache
+def _built(command: str | None, at_terminal: bool) -> TyperGroup:
+    """Help is drawn differently at a terminal, so that is part of the key."""
+    root = typer.main.get_command(build_app(command))
+    assert isinstance(root, TyperGroup)
+    return root

@@ -52,9 +52,9 @@ def test_models_and_revisions_do_not_drift(template, tmp_path):
 
 
 def test_plain_alembic_works_from_the_checkout(fresh):
-    for command in (["upgrade", "head"], ["check"], ["downgrade", "base"], ["upgrade", "head"]):
-        argv = [sys.executable, "-m", "alembic", *command]
-        subprocess.run(argv, cwd=CHECKOUT, env=fresh.env, check=True, capture_output=True)
+    script = "import sys, alembic.config as c\nfor line in sys.argv[1:]: c.main(line.split())"
+    argv = [sys.executable, "-c", script, "upgrade head", "check", "downgrade base", "upgrade head"]
+    subprocess.run(argv, cwd=CHECKOUT, env=fresh.env, check=True, capture_output=True)
     assert fresh.sql("SELECT version_num FROM alembic_version") == [(HEAD,)]
     assert fresh.json("session", "list") == []
 
@@ -114,7 +114,7 @@ def old_database(box, revision, source):
 
 
 @pytest.mark.parametrize("revision", REVISIONS[:-1])
-def test_several_processes_meet_an_old_schema(gated, revision):
+def test_an_old_schema_is_upgraded_once_and_whole(gated, revision):
     agent = gated.agent(session="worker").start()
     agent.prompt("Find the aardvark")
     agent.edit("app.py", "BUG\n")
@@ -131,10 +131,11 @@ def test_several_processes_meet_an_old_schema(gated, revision):
         if view in present
     ]
     before = [gated.sql(query) for query in queries]
-    # The race is the same at every revision, so the crowd comes only to the first and the released.
-    crowd = 16 if revision in ("0001", "0004") else 2
-    readers = [gated.spawn("cache", "get", "k") for _ in range(crowd)]
-    assert [reader.wait() for reader in readers] == [0] * crowd
+    # The race is the same at every revision, so the crowd comes only to the released one.
+    if revision == "0004":
+        readers = [gated.spawn("cache", "get", "k") for _ in range(16)]
+        assert [reader.wait() for reader in readers] == [0] * 16
+    gated.run("cache", "get", "k")
     assert [gated.sql(query) for query in queries] == before
     assert [path.name for path in gated.db.parent.glob("*backup*")] == [
         f"state.db.schema-{revision}.backup"

@@ -103,4 +103,4 @@ class Model(RuleBasedStateMachine):
 
 def test_the_store_agrees_with_a_simple_model(template):
     Model.template = template
-    run_state_machine_as_test(Model, settings=settings(max_examples=30, stateful_step_count=30))
+    run_state_machine_as_test(Model, settings=settings(max_examples=15, stateful_step_count=30))

@@ -129,8 +129,10 @@ class History:
         return found
 
     def own(self, names: Collection[str]) -> Deltas:
-        """Find what the commits that were made here did to these files."""
-        return self._log(self.made, names, "--no-walk=unsorted") if self.made else {}
+        """Find what the commits that were made here did to these files, oldest first."""
+        if not self.made:
+            return {}
+        return self._log(self.made[::-1], names, "--no-walk=unsorted")
 
     def elsewhere(self) -> Iterator[tuple[str, str | None, str]]:
         """Yield the name, base and tip of each new stash, and of each branch that was left."""

@@ -9,7 +9,7 @@ from reviewstate.core.files.snapshot import File, Files, Snapshot
 from reviewstate.core.turns.records import Refs
 from reviewstate.snapshot.take import list_plain, of_checkout, of_paths
 from reviewstate.system import clock, paths
-from reviewstate.system.git import Git
+from reviewstate.system.git import Git, split_words
 
 KEPT_TIPS = 200
 _STASH = "refs/stash"
@@ -64,7 +64,7 @@ def _at_checkout(git: Git, config: Config, known: Files) -> Look:
     with git.start("for-each-ref", *options, *kinds) as listing:
         # Only a review must see through filters, which takes a further pass over the index.
         status = git.status(filtered=config.gate_is_on)
-        words = os.fsdecode(git.finish(listing)).split()
+        words = split_words(git.finish(listing))
     names = dict(zip(words[::2], words[1::2], strict=True))
     stashes = []
     if names.pop(_STASH, None):

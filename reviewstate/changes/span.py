@@ -10,7 +10,7 @@ from reviewstate.changes.commits import Delta, Deltas, History
 from reviewstate.changes.versions import Versions
 from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Pair, Snapshot
 from reviewstate.core.secrets.paths import may_hold_secrets
-from reviewstate.core.turns.lines import gained
+from reviewstate.core.turns.lines import bare
 from reviewstate.core.turns.records import IN_INDEX, ON_DISK, FileEdit
 from reviewstate.system import paths
 
@@ -129,19 +129,33 @@ class Span:
             for path, file in self.look.staged.items()
             if path in dirty and file.object_id not in self.mark.refs.staged
         }
-        committed = self.history.own(dirty - staged.keys() - self.look.unmerged.keys())
-        in_head = self.git.tree(self.look.snapshot.commit, sorted([*staged, *committed]))
-        for path, file in ({p: in_head[p] for p in committed if p in in_head} | staged).items():
-            earlier = committed[path][0].old if path in committed else in_head.get(path, ABSENT)
-            present = self.versions.on_disk(path)
-            new = self.versions.like_on_disk(path, file, present)
-            seen = [self.versions.like_on_disk(path, earlier, present), present]
-            seen.append(self.start.files.get(path, present))
-            lines = self.versions.lines(path, new) or []
-            known = {line for each in seen for line in self.versions.lines(path, each) or []}
-            if gained(list(known), list(set(lines))):
-                old = self.versions.make(new.mode, [line for line in lines if line in known])
-                yield self._edit(path, Delta(old, new), new, IN_INDEX)
+        committed = self.history.own(dirty - self.look.unmerged.keys())
+        names = sorted({*staged, *committed})
+        in_head = self.git.tree(self.look.snapshot.commit, names)
+        for path in names:
+            head = in_head.get(path, ABSENT)
+            steps = [*committed.get(path, []), Delta(head, staged.get(path, head))]
+            found = self._only_in_git(path, steps)
+            if found:
+                yield self._edit(path, found, found.new, IN_INDEX)
+
+    def _only_in_git(self, path: str, steps: list[Delta]) -> Delta | None:
+        """Return the last version without and with the lines that only these steps have had."""
+        self.versions.expect(file for step in steps for file in step)
+
+        def lines_of(file: File) -> set[bytes]:
+            return set(bare(self.versions.lines(path, file) or []))
+
+        present = self.versions.on_disk(path)
+        unseen = {line for step in steps for line in lines_of(step.new) - lines_of(step.old)}
+        for seen in (steps[0].old, self.start.files.get(path, present), present):
+            unseen -= lines_of(seen)
+        new = self.versions.like_on_disk(path, steps[-1].new, present)
+        lines = self.versions.lines(path, new) or []
+        rest = [line for line, text in zip(lines, bare(lines), strict=True) if text not in unseen]
+        if rest == lines:
+            return None
+        return Delta(self.versions.make(new.mode, rest), new)
 
     def _borrowed(self, names: set[str]) -> Deltas:
         """Only git can have brought others' work from a branch or a stash, or taken it there."""

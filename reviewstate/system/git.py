@@ -20,6 +20,7 @@ _SETTINGS = {
     "core.ignoreStat": "false",
     "core.trustctime": "true",
     "core.checkStat": "default",
+    "log.follow": "false",
     "log.showSignature": "false",
 }
 _PATHS_PER_CALL = 200
@@ -44,6 +45,11 @@ class Status(NamedTuple):
 def split(output: bytes) -> list[str]:
     """Split output that ends each item with a NUL."""
     return os.fsdecode(output).split("\0")[:-1]
+
+
+def split_words(output: bytes) -> list[str]:
+    """Split output at ASCII white space. A branch's name may hold any other kind."""
+    return [os.fsdecode(word) for word in output.split()]
 
 
 class Git:
@@ -84,7 +90,7 @@ class Git:
     def words(self, *args: str, stdin: Iterable[str] = ()) -> list[str]:
         """Run a command on these lines of input, and split its output at white space."""
         lines = "".join(f"{line}\n" for line in stdin).encode()
-        return os.fsdecode(self.run(*args, stdin=lines)).split()
+        return split_words(self.run(*args, stdin=lines))
 
     def commit(self, revision: str) -> str | None:
         """Return the commit that a revision names, if any."""
@@ -109,7 +115,7 @@ class Git:
                 flags = re.findall(rb"\0([a-zS]) ([^\0]+)", b"\0" + self.finish(listing))
                 suspects = self._filtered_paths() if filtered else []
                 found = _parse_status(self.finish(status))
-        sparse = "core.sparsecheckout" in self._given
+        sparse = self._given.get("core.sparsecheckout", "false") != "false"
         for flag, path in flags:
             (found.sparse if sparse and flag in b"sS" else found.changed).append(os.fsdecode(path))
         found.changed.extend(set(suspects).difference(found.sparse))

@@ -35,6 +35,10 @@ def walk(root: str, skip: tuple[str, ...], limit: int, into_git: bool = True) ->
             if into_git:  # a draft is taken whole or not at all
                 raise
             continue
+        except (FileNotFoundError, NotADirectoryError):
+            if not prefix:
+                raise
+            continue  # it has gone since its parent was listed
         if prefix and any(entry.name == "pyvenv.cfg" for entry in entries):
             continue
         for entry in entries:
@@ -47,6 +51,12 @@ def walk(root: str, skip: tuple[str, ...], limit: int, into_git: bool = True) ->
             if count > limit:
                 raise ToolError(f"{root} has more than the limit of {limit:,} files")
             yield prefix + entry.name
+
+
+def parents(path: str) -> list[str]:
+    """List the directories on the way to a relative path."""
+    parts = path.split("/")
+    return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
 
 
 def _is_skipped(entry: os.DirEntry[str], skip: tuple[str, ...]) -> bool:
@@ -104,6 +114,16 @@ class Directory:
     def holds_file(self, path: str) -> bool:
         """Tell whether something other than a directory is at `path`."""
         return self.lstat(path) is not None and not self.is_directory(path)
+
+    def files_below(self, path: str) -> list[str]:
+        """List everything but directories below `path`, if that is a directory."""
+        if not self.is_directory(path):
+            return []
+        found = []
+        for name in os.listdir(f"{self.root}/{path}"):
+            inner = f"{path}/{name}"
+            found += self.files_below(inner) if self.is_directory(inner) else [inner]
+        return found
 
     def file(self, path: str, known: File = ABSENT) -> File:
         """Describe what is at `path` now. `known` spares reading a file that is untouched."""

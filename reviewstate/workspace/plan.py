@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import stat
-from pathlib import PurePosixPath
 
 from reviewstate.core.errors import ToolError
 from reviewstate.core.files.patch import FileChange
@@ -16,7 +14,7 @@ from reviewstate.snapshot.exact import checked_out, is_left_to_git
 from reviewstate.store.db.database import Store
 from reviewstate.system import writing
 from reviewstate.system.git import Git
-from reviewstate.system.tree import Directory
+from reviewstate.system.tree import Directory, parents
 
 # Paths, with a slash after a directory, and the time up to which what was written there is meant.
 Ignored = dict[str, float]
@@ -107,7 +105,7 @@ class RestorePlan:
         """Pick out ignore files, unless a file has to take the place of their directory first."""
         if os.path.basename(path) != ".gitignore":
             return False
-        return not any(parent in self.writes for parent in _parents(path))
+        return not any(parent in self.writes for parent in parents(path))
 
     def _contents(self, live: Files, files: list[File]) -> Contents:
         contents = Contents(self.store, self.root, live)
@@ -123,11 +121,9 @@ class RestorePlan:
             parent = os.path.dirname(parent)
         if not os.access(os.path.join(self.root, parent), os.W_OK | os.X_OK):
             raise ToolError(f"cannot restore {path}: its directory is not writable")
-        found = directory.lstat(path)
-        if found and stat.S_ISDIR(found.st_mode):
-            for inner in _leaves(self.root, path):
-                if inner not in self.removals:
-                    raise self._in_the_way(inner, path)
+        for inner in directory.files_below(path):
+            if inner not in self.removals:
+                raise self._in_the_way(inner, path)
 
     def _in_the_way(self, obstacle: str, path: str) -> ToolError:
         return ToolError(
@@ -136,19 +132,7 @@ class RestorePlan:
         )
 
 
-def _leaves(root: str, path: str) -> list[str]:
-    found = []
-    for directory, directories, names in os.walk(os.path.join(root, path)):
-        links = [name for name in directories if os.path.islink(os.path.join(directory, name))]
-        found += [os.path.relpath(os.path.join(directory, name), root) for name in names + links]
-    return found
-
-
-def _parents(path: str) -> list[str]:
-    return [str(parent) for parent in PurePosixPath(path).parents[:-1]]
-
-
 def _was_ignored(root: str, path: str, ignored: Ignored) -> bool:
-    places = [path, *(f"{parent}/" for parent in _parents(path))]
+    places = [path, *(f"{parent}/" for parent in parents(path))]
     until = max(ignored.get(place, 0) for place in places)
     return until > 0 and os.lstat(os.path.join(root, path)).st_mtime_ns // 1_000_000 <= until

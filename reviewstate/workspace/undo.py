@@ -1,6 +1,5 @@
 """Taking back one turn and nothing else. The undo is itself a turn, and so can be undone."""
 
-import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,6 +19,7 @@ from reviewstate.snapshot.save import save_contents
 from reviewstate.store.db.database import Store
 from reviewstate.system import clock, writing
 from reviewstate.system.git import Git
+from reviewstate.system.tree import parents
 from reviewstate.workspace.locking import workspace_lock
 
 
@@ -131,19 +131,11 @@ def _take_back(
 
 def _is_in_the_way(versions: Versions, edit: FileEdit, going: set[str]) -> bool:
     """Whether something that stays is where a file or one of its directories must go."""
-    path = edit.path
-    if not edit.old.exists and versions.directory.holds_file(path):
-        return versions.directory.spelling(path) not in going
-    parts = path.split("/")
-    above = ("/".join(parts[:n]) for n in range(1, len(parts)))
-    if any(versions.directory.holds_file(each) and each not in going for each in above):
-        return True
-    if not versions.directory.is_directory(path):
-        return False
-    inside = (
-        f"{top}/{name}" for top, _, names in os.walk(f"{versions.root}/{path}") for name in names
-    )
-    return any(os.path.relpath(each, versions.root) not in going for each in inside)
+    path, directory = edit.path, versions.directory
+    if not edit.old.exists and directory.holds_file(path):
+        return directory.spelling(path) not in going
+    obstacles = [*filter(directory.holds_file, parents(path)), *directory.files_below(path)]
+    return not going.issuperset(obstacles)
 
 
 def _apply(recorder: Recorder, plans: list[tuple[Versions, list[FileEdit]]], result: Undone) -> int:

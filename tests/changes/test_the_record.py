@@ -1,11 +1,14 @@
 """What is recorded of a turn, and what `session diff`, `blame`, `search` and `who` make of it."""
 
 import os
+import shutil
 import zlib
 
 import pytest
-from gating import added
+from gating import added, working
 from support import age
+
+from reviewstate.system.tree import walk
 
 
 def authors(box, place="app.py"):
@@ -141,3 +144,44 @@ def test_a_name_that_is_not_utf_8(repo, coder):
     coder.sh("true")
     coder.stop()
     assert authors(repo, name) == [(1, 1, False)]
+
+
+@pytest.mark.parametrize("space", ["\N{NO-BREAK SPACE}", "\N{IDEOGRAPHIC SPACE}"])
+def test_a_branch_with_a_space_that_git_allows(gated, agent, space):
+    agent.sh(f"git switch -c 'my{space}fix'; echo BUG >> app.py; git commit -am work")
+    agent.sh("git switch main")
+    assert "my" in agent.stop()["systemMessage"]
+    assert [added(each["diff"]) for each in gated.json("gate", "show")] == [["BUG"]]
+
+
+@pytest.mark.parametrize("then", ["git commit -am two", "git add app.py"])
+def test_a_line_of_an_earlier_commit_that_only_the_disk_has_lost(gated, agent, then):
+    agent.sh(f"echo BUG >> app.py; git commit -am one; echo fine >> app.py; {then}")
+    agent.sh("sed -i.log 3,4d app.py")
+    assert "staged or committed" in agent.stop()["reason"]
+
+
+def test_a_committed_copy_is_certain_even_where_the_log_follows_files(repo):
+    repo.git("config", "log.follow", "true")
+    agent = working(repo)
+    agent.sh("cp app.py copy.py; git add -A; git commit -m copy")
+    agent.stop()
+    assert authors(repo, "copy.py:1") == [(1, 1, True)]
+
+
+def test_a_deletion_under_skip_worktree_after_a_sparse_checkout_was_turned_off(repo):
+    repo.git("config", "core.sparseCheckout", "false")
+    repo.git("update-index", "--skip-worktree", "app.py")
+    agent = working(repo)
+    agent.sh("rm app.py")
+    agent.stop()
+    assert repo.sql("SELECT path FROM v_edits") == [("app.py",)]
+
+
+def test_a_directory_that_goes_during_the_walk(box):
+    for name in ("file", "build/out"):
+        box.write(name, "")
+    found = walk(str(box.repo), (), limit=10)
+    assert next(found) == "file"
+    shutil.rmtree(box.repo / "build")
+    assert set(found) <= {"build/out"}

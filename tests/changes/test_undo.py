@@ -37,6 +37,14 @@ def test_a_conflict_changes_nothing(repo, coder):
     assert tree(repo.repo) == before
 
 
+def test_a_link_in_a_directory_that_took_a_files_place_is_a_conflict(repo, coder):
+    coder.sh("rm app.py")
+    coder.stop()
+    (repo.repo / "app.py").mkdir()
+    (repo.repo / "app.py/link").symlink_to(repo.bin)
+    assert repo.json("session", "undo", coder.id, "--all", code=1)["conflicts"] == ["app.py"]
+
+
 def test_it_is_refused_while_the_agent_is_busy(repo, coder):
     assert "is working" in repo.run("session", "undo", coder.id, code=1).stderr
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -54,11 +55,8 @@ class Activity:
                 failed_to_edit = event.get("error") and "files" in (calls[call_id].event or {})
                 if failed_to_edit or position <= chat_mark:
                     del calls[call_id]
-        readers, shells = reading_tools(), shell_tools()
-        for call in calls.values():
-            name = as_text((call.event or {}).get("name"))
-            if name not in readers and not name.startswith("mcp__reviewstate__"):
-                self._add(call, is_shell=name in shells)
+        if calls:  # the names of tools take every host's module
+            self._add_all(calls.values())
 
     @property
     def wrote_nothing(self) -> bool:
@@ -91,14 +89,19 @@ class Activity:
     def _words(self) -> set[str]:
         return set(_SEPARATORS.split("\n".join(self.commands)))
 
-    def _add(self, call: Entry, is_shell: bool) -> None:
-        names = (call.event or {}).get("files")
-        if is_shell:
-            self.commands.append(call.text)
-        elif not isinstance(names, list):
-            self._delegated = True
-        if is_shell or not isinstance(names, list):
-            self.ran_anything = True
-        for name in filter(None, map(as_text, names if isinstance(names, list) else [])):
-            file = os.path.realpath(os.path.join(self._cwd, name))
-            self.edit_calls.append(EditCall(call.at, file, name, call.text))
+    def _add_all(self, calls: Iterable[Entry]) -> None:
+        readers, shells = reading_tools(), shell_tools()
+        for call in calls:
+            event = call.event or {}
+            tool, files = as_text(event.get("name")), event.get("files")
+            if tool in readers or tool.startswith("mcp__reviewstate__"):
+                continue
+            if tool in shells:
+                self.commands.append(call.text)
+                self.ran_anything = True
+            elif not isinstance(files, list):
+                self._delegated = self.ran_anything = True
+            if isinstance(files, list):
+                for name in filter(None, map(as_text, files)):
+                    file = os.path.realpath(os.path.join(self._cwd, name))
+                    self.edit_calls.append(EditCall(call.at, file, name, call.text))

@@ -3,18 +3,16 @@
 import re
 from collections.abc import Sequence
 
-from reviewstate.changes.between import is_same
 from reviewstate.changes.clues import Clues
 from reviewstate.changes.commits import Delta
 from reviewstate.changes.versions import Versions
+from reviewstate.core.files.as_in_git import is_same
 from reviewstate.core.files.snapshot import File
 from reviewstate.core.turns.authorship import Author, Evidence, share_out
-from reviewstate.core.turns.lines import Lines, distance, gained
+from reviewstate.core.turns.lines import Lines, distance, gained, have_words
 from reviewstate.core.turns.tool_text import in_whole_lines, written_by
 
 _CONFLICT_MARKER = re.compile(rb"(<{7}|={7}|>{7}|\|{7})(\s|$)")
-
-_MEANINGFUL = re.compile(rb"\w")
 
 
 def attribute(versions: Versions, path: str, start: File, end: File, clues: Clues) -> Delta | None:
@@ -22,17 +20,18 @@ def attribute(versions: Versions, path: str, start: File, end: File, clues: Clue
 
     Returns None if the session had no part in the change.
     """
-    file = _File(versions, path, end, clues)
-    expected = file.with_others_work(start)
+    attribution = _Attribution(versions, path, end, clues)
+    expected = attribution.with_others_work(start)
     if is_same(expected, end):
         return None
     before, after = versions.lines(path, expected), versions.lines(path, end)
     if before is None or after is None or before == after:
-        author = file.sole_author(ignoring_text=True)
+        author = attribution.sole_author(ignoring_text=True)
         if author == Author.OTHER:
             return None
         return Delta(expected, expected if author == Author.OWN else end)
-    old, uncertain = share_out(before, after, file.evidence(before, after), file.sole_author())
+    evidence = attribution.evidence(before, after)
+    old, uncertain = share_out(before, after, evidence, attribution.sole_author())
     if old == after:
         return None
 
@@ -60,7 +59,9 @@ def part_taken(versions: Versions, path: str, work: Delta, end: File) -> File:
     return versions.make(work.new.mode or end.mode, taken)
 
 
-class _File:
+class _Attribution:
+    """The clues to one file, whose present version is `end`."""
+
     def __init__(self, versions: Versions, path: str, end: File, clues: Clues) -> None:
         self.versions = versions
         self.path = path
@@ -94,7 +95,7 @@ class _File:
         return expected
 
     def evidence(self, start: Lines, end: Lines) -> list[Evidence]:
-        """Tool calls tell best. Then comes what git brought, and last what was committed here."""
+        """List who is known to have written what, the best source first: tool calls, then git."""
         clues = self.clues
         authors = [author for author, written in self.written if written]
         calls = [written for _, written in self.written if written]
@@ -102,17 +103,17 @@ class _File:
         found = list(map(Evidence, authors, replayed))
         own = self._of_deltas(Author.OWN if clues.used_git else Author.UNCERTAIN, clues.own_commits)
         if clues.conflict:
-            base, _, theirs = clues.conflict
+            base, ours, theirs = clues.conflict
             markers = [line for line in end if _CONFLICT_MARKER.match(line)]
             found.append(Evidence.of_versions(Author.OTHER, [], markers))
             found += self._of_deltas(Author.OTHER, [Delta(base, theirs)])
             # In a rebase or a popped stash, ours is the side that came in.
-            found += own + self._of_deltas(Author.OTHER, [Delta(base, clues.conflict[1])])
+            found += own + self._of_deltas(Author.OTHER, [Delta(base, ours)])
         found += self._of_deltas(Author.OTHER, clues.neighbours)
         return found + own + self._of_deltas(Author.OTHER, clues.arrivals)
 
     def sole_author(self, ignoring_text: bool = False) -> Author:
-        """Whose the lines are that nothing shows: those of the one party that does not say."""
+        """Say whose the unexplained lines are: the one party's whose calls do not show its text."""
         silent = {author for author, written in self.written if ignoring_text or not written}
         if silent == {Author.OWN} or (ignoring_text and self._is_own_commit()):
             return Author.OWN
@@ -124,6 +125,7 @@ class _File:
         return self.clues.used_git and bool(self.clues.own_commits)
 
     def _closer(self, expected: File, delta: Delta, wholly: bool) -> File:
+        """Make a change in `expected`, unless that leads away from the file as it is."""
         base, tip = (self.versions.like_on_disk(self.path, file, self.end) for file in delta)
         merged, _ = self.versions.transplant(self.path, base, tip, expected)
         if is_same(merged, self.end):
@@ -134,7 +136,7 @@ class _File:
         # A line that is here already does not come a second time.
         final = self.versions.lines(self.path, self.end) or []
         doubled = gained(before, after) & gained(final, after)
-        if any(_MEANINGFUL.search(line) for line in doubled.keys() & before):
+        if have_words(doubled.keys() & before):
             return expected
         progress = self._distance(expected) - self._distance(merged)
         if wholly and not progress == distance(before, after) > 0:

@@ -2,8 +2,8 @@
 
 import os
 
-from reviewstate.core.files.as_in_git import git_mode
-from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files, Pair, Snapshot
+from reviewstate.core.files.as_in_git import is_same
+from reviewstate.core.files.snapshot import ABSENT, GITLINK, Files, Pair, Snapshot
 from reviewstate.snapshot.contents import Contents
 from reviewstate.snapshot.take import subtree
 from reviewstate.system import paths
@@ -20,7 +20,8 @@ def pairs_between(git: Git, old: Snapshot, new: Snapshot, contents: Contents) ->
     inner = tuple(f"{link}/" for link in links)
     names = {path for path in (*old.files, *new.files) if not path.startswith(inner)}
     if old.commit == new.commit:
-        names -= {p for p in names if is_same(old.files.get(p), new.files.get(p))} - links
+        in_both = (old.files.keys() & new.files.keys()) - links
+        names -= {path for path in in_both if is_same(old.files[path], new.files[path])}
     names.update(git.changed_between(old.commit, new.commit))
     before = git.tree(old.commit, sorted(names - old.files.keys())) | old.files
     after = git.tree(new.commit, sorted(names - new.files.keys())) | new.files
@@ -31,13 +32,6 @@ def pairs_between(git: Git, old: Snapshot, new: Snapshot, contents: Contents) ->
             new_inner = Snapshot(_link(after, path), subtree(new.files, path))
             pairs += _submodule(git, path, old_inner, new_inner, contents)
     return pairs
-
-
-def is_same(one: File | None, other: File | None) -> bool:
-    """Tell whether git would see no change between two versions."""
-    if one is None or other is None:
-        return False
-    return one.digest == other.digest and git_mode(one.mode) == git_mode(other.mode)
 
 
 def _differing(names: set[str], old: Files, new: Files) -> list[Pair]:

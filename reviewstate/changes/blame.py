@@ -7,6 +7,7 @@ from typing import NamedTuple
 from reviewstate.changes.versions import Versions
 from reviewstate.core.errors import InputError
 from reviewstate.core.files.hunks import split_lines
+from reviewstate.core.files.snapshot import File
 from reviewstate.core.text.jsontext import Object
 from reviewstate.core.times import iso
 from reviewstate.core.turns.lines import Lines, bare, diff, gained, positions
@@ -67,10 +68,8 @@ def blame(store: Store, root: str, path: str) -> list[Blamed]:
             blamed = Blamed(index + 1, line.decode(errors="replace"))
             if index in claims:
                 edit, certain = claims[index]
-                turn, name = (
-                    tx.turns.get(edit.session, edit.turn),
-                    tx.sessions.show(edit.session).name,
-                )
+                turn = tx.turns.get(edit.session, edit.turn)
+                name = tx.sessions.show(edit.session).name
                 blamed = blamed._replace(turn=turn, name=name, certain=certain)
             found.append(blamed)
     return found
@@ -107,7 +106,9 @@ class _Blame:
 
     def _follow(self, edit: FileEdit) -> set[str]:
         """Give an edit the lines that it wrote, and return the files that it moved some from."""
-        old, uncertain, new = (self._lines(edit, f) for f in ("old", "uncertain", "new"))
+        old, uncertain, new = (
+            self._lines(edit.path, file) for file in (edit.old, edit.uncertain, edit.new)
+        )
         written = {n - 1 for each in diff(old, new) for n in each.written}
         certain = {n - 1 for each in diff(uncertain, new) for n in each.written}
         now = positions(new, self.lines)
@@ -141,11 +142,12 @@ class _Blame:
             step = [each for each in tx.turns.edits(edit.session, edit.turn) if each.at == edit.at]
         found: dict[bytes, str] = {}
         for each in step:
-            old, new = self._lines(each, "old"), self._lines(each, "new")
-            removed = [line for change in diff(old, new) for line in change.removed]
-            is_rename = not each.new.exists and not edit.old.exists
-            if each.id != edit.id:
+            old, new = self._lines(each.path, each.old), self._lines(each.path, each.new)
+            if each.id == edit.id:
+                removed = [line for change in diff(old, new) for line in change.removed]
+            else:
                 removed = list(gained(new, old))
+            is_rename = not each.new.exists and not edit.old.exists
             found |= {
                 line: each.path
                 for line in removed
@@ -153,11 +155,11 @@ class _Blame:
             }
         return found
 
-    def _lines(self, edit: FileEdit, version: str) -> Lines:
-        return bare(self.versions.lines(edit.path, getattr(edit, version)) or [])
+    def _lines(self, path: str, file: File) -> Lines:
+        return bare(self.versions.lines(path, file) or [])
 
     def _edits_of(self, names: Sequence[str]) -> list[FileEdit]:
-        """An undo wrote nothing: what it brought back has its earlier author."""
+        """List these files' edits, less undos: what those brought back has its earlier author."""
         with self.store.read() as tx:
             edits = [edit for name in names for edit in tx.turns.edits_of_path(self.project, name)]
             turns = {(e.session, e.turn): tx.turns.get(e.session, e.turn) for e in edits}

@@ -10,12 +10,11 @@ from reviewstate.core.files.snapshot import ABSENT, File
 from reviewstate.core.times import SECOND
 from reviewstate.core.turns.records import Mark
 from reviewstate.system import files, paths
-from reviewstate.system.git import Git, file_in_git, split
+from reviewstate.system.git import Git, file_in_git, lines_of, pathspecs, split
 
 _CREATING = ("commit", "cherry-pick", "revert", "am")
 _REPLAYING = ("(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)", "(amend)")
 _MOST_COMMITS = 300
-_PATHS_PER_CALL = 200
 _CLOCK_SKEW_SECONDS = 120
 
 
@@ -27,6 +26,8 @@ class Delta(NamedTuple):
 
 
 Deltas = dict[str, list[Delta]]
+# From one commit, or from nothing, to another.
+Range = tuple[str | None, str]
 
 
 class Claims(Protocol):
@@ -77,7 +78,7 @@ class History:
         own -= self.claims.made_by_others([commit for commit in fresh if commit in own - here])
         return [commit for commit in fresh if commit in own]
 
-    def foundations(self, commit: str) -> list[str]:
+    def bases(self, commit: str) -> list[str]:
         """List the newest commits under this one that were not made since the mark."""
         own = set(self.made).intersection(self._walk([commit, *(f"^{c}" for c in self._known)]))
         if not own:
@@ -90,11 +91,11 @@ class History:
 
     def arrivals(self, names: Collection[str]) -> Deltas:
         """Find what a pull, a switch or a merge, also an unfinished one, did to these files."""
-        ranges: list[tuple[str | None, str]] = []
+        ranges: list[Range] = []
         if self.head and self.head != self.start:
             # Going back on the same branch revives old versions, which is no arrival.
             switched = self.look.refs.branch != self.mark.refs.branch
-            for commit in self.foundations(self.head):
+            for commit in self.bases(self.head):
                 if switched or self.start is None:
                     ranges.append((self.start, commit))
                 if self.start:
@@ -102,7 +103,7 @@ class History:
         is_merging = self.look.unmerged or self.look.staged
         merging = self.git.commit("MERGE_HEAD") if is_merging else None
         if self.head and merging:
-            ranges += [(self.git.merge_base(self.head, c), c) for c in self.foundations(merging)]
+            ranges += [(self.git.merge_base(self.head, c), c) for c in self.bases(merging)]
         return self._between(ranges, names)
 
     def borrowed(self, names: Collection[str]) -> Deltas:
@@ -119,11 +120,7 @@ class History:
             later = {delta.new for delta in deltas}
             forks = [delta.old for delta in deltas if delta.old not in later]
             deltas += [Delta(fork, delta.new) for fork in forks[:5] for delta in deltas[-20:]]
-        ranges: list[tuple[str | None, str]] = []
-        for stash in self.mark.refs.stashes:
-            ranges.append((f"{stash}^", stash))
-            if self.git.commit(f"{stash}^3"):
-                ranges.append((None, f"{stash}^3"))
+        ranges = [each for stash in self.mark.refs.stashes for each in self._in_stash(stash)]
         for path, deltas in self._between(ranges, names).items():
             found[path] = deltas + found.get(path, [])
         return found
@@ -134,34 +131,36 @@ class History:
             return {}
         return self._log(self.made[::-1], names, "--no-walk=unsorted")
 
-    def elsewhere(self) -> Iterator[tuple[str, str | None, str]]:
+    def left_in_git(self) -> Iterator[tuple[str, str | None, str]]:
         """Yield the name, base and tip of each new stash, and of each branch that was left."""
         for stash in set(self.look.refs.stashes) - set(self.mark.refs.stashes):
-            yield "a stash", f"{stash}^", stash
-            if self.git.commit(f"{stash}^3"):
-                yield "a stash", None, f"{stash}^3"
+            for base, tip in self._in_stash(stash):
+                yield "a stash", base, tip
         if not self.made:
             return
         outside = set(self._walk([*self.made, *(f"^{c}" for c in (self.head, *self._known) if c)]))
         branches = sorted(self.look.names.items(), reverse=True)  # local names last, so they win
         left = {tip: name for name, tip in branches if tip in outside and tip in self._made_by_us}
         for tip, name in left.items():
-            yield name.split("/", 2)[2], next(iter(self.foundations(tip)), None), tip
+            yield name.split("/", 2)[2], next(iter(self.bases(tip)), None), tip
 
     def subjects(self) -> dict[str, str]:
         """Return the subject of each commit that was made here, oldest first."""
         if not self._made_by_us:
             return {}
-        stdin = "\n".join(self._made_by_us[-_MOST_COMMITS:]).encode()
-        lines = split(
-            self.git.run(
-                "log", "--no-walk=unsorted", "--stdin", "-z", "--format=%H %s", stdin=stdin
-            )
-        )
+        options = ("--no-walk=unsorted", "--stdin", "-z", "--format=%H %s")
+        newest = self._made_by_us[-_MOST_COMMITS:]
+        lines = split(self.git.run("log", *options, stdin=lines_of(newest)))
         return {commit: subject for commit, _, subject in (line.partition(" ") for line in lines)}
 
+    def _in_stash(self, stash: str) -> Iterator[Range]:
+        yield f"{stash}^", stash
+        untracked = f"{stash}^3"
+        if self.git.commit(untracked):
+            yield None, untracked
+
     def _pulled_after_use(self, names: Collection[str]) -> Deltas:
-        """What came in and is older than all commits made here cannot be those coming back."""
+        """Find what came in and is older than all commits made here, and so is none of those."""
         if not self.made or not self.head or not self.start:
             return {}
         times = self.git.words("log", "--no-walk", "--format=%ct", "--stdin", stdin=self.made)
@@ -191,7 +190,7 @@ class History:
         return self._reflog + self._read_reflog("--all")
 
     def _read_reflog(self, ref: str) -> list[tuple[str, int, str]]:
-        """Through git, since not every repository keeps it in a file."""
+        """Ask git for each entry's commit, time and action: not every reflog is a file."""
         options = ("--walk-reflogs", "--max-count=2000", "--date=unix", "--format=%H %gd %gs")
         output = os.fsdecode(self.git.attempt("log", *options, ref, "--").stdout)
         fields = (line.split(" ", 2) for line in output.split("\n") if line)
@@ -200,12 +199,12 @@ class History:
     def _walk(self, revisions: Sequence[str], *options: str) -> list[str]:
         return self.git.words("rev-list", "--ignore-missing", *options, "--stdin", stdin=revisions)
 
-    def _between(self, ranges: list[tuple[str | None, str]], names: Collection[str]) -> Deltas:
+    def _between(self, ranges: list[Range], names: Collection[str]) -> Deltas:
         found: Deltas = {}
         for base, tip in dict.fromkeys(ranges):
             if base == tip:
                 continue
-            old, new = (self.git.tree(commit, sorted(names)) for commit in (base, tip))
+            old, new = (self.git.tree(commit, names) for commit in (base, tip))
             for path in names:
                 delta = Delta(old.get(path, ABSENT), new.get(path, ABSENT))
                 if delta.old != delta.new:
@@ -215,20 +214,12 @@ class History:
     def _log(
         self, revisions: list[str], names: Collection[str], *options: str, but: Sequence[str] = ()
     ) -> Deltas:
-        """What each of these commits did to each of these files, oldest first."""
-        shape = (
-            "-z",
-            "--raw",
-            "--no-abbrev",
-            "--no-renames",
-            "--no-merges",
-            "--root",
-            "--format=%H",
-        )
-        limits = (f"--max-count={_MOST_COMMITS}", "--ignore-missing", "--full-history")
-        chosen = sorted(names) if len(names) <= _PATHS_PER_CALL else []
-        arguments = ("--literal-pathspecs", "log", *shape, *limits, *options, "--stdin", "--")
-        fields = iter(split(self.git.run(*arguments, *chosen, stdin="\n".join(revisions).encode())))
+        """List what each commit did to each of these files, in the reverse of git's order."""
+        shape = ("-z", "--format=%H", "--raw", "--no-abbrev", "--no-renames", "--root")
+        walk = (f"--max-count={_MOST_COMMITS}", "--no-merges", "--ignore-missing", "--full-history")
+        arguments = ("--literal-pathspecs", "log", *shape, *walk, *options, "--stdin", "--")
+        output = self.git.run(*arguments, *pathspecs(names), stdin=lines_of(revisions))
+        fields = iter(split(output))
         found: Deltas = {}
         commit = ""
         for field in fields:

@@ -9,10 +9,9 @@ from reviewstate.core.files.snapshot import File, Files, Snapshot
 from reviewstate.core.turns.records import Refs
 from reviewstate.snapshot.take import list_plain, of_checkout, of_paths
 from reviewstate.system import clock, paths
-from reviewstate.system.git import Git, split_words
+from reviewstate.system.git import STASH, Git, split_words
 
-KEPT_TIPS = 200
-_STASH = "refs/stash"
+_KEPT_TIPS = 200
 # File times come from a coarser clock than ours.
 TICK_MS = 20
 
@@ -35,8 +34,10 @@ class Look(NamedTuple):
 
 def look_at(git: Git, config: Config, known: Files, since: int) -> Look:
     """Look at a workspace. `known` and `since` are of the last look, or else empty and now."""
-    look = _at_checkout(git, config, known) if paths.is_checkout(git.root) else None
-    look = look or _at_directory(git.root, known, since)
+    if paths.is_checkout(git.root):
+        look = _at_checkout(git, config, known)
+    else:
+        look = _at_directory(git.root, known, since)
     excluded = excluded_below(config, git.root)
     files = {path: f for path, f in look.snapshot.files.items() if not path.startswith(excluded)}
     return look._replace(snapshot=look.snapshot._replace(files=files))
@@ -59,20 +60,20 @@ def changed_since(root: str, path: str, since: int) -> bool:
 
 def _at_checkout(git: Git, config: Config, known: Files) -> Look:
     at = clock.now()
-    options = ("--format=%(refname) %(objectname)", "--sort=-creatordate", f"--count={KEPT_TIPS}")
-    kinds = ("refs/heads", "refs/remotes", "refs/tags", _STASH)
+    options = ("--format=%(refname) %(objectname)", "--sort=-creatordate", f"--count={_KEPT_TIPS}")
+    kinds = ("refs/heads", "refs/remotes", "refs/tags", STASH)
     with git.start("for-each-ref", *options, *kinds) as listing:
         # Only a review must see through filters, which takes a further pass over the index.
         status = git.status(filtered=config.gate_is_on)
         words = split_words(git.finish(listing))
     names = dict(zip(words[::2], words[1::2], strict=True))
     stashes = []
-    if names.pop(_STASH, None):
-        stashes = git.words("rev-list", "--walk-reflogs", "--max-count=20", _STASH, "--")
+    if names.pop(STASH, None):
+        stashes = git.stashes()
     staged = tuple(file.object_id or "" for file in status.staged.values())
     refs = Refs(status.branch, tuple(dict.fromkeys(names.values())), tuple(stashes), staged)
     snapshot = of_checkout(git.root, status, known, filtered=config.gate_is_on)
-    return Look(at, snapshot, names, refs, status.staged, status.unmerged)
+    return Look(at, snapshot, names, refs, staged=status.staged, unmerged=status.unmerged)
 
 
 def _at_directory(root: str, known: Files, since: int) -> Look:
@@ -82,4 +83,13 @@ def _at_directory(root: str, known: Files, since: int) -> Look:
     if is_partial:
         names = [path for path in names if changed_since(root, path, since)]
     snapshot = of_paths(root, names[: limits.PLAIN_DIRECTORY_FILES], known)
-    return Look(at, snapshot, {}, Refs(), {}, {}, tuple(checkouts), is_partial)
+    return Look(
+        at,
+        snapshot,
+        names={},
+        refs=Refs(),
+        staged={},
+        unmerged={},
+        checkouts=tuple(checkouts),
+        is_partial=is_partial,
+    )

@@ -84,7 +84,15 @@ class Recorder:
         with self.store.read() as tx:
             sequence = tx.chat.last_sequence(self.session)
             chat_mark = tx.chat.mark()
-        return Mark(self.session, root, snapshot, look.at, sequence, chat_mark, look.refs)
+        return Mark(
+            session=self.session,
+            root=root,
+            snapshot=snapshot,
+            at=look.at,
+            sequence=sequence,
+            chat_mark=chat_mark,
+            refs=look.refs,
+        )
 
     def move_mark(self, tx: Transaction, mark: Mark) -> None:
         """Make this the mark that the next edits are measured from."""

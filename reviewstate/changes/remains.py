@@ -1,23 +1,22 @@
 """Where a session's edits are by now: on disk, only in git, or gone."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reviewstate.changes.between import is_same
 from reviewstate.changes.versions import Versions, by_path
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
+from reviewstate.core.files.as_in_git import is_same
 from reviewstate.core.files.patch import FileChange
 from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files, Pair
 from reviewstate.core.text.spelling import folded
-from reviewstate.core.turns.lines import bare, gained
+from reviewstate.core.turns.lines import bare, gained, have_words
 from reviewstate.core.turns.records import IN_INDEX, FileEdit
 from reviewstate.snapshot.describe import describe
 from reviewstate.system import paths
+from reviewstate.system.git import STASH
 
 _MOST_BRANCHES = 50
-_MEANINGFUL = re.compile(rb"\w")
 
 
 class Described(NamedTuple):
@@ -37,7 +36,7 @@ def on_disk(versions: Versions, edits: Sequence[FileEdit]) -> list[Pair]:
 
 
 def in_files(versions: Versions, edits: Sequence[FileEdit], files: Files) -> list[Pair]:
-    """Do the same for the files of a commit or an index, where the disk lacks some of the edits."""
+    """Pair each file of a commit or an index that holds more of the edits than the disk does."""
     versions.expect(files.values())
     pairs = []
     for path, own in by_path(edits).items():
@@ -59,8 +58,8 @@ def on_branches(versions: Versions, edits: Sequence[FileEdit]) -> dict[str, list
     options = ("--no-merged=HEAD", "--sort=-committerdate", f"--count={_MOST_BRANCHES}")
     names = git.words("for-each-ref", *options, "--format=%(refname)", "refs/heads", "refs/remotes")
     places = {name.split("/", 2)[2]: [name] for name in sorted(names)}
-    if git.commit("refs/stash"):
-        for stash in git.words("rev-list", "--walk-reflogs", "--max-count=20", "refs/stash", "--"):
+    if git.commit(STASH):
+        for stash in git.stashes():
             places.setdefault("a stash", []).extend(filter(git.commit, (stash, f"{stash}^3")))
     found: dict[str, list[Pair]] = {}
     for name, commits in places.items():
@@ -94,7 +93,7 @@ def is_trivial(versions: Versions, pair: Pair) -> bool:
     old, new = (versions.lines(pair.path, file) for file in (pair.old, pair.new))
     if old is None or new is None or pair.old.mode != pair.new.mode:
         return False
-    return not any(map(_MEANINGFUL.search, gained(old, new) + gained(new, old)))
+    return not have_words(gained(old, new) + gained(new, old))
 
 
 def readable(versions: Versions, pairs: Sequence[Pair]) -> Described:
@@ -132,7 +131,7 @@ def _has_more(versions: Versions, pair: Pair, present: File, edits: Sequence[Fil
     old, new, now = bare(old), bare(new), bare(now)
     added = gained(old, new).keys() - set(now)
     removed = gained(new, old).keys() & gained(new, now).keys()
-    return any(map(_MEANINGFUL.search, added | removed))
+    return have_words(added | removed)
 
 
 def _less_respellings(pairs: list[Pair]) -> list[Pair]:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from reviewstate.changes.activity import Activity, EditCall
-from reviewstate.changes.between import is_same, pairs_between
+from reviewstate.changes.between import pairs_between
 from reviewstate.changes.clues import Clues
 from reviewstate.changes.commits import Delta, Deltas, History
 from reviewstate.changes.versions import Versions
+from reviewstate.core.files.as_in_git import is_same
 from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Pair, Snapshot
 from reviewstate.core.secrets.paths import may_hold_secrets
 from reviewstate.core.turns.lines import bare
@@ -28,12 +29,16 @@ class Neighbours:
 
 
 class Span:
-    """`start` is the snapshot at the mark. Paths that begin with one of `excluded` are left out."""
+    """The time from a mark, whose snapshot is `start`, to a look.
+
+    Paths that begin with one of `excluded` are left out.
+    """
 
     def __init__(
         self,
         versions: Versions,
         history: History,
+        *,
         start: Snapshot,
         activity: Activity,
         neighbours: Neighbours,
@@ -96,11 +101,11 @@ class Span:
 
     def _on_other_branches(self) -> Iterator[FileEdit]:
         """Work that went into a stash or onto a branch, and that the files on disk never showed."""
-        if not self._elsewhere:
+        if not self._left_in_git:
             return
         from reviewstate.changes.attribute import attribute, part_taken
 
-        for name, base, tip in self._elsewhere:
+        for name, base, tip in self._left_in_git:
             names = [
                 p for p in self.git.changed_between(base, tip) if not p.startswith(self.excluded)
             ]
@@ -158,13 +163,13 @@ class Span:
         return Delta(self.versions.make(new.mode, rest), new)
 
     def _borrowed(self, names: set[str]) -> Deltas:
-        """Only git can have brought others' work from a branch or a stash, or taken it there."""
+        """Find others' work that git may have brought from a branch or a stash, or taken there."""
         if not names or not self._git_may_have_run:
             return {}
         found = self.history.borrowed(names)
-        in_head = self.git.tree(self.look.snapshot.commit, sorted(names)) if self._elsewhere else {}
-        for _, base, tip in self._elsewhere:
-            before, after = (self.git.tree(commit, sorted(names)) for commit in (base, tip))
+        in_head = self.git.tree(self.look.snapshot.commit, names) if self._left_in_git else {}
+        for _, base, tip in self._left_in_git:
+            before, after = (self.git.tree(commit, names) for commit in (base, tip))
             for path in names & self.start.files.keys():
                 if before.get(path) != after.get(path):
                     taken = [after.get(path, ABSENT), self.start.files[path]]
@@ -174,7 +179,7 @@ class Span:
 
     @cached_property
     def _git_may_have_run(self) -> bool:
-        """By this session, or by anyone else."""
+        """Whether this session or anyone else may have run git."""
         if not self.is_checkout:
             return False
         return (
@@ -182,8 +187,8 @@ class Span:
         )
 
     @cached_property
-    def _elsewhere(self) -> list[tuple[str, str | None, str]]:
-        return list(self.history.elsewhere())
+    def _left_in_git(self) -> list[tuple[str, str | None, str]]:
+        return list(self.history.left_in_git())
 
     def _clues(self, path: str) -> Clues:
         recorded = self.neighbours.edits.get(path, [])
@@ -198,7 +203,7 @@ class Span:
         )
 
     def _as_on_disk(self, path: str, committed: File) -> File:
-        """A sparse checkout may not have it."""
+        """Describe a committed file as the disk has it, or would outside a sparse checkout."""
         file = self.versions.on_disk(path)
         return file if file.exists else self.versions.like_on_disk(path, committed, ABSENT)
 

@@ -33,22 +33,25 @@ def take_in(recorder: Recorder, root: str, activity: Activity, roots: Sequence[s
         mark, start = _guess_start(recorder, versions.git, look)
     neighbours = _neighbours(store, mark, others)
     history = History(versions.git, mark, start.commit, look, _Claims(recorder, activity, roots))
-    span = Span(versions, history, start, activity, neighbours, excluded_below(config, root))
+    excluded = excluded_below(config, root)
+    span = Span(
+        versions, history, start=start, activity=activity, neighbours=neighbours, excluded=excluded
+    )
     owed = Owed.UNREVIEWED if config.gate_is_on else None
-    edits = completed(store, versions, turn, list(span.edits()), owed)
+    edits = assign_to_turn(store, versions, turn, list(span.edits()), owed)
     commits = []
     if activity.may_have_used_git or edits:
-        subjects = history.subjects().items()
-        commits = [Commit(turn.session, turn.number, c, one_line(redact(s))) for c, s in subjects]
-    moved = recorder.new_mark(root, before, look)
-    contents = dict(versions.to_keep(edits)) if paths.is_checkout(root) else {}
+        commits = _commits(history, turn)
     notes = []
     if edits and others:
         from reviewstate.changes.collisions import find_collisions
 
         notes = find_collisions(store, edits, neighbours, others, look)
+    contents = dict(versions.to_keep(edits)) if paths.is_checkout(root) else {}
     # Contents come first, so that no edit lacks them, and again in case a prune came between.
-    _keep(store, contents)
+    # They are mostly all that the snapshot lacks too, which then needs no write for its own.
+    _save_missing(store, contents)
+    moved = recorder.new_mark(root, before, look)
     with store.transaction() as tx:
         if recorder.turn is None:
             tx.turns.save(turn)
@@ -58,7 +61,7 @@ def take_in(recorder: Recorder, root: str, activity: Activity, roots: Sequence[s
             tx.notices.leave(*note)
         recorder.move_mark(tx, moved)
     recorder.turn = turn
-    _keep(store, contents)
+    _save_missing(store, contents)
 
 
 class _Claims:
@@ -81,7 +84,7 @@ class _Claims:
         return {each.id for each in recorded if each.session != self.recorder.session}
 
 
-def completed(
+def assign_to_turn(
     store: Store, versions: Versions, turn: Turn, edits: Sequence[FileEdit], owed: Owed | None
 ) -> list[FileEdit]:
     """Give edits their ids and their turn, and count what they add to that turn's patch."""
@@ -109,7 +112,14 @@ def completed(
     return finished
 
 
-def _keep(store: Store, contents: dict[str, bytes]) -> None:
+def _commits(history: History, turn: Turn) -> list[Commit]:
+    return [
+        Commit(turn.session, turn.number, commit, one_line(redact(subject)))
+        for commit, subject in history.subjects().items()
+    ]
+
+
+def _save_missing(store: Store, contents: dict[str, bytes]) -> None:
     with store.read() as tx:
         missing = [item for item in contents.items() if not tx.snapshots.has_content(item[0])]
     save_contents(store, missing)
@@ -117,12 +127,16 @@ def _keep(store: Store, contents: dict[str, bytes]) -> None:
 
 def _guess_start(recorder: Recorder, git: Git, look: Look) -> tuple[Mark, Snapshot]:
     """With no snapshot to go by, what has been written or committed since the prompt counts."""
-    mark = recorder.marks.get(git.root)
-    since = mark.at if mark else recorder.turn and recorder.turn.started_at
     files, commit = look.snapshot.files, look.snapshot.commit
-    if since is None:  # no earlier hook ran, so all that is uncommitted may be the agent's
-        start = Snapshot(commit, {}) if paths.is_checkout(git.root) else look.snapshot
-        return Mark(recorder.session, git.root, None, look.at, 0, 0, look.refs), start
+    mark = Mark(recorder.session, git.root, None, look.at, sequence=0, chat_mark=0, refs=look.refs)
+    if git.root in recorder.marks:
+        since = recorder.marks[git.root].at
+    elif recorder.turn:
+        since = recorder.turn.started_at
+    elif paths.is_checkout(git.root):  # no hook ran, so all that is uncommitted may be the agent's
+        return mark, Snapshot(commit, {})
+    else:
+        return mark, look.snapshot
     untouched = {path: f for path, f in files.items() if not changed_since(git.root, path, since)}
     refs = look.refs._replace(staged=())
     if commit:
@@ -135,15 +149,19 @@ def _guess_start(recorder: Recorder, git: Git, look: Look) -> tuple[Mark, Snapsh
         if made and (related or git.commit(f"{made[-1]}^")):
             commit = git.commit(f"{made[-1]}^")
             refs = Refs(refs.branch, tuple(set(refs.tips) - set(made)), refs.stashes)
-    return Mark(recorder.session, git.root, None, since, 0, 0, refs), Snapshot(commit, untouched)
+    return mark._replace(at=since, refs=refs), Snapshot(commit, untouched)
 
 
 def _neighbours(store: Store, mark: Mark, others: list[Mark]) -> Neighbours:
     found = Neighbours()
     with store.read() as tx:
         recorded = tx.turns.edits_since(mark.root, mark.at)
-        found.edits = by_path(e for e in recorded if e.session != mark.session and not e.place)
+        found.edits = by_path(
+            e for e in recorded if e.session != mark.session and e.place == ON_DISK
+        )
         for other in others:
-            activity = Activity(tx, other.session, other.sequence, True, mark.chat_mark)
+            activity = Activity(
+                tx, other.session, other.sequence, is_complete=True, chat_mark=mark.chat_mark
+            )
             found.calls[other.session] = activity.edits_in(mark.root)
     return found

@@ -5,10 +5,9 @@ import os
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 
-from reviewstate.changes.between import is_same
 from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
-from reviewstate.core.files.as_in_git import as_checked_out, git_mode, is_binary
+from reviewstate.core.files.as_in_git import as_checked_out, git_mode, is_binary, is_same
 from reviewstate.core.files.hunks import split_lines
 from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files
 from reviewstate.core.secrets.paths import may_hold_secrets
@@ -21,7 +20,7 @@ from reviewstate.system.tree import Directory
 
 
 class Versions:
-    """`live` are files that are on disk below `root` right now."""
+    """The files of the workspace that `git` is in. `live` are those known to be on disk now."""
 
     def __init__(self, store: Store, git: Git, live: Files | None = None) -> None:
         self.git = git

@@ -30,7 +30,7 @@ def recorded(recorder: Recorder, roots: Iterable[str]) -> list[str]:
 
 
 def _has_gone_into(recorder: Recorder, marked: list[str]) -> bool:
-    """Another repository counts only once the agent edits there, since a look at it is none."""
+    """Another worktree counts once the agent is in it; another repository, once it edits there."""
     if not marked:
         return recorder.config.gate_is_on
     project = paths.project_of(recorder.root)

@@ -1,1 +1,1 @@
-"""Snapshots of a directory tree, shared by gate baselines and checkpoints."""
+"""Snapshots of a directory tree, shared by the marks of turns and checkpoints."""

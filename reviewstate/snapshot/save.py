@@ -18,7 +18,7 @@ _BYTES_PER_BATCH = 2 * limits.MIB
 
 
 def save_baseline(store: Store, root: str, snapshot: Snapshot) -> str:
-    """Store a snapshot for the gate, and return its id.
+    """Store the snapshot of a mark, and return its id.
 
     A file that is huge, has a secret-bearing name or is outside git keeps only its hash.
     """

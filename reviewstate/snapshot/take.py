@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import cache
 from itertools import islice
 
 from reviewstate.core import limits
@@ -12,8 +13,6 @@ from reviewstate.system import paths
 from reviewstate.system.git import Git, Status
 from reviewstate.system.tree import GENERATED, Directory, walk
 
-AGENT_DIRECTORIES = state_directories()
-_BOOKKEEPING = (*AGENT_DIRECTORIES, ".jj")
 _NOT_DRAFT = (*GENERATED, "dist", ".turbo", ".venv")
 
 
@@ -53,7 +52,7 @@ def of_checkout(root: str, status: Status, known: Files, filtered: bool) -> Snap
 
 def list_plain(root: str) -> tuple[list[str], list[str]]:
     """List the files below a directory that is no checkout, and apart from them the checkouts."""
-    walked = walk(root, (*GENERATED, *_BOOKKEEPING), limits.WALKED_FILES + 1, into_git=False)
+    walked = walk(root, (*GENERATED, *_bookkeeping()), limits.WALKED_FILES + 1, into_git=False)
     names: list[str] = []
     checkouts: list[str] = []
     for path in islice(walked, limits.WALKED_FILES):
@@ -90,7 +89,13 @@ def subtree(files: Files, directory: str) -> Files:
 def is_bookkeeping(path: str) -> bool:
     """Tell whether an untracked file is only what agents, Jujutsu or the Finder keep for itself."""
     *directories, name = path.split("/")
-    return name == ".DS_Store" or any(part in _BOOKKEEPING for part in directories)
+    return name == ".DS_Store" or any(part in _bookkeeping() for part in directories)
+
+
+@cache
+def _bookkeeping() -> tuple[str, ...]:
+    """No constant, since it takes every host's module, which most prompts do not need."""
+    return (*state_directories(), ".jj")
 
 
 def check_count(root: str, count: int) -> None:

@@ -15,7 +15,7 @@ from reviewstate.system.run import ProcessGroup, Result, environment, require_pr
 
 TIMEOUT = 45
 _OPTIONS = ("--no-pager", "--no-optional-locks", "--no-replace-objects")
-_SETTINGS = {
+_FORCED_SETTINGS = {
     "core.fsmonitor": "false",
     "core.ignoreStat": "false",
     "core.trustctime": "true",
@@ -24,6 +24,8 @@ _SETTINGS = {
     "log.showSignature": "false",
 }
 _PATHS_PER_CALL = 200
+_MOST_STASHES = 20
+STASH = "refs/stash"
 
 
 class Status(NamedTuple):
@@ -52,6 +54,18 @@ def split_words(output: bytes) -> list[str]:
     return [os.fsdecode(word) for word in output.split()]
 
 
+def lines_of(items: Iterable[str]) -> bytes:
+    """Make input that has one item on each line."""
+    return "".join(f"{item}\n" for item in items).encode()
+
+
+def pathspecs(paths: Collection[str]) -> list[str]:
+    """Limit a command to these paths, unless they are too many for a command line."""
+    if len(paths) > _PATHS_PER_CALL:
+        return []
+    return sorted(paths)
+
+
 class Git:
     """One checkout. Only with `fetching` may a partial clone ask its remote for what it lacks."""
 
@@ -68,7 +82,7 @@ class Git:
         if index:
             self.env["GIT_INDEX_FILE"] = index
         self._inherited_settings = as_count(self.env.get("GIT_CONFIG_COUNT")) or 0
-        self._configure(_SETTINGS)
+        self._configure(_FORCED_SETTINGS)
 
     def start(self, *args: str, stdin: bytes = b"") -> ProcessGroup:
         """Start a command."""
@@ -89,8 +103,7 @@ class Git:
 
     def words(self, *args: str, stdin: Iterable[str] = ()) -> list[str]:
         """Run a command on these lines of input, and split its output at white space."""
-        lines = "".join(f"{line}\n" for line in stdin).encode()
-        return split_words(self.run(*args, stdin=lines))
+        return split_words(self.run(*args, stdin=lines_of(stdin)))
 
     def commit(self, revision: str) -> str | None:
         """Return the commit that a revision names, if any."""
@@ -105,6 +118,10 @@ class Git:
         """Return the newest commit that two have in common, if any."""
         return self.attempt("merge-base", one, other).stdout.decode().strip() or None
 
+    def stashes(self) -> list[str]:
+        """List the newest stashes, of which there must be one."""
+        return self.words("rev-list", "--walk-reflogs", f"--max-count={_MOST_STASHES}", STASH, "--")
+
     def status(self, filtered: bool = True) -> Status:
         """Ask what has changed. `filtered` adds each file whose change a filter could hide."""
         options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall")
@@ -115,9 +132,12 @@ class Git:
                 flags = re.findall(rb"\0([a-zS]) ([^\0]+)", b"\0" + self.finish(listing))
                 suspects = self._filtered_paths() if filtered else []
                 found = _parse_status(self.finish(status))
-        sparse = self._given.get("core.sparsecheckout", "false") != "false"
+        is_sparse = self._settings.get("core.sparsecheckout", "false") != "false"
         for flag, path in flags:
-            (found.sparse if sparse and flag in b"sS" else found.changed).append(os.fsdecode(path))
+            if is_sparse and flag in b"sS":
+                found.sparse.append(os.fsdecode(path))
+            else:
+                found.changed.append(os.fsdecode(path))
         found.changed.extend(set(suspects).difference(found.sparse))
         return found
 
@@ -127,21 +147,16 @@ class Git:
         options = ("--porcelain", "-z", "--no-renames", "-unormal", "--ignored=matching")
         return [line[3:] for line in split(self.run("status", *options)) if line.startswith("!! ")]
 
-    def unignored_paths(self) -> list[str]:
-        """The tracked paths, and the untracked ones that no rule ignores."""
-        listed = self.run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        return [path.rstrip("/") for path in split(listed)]
-
     def tree(self, commit: str | None, paths: Collection[str] | None = None) -> Files:
-        """The files of a commit, or only those at `paths`.
+        """List the files of a commit: all of them, or at least those at `paths`.
 
         They have no sizes, for which git would need blobs that a partial clone lacks.
         """
-        if commit is None or paths == []:
+        if commit is None or (paths is not None and not paths):
             return {}
-        chosen = list(paths) if paths is not None and len(paths) <= _PATHS_PER_CALL else []
+        arguments = ("--literal-pathspecs", "ls-tree", "-rz", commit, "--", *pathspecs(paths or ()))
         found = {}
-        for line in split(self.run("--literal-pathspecs", "ls-tree", "-rz", commit, "--", *chosen)):
+        for line in split(self.run(*arguments)):
             facts, path = line.split("\t", 1)
             mode, _, object_id = facts.split()
             found[path] = in_git(int(mode, 8), object_id)
@@ -181,8 +196,9 @@ class Git:
         pending = _ids(wanted)
         found = {}
         while pending:
-            lines = "".join(f"{each}\n" for each in pending).encode()
-            result = self.attempt("cat-file", "--batch-check=%(objectsize)", stdin=lines)
+            result = self.attempt(
+                "cat-file", "--batch-check=%(objectsize)", stdin=lines_of(pending)
+            )
             answers = result.stdout.decode().splitlines()
             for object_id, size in zip(pending, answers, strict=False):
                 if size.isdigit():
@@ -193,9 +209,7 @@ class Git:
 
     def contents(self, wanted: Iterable[File]) -> dict[str, bytes]:
         """Return the contents of files by digest."""
-        output = self.run(
-            "cat-file", "--batch", stdin="".join(f"{i}\n" for i in _ids(wanted)).encode()
-        )
+        output = self.run("cat-file", "--batch", stdin=lines_of(_ids(wanted)))
         found, position = {}, 0
         while position < len(output):
             start = output.index(b"\n", position) + 1
@@ -213,20 +227,20 @@ class Git:
 
     def _filtered_paths(self) -> list[str]:
         # Real LFS files are many and large, and their pointers change whenever they do.
-        cleaners = (self._given.get(f"filter.lfs.{key}", "") for key in ("clean", "process"))
+        cleaners = (self._settings.get(f"filter.lfs.{key}", "") for key in ("clean", "process"))
         is_real = all(command.startswith("git-lfs ") for command in cleaners if command)
         harmless = ["!filter !ident", *(["filter=lfs !ident"] if is_real else [])]
         return split(self.run("ls-files", "-z", *(f":(exclude,attr:{a})" for a in harmless)))
 
     @cached_property
-    def _given(self) -> dict[str, str]:
+    def _settings(self) -> dict[str, str]:
         pattern = r"^filter\.|^core\.sparsecheckout$"
         lines = split(self.attempt("config", "-z", "--get-regexp", pattern).stdout)
         return {key: value for key, _, value in (line.partition("\n") for line in lines)}
 
     @property
     def _filters(self) -> list[str]:
-        keys = (key for key in self._given if key.startswith("filter."))
+        keys = (key for key in self._settings if key.startswith("filter."))
         return sorted({key.removeprefix("filter.").rpartition(".")[0] for key in keys})
 
     def _distrust_settings(self) -> None:
@@ -236,7 +250,7 @@ class Git:
         head = os.path.join(self.root, ".git", "HEAD")
         if not (os.path.exists(head) and os.stat(head).st_mode & stat.S_IXUSR):
             settings["core.fileMode"] = "true"
-        self._configure(_SETTINGS | settings)
+        self._configure(_FORCED_SETTINGS | settings)
 
     def _configure(self, settings: dict[str, str]) -> None:
         self.env["GIT_CONFIG_COUNT"] = str(self._inherited_settings + len(settings))

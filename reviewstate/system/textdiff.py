@@ -1,4 +1,4 @@
-"""Line diffs and merges of bytes. Git does them outside any repository, so no setting applies."""
+"""Line diffs of bytes. Git makes them outside any repository, so no setting applies."""
 
 import os
 import re
@@ -30,17 +30,6 @@ def hunks(pairs: Iterable[tuple[int, bytes, bytes]]) -> dict[int, bytes]:
     parts = re.split(rb"(?m)^diff --git a/a/(\d+) .*\n", output)[1:]
     diffs = zip(parts[::2], parts[1::2], strict=True)
     return {int(number): diff[diff.index(b"@@") :] for number, diff in diffs}
-
-
-def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes:
-    """Merge three ways. Conflicts go their way; what cannot be merged at all is theirs."""
-    with scratch_directory() as scratch:
-        for name, data in (("ours", ours), ("base", base), ("theirs", theirs)):
-            Path(scratch, name).write_bytes(data)
-        result = _git(scratch, "merge-file", "-p", "--theirs", "ours", "base", "theirs")
-    if result.code:
-        return theirs
-    return result.stdout
 
 
 def _git(scratch: str, *args: str) -> Result:

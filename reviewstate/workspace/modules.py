@@ -8,15 +8,16 @@ from typing import Any
 from reviewstate.core import limits
 from reviewstate.core.errors import Error, InputError, ToolError
 from reviewstate.core.files.patch import FileChange
-from reviewstate.core.files.snapshot import ABSENT, Files, Pair, Snapshot, difference, versions
+from reviewstate.core.files.snapshot import ABSENT, Files, Pair, Snapshot, versions
 from reviewstate.core.hashing import digest_json
 from reviewstate.core.records import Session
 from reviewstate.core.text.strings import clean
 from reviewstate.core.workspace.drafts import Module, Tree, module_directory
+from reviewstate.hosts import state_directories
 from reviewstate.snapshot.contents import Contents
 from reviewstate.snapshot.describe import describe
 from reviewstate.snapshot.save import discard_snapshots, save_snapshot
-from reviewstate.snapshot.take import AGENT_DIRECTORIES, take_draft
+from reviewstate.snapshot.take import take_draft
 from reviewstate.store.db.database import Store
 from reviewstate.store.repositories.base import new_id
 from reviewstate.store.repositories.sessions import blank_session, edited
@@ -32,7 +33,7 @@ from reviewstate.workspace.layout import (
     workspace_of,
 )
 from reviewstate.workspace.locking import workspace_lock
-from reviewstate.workspace.trees import draft_files, load
+from reviewstate.workspace.trees import draft_files, load, scan_draft
 
 # A module's id, and the directory it is copied from unless it is new.
 Request = tuple[str, str | None]
@@ -132,9 +133,9 @@ def has_unaccepted_changes(store: Store, session_id: str) -> bool:
 
 def is_applied_to_source(store: Store, session_id: str, module: Module) -> bool:
     """Tell whether every change of the draft is in the directory that it was copied from."""
-    changes = difference(load(store, module.base).files, draft_files(store, session_id, module))
     if not module.source:
         return True
+    changes = scan_draft(store, session_id, module).snapshot.files
     source = Directory(module.source)
     return all(source.file(path).digest == file.digest for path, file in changes.items())
 
@@ -150,7 +151,7 @@ def _has_stray_files(store: Store, session_id: str, modules: list[Module]) -> bo
     copies = {p for p, a in attached.items() if Directory(workspace).file(p).digest == a.digest}
     ours = {OWNER_FILE, *copies}
     drafts = tuple(f"modules/{module.directory}/" for module in modules)
-    found = walk(workspace, (*GENERATED, *AGENT_DIRECTORIES), limits.SNAPSHOT_FILES)
+    found = walk(workspace, (*GENERATED, *state_directories()), limits.SNAPSHOT_FILES)
     stray = {path for path in found if not path.startswith(drafts)} - ours
     return any(os.lstat(f"{workspace}/{path}").st_ctime * 1000 > accepted_at for path in stray)
 

@@ -135,9 +135,10 @@ def _plan_repository(store: Store, tree: Tree, ignored: Ignored) -> tuple[Workin
 
 
 def _ignored_since(tx: Transaction, session_id: str, sequence: int) -> Ignored:
-    """A restore can un-ignore a file, which must not make it fair game for the next one.
+    """List what this checkpoint or a later one ignored, which a restore must not remove.
 
-    What is written later into a directory that only later checkpoints ignored is ordinary work.
+    A restore can un-ignore a file, and the next one must still spare it. What is written later
+    into a directory that only later checkpoints ignored is ordinary work.
     """
     ignored: Ignored = {}
     for checkpoint in tx.workspaces.checkpoints(session_id):

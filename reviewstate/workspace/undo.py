@@ -1,15 +1,15 @@
 """Taking back one turn and nothing else. The undo is itself a turn, and so can be undone."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from reviewstate.changes import record
-from reviewstate.changes.between import is_same
 from reviewstate.changes.diff import require_turn
 from reviewstate.changes.recorder import Recorder
-from reviewstate.changes.take_in import completed
+from reviewstate.changes.take_in import assign_to_turn
 from reviewstate.changes.versions import Versions, by_path, by_root
 from reviewstate.core.errors import InputError, RefusedError
+from reviewstate.core.files.as_in_git import is_same
 from reviewstate.core.files.snapshot import ABSENT, GITLINK, File
 from reviewstate.core.secrets.paths import may_hold_secrets
 from reviewstate.core.text.jsontext import Object
@@ -91,15 +91,8 @@ def _plan(
             result.uncertain.append(path)
         if not everything and not any(edit.is_partly_certain for edit in own):
             continue
-        present = target = versions.on_disk(path)
-        if present.exists and not present.is_unread:
-            listed = versions.directory.spelling(path)
-            if listed != path and listed in grouped:  # renamed, on a disk that ignores letter case
-                present = target = ABSENT
-        needed = [present, *(file for edit in own for file in (edit.old, edit.uncertain, edit.new))]
-        if may_hold_secrets(path) or any(
-            file.mode == GITLINK or versions.data(path, file) is None for file in needed
-        ):
+        present = target = _present(versions, path, grouped)
+        if not _can_be_undone(versions, present, own):
             result.skipped.append(path)
             continue
         fits = True
@@ -114,14 +107,35 @@ def _plan(
     going = {edit.path for edit in planned if not edit.new.exists}
     for edit in planned:
         is_blocked = edit.new.exists and _is_in_the_way(versions, edit, going)
-        (result.conflicts if is_blocked else result.files).append(edit.path)
+        if is_blocked:
+            result.conflicts.append(edit.path)
+        else:
+            result.files.append(edit.path)
     return planned
+
+
+def _present(versions: Versions, path: str, edited: Container[str]) -> File:
+    """Describe a file as it is. One that the turn renamed in its letter case alone is absent."""
+    present = versions.on_disk(path)
+    if present.exists and not present.is_unread:
+        listed = versions.directory.spelling(path)
+        if listed != path and listed in edited:
+            return ABSENT
+    return present
+
+
+def _can_be_undone(versions: Versions, present: File, edits: Sequence[FileEdit]) -> bool:
+    path = edits[0].path
+    if may_hold_secrets(path):
+        return False
+    needed = [present, *(file for edit in edits for file in (edit.old, edit.uncertain, edit.new))]
+    return all(file.mode != GITLINK and versions.data(path, file) is not None for file in needed)
 
 
 def _take_back(
     versions: Versions, edit: FileEdit, present: File, everything: bool
 ) -> tuple[File, bool]:
-    """In two steps, since an earlier undo may have taken the first."""
+    """Take back the certain lines and then the rest: an earlier undo may have done the first."""
     certain, fitted = versions.transplant(edit.path, edit.new, edit.uncertain, present)
     if not everything:
         return certain, fitted
@@ -139,21 +153,27 @@ def _is_in_the_way(versions: Versions, edit: FileEdit, going: set[str]) -> bool:
 
 
 def _apply(recorder: Recorder, plans: list[tuple[Versions, list[FileEdit]]], result: Undone) -> int:
-    """The record comes first, so that an undo which is cut short can be undone too."""
+    """Record the undo as a turn and then write, so that one cut short can be undone too."""
     store, session = recorder.store, recorder.session
-    prompt = f"Undo of turn {result.turn}"
     with store.read() as tx:
         last = tx.turns.last(session)
         assert last
         sequence = tx.chat.last_sequence(session)
     now = clock.now()
     turn = Turn(
-        session, last.number + 1, now, prompt, last.branch, sequence, now, undoes=result.turn
+        session=session,
+        number=last.number + 1,
+        started_at=now,
+        prompt=f"Undo of turn {result.turn}",
+        branch=last.branch,
+        sequence=sequence,
+        ended_at=now,
+        undoes=result.turn,
     )
     edits = []
     for versions, planned in plans:
         save_contents(store, versions.to_keep(planned))
-        edits += completed(store, versions, turn, planned, owed=None)
+        edits += assign_to_turn(store, versions, turn, planned, owed=None)
     note = (
         f"{MARK} The user undid your turn {result.turn}, in {list_names(result.files)}. "
         "Read those files again before you edit them, and do not redo the work unasked."

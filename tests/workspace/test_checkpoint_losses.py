@@ -6,9 +6,11 @@ import shutil
 import pytest
 from support import tree
 
+from reviewstate.core import limits
+from reviewstate.core.errors import InputError
+from reviewstate.workspace import restore as restoring
 from reviewstate.workspace.checkpoints import take_automatically, take_checkpoint
 
-LARGE = 33 * 2**20
 SESSION = ("--session", "s")
 
 
@@ -85,22 +87,25 @@ def test_restore_brings_nothing_from_outside_a_sparse_checkout(sparse):
 
 @pytest.mark.parametrize("touched", [False, True])
 @pytest.mark.parametrize("attribute", ["filter=lfs -text", "text eol=crlf"])
-def test_a_large_committed_file_is_left_to_git(box, attribute, touched):
+def test_a_large_committed_file_is_left_to_git(box, store, monkeypatch, attribute, touched):
+    monkeypatch.setattr(limits, "SNAPSHOT_FILE", 32 * 1024)
     box.commit({".gitattributes": f"large {attribute}\n"})
     if "lfs" in attribute:
         if not shutil.which("git-lfs"):
             pytest.skip("needs git-lfs")
         box.git("lfs", "install", "--local", "--skip-repo")
-    content = (b"x" * 1022 + b"\r\n") * (LARGE // 1024)
+    content = (b"x" * 1022 + b"\r\n") * 33
     path = box.write("large", content)
     os.utime(path, (1, 1))  # long settled, so that git trusts its index
     box.commit()
     if touched:
         os.utime(path, (2, 2))
-    number = checkpoint(box)
+    box.run("session", "create", "--id", "s")
+    number = take_checkpoint(store, "s", "", None).sequence
     assert box.sql("SELECT count(*) FROM blobs") == [(0,)]
     path.unlink()
-    restore(box, number)
+    restoring.restore(store, "s", number, force=False)
     assert path.read_bytes() == content
     path.write_bytes(content + b"edited")
-    assert "over the limit" in box.run("checkpoint", "create", *SESSION, code=64).stderr
+    with pytest.raises(InputError, match="over the limit"):
+        take_checkpoint(store, "s", "", None)

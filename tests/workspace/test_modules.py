@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from harness import wait_until
 from support import tree
 
 S = ("--session", "s")
@@ -103,7 +104,10 @@ def test_prune_keeps_unaccepted_work_and_removes_nothing_outside(box, draft):
 @pytest.mark.parametrize("name", ["NOTES.md", "modules/other/x.py", "attachments/mine.txt"])
 def test_prune_keeps_what_is_written_beside_the_drafts_until_it_is_accepted(box, draft, name):
     box.run("session", "accept", "s")
-    box.write(draft.parents[1] / name, "work")
+    ((accepted_at,),) = box.sql("SELECT accepted_at FROM sessions")
+    path = draft.parents[1] / name
+    # File times come from a coarser clock than ours.
+    wait_until(lambda: box.write(path, "work").stat().st_ctime * 1000 > accepted_at)
     assert box.json("prune", "--older-than", "0s")["sessions"] == 0
     box.run("session", "accept", "s")
     assert box.json("prune", "--older-than", "0s")["sessions"] == 1

@@ -1,6 +1,8 @@
 """Restoring a repository's checkpoint."""
 
+import os
 import shutil
+import time
 
 import pytest
 from harness import PYTHON
@@ -140,6 +142,7 @@ def test_new_work_in_a_directory_that_was_once_ignored_is_rolled_back(repo):
     repo.write(".gitignore", "gen/\n")
     repo.write("gen/out", "ignored then")
     repo.run("checkpoint", "restore", 1, *S)
-    repo.write("gen/new.py", "later")
+    later = time.time() + 1  # file times come from a coarser clock than ours
+    os.utime(repo.write("gen/new.py", "later"), (later, later))
     repo.run("checkpoint", "restore", 1, *S)
     assert list(tree(repo.repo / "gen")) == ["out"]

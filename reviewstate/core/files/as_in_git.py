@@ -2,6 +2,8 @@
 
 import stat
 
+from reviewstate.core.files.snapshot import File
+
 _CONTROLS = bytes([*range(8), *range(14, 27), *range(28, 32)])
 
 
@@ -12,6 +14,11 @@ def git_mode(mode: int) -> int:
     if mode & stat.S_IXUSR:
         return 0o100755
     return 0o100644
+
+
+def is_same(one: File, other: File) -> bool:
+    """Tell whether git would see no change between two versions."""
+    return one.digest == other.digest and git_mode(one.mode) == git_mode(other.mode)
 
 
 def is_binary(data: bytes) -> bool:

@@ -49,19 +49,6 @@ def edits_in(hunks: bytes) -> list[Edit]:
     return edits
 
 
-def edits_between(old: list[bytes], new: list[bytes]) -> list[Edit]:
-    """Compare two lists of lines."""
-    import difflib  # only a renamed file needs it
-
-    return [
-        Edit(old_start + 1, old[old_start:old_end], new_start + 1, new[new_start:new_end])
-        for kind, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(
-            None, old, new
-        ).get_opcodes()
-        if kind != "equal"
-    ]
-
-
 def take_back(data: bytes, edits: list[Edit]) -> bytes:
     """Return a file as it was before the edits."""
     lines = split_lines(data)

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from itertools import pairwise
 
-from reviewstate.core.files.hunks import Edit, edits_between, edits_in
+from reviewstate.core.files.hunks import Edit, edits_in
 from reviewstate.core.files.patch import FileChange
+from reviewstate.core.turns.lines import diff
 
 _COMPARED_PAIRS = 10_000
 _WORD = re.compile(r"\w+")
@@ -26,7 +27,7 @@ class Renames:
         self.new_path: dict[str, str] = {}
         for old, new in _renamed_files(changes):
             self.new_path[old.path] = new.path
-            self.edits[new.path] = edits_between(_lines(old), _lines(new))
+            self.edits[new.path] = diff(_lines(old), _lines(new))
             del self.edits[old.path]
 
     @cached_property

@@ -10,7 +10,6 @@ from reviewstate.core.files.hunks import Edit
 from reviewstate.core.turns.lines import Lines, diff
 from reviewstate.core.turns.tool_text import Written
 
-_MEANINGFUL = re.compile(r"\w")
 _WORD = re.compile(r"\w+")
 
 
@@ -106,14 +105,14 @@ def _writers(
     found: list[Author | None] = [None] * len(keys)
     # Lines that are written once come first, so that blank and repeated ones can follow them.
     for index, key in enumerate(keys):
-        if repeats[key] == 1 and _MEANINGFUL.search(key):
+        if repeats[key] == 1 and _WORD.search(key):
             found[index] = _writer(edit, index, evidence) or otherwise
     for index, key in enumerate(keys):
         if found[index] is not None:
             continue
         beside = found[index - 1] if index else next(filter(None, found), None)
         shown = any(each.author == beside and key in each.added for each in evidence)
-        if beside and (shown or not _MEANINGFUL.search(key)):
+        if beside and (shown or not _WORD.search(key)):
             found[index] = beside
         else:
             found[index] = _writer(edit, index, evidence) or otherwise

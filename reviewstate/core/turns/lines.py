@@ -1,8 +1,9 @@
 """Comparing versions of a file line by line, and carrying an edit from one over to another."""
 
+import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from reviewstate.core.files.hunks import Edit
 from reviewstate.core.turns.matching import shared
@@ -36,6 +37,11 @@ def gained(old: Sequence[bytes], new: Sequence[bytes]) -> Counter[bytes]:
 def distance(one: Lines, other: Lines) -> int:
     """Count the lines that only one of two versions has."""
     return gained(one, other).total() + gained(other, one).total()
+
+
+def have_words(lines: Iterable[bytes]) -> bool:
+    """Tell whether any of these lines is more than white space and punctuation."""
+    return any(re.search(rb"\w", line) for line in lines)
 
 
 def join(lines: Lines) -> bytes:
@@ -85,9 +91,12 @@ def _ended(lines: Lines) -> Lines:
 
 
 class _Graft:
+    """`onto`, with the edits of `base` that have been made in it so far."""
+
     def __init__(self, base: Lines, onto: Lines) -> None:
         self.base = base
         self.onto = onto
+        # The index in `onto` of each line of `base` that is still there.
         self.where = positions(base, onto)
         self.taken = set(self.where.values())
         self.stayed = list(self.where)
@@ -98,6 +107,7 @@ class _Graft:
         self.inserted: defaultdict[int, Lines] = defaultdict(list)
 
     def make(self, edit: Edit) -> bool:
+        """Make one edit as far as it can be made, and say whether all of it fitted."""
         start = edit.old_start - 1
         stop = start + len(edit.removed)
         where = self.where

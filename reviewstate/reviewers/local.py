@@ -74,8 +74,7 @@ class LocalReview:
         if self.after.tasks and not after.halted:
             covered += [path for path in self.files if not self.job.tree.is_file(path)]
         if after.halted and not findings:
-            first = after.findings[0]
-            cause = one_line(f"{first.place}: {first.message}", 300)
+            cause = after.halted_at
             warning = f"{self.reviewer.name} gave up at an error that was there before ({cause})."
         findings.sort(key=lambda finding: not finding.blocks)
         return Answer(findings[: limits.FINDINGS_PER_TURN], covered, warning)

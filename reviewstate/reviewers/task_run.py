@@ -64,7 +64,7 @@ class TaskRun:
         for plan in self.task.plans:
             report = self._run_plan(plan)
             # A syntax error has a line. What has none is about the choice of files.
-            if not report.halted or all(finding.line for finding in report.findings):
+            if not report.halted_by or all(finding.line for finding in report.findings):
                 return plan, report
             refused.append((plan, report))
         return refused[0]

@@ -11,6 +11,8 @@ from reviewstate.core.errors import ToolError
 from reviewstate.core.files.patch import FileChange
 from reviewstate.core.review.findings import Finding
 from reviewstate.core.review.verdict import brief, new_job_id
+from reviewstate.core.secrets.scan import redact
+from reviewstate.core.text.strings import one_line
 from reviewstate.reviewers import dependencies, writers
 from reviewstate.reviewers.command import JOB_FILES, write_job_files
 from reviewstate.reviewers.mirror import Depth, mirrored
@@ -29,6 +31,8 @@ class Scan(NamedTuple):
     covered: list[str]
     # The sub-projects in which it gave up at an error.
     halted: list[str]
+    # The first of those errors, for the person.
+    halted_at: str = ""
 
 
 class Tool:
@@ -52,6 +56,7 @@ class Tool:
         findings: Counter[Finding] = Counter()
         covered: set[str] = set()
         halted = []
+        errors = []
         with (
             self._directory() as top,
             self._placeholders(top, changes, level) as values,
@@ -62,12 +67,15 @@ class Tool:
                 plan, report = running.first_that_works()
                 # A file of two sub-projects is reported by both.
                 findings |= Counter(running.located(report.findings))
-                if report.halted:
+                if report.halted_by:
                     halted.append(task.directory)
+                    errors += running.located([report.halted_by])
                 else:
                     covered |= running.covered(plan, report, self.files)
         self._let_the_clock_tick()
-        return Scan(list(findings.elements()), sorted(covered.intersection(self.files)), halted)
+        checked = sorted(covered.intersection(self.files))
+        halted_at = _in_words(errors[0]) if errors else ""
+        return Scan(list(findings.elements()), checked, halted, halted_at)
 
     def _can_run(self, task: Task) -> bool:
         """Whether the tool is installed for a task. Where files have changed, it must be."""
@@ -134,3 +142,8 @@ class Tool:
         newest = int(max(map(os.path.getmtime, on_disk), default=0))
         if newest == int(time.time()):
             time.sleep(max(0, newest + 1.02 - time.time()))
+
+
+def _in_words(error: Finding) -> str:
+    text = ": ".join(filter(None, (error.place, error.message)))
+    return one_line(redact(text), 400)

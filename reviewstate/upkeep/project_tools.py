@@ -9,7 +9,7 @@ from reviewstate.core.errors import InputError, ToolError, describe
 from reviewstate.core.review.level import matches
 from reviewstate.core.secrets.scan import redact
 from reviewstate.core.text.jsontext import Object
-from reviewstate.core.text.strings import one_line, plural
+from reviewstate.core.text.strings import plural
 from reviewstate.reviewers.plans import Site
 from reviewstate.reviewers.sites import has_settings, tasks_for
 from reviewstate.reviewers.spec import Reviewer
@@ -106,9 +106,7 @@ def _judge(reviewer: Reviewer, scan: Scan, commands: tuple[str, ...]) -> Trial:
         detail = f"it fails now, and blocks until it passes. {scan.findings[0].message}"
         return Trial(reviewer.name, "failing", detail, commands)
     if scan.halted:
-        first = scan.findings[0]
-        detail = f"it gives up at {one_line(f'{first.place}: {first.message}', 400)}"
-        return Trial(reviewer.name, "failing", detail, commands)
+        return Trial(reviewer.name, "failing", f"it gives up at {scan.halted_at}", commands)
     detail = "works"
     if scan.findings:
         detail += f"; {plural(len(scan.findings), 'old finding')} will not block"

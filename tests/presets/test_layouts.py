@@ -291,6 +291,27 @@ def test_no_old_error_hides_a_finding_in_its_file(project, case, old):
 
 
 @cases("clippy")
+def test_a_benchmark_that_needs_nightly_rust_is_only_uncovered(project, case):
+    bench = "#![feature(test)]\nextern crate test;\n"
+    project.start({"benches/speed.rs": bench, case.file: case.text(case.bad)})
+    change = {case.file: case.text(case.bad, case.harmless), "benches/speed.rs": f"{bench}// x\n"}
+    project.passes(change, uncovered=["benches/speed.rs"])
+    assert project.blocks({case.file: case.text(case.bad, case.bad)}) == [(case.file, 3)]
+
+
+@cases("clippy", "mypy", quick=["mypy"])
+def test_the_error_that_halts_a_tool_is_named_and_not_an_earlier_finding(project, case):
+    first, file, text = {
+        "clippy": (case.bad, "src/main.rs", "fn main() { nope() }\n"),
+        "mypy": ("import nope\nimport last\n", "last.py", "break\n"),
+    }[case.preset]
+    project.start({case.file: case.text(first), file: text})
+    assert f"it gives up at {file}:1: " in project.box.run("gate", "on", case.preset).stderr
+    said = project.check({case.file: case.text(first, case.harmless)})["said"]
+    assert f"there before ({file}:1: " in said
+
+
+@cases("clippy")
 def test_clippy_passes_nothing_behind_an_old_compile_error(project, case):
     old = 'pub fn old() -> u8 { "" }\n'
     project.start({case.file: case.text(old)})

@@ -12,6 +12,11 @@ from reviewstate.system.run import Result
 
 MERGED = False
 
+# `#![feature]` on a stable compiler.
+_NEEDS_NIGHTLY = "E0554"
+# The kinds of target that no other depends on.
+_LEAVES = (["bench"], ["example"], ["test"])
+
 
 def read(result: Result) -> Report:
     """Return the warnings and errors. With lints capped, only the compiler can fail the build."""
@@ -24,9 +29,24 @@ def read(result: Result) -> Report:
             finding = _finding(message, span)
             # A file is compiled once for each target, and reported as often.
             findings[finding, span.get("byte_start")] = finding
-    own = [event for event in events if "path+file:" in as_text(event.get("package_id"))]
+    built = [event for event in events if event.get("reason") == "compiler-artifact"]
+    own = [event for event in built if "path+file:" in as_text(event.get("package_id"))]
     checked = sorted({path for event in own for path in _sources_of(event)})
-    return Report(explained(result, list(findings.values())), checked, halted=result.code != 0)
+    halted_by = _halting_error(result, events) if result.code else None
+    return Report(explained(result, list(findings.values())), checked, halted_by)
+
+
+def _halting_error(result: Result, events: list[Object]) -> Finding | None:
+    """Find what failed the build. A leaf target that needs nightly Rust stops no other."""
+    errors = [each for each in events if as_object(each.get("message")).get("level") == "error"]
+    if not errors:  # as when a build script fails
+        return finding_at("", None, "cargo", f"a failed build, {result.complaint}")
+    nightly = [each["target"] for each in errors if _rule_of(each["message"]) == _NEEDS_NIGHTLY]
+    skipped = [target for target in nightly if target["kind"] in _LEAVES]
+    for error in errors:
+        if error["target"] not in skipped:
+            return _finding(error["message"], _place_of(error["message"]))
+    return None
 
 
 def _sources_of(event: Object) -> Iterator[str]:
@@ -48,12 +68,16 @@ def _place_of(message: Object) -> Object:
     return span
 
 
+def _rule_of(message: Object) -> str:
+    return as_text(as_object(message.get("code")).get("code")) or "rustc"
+
+
 def _finding(message: Object, span: Object) -> Finding:
     text = ": ".join(filter(None, (as_text(message.get("message")), as_text(span.get("label")))))
     return finding_at(
         as_text(span.get("file_name")),
         span.get("line_start"),
-        as_text(as_object(message.get("code")).get("code")) or "rustc",
+        _rule_of(message),
         text,
         last_line=span.get("line_end"),
         blocks=message.get("level") in ("error", "warning"),

@@ -23,11 +23,12 @@ def read(result: Result) -> Report:
     if text.rstrip().endswith("no packages to vet"):
         return Report([])
     findings = [each for package in _PACKAGE.findall(text) for each in _analysed(package)]
-    if result.code:
-        rest = re.sub(r"(?m)^vet: ", "", _PACKAGE.sub("", text))
-        cycles = [finding_at("", None, _COMPILER, cycle) for cycle in _CYCLE.findall(rest)]
-        findings = explained(result, findings_in(rest, _COMPILER) + cycles) + findings
-    return Report(findings, halted=result.code != 0)
+    if result.code == 0:
+        return Report(findings)
+    rest = re.sub(r"(?m)^vet: ", "", _PACKAGE.sub("", text))
+    cycles = [finding_at("", None, _COMPILER, cycle) for cycle in _CYCLE.findall(rest)]
+    errors = explained(result, findings_in(rest, _COMPILER) + cycles)
+    return Report(errors + findings, halted_by=errors[0])
 
 
 def _analysed(package: str) -> Iterator[Finding]:

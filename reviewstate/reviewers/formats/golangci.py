@@ -32,5 +32,5 @@ def read(result: Result) -> Report:
             findings += findings_in(finding.message, _COMPILER) or [finding]
         else:
             findings.append(finding)
-    halted = any(finding.rule == _COMPILER for finding in findings)
-    return Report(findings, halted=halted, muted=muted)
+    halted_by = next((finding for finding in findings if finding.rule == _COMPILER), None)
+    return Report(findings, halted_by=halted_by, muted=muted)

@@ -30,4 +30,5 @@ def read(result: Result) -> Report:
         )
         for found in _ERROR.finditer(text)
     ]
-    return Report(explained(result, findings), sources, halted=result.code == 2)
+    findings = explained(result, findings)
+    return Report(findings, sources, halted_by=findings[-1] if result.code == 2 else None)

@@ -17,8 +17,8 @@ class Report(NamedTuple):
     findings: list[Finding]
     # The files that it looked at, if it says.
     checked: list[str] | None = None
-    # It gave up at an error, so that there may be more than it reports.
-    halted: bool = False
+    # The error at which it gave up, so that there may be more than it reports.
+    halted_by: Finding | None = None
     # Regular expressions for the paths whose findings it drops.
     muted: tuple[str, ...] = ()
 

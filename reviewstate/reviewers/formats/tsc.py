@@ -32,10 +32,9 @@ def read(result: Result) -> Report:
     projects = [_findings_in(part) for part in _FILE_LIST.split(text)]
     listed = "".join(_FILE_LIST.findall(text)).splitlines()
     checked = [path for path in listed if "/node_modules/" not in path]
-    # The first error is named as the reason for giving up.
-    projects.sort(key=_gave_up, reverse=True)
     findings = [each for project in projects for each in project]
-    return Report(explained(result, findings), checked, any(map(_gave_up, projects)))
+    halted_by = next(filter(None, map(_halting_error, projects)), None)
+    return Report(explained(result, findings), checked, halted_by)
 
 
 def _findings_in(text: str) -> list[Finding]:
@@ -45,7 +44,9 @@ def _findings_in(text: str) -> list[Finding]:
     ]
 
 
-def _gave_up(findings: list[Finding]) -> bool:
-    """Any error of the type checker shows that it ran."""
-    rules = [each.rule for each in findings if not _UNREAD_OPTION.fullmatch(each.rule)]
-    return bool(rules) and all(map(_HALTING.fullmatch, rules))
+def _halting_error(findings: list[Finding]) -> Finding | None:
+    """Find the error at which a project gave up. Any of the type checker shows that it did not."""
+    errors = [each for each in findings if not _UNREAD_OPTION.fullmatch(each.rule)]
+    if errors and all(_HALTING.fullmatch(each.rule) for each in errors):
+        return errors[0]
+    return None

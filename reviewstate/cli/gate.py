@@ -9,7 +9,11 @@ from reviewstate.cli.exits import ExitCode
 from reviewstate.cli.inputs import either_session
 from reviewstate.cli.options import Invocation, Json, SessionArgument, SessionOption
 from reviewstate.cli.output import say, show, show_json, table, warn
-from reviewstate.cli.render.gate import describe_outcome, describe_switched_on
+from reviewstate.cli.render.gate import (
+    describe_outcome,
+    describe_switched_off,
+    describe_switched_on,
+)
 from reviewstate.cli.render.turns import describe_open
 from reviewstate.commands import gate as commands
 from reviewstate.core.errors import ToolError
@@ -76,10 +80,16 @@ def on(
 
 
 @gate.command()
-def off(ctx: Invocation, as_json: Json = False) -> None:
-    """Turn the gate off for this project."""
-    switched = commands.turn_off(ctx.obj)
-    show(switched, as_json, f"The gate is off in {switched.project}.")
+def off(
+    ctx: Invocation,
+    reviewers: Annotated[
+        list[str] | None, typer.Argument(metavar="[REVIEWER]...", help="Default: all of them.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Turn the gate off for this project, or take only some reviewers off it."""
+    switched = commands.turn_off(ctx.obj, reviewers or [])
+    show(switched, as_json, describe_switched_off(switched))
 
 
 @gate.command("show")

@@ -71,10 +71,10 @@ def turn_on(
     return switched
 
 
-def turn_off(context: Context) -> switch.Switched:
-    """Leave this project with no reviewer. An agent may not."""
+def turn_off(context: Context, reviewers: Sequence[str] = ()) -> switch.Switched:
+    """Take these reviewers off this project, or else all. An agent may not."""
     root = _persons_project(context, "turn the gate off")
-    return switch.switch_off(context.config(), root)
+    return switch.switch_off(context.config(), root, reviewers)
 
 
 def has_hooks() -> bool:

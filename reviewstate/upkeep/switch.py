@@ -1,10 +1,11 @@
 """Turning the gate on or off for one project, in the user's config."""
 
+import itertools
 import os
 import re
 import shlex
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reviewstate.core.config.merged import Config
@@ -60,7 +61,7 @@ def switch_on(
         added, left_out = _own_tools(trusting, tree)
     checks: dict[str, list[str]] = {}
     for command in map(_words, commands):
-        checks[_name_for(config, command, checks)] = command
+        checks[_name_for(config, root, command, checks)] = command
     wanted = _local_first(trusting, [*config.review.reviewers, *added], list(checks))
     if not wanted:
         raise _nothing_found(root, left_out)
@@ -77,10 +78,27 @@ def switch_on(
     return Switched(paths.project_of(root), wanted, config.path, trials, tuple(left_out))
 
 
-def switch_off(config: Config, root: str) -> Switched:
-    """Give the project an empty list of reviewers."""
-    _record(config, root, [], {})
-    return Switched(paths.project_of(root), [], config.path)
+def switch_off(config: Config, root: str, names: Sequence[str] = ()) -> Switched:
+    """Take the named reviewers off the project, or else all."""
+    kept = _without(config, names) if names else []
+    if kept and not config.trusts_project:  # a list of its own would make it trusted
+        raise InputError(
+            "this project has no reviewers of its own, only those of all projects: edit "
+            f"{config.path}, or first run `reviewstate gate on`, which lets them run its code"
+        )
+    _record(config, root, kept, {})
+    return Switched(paths.project_of(root), kept, config.path)
+
+
+def _without(config: Config, names: Sequence[str]) -> list[str]:
+    config.require("review.reviewers")
+    present = [ALIASES.get(name, name) for name in config.review.reviewers]
+    unwanted = [ALIASES.get(name, name) for name in names]
+    for name in unwanted:
+        if name not in present:
+            listed = ", ".join(present) or "none"
+            raise InputError(f"{name} is not a reviewer of this project, which has {listed}")
+    return [name for name in config.review.reviewers if ALIASES.get(name, name) not in unwanted]
 
 
 def _own_tools(config: Config, tree: Tree) -> tuple[list[str], list[str]]:
@@ -129,19 +147,31 @@ def _words(command: str) -> list[str]:
     return words
 
 
-def _name_for(config: Config, command: list[str], chosen: dict[str, list[str]]) -> str:
+def _name_for(config: Config, root: str, command: list[str], chosen: dict[str, list[str]]) -> str:
     """Reviewers are shared by all projects, so another command gets another name."""
-    stem = "tests"
-    if "test" not in " ".join(command):
-        stem = "check"
-    name, number = stem, 1
-    while True:
+
+    def runs_it(name: str) -> bool:
         given = config.reviewer(name)
-        is_free = given == ReviewerSection() and name not in (*PRESETS, *NAMES, SELF, *chosen)
-        if is_free or (list(given.command) == command and given.format == "exit-code"):
+        is_defined = list(given.command) == command and given.format == "exit-code"
+        return is_defined or chosen.get(name) == command
+
+    def is_free(name: str) -> bool:
+        return config.reviewer(name) == ReviewerSection() and name not in chosen
+
+    for name in config.review.reviewers:
+        if runs_it(name):
             return name
-        number += 1
-        name = f"{stem}-{number}"
+    return next(name for name in _possible_names(root, command) if runs_it(name) or is_free(name))
+
+
+def _possible_names(root: str, command: list[str]) -> Iterator[str]:
+    stem = "tests" if "test" in " ".join(command) else "check"
+    folder = os.path.basename(paths.project_of(root))
+    with_folder = "-".join([stem, *re.findall(r"\w+", folder)])
+    yield stem
+    yield with_folder
+    for number in itertools.count(2):
+        yield f"{with_folder}-{number}"
 
 
 def _record(config: Config, root: str, names: list[str], checks: dict[str, list[str]]) -> None:

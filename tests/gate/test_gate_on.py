@@ -85,7 +85,33 @@ def test_each_command_gets_its_own_name_and_a_failing_one_a_warning(project):
     failing = f"{sys.executable} -m no_such_test"
     done = project.run("gate", "on", "ruff", "--run", failing, "--run", "test -f a || true")
     assert "tests: it fails now" in done.stderr
-    assert project.json("gate", "on", "--run", failing)["reviewers"] == ["ruff", "tests", "tests-2"]
+    again = project.json("gate", "on", "--run", failing, "--run", "test a", "--run", "test a")
+    with_folder = f"tests-{project.repo.name}"
+    assert again["reviewers"] == ["ruff", "tests", with_folder, f"{with_folder}-2"]
+
+
+def test_a_command_is_named_after_its_project_if_another_has_the_plain_name(project):
+    project.run("gate", "on", "ruff", "--run", "test a")
+    other = project.root / "my shop.js"
+    project.git("clone", "-q", project.repo, other)
+    switched = project.json("gate", "on", "ruff", "--run", "test b", cwd=other)
+    assert switched["reviewers"] == ["ruff", "tests-my-shop-js"]
+
+
+def test_a_mistyped_command_can_be_taken_off_alone(project):
+    said = project.run("gate", "on", "ruff", "--run", "git tset", "--run", "test a").stdout
+    assert "reviewstate gate off check\n" in said
+    assert "has ruff, check, tests" in project.run("gate", "off", "check", "nope", code=64).stderr
+    assert "with ruff, tests." in project.run("gate", "off", "check").stdout
+    project.write("app.py", "x = 1\n")
+    assert project.json("check")["reviewer"] == "ruff, tests"
+    assert "is off" in project.run("gate", "off", "ruff", "tests").stdout
+
+
+def test_taking_a_reviewer_off_does_not_make_a_project_trusted(gated):
+    gated.configure(reviewers='["ruff", "mypy"]')
+    gated.run("gate", "off", "ruff", code=64)
+    assert "projects" not in tomllib.loads(gated.config.read_text())
 
 
 @pytest.mark.parametrize("command", ["on", "off"])

@@ -1,5 +1,7 @@
 """Printing a review's outcome, and what turning the gate on did."""
 
+import shlex
+
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.state import Reason
 from reviewstate.core.text.strings import list_names, plural
@@ -39,8 +41,16 @@ def describe_switched_on(switched: Switched, *, dry_run: bool, has_hooks: bool) 
         lines += [f"  {command}" for command in trial.commands]
     state = "would be on" if dry_run else "is on"
     lines.append(f"The gate {state} in {switched.project}, with {', '.join(switched.reviewers)}.")
-    if not dry_run and any(trial.status != "ok" for trial in switched.trials):
-        lines.append("Fix what does not work, or run `reviewstate gate off` and choose again.")
+    failed = shlex.join(trial.name for trial in switched.trials if trial.status != "ok")
+    if failed and not dry_run:
+        lines.append(f"Fix what does not work, or take it off: reviewstate gate off {failed}")
     if not has_hooks:
         lines.append("No agent is connected yet: run `reviewstate install`.")
     return "\n".join(lines)
+
+
+def describe_switched_off(switched: Switched) -> str:
+    """Say which reviewers are left."""
+    if switched.reviewers:
+        return f"The gate stays on in {switched.project}, with {', '.join(switched.reviewers)}."
+    return f"The gate is off in {switched.project}."

@@ -110,11 +110,11 @@ def _review(store: Store, config: Config, git: Git, request: Request) -> Outcome
 
 
 def _has_the_gates_reviewers(config: Config, root: str) -> bool:
-    """`--reviewer` may leave out the very one that has rejected an open change."""
+    """The one that rejected an open change may be `self`, or one that `--reviewer` left out."""
     configured = load_config(root, config.path)
     if configured.is_broken("review.reviewers"):
         return False
-    return set(configured.review.reviewers) <= {*config.review.reviewers, SELF}
+    return set(configured.review.reviewers) <= set(config.review.reviewers) - {SELF}
 
 
 def _git(root: str, staged: bool) -> Git:

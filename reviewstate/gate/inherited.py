@@ -1,9 +1,12 @@
-"""Telling an agent of the open changes that earlier sessions left in its project."""
+"""The open changes that earlier sessions left in a project, and what they mean for the next."""
 
+from reviewstate.changes import remains
+from reviewstate.changes.versions import Versions
+from reviewstate.core.review.findings import Finding
 from reviewstate.core.text.strings import MARK, cut, list_names, one_line
-from reviewstate.core.turns.records import ON_DISK
+from reviewstate.core.turns.records import ON_DISK, FileEdit
 from reviewstate.gate.messages import list_findings
-from reviewstate.gate.open_changes import OpenChange, close_finished
+from reviewstate.gate.open_changes import OpenChange, close_finished, open_changes
 from reviewstate.store.db.database import Store
 
 _LONGEST_NOTE = 2000
@@ -19,13 +22,36 @@ def leave_notes(store: Store, session: str, project: str) -> None:
             tx.notices.leave(session, f"open {change.edits[-1].id}", _note(change))
 
 
+def left_by(
+    store: Store, versions: Versions, edits: list[FileEdit], failure: Finding
+) -> str | None:
+    """Name the session whose change was rejected for this failure before these edits began.
+
+    That change must still be open, and in the files of `versions`.
+    """
+    first = edits[0]
+    for change in open_changes(store, first.project, with_git=False):
+        failures = [(each.rule, each.fingerprint) for each in change.findings]
+        if change.session == first.session or (failure.rule, failure.fingerprint) not in failures:
+            continue
+        with store.read() as tx:
+            rejection = tx.gates.last_with_findings(change.session)
+            turn = tx.turns.get(first.session, first.turn)
+        is_earlier = rejection and turn and rejection.at <= turn.started_at
+        if is_earlier and remains.on_disk(versions, change.edits):
+            return one_line(change.name or change.session)
+    return None
+
+
 def _note(change: OpenChange) -> str:
     state = "did not pass its review" if change.findings else "has not been reviewed"
     place = next(iter(change.places))
     where = "" if place == ON_DISK else f" on {place}"
     note = (
         f"{MARK} Another session, {one_line(change.name or change.session)}, left a change to "
-        f"{list_names(change.files)}{where} that {state}. You will not be blocked for it, but "
-        f"tell the user before you commit it or build on it.\n{list_findings(change.findings)}"
+        f"{list_names(change.files)}{where} that {state}. Tell the user before you commit it or "
+        "build on it. Its lines will not be reviewed as yours, but a test command that fails "
+        "does block you, unless it fails just as it did for that session.\n"
+        f"{list_findings(change.findings)}"
     )
     return cut(note.strip(), _LONGEST_NOTE)

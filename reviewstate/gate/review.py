@@ -1,5 +1,6 @@
 """Reviewing what is left of a session's open edits."""
 
+import functools
 import os
 from collections.abc import Sequence
 
@@ -16,6 +17,7 @@ from reviewstate.core.text.strings import list_names
 from reviewstate.core.turns.records import FileEdit
 from reviewstate.gate.decide import Result
 from reviewstate.gate.examined import Examined
+from reviewstate.gate.inherited import left_by
 from reviewstate.gate.objections import objections
 from reviewstate.gate.open_changes import close_passed
 from reviewstate.gate.silenced import silenced
@@ -114,7 +116,7 @@ class _WorkspaceReview:
         if outcome.owes_nothing:
             close_passed(self.store, job, outcome, except_of=self.state.session)
             outcome = outcome.with_warning(silenced(self.store, self.state, job))
-        elif self.state.hand_over and self.is_untouched_this_turn:
+        elif self.is_untouched_this_turn and self._was_left_open():
             return Result(Outcome(Reason.UNREVIEWED))
         return Result(outcome, job.identity)
 
@@ -172,6 +174,7 @@ class _WorkspaceReview:
             edits=[edit.id for edit in self.edits],
             changes_since=self._changes_since,
             objections=self.objections,
+            left_by=functools.partial(left_by, self.store, self.versions, self.edits),
         )
         return Job(
             tree=tree,
@@ -197,6 +200,14 @@ class _WorkspaceReview:
             return True
         with self.store.read() as tx:
             return not all(tx.ledger.is_dismissed(self.project, f) for f in hand_over.findings)
+
+    def _was_left_open(self) -> bool:
+        """Whether the change was handed over, or met only another session's failure."""
+        if self.state.hand_over:
+            return True
+        with self.store.read() as tx:
+            last = tx.gates.reviews(self.state.session, 1)
+        return any(r.reason == Reason.UNREVIEWED and r.at >= self.edits[-1].at for r in last)
 
     def _is_steady(self) -> bool:
         """Whether the files stood still while the reviewers ran."""

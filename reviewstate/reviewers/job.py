@@ -27,6 +27,8 @@ class Author(NamedTuple):
     changes_since: Callable[[str], list[FileChange]]
     # What it answered to the findings that it left untouched, by their fingerprints.
     objections: dict[str, str]
+    # Names the session whose open change had a check's failure before this change began.
+    left_by: Callable[[Finding], str | None]
 
 
 class Job(NamedTuple):

@@ -81,7 +81,8 @@ class Panel:
             if outcome.withheld:  # the others still have their say, before anyone stands in for it
                 withheld = withheld or outcome
                 continue
-            if not outcome.passed and not self.policy.tolerates(outcome):
+            is_inherited = outcome.reason == Reason.UNREVIEWED
+            if not (outcome.passed or is_inherited or self.policy.tolerates(outcome)):
                 return outcome
             outcomes.append(outcome)
         if withheld:
@@ -191,7 +192,7 @@ class Panel:
             return None
         detail = _withdrawals(reviewer, answer)
         found = Outcome(Reason.FINDINGS, reviewer.name, tuple(answer.findings), cached, detail)
-        return self._less_dismissals(found)
+        return self._unless_inherited(reviewer, self._less_dismissals(found))
 
     def _review_by(self, reviewer: Reviewer) -> "LocalReview | VerdictReview":
         """Load only the kind of review that is needed, since each is slow to import."""
@@ -234,9 +235,22 @@ class Panel:
             return outcome._replace(reason=Reason.SELF_REVIEWED)
         return outcome._replace(reason=Reason.PASSED)
 
+    def _unless_inherited(self, reviewer: Reviewer, outcome: Outcome) -> Outcome:
+        """Another session's failure does not block. It may hide a new one, so nothing passes."""
+        if not (self.job.author and reviewer.is_project_check and outcome.blocking):
+            return outcome
+        session = self.job.author.left_by(outcome.blocking[0])
+        if session is None:
+            return outcome
+        self.warnings.append(
+            f"{reviewer.name} still fails as it did for the open change of {session}, so it can "
+            "neither pass nor refuse this one. See `reviewstate gate show`."
+        )
+        return Outcome(Reason.UNREVIEWED, reviewer.name)
+
     def _combined(self, outcomes: list[Outcome]) -> Outcome:
         for outcome in outcomes:
-            if outcome.failed:
+            if not outcome.passed:
                 return outcome
         code = [each.path for each in self.job.changes if not is_documentation(each, self.config)]
         uncovered = [path for path in dict.fromkeys(code) if path not in self.covered]

@@ -15,8 +15,9 @@ _KEPT_LINES = 60
 _KEPT_BYTES = 4000
 # pytest ends with a line for each failure, and many would crowd out the last traceback.
 _FAILURE_LIST = re.compile(r"(?m)^(((FAILED|ERROR) \S+\.py\b.*\n){5})((FAILED|ERROR) .*\n)+")
-# Times, addresses and absolute paths, which differ from one run to the next.
-_VARYING = re.compile(r"(?<![\w.])/\S+|\w*\d\w*|[=_-]{2,}")
+_ABSOLUTE_PATH = re.compile(r"(?<![\w.])/\S+")
+# Times, addresses and line numbers vary. A count of failures and a test's name do not.
+_STEADY_WORD = re.compile(r"(?i)\b(?:\d+ (?:fail|error)|\w*test\w*|[^\W\d_][^\W\d]*\b)")
 
 
 def read(result: Result) -> Report:
@@ -27,8 +28,14 @@ def read(result: Result) -> Report:
     output = redact(text_of(result)[-16 * _KEPT_BYTES :]).rstrip()
     end = _last_lines(_FAILURE_LIST.sub(r"\1...\n", output))
     finding = Finding(_RULE, "", message=f"It exited with {result.code}.\n{end}".strip())
-    same_failure = finding._replace(message=_VARYING.sub("", end))
+    same_failure = finding._replace(message=_gist(end))
     return Report([finding._replace(fingerprint=fingerprint(same_failure))])
+
+
+def _gist(output: str) -> str:
+    """Keep what is the same in each run. Tests that run in parallel report in any order."""
+    lines = _ABSOLUTE_PATH.sub("", output).split("\n")
+    return "\n".join(sorted({" ".join(_STEADY_WORD.findall(line)) for line in lines}))
 
 
 def _last_lines(output: str) -> str:

@@ -9,7 +9,7 @@ from reviewstate.core.files.patch import FileChange, Side
 from reviewstate.core.files.snapshot import File, Pair
 from reviewstate.core.secrets.hunks import redact_hunks
 from reviewstate.core.secrets.paths import may_hold_secrets
-from reviewstate.core.turns.records import IN_INDEX, FileEdit
+from reviewstate.core.turns.records import IN_INDEX, FileEdit, Turn
 from reviewstate.snapshot.describe import describe
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
@@ -30,12 +30,14 @@ def session_diff(
     return changes
 
 
-def require_turn(tx: Transaction, session_id: str, number: int) -> None:
-    """Refuse a turn that a session does not have."""
-    if tx.turns.get(session_id, number) is None:
+def require_turn(tx: Transaction, session_id: str, number: int) -> Turn:
+    """Return a turn, or refuse one that the session does not have."""
+    turn = tx.turns.get(session_id, number)
+    if turn is None:
         last = tx.turns.last(session_id)
         has = f"its last is {last.number}" if last else "none was recorded"
         raise InputError(f"session {session_id} has no turn {number}: {has}")
+    return turn
 
 
 def without_secrets(

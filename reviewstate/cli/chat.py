@@ -43,7 +43,7 @@ def show_entries(
     with closing(commands.entries(ctx.obj, session, after=after, follow=follow)) as transcript:
         entries = conversation.at_most(transcript, limit, endless=follow)
         if not as_json:
-            entries = commands.with_decisions(
+            entries = commands.with_asides(
                 ctx.obj, session, entries, after=after, to_the_end=limit is None
             )
         if as_json and follow:

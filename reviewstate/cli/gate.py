@@ -14,7 +14,7 @@ from reviewstate.cli.render.gate import (
     describe_switched_off,
     describe_switched_on,
 )
-from reviewstate.cli.render.turns import describe_open
+from reviewstate.cli.render.turns import describe_none_open, describe_open
 from reviewstate.commands import gate as commands
 from reviewstate.core.errors import ToolError
 from reviewstate.core.review.state import Action
@@ -104,8 +104,10 @@ def show_open(
     with commands.show(ctx.obj, session) as changes:
         if as_json:
             show_json(changes)
+        elif changes:
+            say("\n\n".join(map(describe_open, changes)))
         else:
-            say("\n\n".join(map(describe_open, changes)) or "No change is open here.")
+            say(describe_none_open(commands.sessions_with_open_changes(ctx.obj)))
 
 
 @gate.command()

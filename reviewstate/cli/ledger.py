@@ -76,4 +76,5 @@ def dismiss(
     reason = text_argument(reason, limits.VALUE)
     finding = commands.dismiss(ctx.obj, fingerprint, reason, undo=undo, session=session)
     done = "Counting again" if undo else "Dismissed"
-    show(finding, as_json, f"{done}: {finding.rule} in {finding.file} ({finding.project})")
+    what = f"{finding.rule} in {finding.file}" if finding.file else finding.rule
+    show(finding, as_json, f"{done}: {what} ({finding.project})")

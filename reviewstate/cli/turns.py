@@ -77,7 +77,7 @@ def brief(ctx: Invocation, id: Id = None, session: IdOption = None, as_json: Jso
 @app.command()
 def blame(
     ctx: Invocation,
-    place: Annotated[str, typer.Argument(metavar="FILE[:LINE]", help="A file in a checkout.")],
+    place: Annotated[str, typer.Argument(metavar="FILE[:LINE]", help="LINE may be a range: 8-12.")],
     as_json: Json = False,
 ) -> None:
     """Name the session, the turn and the prompt behind each line of a file."""

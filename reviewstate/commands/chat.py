@@ -55,12 +55,12 @@ def entries(
             yield from transcript.entries(store, session_id, after)
 
 
-def with_decisions(
+def with_asides(
     context: Context, session: str | None, entries: Iterable[Entry], *, after: int, to_the_end: bool
 ) -> Generator[Entry, None, None]:
-    """Yield the entries with the gate's decisions among them."""
-    from reviewstate.history import decisions
+    """Yield the entries with the gate's decisions and the mail that was read among them."""
+    from reviewstate.history import asides
 
     with context.open_store() as store:
         session_id = context.session_id(store, session)
-        yield from decisions.with_decisions(store, session_id, entries, after, to_the_end)
+        yield from asides.with_asides(store, session_id, entries, after, to_the_end)

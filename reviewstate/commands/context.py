@@ -42,7 +42,7 @@ class Context(NamedTuple):
     def session(self, store: Store, given: str | None) -> str:
         """Return the session that was named, else the caller's. It need not exist."""
         if given == "last":
-            return _last_here(store)
+            return _last_here(store, self.warn)
         if given is not None:
             return given
         if self.caller is not None:
@@ -59,10 +59,13 @@ class Context(NamedTuple):
             return tx.sessions.show(name).id
 
 
-def _last_here(store: Store) -> str:
+def _last_here(store: Store, warn: Callable[[str], None]) -> str:
     """The latest session of this project, unless one is called `last`."""
     with store.read() as tx:
         if tx.sessions.match("last"):
             return "last"
         project = paths.project_of(paths.require_cwd())
-        return tx.sessions.latest_in(project) or "last"
+        latest = tx.sessions.latest_in(project)
+    if latest is None:
+        warn(f"`last` is the latest session of a project, and {project} has had none")
+    return latest or "last"

@@ -54,6 +54,16 @@ def show(context: Context, session: str | None) -> Iterator[list[OpenChange]]:
         yield [change for change in changes if session_id in (None, change.session)]
 
 
+def sessions_with_open_changes(context: Context) -> list[str]:
+    """Name the sessions that have an open change in any project."""
+    with context.open_store() as store:
+        with store.read() as tx:
+            projects = tx.turns.projects_with_open_edits()
+        changes = [each for at in projects for each in open_changes(store, at, with_git=False)]
+    names = [change.name or change.session for change in changes if not change.is_finished]
+    return list(dict.fromkeys(names))
+
+
 def turn_on(
     context: Context, reviewers: Sequence[str], commands: Sequence[str], dry_run: bool
 ) -> switch.Switched:

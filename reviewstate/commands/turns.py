@@ -32,8 +32,8 @@ def undo(
 
 
 def blame(context: Context, place: str) -> list[blaming.Blamed]:
-    """Name the turn behind each line of a file, or behind the one line of `FILE:LINE`."""
-    numbered = re.fullmatch(r"(?s)(.+):(\d{1,9})", place)
+    """Name the turn behind each line of a file, or of `FILE:LINE` or `FILE:FIRST-LAST`."""
+    numbered = re.fullmatch(r"(?s)(.+):(\d{1,9})(?:-(\d{1,9}))?", place)
     if os.path.lexists(place):
         numbered = None
     file = os.path.realpath(paths.absolute(numbered[1] if numbered else place))
@@ -44,9 +44,12 @@ def blame(context: Context, place: str) -> list[blaming.Blamed]:
         lines = blaming.blame(store, root, os.path.relpath(file, root))
     if numbered is None:
         return lines
-    if not 1 <= int(numbered[2]) <= len(lines):
-        raise InputError(f"{numbered[1]} has no line {numbered[2]}: it has {len(lines):,}")
-    return [lines[int(numbered[2]) - 1]]
+    first, last = int(numbered[2]), int(numbered[3] or numbered[2])
+    if not 1 <= first <= len(lines):
+        raise InputError(f"{numbered[1]} has no line {first}: it has {len(lines):,}")
+    if last < first:
+        raise InputError(f"the lines {first}-{last} end before they begin")
+    return lines[first - 1 : last]
 
 
 def recorder_of(context: Context, store: Store, session: str | None) -> Recorder:

@@ -63,10 +63,10 @@ class Checked(NamedTuple):
 def check(database: str, config: Config, root: str, request: Request) -> Checked:
     """Review the files, or the index, against HEAD or against where it left a base."""
     started = clock.now()
-    refuse_inside(root, database, config.path)
-    _require_reviewers(config)
     if not paths.is_checkout(root):
         raise InputError(f"{root} is not in a git repository, so there is no HEAD to check against")
+    refuse_inside(root, database, config.path)
+    _require_reviewers(config)
     project = paths.project_of(root)
     with Store(database) as store:
         checked = Checked(_review(store, config, _git(root, request.staged), request))

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from reviewstate.core.review.state import CLOSING, ERRORS, PASSES, LoggedReview, Reason
+from reviewstate.core.review.state import CLOSING, ERRORS, PASSES, SILENCED, LoggedReview, Reason
 from reviewstate.core.turns.records import FileEdit, Turn
 
 PARTLY_REVIEWED = "partly-reviewed"
+SILENCED_FINDINGS = "silenced"
 
 _WORDS = {
     Reason.UNCHANGED: "nothing left to review",
@@ -32,7 +33,7 @@ _COMPLETE = (*PASSES, Reason.NOT_NEEDED, Reason.UNCHANGED)
 class GateResult(NamedTuple):
     """The gate's last word on a session."""
 
-    # A decision's reason, or `partly-reviewed`.
+    # A decision's reason, `partly-reviewed` or `silenced`.
     result: str
     text: str
     reviewer: str | None = None
@@ -59,8 +60,10 @@ def gate_result(
     if last.reason not in CLOSING:
         is_taken_back = reviews[-1].reason == Reason.UNCHANGED and last.reason not in ERRORS
         if is_taken_back and not any(edit.owed for edit in edits):
-            return GateResult(Reason.UNCHANGED, _WORDS[Reason.UNCHANGED], at=reviews[-1].at)
+            return nothing_left(reviews[-1].at)
         return result
+    if any(SILENCED in review.detail for review in reviews if review.reason in CLOSING):
+        return result._replace(result=SILENCED_FINDINGS, text="findings went away without a fix")
     gap = _what_went_unchecked(reviews, turns, edits)
     if any(at > last.at for at in (*unrecorded, *(edit.at for edit in edits))):
         gap = "later edits were not reviewed"
@@ -71,6 +74,11 @@ def gate_result(
     if last.reason == Reason.NOT_NEEDED:
         return result._replace(result=Reason.UNREVIEWED, text=gap)
     return result
+
+
+def nothing_left(at: int | None) -> GateResult:
+    """Return the result for a change that was taken back."""
+    return GateResult(Reason.UNCHANGED, _WORDS[Reason.UNCHANGED], at=at)
 
 
 def _what_went_unchecked(

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from reviewstate.core import times
 from reviewstate.core.config.merged import Config
-from reviewstate.core.errors import ToolError
 from reviewstate.core.records import as_json, optional_iso
 from reviewstate.core.review.findings import Finding, from_log
 from reviewstate.core.text.jsontext import Object
 from reviewstate.history.at_work import at_work
+from reviewstate.history.hand_overs import as_it_stands, is_settled
 from reviewstate.history.summary import Summary, summarise
 from reviewstate.mail.who import RunningSession
 from reviewstate.store.db.database import Store
@@ -93,7 +93,7 @@ def gather_status(store: Store, config: Config, since: int) -> Status:
     database_files = [path for path in (store.path, store.path + "-wal") if os.path.exists(path)]
     return Status(
         running=running,
-        recent=recent,
+        recent=[as_it_stands(store, each) for each in recent],
         unread=unread,
         blocked=blocked,
         findings=findings,
@@ -136,26 +136,12 @@ def needing_the_person(
             session = BlockedSession(change.session, change.name)
             blocked.append(session)
             findings += [_of_session(session, finding) for finding in change.findings]
-    settled = {session for session in finished if _is_hand_over_settled(store, session)}
+    settled = {session for session in finished if is_settled(store, session)}
     blocked = [each for each in blocked if each.session not in settled]
     findings = [each for each in findings if each.session not in settled]
     distinct = {(finding.session, finding.fingerprint): finding for finding in findings}
     blocking_first = sorted(distinct.values(), key=lambda f: f.severity in ("minor", "advisory"))
     return list(dict.fromkeys(blocked)), blocking_first
-
-
-def _is_hand_over_settled(store: Store, session: str) -> bool:
-    """Tell whether nothing is left of a change that was handed over. A stash may hold it."""
-    from reviewstate.gate.open_changes import open_changes_of
-
-    with store.read() as tx:
-        gate = tx.gates.get(session)
-    if gate is None or gate.hand_over is None:
-        return False
-    try:
-        return not open_changes_of(store, session)
-    except (ToolError, OSError):
-        return False
 
 
 def _handed_over(tx: Transaction, blocked: BlockedSession) -> list[OverBudgetFinding] | None:

@@ -58,11 +58,9 @@ def install(
         has_mcp=importlib.util.find_spec("mcp") is not None,
         mcp_seconds=ASK_SECONDS + 60,
     )
-    edits, skipped = _gather(hosts, lambda installer: installer.install(setup))
-    hosts = [host for host in hosts if host.name not in skipped]
-    steps = [host.installer.next_step for host in hosts]
-    if not chosen:
-        steps.insert(0, _NONE_WAS_FOUND)
+    by_host, skipped = _gather(hosts, lambda installer: installer.install(setup))
+    edits: list[Edit] = []
+    steps = []
     if reviewers:
         steps += _check_reviewers(config_path, reviewers)
         config = Document(config_path)
@@ -70,8 +68,6 @@ def install(
         edits.append(config)
     elif not load_config(path=config_path).gate_is_on:
         steps.append("To turn the review gate on, run this in a project: reviewstate gate on")
-    if not setup.has_mcp:
-        steps += [host.installer.without_mcp for host in hosts]
     if with_launchd:
         agent = launchd.agent_for(setup)
         if agent.changed:
@@ -80,9 +76,16 @@ def install(
     if not dry_run:
         Store(database).close()
         compile_package()
+    changed = _save_hosts(by_host, skipped, dry_run) + _save(edits, dry_run)
+    hosts = [host for host in hosts if host.name not in skipped]
+    steps = [*(host.installer.next_step for host in hosts), *steps]
+    if not chosen:
+        steps.insert(0, _NONE_WAS_FOUND)
+    if not setup.has_mcp:
+        steps += [host.installer.without_mcp for host in hosts]
     return Installation(
         hosts=[host.name for host in hosts],
-        changed=_save(edits, dry_run),
+        changed=changed,
         steps=[step for step in steps if step],
         crontab=crontab_line(setup),
         skipped=skipped,
@@ -94,15 +97,16 @@ def install(
 def uninstall(names: Sequence[str], dry_run: bool) -> Installation:
     """Disconnect the named hosts, or else all of them and the launchd agent."""
     hosts = [load_host(name) for name in dict.fromkeys(names or NAMES)]
-    edits, skipped = _gather(hosts, lambda installer: installer.uninstall())
+    by_host, skipped = _gather(hosts, lambda installer: installer.uninstall())
+    changed = _save_hosts(by_host, skipped, dry_run)
     steps = ["The database and the config are kept. Remove any crontab line for prune yourself."]
     removal = launchd.AgentFile(None)
     if not names and removal.changed:
-        edits.append(removal)
+        changed += _save([removal], dry_run)
         steps.append(removal.next_step)
     return Installation(
         hosts=[host.name for host in hosts if host.name not in skipped],
-        changed=_save(edits, dry_run),
+        changed=changed,
         steps=steps,
         crontab=None,
         skipped=skipped,
@@ -118,13 +122,13 @@ def _chosen_hosts(names: Sequence[str]) -> list[Host]:
 
 def _gather(
     hosts: list[Host], edits_of: Callable[[Installer], Sequence[Edit]]
-) -> tuple[list[Edit], dict[str, str]]:
+) -> tuple[dict[str, Sequence[Edit]], dict[str, str]]:
     """Work out the edits of each host, or else why there can be none."""
-    edits: list[Edit] = []
+    edits = {}
     skipped = {}
     for host in hosts:
         try:
-            edits += edits_of(host.installer)
+            edits[host.name] = edits_of(host.installer)
         except (InputError, OSError) as error:
             skipped[host.name] = describe(error)
     return edits, skipped
@@ -138,6 +142,19 @@ def _disk_warnings(database: str) -> list[str]:
         f"{database} is on {kind}, where SQLite can corrupt it. "
         "Set REVIEWSTATE_DB to a file on a local disk, and install again."
     ]
+
+
+def _save_hosts(
+    by_host: dict[str, Sequence[Edit]], skipped: dict[str, str], dry_run: bool
+) -> list[str]:
+    """Save each host's edits, and add those whose files cannot be written to `skipped`."""
+    changed = []
+    for name, edits in by_host.items():
+        try:
+            changed += _save(edits, dry_run)
+        except OSError as error:
+            skipped[name] = describe(error)
+    return changed
 
 
 def _save(edits: Sequence[Edit], dry_run: bool) -> list[str]:

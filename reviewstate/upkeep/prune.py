@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
 from reviewstate.core.config.merged import Config
-from reviewstate.core.errors import InputError, describe
+from reviewstate.core.errors import InputError, ToolError, describe
 from reviewstate.core.records import Session
 from reviewstate.core.text.jsontext import Object
 from reviewstate.core.times import DAY, parse_duration
+from reviewstate.gate.open_changes import open_changes_of
 from reviewstate.mail.caller import require_person
 from reviewstate.mail.who import who
 from reviewstate.store.db.database import Store
@@ -98,7 +99,7 @@ class Prune:
             ledgers = tx.pruning.idle_ledgers(self.cutoffs["ledger"])
             mail = tx.pruning.expired("mail", **self._terms("mail"))
             cache = tx.pruning.expired("cache", **self._terms("cache"))
-        sessions = [found for found in idle if not has_unaccepted_changes(self.store, found)]
+        sessions = [found for found in idle if not _awaits_the_person(self.store, found)]
         with self.store.read() as tx:
             subagents = [each for found in sessions for each in _unarchived_subagents(tx, found)]
         going = {*sessions, *subagents}
@@ -163,6 +164,16 @@ class Prune:
             f"a reader kept the log {self.store.path}-wal from shrinking: "
             "end the transaction in any open SQL shell, and prune again"
         )
+
+
+def _awaits_the_person(store: Store, session_id: str) -> bool:
+    """Its record is all that says that a change was rejected, or never reviewed."""
+    if has_unaccepted_changes(store, session_id):
+        return True
+    try:
+        return bool(open_changes_of(store, session_id))
+    except (ToolError, OSError):
+        return True
 
 
 def _unarchived_subagents(tx: Transaction, session_id: str) -> list[str]:

@@ -36,6 +36,8 @@ class Undone(NamedTuple):
     skipped: list[str]
     # The turn that records this undo.
     undo: int | None = None
+    # If `turn` was itself an undo, the turn whose work comes back.
+    restored: int | None = None
 
     def to_json(self) -> Object:
         """Return the result as `session undo` prints it."""
@@ -59,8 +61,9 @@ def undo(recorder: Recorder, number: int | None, everything: bool, dry_run: bool
             raise RefusedError(f"{presence.name or session} is working: wait for it to stop")
         if record.is_unfinished(recorder):
             record.catch_up(recorder)
-        number, edits = _edits_of_turn(store, session, number)
-        result = Undone(session, number, files=[], conflicts=[], uncertain=[], skipped=[])
+        turn, edits = _turn_to_undo(store, session, number)
+        result = Undone(session, turn.number, files=[], conflicts=[], uncertain=[], skipped=[])
+        result = result._replace(restored=turn.undoes)
         plans = []
         for root, own in by_root(edits).items():
             versions = Versions(store, Git(root))
@@ -70,14 +73,14 @@ def undo(recorder: Recorder, number: int | None, everything: bool, dry_run: bool
         return result._replace(undo=_apply(recorder, plans, result))
 
 
-def _edits_of_turn(store: Store, session: str, number: int | None) -> tuple[int, list[FileEdit]]:
+def _turn_to_undo(store: Store, session: str, number: int | None) -> tuple[Turn, list[FileEdit]]:
     with store.read() as tx:
         if number is None:
             number = tx.turns.last_with_edits(session)
         if number is None:
             raise InputError(f"no turn of session {session} is known to have changed a file")
-        require_turn(tx, session, number)
-        return number, [edit for edit in tx.turns.edits(session, number) if edit.place == ON_DISK]
+        turn = require_turn(tx, session, number)
+        return turn, [edit for edit in tx.turns.edits(session, number) if edit.place == ON_DISK]
 
 
 def _plan(

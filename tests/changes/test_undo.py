@@ -64,6 +64,20 @@ def test_uncertain_lines_go_only_with_all(repo, coder):
     assert repo.git("status", "--short") == ""
 
 
+def test_an_undo_of_an_undo_says_that_it_puts_the_work_back(repo, coder):
+    coder.stop()
+    assert "puts that work back" not in repo.run("session", "undo", coder.id).stdout
+    said = repo.run("session", "undo", coder.id).stdout
+    assert "Undid turn 2, the undo of turn 1, which puts that work back in:" in said
+
+
+def test_blame_takes_a_range_of_lines(repo, coder):
+    coder.stop()
+    assert [each["line"] for each in repo.json("blame", "app.py:2-4")] == [2, 3, 4]
+    assert repo.json("blame", "app.py:1-999") == repo.json("blame", "app.py")
+    assert "end before they begin" in repo.run("blame", "app.py:4-2", code=64).stderr
+
+
 def test_modes_links_binaries_and_deletions_come_back(repo):
     repo.commit({"gone.py": "gone\n", "image": bytes(range(256)), "dir/file": "x\n"})
     before = tree(repo.repo)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from reviewstate.commands import cache, mail, values
+from reviewstate.commands import cache, mail, mailbox, values
 from reviewstate.commands.context import Context
 
 
@@ -38,13 +38,13 @@ def unread(chosen):
 
 
 def test_mail_is_read_once_it_has_been_shown(chosen, unread):
-    with mail.read(chosen, "s") as page:
+    with mailbox.read(chosen, "s") as page:
         assert [letter.envelope.body for letter in page.items] == ["hello"]
-    assert mail.counts(chosen, "s").unread == 0
+    assert mailbox.counts(chosen, "s").unread == 0
 
 
 def test_mail_that_could_not_be_shown_comes_again(chosen, unread):
-    with pytest.raises(BrokenPipeError), mail.read(chosen, "s"):
+    with pytest.raises(BrokenPipeError), mailbox.read(chosen, "s"):
         raise BrokenPipeError
-    with mail.read(chosen, "s") as page:
+    with mailbox.read(chosen, "s") as page:
         assert len(page.items) == 1

@@ -84,3 +84,35 @@ def test_a_pass_by_check_ends_a_hand_over(gated, agent):
     gated.run("check")
     assert agent.stop() == {}
     assert state(agent) == "editing"
+
+
+def test_status_follows_an_undo_of_the_change_and_its_undo(gated, agent, notice):
+    for result in ("unchanged", "handed-over"):
+        gated.run("session", "undo", agent.id)
+        assert gated.json("status")["recent"][0]["gate"]["result"] == result
+        assert gated.json("session", "show", agent.id)["gate"]["result"] == result
+
+
+def test_a_dismissal_ends_the_hand_over_in_status(gated, agent, notice):
+    [(fingerprint,)] = gated.sql("SELECT fingerprint FROM v_findings")
+    gated.run("ledger", "dismiss", fingerprint, "--reason", "meant")
+    assert "handed over" not in gated.run("status").stdout
+
+
+def test_prune_keeps_a_change_that_is_open_until_it_is_gone(gated, agent, notice):
+    agent.hook("end")
+    assert gated.json("prune", "--older-than", "0s")["sessions"] == 0
+    assert len(gated.json("gate", "show")) == 1
+    gated.git("checkout", "app.py")
+    assert gated.json("prune", "--older-than", "0s")["sessions"] == 1
+
+
+def test_gate_show_leads_to_the_change_from_anywhere_and_to_its_undo(gated, agent, notice):
+    def advice(*args):
+        return gated.run(*args, cwd=gated.home).stdout.splitlines()
+
+    show = advice("gate", "show")[-1].split()[1:]
+    (undo,) = [line for line in advice(*show) if line.startswith("To take it back")]
+    advice(*undo.partition("reviewstate")[2].split())
+    assert gated.git("status", "--short") == ""
+    assert advice("gate", "show") == ["No change is open here."]

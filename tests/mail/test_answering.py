@@ -26,6 +26,19 @@ def test_a_request_is_answered_by_the_final_text(box, pair):
     assert replies(box) == [("done", "All 12.")]
 
 
+def test_the_conversation_shows_mail_between_the_prompt_and_the_answer(box):
+    agent = box.agent().start()
+    agent.log("user", "Go on.")
+    box.run("mail", "send", "--to", agent.id, "--kind", "request", "Which port?")
+    agent.hook("prompt", prompt="Go on.")
+    agent.stop("Port 8123.")
+    box.run("mail", "send", "--to", agent.id, "Not read yet")
+    shown = box.run("chat", "show", agent.id).stdout
+    assert shown.index("Go on.") < shown.index("Which port?") < shown.index("Port 8123.")
+    assert "Request from user:" in shown
+    assert "Not read yet" not in shown
+
+
 def test_settlement_waits_for_the_gate_and_keeps_the_first_answer(gated):
     agent = gated.agent("gemini").start()
     gated.run("mail", "send", "--to", agent.id, "--kind", "request", "first")

@@ -154,6 +154,9 @@ def test_the_person_is_told_how_a_finding_was_silenced(gated, agent, files, said
         agent.edit(name, content)
     output = agent.stop()
     assert said in output["systemMessage"] if said else output == {}
+    result = gated.json("session", "show", agent.id)["gate"]["result"]
+    assert result == ("silenced" if said else "passed")
+    assert ("silenced findings" in gated.run("status").stdout) == bool(said)
 
 
 @pytest.mark.parametrize("line", ["50%\ra.src:1: bad", "a.src:1:\xa0bad"])

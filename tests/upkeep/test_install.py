@@ -97,6 +97,15 @@ def test_a_host_whose_file_cannot_be_parsed_is_skipped_and_named(box, command):
     assert is_installed == (command == "install")
 
 
+def test_a_host_whose_file_cannot_be_written_is_skipped_and_named(box):
+    (box.home / ".gemini").mkdir()
+    (box.home / ".gemini/settings.json").symlink_to("/proc/read-only/settings.json")
+    done = box.run("install", "--host", "gemini", "--host", "claude", "--json", code=64)
+    assert "gemini was skipped" in done.stderr
+    assert json.loads(done.stdout)["hosts"] == ["claude"]
+    assert "reviewstate" in (box.home / ".claude/settings.json").read_text()
+
+
 def test_comments_stay_where_the_host_allows_them(box):
     text = '{\r\n  // no vim keys\r\n  "general": {"vimMode": false} // ever\r\n}\r\n'
     settings = box.write(box.home / ".gemini/settings.json", text)

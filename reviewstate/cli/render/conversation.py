@@ -78,7 +78,7 @@ def _speaker(entry: Entry) -> str:
 
 def _stamp(entry: Entry) -> str:
     time = f"{iso(entry.at)[:16].replace('T', ' ')} UTC"
-    if not entry.sequence:  # a decision of the gate
+    if not entry.sequence:  # a decision of the gate, or mail
         return time
     return f"#{entry.sequence} {time}"
 

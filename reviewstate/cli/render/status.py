@@ -12,6 +12,7 @@ from reviewstate.cli.render.work import describe_recent
 from reviewstate.commands.page import first
 from reviewstate.core.limits import size_text
 from reviewstate.core.text.strings import list_names, plural
+from reviewstate.history.gate_result import SILENCED_FINDINGS
 from reviewstate.history.status import Status
 from reviewstate.history.summary import Summary
 from reviewstate.mail.who import RunningSession
@@ -114,6 +115,10 @@ def _needs_person(status: Status, everything: bool) -> list[_Row]:
         lines += map(_finding_row, shown)
         if len(own) > len(shown):
             lines.append(_Row(f"  and {len(own) - len(shown):,} more"))
+    for each in status.recent:
+        if each.gate and each.gate.result == SILENCED_FINDINGS:
+            name = each.session.name or each.session.id
+            lines.append(_Row(name, " silenced findings: see its `chat show`"))
     return lines
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from reviewstate.cli.output import say, show_json, table, warn, when
 from reviewstate.core.files.patch import FileChange
 from reviewstate.core.text.strings import one_line
-from reviewstate.core.turns.records import Turn
+from reviewstate.core.turns.records import ON_DISK, Turn
 
 if TYPE_CHECKING:
     from reviewstate.changes.blame import Blamed
@@ -45,8 +45,10 @@ def describe_undo(undone: "Undone", everything: bool, dry_run: bool) -> str:
     if undone.conflicts:
         heading = f"Nothing was changed, because later edits overlap {turn} in:"
         return _with_files(heading, undone.conflicts)
+    if undone.restored:
+        turn += f", the undo of turn {undone.restored}, which puts that work back"
     verb = "Would undo" if dry_run else "Undid"
-    parts = [f"Nothing to undo in {turn}."]
+    parts = [f"Nothing to undo in turn {undone.turn}."]
     if undone.files:
         parts = [_with_files(f"{verb} {turn} in:", undone.files)]
     if undone.skipped:
@@ -103,5 +105,18 @@ def describe_open(change: "OpenChange") -> str:
     if change.findings:
         lines.append(list_for_person(change.findings, change.objections, most=len(change.findings)))
         lines.append("To dismiss a finding: reviewstate ledger dismiss FINGERPRINT --reason TEXT")
+    if ON_DISK in change.places:
+        turns = sorted({edit.turn for edit in change.edits}, reverse=True)
+        undo = f"reviewstate session undo {shlex.quote(name)} --turn {turns[0]}"
+        earlier = "".join(f", then {turn}" for turn in turns[1:])
+        lines.append(f"To take it back: {undo}{earlier}")
     lines.append(f"To accept it as it is: reviewstate gate waive --session {shlex.quote(name)}")
     return "\n".join(lines)
+
+
+def describe_none_open(elsewhere: Sequence[str]) -> str:
+    """Say that nothing is open here, and how to see what these sessions have left open."""
+    if not elsewhere:
+        return "No change is open here."
+    commands = [f"reviewstate gate show {shlex.quote(one_line(name))}" for name in elsewhere]
+    return "\n  ".join(["No change is open here. To see those that are:", *commands])

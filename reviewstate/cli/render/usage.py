@@ -129,4 +129,5 @@ def _footnote(everything: Total) -> str:
     text = "Read and write are the cache's. Bars show all tokens. Costs are estimates."
     if everything.unpriced:
         text += f" No price is known for {one_line(list_names(everything.unpriced))}."
+        text += " A newer genai-prices may have one."
     return text

@@ -49,7 +49,9 @@ def describe_listed(sessions: Sequence[tuple[Session, bool]]) -> str:
     lines = []
     for session, running in sessions:
         lines.append(headlines.of(session, running, one_line(session.title or session.brief)))
-        facts = [session.id, session.name or "", session.state]
+        facts = [session.id, session.name or ""]
+        if session.state != "editing":  # which a host's session stays, long after it has ended
+            facts.append(session.state)
         if session.archived_at:
             facts.append("archived")
         if session.parent:

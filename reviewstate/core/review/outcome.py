@@ -7,6 +7,7 @@ from reviewstate.core.review.state import (
     ERRORS,
     OWING_NOTHING,
     PASSES,
+    SILENCED,
     UNCHECKED,
     Action,
     LoggedReview,
@@ -89,6 +90,8 @@ class Outcome(NamedTuple):
     ) -> LoggedReview:
         """Make the log's entry for this outcome."""
         detail = self.detail or self.warning
+        if self.detail and SILENCED in self.warning:
+            detail = f"{self.warning}\n{self.detail}"
         unchecked = self.uncovered + self.unread
         if self.passed and unchecked:
             detail = f"{UNCHECKED} {list_names(unchecked)}. {detail}".strip()

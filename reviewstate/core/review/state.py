@@ -32,6 +32,8 @@ OWING_NOTHING = (*PASSES, Reason.UNCHANGED, Reason.NOT_NEEDED, Reason.NOT_COVERE
 CLOSING = (*OWING_NOTHING, Reason.WAIVED)
 # Starts the detail of a pass that left some changed code out.
 UNCHECKED = "No reviewer checked"
+# In the detail of a decision, this starts the findings that were only suppressed or switched off.
+SILENCED = "These findings went away without a fix:"
 
 
 class Action(StrEnum):

@@ -6,13 +6,13 @@ from typing import BinaryIO, NamedTuple
 from reviewstate.core.config.merged import Config
 from reviewstate.core.records import USER, Session
 from reviewstate.history import usage
+from reviewstate.history.hand_overs import as_it_stands
 from reviewstate.history.report.chart import chart_of
 from reviewstate.history.report.page import write_page
 from reviewstate.history.report.rules import failed_rules
 from reviewstate.history.report.waiting import waiting
 from reviewstate.history.summary import Summary, summarise
 from reviewstate.store.db.database import Store
-from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.sessions import Selection
 from reviewstate.system import clock
 
@@ -34,7 +34,6 @@ def write_overview(store: Store, config: Config, since: int, file: BinaryIO) -> 
     needs = waiting(store, config)
     with store.read() as tx:
         sessions = tx.sessions.selected(Selection(since=since, archived=True))
-        projects = _projects(tx, sessions)
         responses = list(tx.usage.since(since))
         rules = failed_rules(tx, since)
         mail = tx.mail.read(USER, peek=True)
@@ -51,7 +50,7 @@ def write_overview(store: Store, config: Config, since: int, file: BinaryIO) -> 
         mail_count=len(mail),
         names=names,
         session_count=len(sessions),
-        projects=projects,
+        projects=_projects(store, sessions),
         rules=rules,
         chart=chart_of(used["day"], _local_date(since), _local_date(now)),
         used=usage.combined(used["day"]),
@@ -62,14 +61,16 @@ def write_overview(store: Store, config: Config, since: int, file: BinaryIO) -> 
     )
 
 
-def _projects(tx: Transaction, sessions: list[Session]) -> list[Project]:
+def _projects(store: Store, sessions: list[Session]) -> list[Project]:
     groups: dict[str, list[Session]] = {}
     for session in sessions:
         groups.setdefault(session.project or session.cwd or usage.UNKNOWN, []).append(session)
-    return [
-        Project(path, len(own), [summarise(tx, session) for session in own[:_PROJECT_SESSIONS]])
-        for path, own in groups.items()
-    ]
+    projects = []
+    for path, own in groups.items():
+        with store.read() as tx:
+            summaries = [summarise(tx, session) for session in own[:_PROJECT_SESSIONS]]
+        projects.append(Project(path, len(own), [as_it_stands(store, each) for each in summaries]))
+    return projects
 
 
 def _local_date(at: int) -> date:

@@ -9,6 +9,7 @@ from reviewstate.core.review.state import PASSES, LoggedReview, Reason
 from reviewstate.core.text.jsontext import as_text
 from reviewstate.core.workspace.drafts import Checkpoint
 from reviewstate.history import usage
+from reviewstate.history.hand_overs import as_it_stands
 from reviewstate.history.report.page import write_page
 from reviewstate.history.report.turns import turn_changes, usage_by_turn
 from reviewstate.history.summary import summarise
@@ -65,7 +66,7 @@ def write_report(store: Store, name: str, file: BinaryIO) -> None:
         "session.html",
         file,
         session=session,
-        summary=summary,
+        summary=as_it_stands(store, summary),
         timeline=timeline,
         changes=changes,
         tracks=_tracks(reviews, counted),

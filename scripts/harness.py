@@ -30,21 +30,9 @@ PYTHON = os.environ.get("TESTED_PYTHON", sys.executable)
 PROGRAM = str(Path(PYTHON).with_name("reviewstate"))
 # The rest depend on their own process: its program's path, its signals, or claims that end with it.
 IN_PROCESS = (
-    *(
-        "attachment",
-        "blame",
-        "cache",
-        "chat",
-        "checkpoint",
-        "config",
-        "export",
-        "usage",
-        "gate",
-        "import",
-        "ledger",
-    ),
-    *("module", "prune", "report", "search", "session", "sql", "status", "who"),
-    *("mail send", "mail show", "mail counts", "mail reply", "mail settle"),
+    *("attachment", "blame", "cache", "chat", "checkpoint", "config", "db", "export", "gate"),
+    *("import", "ledger", "module", "prune", "report", "search", "session", "sql", "status"),
+    *("usage", "who", "mail send", "mail show", "mail counts", "mail reply", "mail settle"),
 )
 EVENTS = {
     "start": ("SessionStart", "SessionStart"),
@@ -116,7 +104,7 @@ class Sandbox:
         self.env["XDG_CONFIG_HOME"] = str(self.config.parents[1])
         (self.home / ".gitconfig").write_text(
             "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
-            '[protocol "file"]\nallow = always\n'
+            '[protocol "file"]\nallow = always\n[maintenance]\nauto = false\n'
         )
         self.children = []
 

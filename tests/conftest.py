@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -24,6 +25,12 @@ settings.load_profile("seeded")
 
 HOST_PREFIXES = ("CLAUDE", "CODEX", "GEMINI", "PI_", "OPENCODE", "COPILOT", "QWEN")
 INHERITED = (*HOST_PREFIXES, "XDG_", "GIT_", "REVIEWSTATE")
+
+
+def pytest_collection_finish():
+    """Keep the garbage collector from going over all that is loaded, again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

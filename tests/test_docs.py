@@ -50,10 +50,14 @@ def test_links_lead_somewhere(path):
         assert anchor in ["", *(h.lower().replace(" ", "-") for h in headings)]
 
 
+@pytest.fixture(scope="module")
+def commands():
+    return dict(reference.leaves(typer.main.get_command(build_app())))
+
+
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
-def test_the_examples_use_real_commands_and_flags(path):
+def test_the_examples_use_real_commands_and_flags(path, commands):
     text = path.read_text()
-    commands = dict(reference.leaves(typer.main.get_command(build_app())))
     for line in re.findall(r"(?m)^reviewstate ([^#|\n]*)", "\n".join(blocks(text, "sh"))):
         words = tuple(line.split())
         command = commands.get(words[:2]) or commands[words[:1]]

@@ -56,7 +56,7 @@ def test_an_open_store_is_not_stranded_by_a_restore(box, store, damaged):
     box.run("db", "backup", "backup.db")
     if damaged:
         corrupt(box)
-    box.run("db", "restore", "backup.db")
+    box.run("db", "restore", "backup.db", process=True)
     with store.transaction() as tx:
         tx.chat.append("s", "after")
     assert texts(box) == ["after"]

@@ -21,7 +21,7 @@ def leaves(command, words=()):
 def spelled(parameter):
     name = parameter.metavar or parameter.name.upper()
     if parameter.param_type_name == "argument":
-        return name.strip("[]") if name.startswith("[") else name
+        return name.replace("[", "").replace("]", "") if name.startswith("[") else name
     names = "/".join(parameter.opts + parameter.secondary_opts)
     return names if parameter.is_flag else f"{names} {name}"
 

@@ -3,7 +3,7 @@
 The workspace code is slow to load, so only the commands that need it import it.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from reviewstate.commands.context import Context
@@ -19,7 +19,7 @@ from reviewstate.core.records import STATES, Session
 from reviewstate.core.text.jsontext import Object
 from reviewstate.core.times import parse_moment
 from reviewstate.store.db.database import Store
-from reviewstate.store.repositories.sessions import Selection, edited
+from reviewstate.store.repositories.sessions import Selection, Sessions, edited
 from reviewstate.system import clock, paths
 
 RUNNING = "running"
@@ -140,29 +140,17 @@ def update(
 
 def archive(context: Context, name: str) -> SessionDetails:
     """Hide a session from the list, and keep it from prune."""
-    with context.open_store() as store:
-        name = context.session(store, name)
-        with store.transaction() as tx:
-            session = tx.sessions.archive(name)
-        return session_details(store, context.config(), session)
+    return _change(context, name, Sessions.archive)
 
 
 def reject(context: Context, name: str) -> SessionDetails:
     """Turn a session's work down, and archive it."""
-    with context.open_store() as store:
-        name = context.session(store, name)
-        with store.transaction() as tx:
-            session = tx.sessions.reject(name)
-        return session_details(store, context.config(), session)
+    return _change(context, name, Sessions.reject)
 
 
 def restore(context: Context, name: str) -> SessionDetails:
     """Undo `archive` and `reject`."""
-    with context.open_store() as store:
-        name = context.session(store, name)
-        with store.transaction() as tx:
-            session = tx.sessions.restore(name)
-        return session_details(store, context.config(), session)
+    return _change(context, name, Sessions.restore)
 
 
 def accept(context: Context, name: str) -> SessionDetails:
@@ -194,6 +182,16 @@ def delete(context: Context, name: str, *, purge: bool = False) -> SessionDetail
         session, problems = delete_session(store, name, purge)
         for problem in problems:
             context.warn(problem)
+        return session_details(store, context.config(), session)
+
+
+def _change(
+    context: Context, name: str, change: Callable[[Sessions, str], Session]
+) -> SessionDetails:
+    with context.open_store() as store:
+        name = context.session(store, name)
+        with store.transaction() as tx:
+            session = change(tx.sessions, name)
         return session_details(store, context.config(), session)
 
 

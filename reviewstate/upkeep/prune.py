@@ -76,6 +76,7 @@ class Prune:
 
     def run(self) -> dict[str, int]:
         """Remove what has expired, give the space back, and count what went."""
+        space.checkpoint_often(self.store)
         plan = self._plan()
         self.removed["mail"] += _expire(self.store, "mail", plan.mail, self._terms("mail"))
         self.removed["cache"] += _expire(self.store, "cache", plan.cache, self._terms("cache"))
@@ -139,7 +140,7 @@ class Prune:
         def empty(tx: Transaction, session_id: str) -> bool:
             if not tx.pruning.is_condemned(session_id):
                 return True
-            return tx.pruning.shorten_chat(session_id) == 0
+            return space.merge_search(tx) and tx.pruning.shorten_chat(session_id) == 0
 
         in_batches(self.store, session_ids, condemn, remove_workspaces)
         in_batches(self.store, condemned, empty)
@@ -148,8 +149,9 @@ class Prune:
         with self.store.read() as tx:
             purged = tx.overview.has_purged_since_prune()
         if purged or self.removed["chat"] or self.removed["mail"]:
-            for _ in space.compact_search(self.store):
-                time.sleep(_PAUSE_SECONDS)
+            with self.store.transaction() as tx:
+                space.start_compacting(tx)
+            _repeat(self.store, space.merge_search)
         with self.store.transaction() as tx:
             tx.overview.set_pruned_at(self.now)
         _repeat(self.store, space.release_pages)

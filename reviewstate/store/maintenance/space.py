@@ -1,32 +1,43 @@
 """Giving disk space back, in steps that hold the write lock only briefly."""
 
-from collections.abc import Iterator
-
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 
 SEARCH_INDEXES = ("chat_search", "mail_search")
-_MERGED_PAGES = 32
+_MERGED_PAGES = 8
 _RELEASED_PAGES = 8
+# SQLite's own is 1,000.
+_CHECKPOINT_PAGES = 200
 
 
-def compact_search(store: Store) -> Iterator[None]:
-    """Merge the search indexes' segments, yielding after each step.
+def checkpoint_often(store: Store) -> None:
+    """Empty the log in smaller parts from now on, and before any hook's commit would have to."""
+    with store.exclusively() as connection:
+        connection.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES}")
+
+
+def start_compacting(tx: Transaction) -> None:
+    """Begin to merge each search index into one segment. `merge_search` does the rest.
 
     A deletion only adds to an index; the merge is what drops the words.
     """
     for index in SEARCH_INDEXES:
-        pages = -_MERGED_PAGES  # a negative count starts a merge of everything
-        while True:
-            with store.transaction() as tx:
-                connection = tx.db.connection
-                before = connection.total_changes
-                merge = f"INSERT INTO {index} ({index}, rank) VALUES ('merge', :pages)"
-                tx.db.change(merge, pages=pages)
-                if connection.total_changes - before < 2:
-                    break
-            pages = _MERGED_PAGES
-            yield
+        _merge(tx, index, -_MERGED_PAGES)
+
+
+def merge_search(tx: Transaction) -> bool:
+    """Do a little of the merging that the search indexes are due, and tell whether none is left.
+
+    Left to itself, SQLite does it in the middle of some write, hundreds of pages at a time.
+    """
+    return not any(_merge(tx, index, _MERGED_PAGES) for index in SEARCH_INDEXES)
+
+
+def _merge(tx: Transaction, index: str, pages: int) -> bool:
+    before = tx.db.connection.total_changes
+    tx.db.change(f"INSERT INTO {index} ({index}, rank) VALUES ('merge', :pages)", pages=pages)
+    # The command itself counts as one.
+    return tx.db.connection.total_changes - before > 1
 
 
 def release_pages(tx: Transaction) -> bool:

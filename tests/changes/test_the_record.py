@@ -184,4 +184,5 @@ def test_a_directory_that_goes_during_the_walk(box):
     found = walk(str(box.repo), (), limit=10)
     assert next(found) == "file"
     shutil.rmtree(box.repo / "build")
-    assert set(found) <= {"build/out"}
+    # Where a listing has no file types, the directory passes for a file that has gone.
+    assert set(found) <= {"build", "build/out"}

@@ -64,12 +64,5 @@ def _address(context: Context, store: Store, session: str | None) -> str:
 
 
 def _letters(store: Store, mail: list[Envelope]) -> list[Letter]:
-    letters = []
     with store.read() as tx:
-        for envelope in mail:
-            sender = tx.sessions.find(envelope.sender)
-            if sender and sender.name:
-                letters.append(Letter(envelope, sender.name))
-            else:
-                letters.append(Letter(envelope, envelope.sender))
-    return letters
+        return [Letter(envelope, tx.mail.sender_name(envelope)) for envelope in mail]

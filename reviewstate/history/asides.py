@@ -37,11 +37,12 @@ def with_asides(
 
 def _since(store: Store, session_id: str, at: int) -> deque[Entry]:
     with store.read() as tx:
-        reviews = tx.gates.reviews(session_id)[::-1]
+        reviews = [each for each in tx.gates.reviews(session_id)[::-1] if each.at > at]
         asides = [_decision(each) for each in reviews if each.reason not in _QUIET]
-        received = [each for each in tx.mail.of_session(session_id) if each.to == session_id]
-        asides += [_mail(tx, each, each.read_at) for each in received if each.read_at]
-    return deque(sorted((each for each in asides if each.at > at), key=lambda each: each.at))
+        for envelope in tx.mail.of_session(session_id):
+            if envelope.to == session_id and envelope.read_at and envelope.read_at > at:
+                asides.append(_mail(tx, envelope, envelope.read_at))
+    return deque(sorted(asides, key=lambda each: each.at))
 
 
 def _decision(review: LoggedReview) -> Entry:
@@ -54,7 +55,5 @@ def _decision(review: LoggedReview) -> Entry:
 
 
 def _mail(tx: Transaction, envelope: Envelope, read_at: int) -> Entry:
-    sender = tx.sessions.find(envelope.sender)
-    name = sender.name if sender and sender.name else envelope.sender
-    heading = f"{envelope.kind.capitalize()} from {name}:"
+    heading = f"{envelope.kind.capitalize()} from {tx.mail.sender_name(envelope)}:"
     return Entry("system", f"{heading}\n{envelope.body}", role="mail", at=read_at)

@@ -134,6 +134,13 @@ class Mail(Envelopes):
                 return self.find(row["id"])
         return None
 
+    def sender_name(self, envelope: Envelope) -> str:
+        """Return what a person calls an envelope's sender: its name, or else its address."""
+        sender = Sessions(self._db).find(envelope.sender)
+        if sender and sender.name:
+            return sender.name
+        return envelope.sender
+
     def mailbox(self, session: str, living: bool = False) -> str:
         """Return the address of a session or of the person. `living` refuses a deleted session."""
         if session == USER:

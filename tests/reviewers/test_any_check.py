@@ -177,7 +177,8 @@ def test_a_failure_is_the_same_in_the_workspace_and_in_a_copy(gated):
 
 
 def test_the_end_of_a_failure_reaches_the_agent_in_any_script(gated, agent):
-    define(gated, "print(('\\u23af' * 70 + '\\n') * 50 + 'the cause'); 1 / 0", "exit-code")
+    script = "print(('\\u23af' * 70 + '\\n') * 50 + 'the cause', flush=True); 1 / 0"
+    define(gated, script, "exit-code")
     agent.edit("app.py", "x = 1\n")
     said = context(agent.stop())
     assert "the cause" in said

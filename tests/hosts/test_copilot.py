@@ -26,7 +26,6 @@ PAYLOADS = read_jsonl(SAMPLES / "copilot/basic/events.jsonl")
 
 def row(kind, /, agent=None, **data):
     made = {"type": kind, "data": data, "id": str(uuid.uuid4())}
-    made["timestamp"] = datetime.now(UTC).isoformat()
     if agent:
         made["agentId"] = agent
     return made
@@ -49,6 +48,8 @@ def output(text):
 
 
 def save(rows, session=SESSION, **style):
+    # Stamped here, since a row that is older than its file's first passes for a fork's copy.
+    rows = [{"timestamp": datetime.now(UTC).isoformat()} | each for each in rows]
     path = Path(COPILOT.home(), "session-state", session, "events.jsonl")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(json.dumps(each, **style) + "\n" for each in rows))

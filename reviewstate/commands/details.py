@@ -7,7 +7,6 @@ from reviewstate.core.records import Session, optional_iso
 from reviewstate.core.text.jsontext import Object
 from reviewstate.core.workspace.drafts import Module
 from reviewstate.core.workspace.handoff import NextTurn, next_turn
-from reviewstate.history.hand_overs import as_it_stands
 from reviewstate.history.summary import Summary, summarise
 from reviewstate.store.db.database import Store
 from reviewstate.workspace.layout import draft_path, workspace_of
@@ -114,8 +113,7 @@ def session_details(store: Store, config: Config, session: Session) -> SessionDe
     summary = session_summary(store, config, session)
     with store.read() as tx:
         handoffs = tx.chat.open_handoffs(session.id)
-        work = summarise(tx, session)
-    work = as_it_stands(store, work)
+    work = summarise(store, session)
     if not handoffs:
         return SessionDetails(summary, work, next_turn=None)
     is_open = not session.archived_at and session.state not in ("deleted", "accepted")

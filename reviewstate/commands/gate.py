@@ -9,7 +9,7 @@ from reviewstate.core.errors import Error, InputError
 from reviewstate.core.review.state import LoggedReview
 from reviewstate.gate import check as checking
 from reviewstate.gate import waive as waiving
-from reviewstate.gate.open_changes import OpenChange, open_changes
+from reviewstate.gate.open_changes import OpenChange, open_changes, open_changes_anywhere
 from reviewstate.gate.trust import refuse_inside
 from reviewstate.hosts import all_hosts
 from reviewstate.mail.caller import require_person
@@ -57,9 +57,7 @@ def show(context: Context, session: str | None) -> Iterator[list[OpenChange]]:
 def sessions_with_open_changes(context: Context) -> list[str]:
     """Name the sessions that have an open change in any project."""
     with context.open_store() as store:
-        with store.read() as tx:
-            projects = tx.turns.projects_with_open_edits()
-        changes = [each for at in projects for each in open_changes(store, at, with_git=False)]
+        changes = list(open_changes_anywhere(store, with_git=False))
     names = [change.name or change.session for change in changes if not change.is_finished]
     return list(dict.fromkeys(names))
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from reviewstate.changes import remains
 from reviewstate.changes.diff import without_secrets
 from reviewstate.changes.versions import Versions, by_root
+from reviewstate.core.errors import ToolError
 from reviewstate.core.files.patch import FileChange, render
 from reviewstate.core.files.snapshot import Pair
 from reviewstate.core.review.findings import Finding, from_log
@@ -85,12 +86,37 @@ def open_changes(store: Store, project: str, with_git: bool = True) -> Iterator[
         yield from _in_each_workspace(store, own, with_git)
 
 
+def open_changes_anywhere(store: Store, with_git: bool = True) -> Iterator[OpenChange]:
+    """Do as `open_changes` for every project. One damaged repository does not stop the rest."""
+    with store.read() as tx:
+        projects = tx.turns.projects_with_open_edits()
+    for project in projects:
+        try:
+            changes = list(open_changes(store, project, with_git))
+        except (ToolError, OSError):
+            changes = list(open_changes(store, project, with_git=False))
+        yield from changes
+
+
 def open_changes_of(store: Store, session: str) -> list[OpenChange]:
     """Return what is open of one session's work, even if it is still at it."""
     with store.read() as tx:
         edits = tx.turns.open_edits(session)
     changes = _in_each_workspace(store, edits, with_git=True)
     return [change for change in changes if not change.is_finished]
+
+
+def is_settled(store: Store, session: str) -> bool:
+    """Tell whether nothing is left of a hand-over, of which the log learns only later."""
+    with store.read() as tx:
+        gate = tx.gates.get(session)
+        roots = {edit.root for edit in tx.turns.open_edits(session)}
+    if gate is None or gate.hand_over is None or not any(map(os.path.isdir, roots)):
+        return False
+    try:
+        return not open_changes_of(store, session)
+    except (ToolError, OSError):
+        return False
 
 
 def close_finished(store: Store, project: str) -> list[OpenChange]:

@@ -9,7 +9,6 @@ from reviewstate.core.text.markdown import fenced, quoted
 from reviewstate.core.text.strings import byte_length, cut, one_line, plural, printable
 from reviewstate.core.times import iso
 from reviewstate.gate.open_changes import OpenChange, open_changes_of
-from reviewstate.history.hand_overs import as_it_stands
 from reviewstate.history.summary import Summary, summarise
 from reviewstate.store.db.database import Store
 
@@ -28,10 +27,10 @@ _HEADINGS = 150
 def brief(store: Store, session_id: str) -> str:
     """Write the brief from what is stored. No model is asked."""
     with store.read() as tx:
-        summary = summarise(tx, tx.sessions.show(session_id))
+        session = tx.sessions.show(session_id)
         prompts = tx.chat.prompts(session_id, longest=2 * _BYTES)
         handoffs = tx.chat.open_handoffs(session_id)
-    summary = as_it_stands(store, summary)
+    summary = summarise(store, session)
     task = summary.session.brief
     if not task and prompts:
         task = prompts.pop(0).text

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reviewstate import hosts
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Entry, Session
 from reviewstate.core.text.jsontext import as_object, as_text
-from reviewstate.core.turns.records import IN_INDEX, FileEdit
+from reviewstate.core.turns.records import IN_INDEX, FileEdit, Turn
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import paths
 
@@ -29,19 +29,41 @@ class ToolEdit(NamedTuple):
 
 
 def changed_files(
-    session: Session, edits: Sequence[FileEdit], unrecorded: Sequence[ToolEdit]
+    session: Session,
+    turns: Sequence[Turn],
+    edits: Sequence[FileEdit],
+    unrecorded: Sequence[ToolEdit],
 ) -> list[ChangedFile]:
-    """List each file once, by path."""
-    files = {edit.path: ChangedFile(edit.path) for edit in unrecorded}
+    """List each file once, by path, less what was undone."""
+    by_path: dict[str, list[FileEdit]] = {}
     for edit in edits:
         if edit.place == IN_INDEX:
             continue
         path = edit.path
         if edit.project != session.project:
             path = os.path.join(edit.root, path)
-        known = files.get(path, ChangedFile(path))
-        files[path] = ChangedFile(path, known.added + edit.added, known.removed + edit.removed)
+        by_path.setdefault(path, []).append(edit)
+    files = {edit.path: ChangedFile(edit.path) for edit in unrecorded}
+    undos = _undos(turns)
+    for path, own in by_path.items():
+        made = [edit for edit in own if edit.turn not in undos]
+        undone = [edit for edit in own if edit.turn in undos]
+        added = sum(edit.added for edit in made) - sum(edit.removed for edit in undone)
+        removed = sum(edit.removed for edit in made) - sum(edit.added for edit in undone)
+        # A file that is not text has no lines to count.
+        has_turns_left = len({edit.turn for edit in made}) > len({edit.turn for edit in undone})
+        if added > 0 or removed > 0 or has_turns_left:
+            files[path] = ChangedFile(path, max(0, added), max(0, removed))
     return sorted(files.values())
+
+
+def _undos(turns: Sequence[Turn]) -> set[int]:
+    """Number the turns that take work back. One that undoes such a turn does the work again."""
+    numbers: set[int] = set()
+    for turn in turns:
+        if turn.undoes is not None and turn.undoes not in numbers:
+            numbers.add(turn.number)
+    return numbers
 
 
 def unrecorded_edits(tx: Transaction, session: Session) -> list[ToolEdit]:

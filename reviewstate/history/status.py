@@ -8,8 +8,8 @@ from reviewstate.core.config.merged import Config
 from reviewstate.core.records import as_json, optional_iso
 from reviewstate.core.review.findings import Finding, from_log
 from reviewstate.core.text.jsontext import Object
+from reviewstate.gate.open_changes import is_settled, open_changes_anywhere
 from reviewstate.history.at_work import at_work
-from reviewstate.history.hand_overs import as_it_stands, is_settled
 from reviewstate.history.summary import Summary, summarise
 from reviewstate.mail.who import RunningSession
 from reviewstate.store.db.database import Store
@@ -85,7 +85,7 @@ def gather_status(store: Store, config: Config, since: int) -> Status:
     running = at_work(store, config)
     blocked, findings = needing_the_person(store, config)
     with store.read() as tx:
-        recent = [summarise(tx, each) for each in tx.sessions.selected(Selection(since=since))]
+        recent = tx.sessions.selected(Selection(since=since))
         unread = tx.overview.unread()
         reviews_run, reviews_cached = tx.overview.reviews()
         savings = tx.overview.savings()
@@ -93,7 +93,7 @@ def gather_status(store: Store, config: Config, since: int) -> Status:
     database_files = [path for path in (store.path, store.path + "-wal") if os.path.exists(path)]
     return Status(
         running=running,
-        recent=[as_it_stands(store, each) for each in recent],
+        recent=[summarise(store, session) for session in recent],
         unread=unread,
         blocked=blocked,
         findings=findings,
@@ -124,18 +124,14 @@ def needing_the_person(
             elif handed_over:
                 blocked.append(session)
                 findings += handed_over
-        projects = tx.turns.projects_with_open_edits()
     finished = set()
-    for project in projects:
-        from reviewstate.gate.open_changes import open_changes
-
-        for change in open_changes(store, project, with_git=False):
-            if change.is_finished:
-                finished.add(change.session)
-                continue
-            session = BlockedSession(change.session, change.name)
-            blocked.append(session)
-            findings += [_of_session(session, finding) for finding in change.findings]
+    for change in open_changes_anywhere(store, with_git=False):
+        if change.is_finished:
+            finished.add(change.session)
+            continue
+        session = BlockedSession(change.session, change.name)
+        blocked.append(session)
+        findings += [_of_session(session, finding) for finding in change.findings]
     settled = {session for session in finished if is_settled(store, session)}
     blocked = [each for each in blocked if each.session not in settled]
     findings = [each for each in findings if each.session not in settled]

@@ -7,12 +7,15 @@ from typing import NamedTuple
 
 from reviewstate import hosts
 from reviewstate.core.records import Session, as_json
+from reviewstate.core.review.state import Reason
 from reviewstate.core.text.jsontext import Object
 from reviewstate.core.text.strings import one_line
 from reviewstate.core.turns.records import Commit, Turn
 from reviewstate.core.usage import Tokens
+from reviewstate.gate.open_changes import is_settled
 from reviewstate.history.changed_files import ChangedFile, changed_files, unrecorded_edits
-from reviewstate.history.gate_result import GateResult, gate_result
+from reviewstate.history.gate_result import GateResult, gate_result, nothing_left
+from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 
 
@@ -50,11 +53,22 @@ class Summary(NamedTuple):
         }
 
 
-def summarise(tx: Transaction, session: Session) -> Summary:
-    """Read what a session did from the record. It runs no git, and reads no host's file."""
-    turns = [turn for turn in tx.overview.turns(session.id) if turn.undoes is None]
+def summarise(store: Store, session: Session) -> Summary:
+    """Read what a session did from the record, without a hand-over that is settled by now."""
+    with store.read() as tx:
+        summary = _as_recorded(tx, session)
+    gate = summary.gate
+    if gate and gate.result == Reason.HANDED_OVER and is_settled(store, session.id):
+        return summary._replace(gate=nothing_left(gate.at))
+    return summary
+
+
+def _as_recorded(tx: Transaction, session: Session) -> Summary:
+    all_turns = tx.overview.turns(session.id)
+    all_edits = tx.turns.edits(session.id)
+    turns = [turn for turn in all_turns if turn.undoes is None]
     numbers = {turn.number for turn in turns}
-    edits = [edit for edit in tx.turns.edits(session.id) if edit.turn in numbers]
+    edits = [edit for edit in all_edits if edit.turn in numbers]
     unrecorded = unrecorded_edits(tx, session)
     reviews = tx.gates.reviews(session.id)[::-1]
     branches = [turn.branch for turn in turns if turn.branch]
@@ -63,7 +77,7 @@ def summarise(tx: Transaction, session: Session) -> Summary:
         running=tx.presence.running(session.id) is not None,
         task=_task(session, turns),
         branch=session.branch or next(reversed(branches), None),
-        files=changed_files(session, edits, unrecorded),
+        files=changed_files(session, all_turns, all_edits, unrecorded),
         commits=tx.overview.commits(session.id),
         gate=gate_result(reviews, turns, edits, [edit.at for edit in unrecorded]),
         tokens=tx.usage.of_session(session.id),

@@ -57,6 +57,24 @@ def test_committed_work_shows_in_status_and_in_the_session(gated, store):
     assert gated.json("session", "list", "--state", "running") == []
 
 
+def test_what_was_undone_is_not_among_a_sessions_files(gated):
+    agent = gated.agent().start()
+    agent.prompt("Add the tax")
+    agent.write("tax.py", "rate = 1\n")
+    agent.stop()
+    agent.prompt("Add the fee")
+    agent.write("tax.py", "rate = 1\nfee = 2\n")
+    agent.write("fee.py", "")
+    agent.stop()
+    gated.run("session", "undo", "last")
+    assert "1 file +1 -0: tax.py" in gated.run("status").stdout
+    gated.run("session", "undo", "last")
+    assert "2 files +2 -0: tax.py, fee.py" in gated.run("status").stdout
+    gated.run("session", "undo", "last")
+    gated.run("session", "undo", "last", "--turn", 1)
+    assert gated.json("session", "show", "last")["files"] == []
+
+
 def test_filters_and_subagents(box, store):
     here = str(box.repo)
     add(
@@ -138,17 +156,18 @@ def test_a_pass_of_some_of_the_code_is_partial(gated):
     assert gated.json("session", "show", agent.id)["gate"]["result"] == "partly-reviewed"
 
 
-def test_an_imported_session_has_the_files_that_its_tools_wrote(tx, tmp_path):
+def test_an_imported_session_has_the_files_that_its_tools_wrote(store, tmp_path):
     imported = session("s", cwd=str(tmp_path))
-    tx.sessions.add(imported)
+    add(store, imported)
     events = [
         {"type": "tool.call", "id": "1", "name": "Write", "files": [f"{tmp_path}/kept.py"]},
         {"type": "tool.call", "id": "2", "name": "Write", "files": ["refused.py"]},
         {"type": "tool.result", "id": "2", "error": True},
         {"type": "tool.call", "id": "3", "name": "Read", "files": ["read.py"]},
     ]
-    tx.chat.take_in("s", [(json.dumps(e), Entry("event", "", event=e)) for e in events], True)
-    summary = summarise(tx, imported)
+    with store.transaction() as tx:
+        tx.chat.take_in("s", [(json.dumps(e), Entry("event", "", event=e)) for e in events], True)
+    summary = summarise(store, imported)
     assert [file.path for file in summary.files] == ["kept.py"]
     assert summary.gate.text == "not reviewed"
 
@@ -163,7 +182,7 @@ def test_the_resume_command_is_quoted():
 
 
 @pytest.mark.parametrize("width", [60, 80, 120])
-def test_lines_fit_and_ids_stay_whole(tx, monkeypatch, width):
+def test_lines_fit_and_ids_stay_whole(store, monkeypatch, width):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("COLUMNS", str(width))
     monkeypatch.setenv("NO_COLOR", "1")
@@ -174,7 +193,7 @@ def test_lines_fit_and_ids_stay_whole(tx, monkeypatch, width):
     screen = "\n".join(
         [
             listed,
-            work.describe_recent([summarise(tx, wide)], False),
+            work.describe_recent([summarise(store, wide)], False),
             *layout.wrapped(wide.title, width),
         ]
     )

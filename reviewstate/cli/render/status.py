@@ -102,7 +102,7 @@ def _needs_person(status: Status, everything: bool) -> list[_Row]:
         failures = plural(status.hook_failures, "hook failure")
         lines.append(_Row(f"{failures} in the last day: see `doctor`"))
     headings = {
-        each.session: _Row(each.name or each.session, " has an unreviewed change: see `gate show`")
+        each.session: _Row(each.name or each.session, " has an open change: see `gate show`")
         for each in status.blocked
     }
     for finding in status.findings:

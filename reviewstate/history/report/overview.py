@@ -6,7 +6,6 @@ from typing import BinaryIO, NamedTuple
 from reviewstate.core.config.merged import Config
 from reviewstate.core.records import USER, Session
 from reviewstate.history import usage
-from reviewstate.history.hand_overs import as_it_stands
 from reviewstate.history.report.chart import chart_of
 from reviewstate.history.report.page import write_page
 from reviewstate.history.report.rules import failed_rules
@@ -67,9 +66,8 @@ def _projects(store: Store, sessions: list[Session]) -> list[Project]:
         groups.setdefault(session.project or session.cwd or usage.UNKNOWN, []).append(session)
     projects = []
     for path, own in groups.items():
-        with store.read() as tx:
-            summaries = [summarise(tx, session) for session in own[:_PROJECT_SESSIONS]]
-        projects.append(Project(path, len(own), [as_it_stands(store, each) for each in summaries]))
+        summaries = [summarise(store, session) for session in own[:_PROJECT_SESSIONS]]
+        projects.append(Project(path, len(own), summaries))
     return projects
 
 

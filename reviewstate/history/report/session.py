@@ -9,7 +9,6 @@ from reviewstate.core.review.state import PASSES, LoggedReview, Reason
 from reviewstate.core.text.jsontext import as_text
 from reviewstate.core.workspace.drafts import Checkpoint
 from reviewstate.history import usage
-from reviewstate.history.hand_overs import as_it_stands
 from reviewstate.history.report.page import write_page
 from reviewstate.history.report.turns import turn_changes, usage_by_turn
 from reviewstate.history.summary import summarise
@@ -49,7 +48,6 @@ def write_report(store: Store, name: str, file: BinaryIO) -> None:
         checkpoints = tx.workspaces.checkpoints(session.id)
         names = _names(tx, mail)
         entry_count = tx.chat.last_sequence(session.id)
-        summary = summarise(tx, session)
         turns = tx.overview.turns(session.id)
         responses = tx.usage.responses(session.id)
     changes = turn_changes(store, session.id)
@@ -66,7 +64,7 @@ def write_report(store: Store, name: str, file: BinaryIO) -> None:
         "session.html",
         file,
         session=session,
-        summary=as_it_stands(store, summary),
+        summary=summarise(store, session),
         timeline=timeline,
         changes=changes,
         tracks=_tracks(reviews, counted),

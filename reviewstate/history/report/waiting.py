@@ -1,15 +1,13 @@
 """The sessions that need the person, with what there is to decide."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from reviewstate.core.config.merged import Config
-from reviewstate.core.errors import ToolError
 from reviewstate.core.review.findings import Finding
 from reviewstate.core.review.state import OWING_NOTHING
 from reviewstate.core.secrets.paths import may_hold_secrets
 from reviewstate.core.turns.records import ON_DISK
-from reviewstate.gate.open_changes import OpenChange, open_changes
+from reviewstate.gate.open_changes import OpenChange, open_changes_anywhere
 from reviewstate.history.report import diffs
 from reviewstate.history.report.diffs import Diff, Room, ShownFile
 from reviewstate.history.status import needing_the_person
@@ -45,7 +43,7 @@ class Waiting(NamedTuple):
 def waiting(store: Store, config: Config) -> list[Waiting]:
     """List what needs the person in any project, however old it is, the latest first."""
     blocked, over_budget = needing_the_person(store, config)
-    changes = list(_open_changes(store))
+    changes = list(open_changes_anywhere(store))
     # Status runs no git, so an open change knows better what is left of itself and its findings.
     examined = {change.session for change in changes}
     over_budget = [finding for finding in over_budget if finding.session not in examined]
@@ -56,22 +54,11 @@ def waiting(store: Store, config: Config) -> list[Waiting]:
     with store.read() as tx:
         for state in _WAITING_STATES:
             ids.update(session.id for session in tx.sessions.selected(Selection(state=state)))
-        sessions = filter(None, map(tx.sessions.find, ids))
-        summaries = [summarise(tx, session) for session in sessions]
+        sessions = list(filter(None, map(tx.sessions.find, ids)))
+    summaries = [summarise(store, session) for session in sessions]
     summaries.sort(key=lambda summary: summary.session.updated_at, reverse=True)
     room = Room()
     return [_waiting(store, summary, changes, over_budget, room) for summary in summaries]
-
-
-def _open_changes(store: Store) -> Iterator[OpenChange]:
-    with store.read() as tx:
-        projects = tx.turns.projects_with_open_edits()
-    for project in projects:
-        try:
-            changes = list(open_changes(store, project))
-        except (ToolError, OSError):  # one damaged repository is not to cost the whole page
-            changes = list(open_changes(store, project, with_git=False))
-        yield from changes
 
 
 def _waiting(

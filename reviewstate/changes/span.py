@@ -22,6 +22,11 @@ class Neighbours:
     def __init__(self) -> None:
         self.edits: dict[str, list[FileEdit]] = {}
         self.calls: dict[str, dict[str, list[EditCall]]] = {}
+        self.activities: list[Activity] = []
+
+    def name(self, path: str) -> bool:
+        """Tell whether a shell command of any of them names a file."""
+        return any(activity.names(path) for activity in self.activities)
 
     def calls_on(self, path: str) -> list[EditCall]:
         """List the editing calls of all of them on one file."""
@@ -67,6 +72,7 @@ class Span:
     def _on_disk(self) -> Iterator[FileEdit]:
         pairs = pairs_between(self.git, self.start, self.look.snapshot, self.versions.contents)
         pairs = [pair for pair in pairs if not pair.path.startswith(self.excluded)]
+        pairs = [pair for pair in pairs if not self._is_a_neighbours(pair.path)]
         if not pairs:
             return
         from reviewstate.changes.attribute import attribute  # a stop with nothing new needs none
@@ -98,6 +104,11 @@ class Span:
                 found = found._replace(old=start)  # git may have what we will not keep
             if found:
                 yield self._edit(path, found, end, ON_DISK)
+
+    def _is_a_neighbours(self, path: str) -> bool:
+        """Whether another session's shell may have written a file, and no tool of this one."""
+        may_be_own = self.activity.ran_anything or path in self.calls
+        return not may_be_own and self.neighbours.name(path)
 
     def _on_other_branches(self) -> Iterator[FileEdit]:
         """Work that went into a stash or onto a branch, and that the files on disk never showed."""

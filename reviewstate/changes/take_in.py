@@ -164,4 +164,5 @@ def _neighbours(store: Store, mark: Mark, others: list[Mark]) -> Neighbours:
                 tx, other.session, other.sequence, is_complete=True, chat_mark=mark.chat_mark
             )
             found.calls[other.session] = activity.edits_in(mark.root)
+            found.activities.append(activity)
     return found

@@ -14,11 +14,12 @@ from reviewstate.cli.options import (
     SessionOption,
     declared,
 )
-from reviewstate.cli.output import listing, row_limit, show
+from reviewstate.cli.output import listing, row_limit, show, warn
 from reviewstate.cli.render import ledger as render
 from reviewstate.commands import ledger as commands
+from reviewstate.commands.gate import awaited_reviewers
 from reviewstate.core import limits
-from reviewstate.core.text.strings import plural
+from reviewstate.core.text.strings import list_names, plural
 
 app = typer.Typer(name="ledger", help="How many turns each finding has come back.")
 app.command()(declared(everyday.record))
@@ -78,3 +79,5 @@ def dismiss(
     done = "Counting again" if undo else "Dismissed"
     what = f"{finding.rule} in {finding.file}" if finding.file else finding.rule
     show(finding, as_json, f"{done}: {what} ({finding.project})")
+    if not undo and (awaited := awaited_reviewers(ctx.obj, finding.project)):
+        warn(f"the change stays open for {list_names(awaited)}: run `reviewstate check`")

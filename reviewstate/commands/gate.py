@@ -54,6 +54,14 @@ def show(context: Context, session: str | None) -> Iterator[list[OpenChange]]:
         yield [change for change in changes if session_id in (None, change.session)]
 
 
+def awaited_reviewers(context: Context, project: str) -> list[str]:
+    """Name the reviewers that have yet to check an open change whose findings are all gone."""
+    with context.open_store() as store:
+        changes = list(open_changes(store, project, with_git=False))
+    waiting = [change for change in changes if not change.is_finished and not change.findings]
+    return sorted({name for change in waiting for name in change.unchecked_by})
+
+
 def sessions_with_open_changes(context: Context) -> list[str]:
     """Name the sessions that have an open change in any project."""
     with context.open_store() as store:

@@ -13,7 +13,7 @@ from reviewstate.core.files.snapshot import Snapshot
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.state import Action, Reason
 from reviewstate.core.text.jsontext import Object
-from reviewstate.gate.open_changes import close_passed
+from reviewstate.gate.other_changes import close_passed
 from reviewstate.gate.pre_commit import base_for_pre_commit
 from reviewstate.gate.trust import refuse_inside
 from reviewstate.reviewers.job import Job
@@ -103,9 +103,10 @@ def _review(store: Store, config: Config, git: Git, request: Request) -> Outcome
     )
     if request.staged:
         job = job._replace(tree=in_index(git, files), staged=git)
-    outcome = Panel(store, config, job).review()
+    panel = Panel(store, config, job)
+    outcome = panel.review()
     if _has_the_gates_reviewers(config, git.root):
-        close_passed(store, job, outcome)
+        close_passed(panel, outcome)
     return outcome._replace(uncovered=(*outcome.uncovered, *unread))
 
 

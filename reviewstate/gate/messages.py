@@ -25,7 +25,8 @@ _LAST_LINES = 8
 
 def to_agent(outcome: Outcome) -> str:
     """Say why the agent may not stop."""
-    return f"{MARK} {_problem(outcome)}\n{outcome.where}".strip()
+    lines = [f"{MARK} {_problem(outcome)}", outcome.where, outcome.doubts]
+    return "\n".join(filter(None, lines))
 
 
 def to_person(

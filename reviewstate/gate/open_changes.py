@@ -11,14 +11,11 @@ from reviewstate.core.errors import ToolError
 from reviewstate.core.files.patch import FileChange, render
 from reviewstate.core.files.snapshot import Pair
 from reviewstate.core.review.findings import Finding, from_log
-from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.state import Action, GateState, LoggedReview, Reason
 from reviewstate.core.secrets.paths import may_hold_secrets
 from reviewstate.core.secrets.scan import redact
 from reviewstate.core.text.jsontext import Object
-from reviewstate.core.turns.lines import gained
 from reviewstate.core.turns.records import ON_DISK, FileEdit, Owed
-from reviewstate.reviewers.job import Job
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import clock, paths
@@ -34,10 +31,13 @@ class OpenChange(NamedTuple):
     versions: Versions
     # By where they are: on disk, or on the branch of that name.
     places: dict[str, list[Pair]]
-    # Those that still stand. With none, the change has not been reviewed.
+    # Those that still stand. With none, the change has not been reviewed in full.
     findings: list[Finding]
     # What the agent said to them, by fingerprint.
     objections: dict[str, str]
+    # The reviewer that rejected it, and those that did not get to check it then.
+    rejected_by: str | None
+    unchecked_by: tuple[str, ...]
     is_finished: bool
 
     @property
@@ -122,53 +122,8 @@ def is_settled(store: Store, session: str) -> bool:
 def close_finished(store: Store, project: str) -> list[OpenChange]:
     """Close the changes that are fixed, dismissed or gone, and return the rest."""
     changes = list(open_changes(store, project))
-    _close(store, [edit for change in changes if change.is_finished for edit in change.edits])
+    close(store, [edit for change in changes if change.is_finished for edit in change.edits])
     return [change for change in changes if not change.is_finished]
-
-
-def close_passed(store: Store, job: Job, outcome: Outcome, except_of: str | None = None) -> None:
-    """Close the changes that a review has passed as part of another, such as `check`'s."""
-    if not outcome.passed:
-        return
-    with store.read() as tx:
-        if all(edit.session == except_of for edit in tx.turns.open_in(job.project)):
-            return
-    passed = {
-        change.path: {(sign, text.rstrip()) for sign, _, text in change.lines()}
-        for change in job.changes
-        if change.path not in outcome.uncovered
-    }
-    finished = []
-    for change in open_changes(store, job.project):
-        if (
-            change.is_finished
-            or _now_passes_its_checks(change, job, outcome)
-            or all(_was_reviewed(change, pair, passed) for pair in change.pairs)
-        ):
-            finished += change.edits
-    _close(store, [edit for edit in finished if edit.session != except_of])
-
-
-def _now_passes_its_checks(change: OpenChange, job: Job, outcome: Outcome) -> bool:
-    """Whether the checks that rejected a change have passed a tree which holds it."""
-    if not change.findings or change.versions.root != job.tree.root:
-        return False
-    if any(each.file or each.rule not in outcome.project_checks for each in change.findings):
-        return False
-    on_disk = {pair.path for pair in change.places.get(ON_DISK, [])}
-    return all(path in on_disk and path not in job.tree.replaced for path in change.files)
-
-
-def _was_reviewed(
-    change: OpenChange, pair: Pair, passed: dict[str, set[tuple[bytes, bytes]]]
-) -> bool:
-    """Whether each line that this file gained or lost is in the diff that has passed."""
-    if pair.path not in passed:
-        return False
-    old, new = (change.versions.lines(pair.path, file) or [] for file in (pair.old, pair.new))
-    lines = [(b"+", line.rstrip()) for line in gained(old, new)]
-    lines += [(b"-", line.rstrip()) for line in gained(new, old)]
-    return all(line in passed[pair.path] for line in lines)
 
 
 def _in_each_workspace(store: Store, edits: list[FileEdit], with_git: bool) -> Iterator[OpenChange]:
@@ -195,10 +150,15 @@ def _examine(store: Store, versions: Versions, edits: list[FileEdit], with_git: 
     with store.read() as tx:
         name = tx.sessions.show(session).name
         state = tx.gates.get(session) or GateState(session)
-        rejected = _last_findings(tx, session) if edits[-1].owed == Owed.REJECTED else []
+        rejection = None
+        if edits[-1].owed == Owed.REJECTED:
+            rejection = tx.gates.last_with_findings(session)
+        rejected = _blocking(rejection)
         undismissed = tx.ledger.open(project, rejected)
     places = {place: pairs for place, pairs in places.items() if pairs}
     standing = [each for each in undismissed if _still_stands(versions, each, edits, places)]
+    unchecked_by = rejection.unchecked_by if rejection else ()
+    is_answered = bool(rejected) and not standing and not unchecked_by
     return OpenChange(
         session=session,
         name=name,
@@ -207,7 +167,9 @@ def _examine(store: Store, versions: Versions, edits: list[FileEdit], with_git: 
         places=places,
         findings=standing,
         objections=dict(state.objections),
-        is_finished=not places or (bool(rejected) and not standing),
+        rejected_by=rejection.reviewer if rejection else None,
+        unchecked_by=unchecked_by,
+        is_finished=not places or is_answered,
     )
 
 
@@ -246,9 +208,7 @@ def _still_stands(
     return any(flagged not in (data or b"") for data in reviewed)
 
 
-def _last_findings(tx: Transaction, session: str) -> list[Finding]:
-    """Return the blocking findings of the latest review that had any, however old it is."""
-    review = tx.gates.last_with_findings(session)
+def _blocking(review: LoggedReview | None) -> list[Finding]:
     findings = map(from_log, review.findings if review else ())
     return [finding for finding in findings if finding.blocks]
 
@@ -259,7 +219,8 @@ def _is_busy(tx: Transaction, session: str) -> bool:
     return bool(presence and presence.state == "busy" and not (state and state.hand_over))
 
 
-def _close(store: Store, edits: list[FileEdit]) -> None:
+def close(store: Store, edits: list[FileEdit]) -> None:
+    """Owe these edits nothing more. A session that has no others starts afresh."""
     if not edits:
         return
     with store.transaction() as tx:

@@ -16,10 +16,11 @@ from reviewstate.core.review.state import Action, GateState, Reason
 from reviewstate.core.text.strings import list_names
 from reviewstate.core.turns.records import FileEdit
 from reviewstate.gate.decide import Result
+from reviewstate.gate.doubts import doubts
 from reviewstate.gate.examined import Examined
 from reviewstate.gate.inherited import left_by
 from reviewstate.gate.objections import objections
-from reviewstate.gate.open_changes import close_passed
+from reviewstate.gate.other_changes import close_passed
 from reviewstate.gate.silenced import silenced
 from reviewstate.gate.trust import refuse_inside
 from reviewstate.reviewers.job import Author, Job
@@ -114,10 +115,13 @@ class _WorkspaceReview:
         self.has_run = True
         outcome = panel.review()
         if outcome.owes_nothing:
-            close_passed(self.store, job, outcome, except_of=self.state.session)
-            outcome = outcome.with_warning(silenced(self.store, self.state, job))
+            close_passed(panel, outcome, except_of=self.state.session)
+            warning = silenced(self.store, self.state, job)
+            outcome = outcome.with_warning(warning)._replace(silenced=bool(warning))
         elif self.is_untouched_this_turn and self._was_left_open():
             return Result(Outcome(Reason.UNREVIEWED))
+        elif outcome.blocking:
+            outcome = outcome._replace(doubts=doubts(self.store, self.edits, job.paths, outcome))
         return Result(outcome, job.identity)
 
     def _review_index(self, on_disk: Sequence[Pair], files: Result) -> Result:

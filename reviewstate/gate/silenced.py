@@ -4,7 +4,7 @@ from itertools import takewhile
 
 from reviewstate.core.review.findings import Finding, from_log
 from reviewstate.core.review.silencing import how_silenced
-from reviewstate.core.review.state import CLOSING, SILENCED, GateState
+from reviewstate.core.review.state import CLOSING, GateState
 from reviewstate.core.text.strings import one_line
 from reviewstate.reviewers.job import Job
 from reviewstate.store.db.database import Store
@@ -25,7 +25,7 @@ def silenced(store: Store, state: GateState, job: Job) -> str:
     listed = [f"- {line}" for line in lines[:_LISTED]]
     if len(lines) > _LISTED:
         listed.append(f"... and {len(lines) - _LISTED:,} more.")
-    return "\n".join([SILENCED, *listed])
+    return "\n".join(["These findings went away without a fix:", *listed])
 
 
 def _blocked_earlier(store: Store, state: GateState, project: str) -> list[Finding]:

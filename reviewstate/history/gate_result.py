@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from reviewstate.core.review.state import CLOSING, ERRORS, PASSES, SILENCED, LoggedReview, Reason
+from reviewstate.core.review.state import CLOSING, ERRORS, PASSES, LoggedReview, Reason
+from reviewstate.core.text.strings import list_names
 from reviewstate.core.turns.records import FileEdit, Turn
 
 PARTLY_REVIEWED = "partly-reviewed"
@@ -62,7 +63,7 @@ def gate_result(
         if is_taken_back and not any(edit.owed for edit in edits):
             return nothing_left(reviews[-1].at)
         return result
-    if any(SILENCED in review.detail for review in reviews if review.reason in CLOSING):
+    if any(review.silenced for review in reviews if review.reason in CLOSING):
         return result._replace(result=SILENCED_FINDINGS, text="findings went away without a fix")
     gap = _what_went_unchecked(reviews, turns, edits)
     if any(at > last.at for at in (*unrecorded, *(edit.at for edit in edits))):
@@ -89,8 +90,12 @@ def _what_went_unchecked(
         return "the latest turn has not stopped"
     if any(edit.owed for edit in edits):
         return "some edits are still open"
-    if any(review.is_partial for review in reviews):
+    passes = [review for review in reviews if review.reason in PASSES]
+    if any(review.unchecked_files for review in passes):
         return "no reviewer took some of the code"
+    missing = sorted({name for review in passes for name in review.unchecked_by})
+    if missing:
+        return f"{list_names(missing)} did not check all of it"
     if any(review.reason in CLOSING and review.reason not in _COMPLETE for review in reviews):
         return "earlier edits were not reviewed"
     if _has_ungated_edits(reviews, turns, edits):

@@ -90,3 +90,5 @@ class Answer(NamedTuple):
     saved: int = 0
     # The findings that it gave up on the agent's word. Such an answer serves nobody else.
     withdrawn: tuple[str, ...] = ()
+    # An old error kept it from checking all that it should.
+    gave_up: bool = False

@@ -73,11 +73,12 @@ class LocalReview:
         # A deleted file is checked by way of the files that are left.
         if self.after.tasks and not after.halted:
             covered += [path for path in self.files if not self.job.tree.is_file(path)]
-        if after.halted and not findings:
+        gave_up = bool(after.halted) and not findings
+        if gave_up:
             cause = after.halted_at
             warning = f"{self.reviewer.name} gave up at an error that was there before ({cause})."
         findings.sort(key=lambda finding: not finding.blocks)
-        return Answer(findings[: limits.FINDINGS_PER_TURN], covered, warning)
+        return Answer(findings[: limits.FINDINGS_PER_TURN], covered, warning, gave_up=gave_up)
 
     def _only_new(self, findings: list[Finding], deadline: float) -> tuple[list[Finding], str]:
         """Drop what the tool also finds without the change. Warn where that cannot be told."""

@@ -19,7 +19,7 @@ from reviewstate.reviewers.cache import Cache
 from reviewstate.reviewers.chain import Chain
 from reviewstate.reviewers.job import Answer, Job
 from reviewstate.reviewers.secret_scan import secrets_in, secrets_note
-from reviewstate.reviewers.spec import SELF, Reviewer, reviewer_named
+from reviewstate.reviewers.spec import SELF, Reviewer, gives_verdict, reviewer_named
 from reviewstate.store.db.database import Store
 from reviewstate.system.config_files import PROJECT_FILE
 
@@ -31,28 +31,41 @@ _DETAIL = 2400
 
 
 class Panel:
-    """The configured reviewers, set to work on one job."""
+    """The configured reviewers, set to work on one job.
 
-    def __init__(self, store: Store, config: Config, job: Job) -> None:
+    `local_until` is the deadline of a review that leaves out every reviewer that gives a verdict.
+    """
+
+    def __init__(
+        self, store: Store, config: Config, job: Job, local_until: float | None = None
+    ) -> None:
         self.store = store
         self.config = config
         self.job = job
         self.cache = Cache(store, config)
         self.policy = policy_of(config)
-        self.deadline = time.monotonic() + REVIEW_SECONDS
+        self.is_local = local_until is not None
+        self.deadline = local_until or time.monotonic() + REVIEW_SECONDS
         self.warnings: list[str] = []
         self.notices: list[Notice] = []
         self.covered: set[str] = set()
         self.project_checks: list[str] = []
+        # The reviewers that have had their say.
+        self.heard: set[str] = set()
         self.sent = self.saved = 0
 
     def review(self) -> Outcome:
         """Run the reviewers in order, up to the first that does not let the change through."""
         self.config.require("review.reviewers")
         outcome = self._run_in_order()
-        warning = " ".join(dict.fromkeys(self.warnings))
-        notices = (*self.notices, *outcome.notices)
-        return outcome._replace(warning=warning, notices=notices, sent=self.sent, saved=self.saved)
+        unheard = [name for name in self._names if name not in self.heard]
+        return outcome._replace(
+            warning=" ".join(dict.fromkeys(self.warnings)),
+            notices=(*self.notices, *outcome.notices),
+            unchecked_by=tuple(filter(self._has_something_to_check, unheard)),
+            sent=self.sent,
+            saved=self.saved,
+        )
 
     def has_passed(self) -> bool:
         """Whether the cache holds a pass from every reviewer that takes the change."""
@@ -73,13 +86,15 @@ class Panel:
             if scanned.blocking:
                 return scanned
         outcomes = []
-        withheld = None
-        for name in dict.fromkeys(self.config.review.reviewers):
+        withheld: dict[str, Outcome] = {}
+        for name in self._names:
+            if self.is_local and gives_verdict(self.config, name):
+                continue
             outcome = self._ask(name)
             if outcome is None:
                 continue
             if outcome.withheld:  # the others still have their say, before anyone stands in for it
-                withheld = withheld or outcome
+                withheld[name] = outcome
                 continue
             is_inherited = outcome.reason == Reason.UNREVIEWED
             if not (outcome.passed or is_inherited or self.policy.tolerates(outcome)):
@@ -98,7 +113,8 @@ class Panel:
             return None
         if name == SELF:
             detail = "self-review does not count in strict-ci"
-            return self._ask_author(Outcome(Reason.REVIEWER_ERROR, SELF, detail=detail), why="")
+            refusal = Outcome(Reason.REVIEWER_ERROR, SELF, detail=detail)
+            return self._ask_author([], refusal, why="")
         try:
             reviewer = reviewer_named(self.config, name)
             if not self._taken_by(reviewer):
@@ -110,8 +126,16 @@ class Panel:
             detail = f"reviewer {name}: {printable(redact(describe(error)))[:_DETAIL]}"
         failure = Outcome(Reason.REVIEWER_ERROR, name, detail=detail)
         if self.policy.reviewer_error == "self-review":
-            return self._ask_author(failure, why=detail)
+            return self._ask_author([name], failure, why=detail)
         return failure
+
+    def _has_something_to_check(self, name: str) -> bool:
+        if name == SELF:
+            return self.is_local or self.job.author is not None
+        try:
+            return bool(self._taken_by(reviewer_named(self.config, name)))
+        except (InputError, ToolError, OSError):
+            return True
 
     def _taken_by(self, reviewer: Reviewer) -> list[str]:
         """List its changed files, with its settings: these alone can break a whole project."""
@@ -156,15 +180,17 @@ class Panel:
         detail = f"{note} The change was not sent to {reviewer.name}."
         return Outcome(Reason.SECRETS, findings=tuple(secrets), detail=detail, withheld=True)
 
-    def _stand_in_for(self, withheld: Outcome) -> Outcome:
-        if withheld.caused_by_project:
-            return withheld
-        self.warnings.append(withheld.detail)
-        return self._ask_author(withheld, why=withheld.detail)
+    def _stand_in_for(self, withheld: dict[str, Outcome]) -> Outcome:
+        first = next(iter(withheld.values()))
+        if first.caused_by_project:
+            return first
+        self.warnings.append(first.detail)
+        return self._ask_author(list(withheld), first, why=first.detail)
 
-    def _ask_author(self, otherwise: Outcome, why: str) -> Outcome:
+    def _ask_author(self, in_place_of: list[str], otherwise: Outcome, why: str) -> Outcome:
         """Turn to self-review. Where that cannot count, return `otherwise`, made to block."""
         if self.job.author and self.policy.self_review_counts:
+            self.heard.update([SELF, *in_place_of])
             self.covered.update(self.job.paths)
             return self._less_dismissals(self_review.review_by(self.job.author, self.job, why))
         return otherwise._replace(
@@ -214,6 +240,8 @@ class Panel:
 
     def _tally(self, reviewer: Reviewer, answer: Answer) -> None:
         self.covered.update(answer.covered)
+        if not answer.gave_up:
+            self.heard.add(reviewer.name)
         if reviewer.is_project_check and not answer.findings:
             self.project_checks.append(reviewer.name)
         self.sent += answer.sent
@@ -271,6 +299,10 @@ class Panel:
             uncovered=tuple(uncovered),
             project_checks=tuple(self.project_checks),
         )
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return list(dict.fromkeys(self.config.review.reviewers))
 
     @cached_property
     def _secrets(self) -> list[Finding]:

@@ -181,3 +181,8 @@ def check_placeholders(name: str, command: list[str]) -> None:
                 )
             if found == "files" and word != "{files}":
                 raise InputError(f"reviewer {name}: {{files}} must be an argument of its own")
+
+
+def gives_verdict(config: Config, name: str) -> bool:
+    """Tell whether the reviewer of this name judges a diff, as a model or the agent itself does."""
+    return name == SELF or reviewer_named(config, name).gives_verdict

@@ -14,7 +14,13 @@ from reviewstate.core.errors import BusyError, InputError
 from reviewstate.core.text.jsontext import Object
 from reviewstate.hosts import NAMES
 from reviewstate.reviewers.presets import ALIASES, PRESETS
-from reviewstate.reviewers.spec import SELF, check_placeholders, defined_by, reviewer_named
+from reviewstate.reviewers.spec import (
+    SELF,
+    check_placeholders,
+    defined_by,
+    gives_verdict,
+    reviewer_named,
+)
 from reviewstate.reviewers.tree import Tree
 from reviewstate.system import lock, paths
 from reviewstate.system.config_files import project_entry
@@ -36,6 +42,8 @@ class Switched(NamedTuple):
     trials: tuple[Trial, ...] = ()
     # Tools that have settings in the project, but are not installed.
     left_out: tuple[str, ...] = ()
+    # Every reviewer is a preset or a model, so none of them runs the tests.
+    lacks_command: bool = False
 
     def to_json(self) -> Object:
         """Return the result as the commands print it."""
@@ -75,7 +83,14 @@ def switch_on(
     trials = tuple(try_out(reviewer, tree) for reviewer in reviewers)
     if not dry_run:
         _record(config, root, wanted, checks)
-    return Switched(paths.project_of(root), wanted, config.path, trials, tuple(left_out))
+    return Switched(
+        project=paths.project_of(root),
+        reviewers=wanted,
+        config=config.path,
+        trials=trials,
+        left_out=tuple(left_out),
+        lacks_command=all(reviewer.preset or reviewer.gives_verdict for reviewer in reviewers),
+    )
 
 
 def switch_off(config: Config, root: str, names: Sequence[str] = ()) -> Switched:
@@ -126,7 +141,7 @@ def _local_first(config: Config, names: list[str], checks: list[str]) -> list[st
     """A model's review costs the most, and is wasted on code that a tool would refuse."""
 
     def is_model(name: str) -> bool:
-        return name == SELF or (name not in checks and reviewer_named(config, name).gives_verdict)
+        return name not in checks and gives_verdict(config, name)
 
     return sorted(dict.fromkeys([*names, *checks]), key=is_model)
 

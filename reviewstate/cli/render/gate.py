@@ -30,6 +30,8 @@ def describe_outcome(outcome: Outcome) -> str:
     lines = [f"{verdict} ({source}).", list_findings(outcome.findings, fingerprints=True)]
     if outcome.uncovered:
         lines.append(unchecked)
+    if outcome.passed and outcome.unchecked_by:
+        lines.append(f"{list_names(outcome.unchecked_by)} did not check all of it.")
     return "\n".join(filter(None, lines))
 
 
@@ -44,6 +46,10 @@ def describe_switched_on(switched: Switched, *, dry_run: bool, has_hooks: bool) 
     failed = shlex.join(trial.name for trial in switched.trials if trial.status != "ok")
     if failed and not dry_run:
         lines.append(f"Fix what does not work, or take it off: reviewstate gate off {failed}")
+    if switched.lacks_command:
+        lines.append(
+            'None of these runs your tests. To add them: reviewstate gate on --run "COMMAND"'
+        )
     if not has_hooks:
         lines.append("No agent is connected yet: run `reviewstate install`.")
     return "\n".join(lines)

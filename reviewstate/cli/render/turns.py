@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from reviewstate.cli.output import say, show_json, table, warn, when
 from reviewstate.core.files.patch import FileChange
-from reviewstate.core.text.strings import one_line
+from reviewstate.core.text.strings import list_names, one_line
 from reviewstate.core.turns.records import ON_DISK, Turn
 
 if TYPE_CHECKING:
@@ -99,13 +99,18 @@ def describe_open(change: "OpenChange") -> str:
     from reviewstate.gate.messages import list_for_person
 
     name = one_line(change.name or change.session)
-    state = "was rejected" if change.findings else "was never reviewed"
+    state = "is not reviewed yet"
+    if change.findings:
+        state = "was rejected"
+    elif change.unchecked_by:
+        state = f"has yet to be checked by {list_names(change.unchecked_by)}"
     places = "".join(f", on {one_line(place)}" for place in change.places if place)
     lines = [_with_files(f"The change of {name} {state}{places}:", change.files), "", change.diff()]
     if change.findings:
         lines.append(list_for_person(change.findings, change.objections, most=len(change.findings)))
         lines.append("To dismiss a finding: reviewstate ledger dismiss FINGERPRINT --reason TEXT")
     if ON_DISK in change.places:
+        lines.append("To have it reviewed now: reviewstate check (with --base, if it is committed)")
         turns = sorted({edit.turn for edit in change.edits}, reverse=True)
         undo = f"reviewstate session undo {shlex.quote(name)} --turn {turns[0]}"
         earlier = "".join(f", then {turn}" for turn in turns[1:])

@@ -37,8 +37,10 @@ _DOCUMENTATION = [
     *("changes.txt", "notes.txt"),
 ]
 _READ_BY_TOOLS = [
-    *("agents*.md", "claude*.md", "gemini*.md", "skill.md", "*instructions.md", "*prompt.md"),
-    *("*.agent.md", ".claude/*", ".codex/*", ".gemini/*", ".cursor/*", ".agents/*"),
+    *("agents*.md", "claude*.md", "gemini*.md", "qwen*.md", "skill.md"),
+    *("*instructions.md", "*prompt.md", "*.agent.md", ".github/agents/*"),
+    *(".claude/*", ".codex/*", ".gemini/*", ".pi/*", ".opencode/*", ".copilot/*", ".qwen/*"),
+    *(".cursor/*", ".agents/*"),
     *("prompts/*", "skills/*", "templates/*", "fixtures/*", "testdata/*"),
     *("*requirements*.txt", "constraints*.txt", "cmakelists.txt", "robots.txt"),
 ]

@@ -7,8 +7,6 @@ from reviewstate.core.review.state import (
     ERRORS,
     OWING_NOTHING,
     PASSES,
-    SILENCED,
-    UNCHECKED,
     Action,
     LoggedReview,
     Reason,
@@ -39,6 +37,8 @@ class Outcome(NamedTuple):
     caused_by_project: bool = False
     # Where the reviewed change is, if not on disk.
     where: str = ""
+    # For the agent: why the findings may come from someone else's work.
+    doubts: str = ""
     # The id under which the agent has just been asked to review its own change.
     asked_job_id: str | None = None
     # The change was kept from an external reviewer.
@@ -47,6 +47,10 @@ class Outcome(NamedTuple):
     uncovered: tuple[str, ...] = ()
     # The changed files that are too large or cannot be read. A stop has notices for these.
     unread: tuple[str, ...] = ()
+    # The reviewers that take the change, but were not reached, were skipped, or gave up.
+    unchecked_by: tuple[str, ...] = ()
+    # Findings that had blocked the change are only suppressed or switched off.
+    silenced: bool = False
     # The exit-code checks that the project passed as a whole, whatever had changed in it.
     project_checks: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
@@ -83,6 +87,8 @@ class Outcome(NamedTuple):
         return self.with_warning(other.warning)._replace(
             notices=self.notices + other.notices,
             uncovered=tuple(dict.fromkeys(self.uncovered + other.uncovered)),
+            unchecked_by=tuple(dict.fromkeys(self.unchecked_by + other.unchecked_by)),
+            silenced=self.silenced or other.silenced,
         )
 
     def logged(
@@ -90,16 +96,19 @@ class Outcome(NamedTuple):
     ) -> LoggedReview:
         """Make the log's entry for this outcome."""
         detail = self.detail or self.warning
-        if self.detail and SILENCED in self.warning:
+        if self.detail and self.silenced:
             detail = f"{self.warning}\n{self.detail}"
         unchecked = self.uncovered + self.unread
         if self.passed and unchecked:
-            detail = f"{UNCHECKED} {list_names(unchecked)}. {detail}".strip()
+            detail = f"No reviewer checked {list_names(unchecked)}. {detail}".strip()
         return LoggedReview(
             session=session,
             project=project,
             sent_bytes=self.sent,
             saved_bytes=self.saved,
+            unchecked_by=self.unchecked_by,
+            unchecked_files=len(unchecked),
+            silenced=self.silenced,
             at=now,
             action=action,
             reason=self.reason,

@@ -30,10 +30,6 @@ ERRORS = (Reason.REVIEWER_ERROR, Reason.INTERNAL_ERROR)
 OWING_NOTHING = (*PASSES, Reason.UNCHANGED, Reason.NOT_NEEDED, Reason.NOT_COVERED, Reason.SKIPPED)
 # After one of these, the change is no longer open.
 CLOSING = (*OWING_NOTHING, Reason.WAIVED)
-# Starts the detail of a pass that left some changed code out.
-UNCHECKED = "No reviewer checked"
-# In the detail of a decision, this starts the findings that were only suppressed or switched off.
-SILENCED = "These findings went away without a fix:"
 
 
 class Action(StrEnum):
@@ -89,11 +85,11 @@ class LoggedReview(NamedTuple):
     project: str | None = None
     sent_bytes: int = 0
     saved_bytes: int = 0
-
-    @property
-    def is_partial(self) -> bool:
-        """Whether it is a pass of only some of the changed code."""
-        return self.reason in PASSES and self.detail.startswith(UNCHECKED)
+    # The reviewers that had something to check and did not; how many code files none checked.
+    unchecked_by: tuple[str, ...] = ()
+    unchecked_files: int = 0
+    # Findings that had blocked the change were only suppressed or switched off.
+    silenced: bool = False
 
     def to_json(self) -> dict[str, Any]:
         """Return the decision as commands print it."""

@@ -12,7 +12,20 @@ if TYPE_CHECKING:
     from reviewstate.system.holders import Holder
 
 # A test pins these to `migrations/`, so that opening need not load Alembic.
-REVISIONS = ("0001", "0002", "0003", "0004", "0005", "0006", "0007", "0008", "0009", "0010", "0011")
+REVISIONS = (
+    "0001",
+    "0002",
+    "0003",
+    "0004",
+    "0005",
+    "0006",
+    "0007",
+    "0008",
+    "0009",
+    "0010",
+    "0011",
+    "0012",
+)
 HEAD = REVISIONS[-1]
 APPLICATION_ID = 0x52565354  # "RVST"
 _WAL_KEPT_BYTES = 4 * 1024 * 1024

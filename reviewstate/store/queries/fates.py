@@ -183,7 +183,7 @@ FATES: dict[Table, Fate] = {
     t.reviews: Fate(
         export=Export(
             "id session at action reason reviewer cached duration_ms detail findings project "
-            "sent_bytes saved_bytes",
+            "sent_bytes saved_bytes unchecked_by unchecked_files silenced",
             local="position",
         ),
         delete=OnDelete.REMOVED,

@@ -54,8 +54,12 @@ class Gates(Repository):
 
     def log(self, review: LoggedReview) -> None:
         """Add a decision to the log."""
-        findings = jsontext.dump(review.findings, "the findings", limits.DIFF)
-        self._db.change(sql.REVIEW_ADD, **review._asdict() | {"id": new_id(), "findings": findings})
+        row = review._asdict() | {
+            "id": new_id(),
+            "findings": jsontext.dump(review.findings, "the findings", limits.DIFF),
+            "unchecked_by": json.dumps(review.unchecked_by),
+        }
+        self._db.change(sql.REVIEW_ADD, **row)
 
     def reviews(self, session_id: str, limit: int | None = None) -> list[LoggedReview]:
         """List a session's decisions, newest first."""
@@ -112,4 +116,7 @@ def _review(row: Any) -> LoggedReview:
         project=row["project"],
         sent_bytes=row["sent_bytes"],
         saved_bytes=row["saved_bytes"],
+        unchecked_by=tuple(json.loads(row["unchecked_by"] or "[]")),
+        unchecked_files=row["unchecked_files"],
+        silenced=bool(row["silenced"]),
     )

@@ -1,0 +1,93 @@
+"""What the pass of one change means for those that other sessions have left open."""
+
+from reviewstate.changes import remains
+from reviewstate.core.files.patch import identity
+from reviewstate.core.files.snapshot import Pair
+from reviewstate.core.review.outcome import Outcome
+from reviewstate.core.review.state import Action, GateState
+from reviewstate.core.turns.lines import gained
+from reviewstate.core.turns.records import ON_DISK, Owed
+from reviewstate.gate.open_changes import OpenChange, close, open_changes
+from reviewstate.reviewers.job import Job
+from reviewstate.reviewers.panel import Panel
+from reviewstate.reviewers.secret_scan import level_for
+from reviewstate.reviewers.spec import gives_verdict
+from reviewstate.system import clock
+
+
+def close_passed(panel: Panel, outcome: Outcome, except_of: str | None = None) -> None:
+    """Close the changes that a review has passed as part of its own, or that its own has mended."""
+    if not outcome.passed or outcome.unchecked_by:
+        return
+    store, job = panel.store, panel.job
+    with store.read() as tx:
+        if all(edit.session == except_of for edit in tx.turns.open_in(job.project)):
+            return
+    passed = {
+        change.path: {(sign, text.rstrip()) for sign, _, text in change.lines()}
+        for change in job.changes
+        if change.path not in outcome.uncovered
+    }
+    for change in open_changes(store, job.project):
+        if change.session == except_of:
+            continue
+        if change.is_finished or all(_was_reviewed(change, pair, passed) for pair in change.pairs):
+            close(store, change.edits)
+        elif _may_be_mended(change, job, outcome) and _awaits_a_tool(panel, change):
+            _review_again(panel, change)
+
+
+def _was_reviewed(
+    change: OpenChange, pair: Pair, passed: dict[str, set[tuple[bytes, bytes]]]
+) -> bool:
+    """Whether each line that this file gained or lost is in the diff that has passed."""
+    if pair.path not in passed:
+        return False
+    old, new = (change.versions.lines(pair.path, file) or [] for file in (pair.old, pair.new))
+    lines = [(b"+", line.rstrip()) for line in gained(old, new)]
+    lines += [(b"-", line.rstrip()) for line in gained(new, old)]
+    return all(line in passed[pair.path] for line in lines)
+
+
+def _may_be_mended(change: OpenChange, job: Job, outcome: Outcome) -> bool:
+    """Whether the tree that passed holds the change, and has touched what kept it open."""
+    on_disk = {pair.path for pair in change.places.get(ON_DISK, [])}
+    is_held = all(path in on_disk and path not in job.tree.replaced for path in change.files)
+    if change.versions.root != job.tree.root or not is_held:
+        return False
+    files = {*change.files, *(finding.file for finding in change.findings)}
+    return _next_reviewer(change) in outcome.project_checks or not files.isdisjoint(job.paths)
+
+
+def _awaits_a_tool(panel: Panel, change: OpenChange) -> bool:
+    """A model's review takes too long, and costs too much, to be made on the side."""
+    name = _next_reviewer(change)
+    if name is None or name not in panel.config.review.reviewers:
+        return False
+    return not gives_verdict(panel.config, name)
+
+
+def _next_reviewer(change: OpenChange) -> str | None:
+    if change.findings:
+        return change.rejected_by
+    return next(iter(change.unchecked_by), None)
+
+
+def _review_again(panel: Panel, change: OpenChange) -> None:
+    """If the tools now pass a change, close it, or leave it open only for the other reviewers."""
+    store, config = panel.store, panel.config
+    changes, unread = remains.readable(change.versions, change.places[ON_DISK])
+    level = level_for(changes, config)
+    if unread or level is None:
+        return
+    started = clock.now()
+    job = panel.job._replace(changes=changes, identity=identity(changes), level=level, author=None)
+    outcome = Panel(store, config, job, local_until=panel.deadline).review()
+    if not outcome.passed or _next_reviewer(change) in outcome.unchecked_by:
+        return
+    with store.transaction() as tx:
+        tx.gates.log(
+            outcome.logged(change.session, job.project, Action.ALLOW, started, clock.now())
+        )
+        tx.turns.set_owed(change.edits, Owed.UNREVIEWED if outcome.unchecked_by else None)
+        tx.gates.save(GateState(change.session))

@@ -16,6 +16,11 @@ def state(agent):
     return agent.box.json("session", "show", agent.id)["state"]
 
 
+def result_of(agent):
+    (summary,) = agent.box.json("status")["recent"]
+    return summary["gate"]["result"]
+
+
 def verdict_for(output):
     """A passing verdict for the self-review that a stop asked for."""
     job = re.search(r'"job_id": "(\w+)"', context(output))[1]

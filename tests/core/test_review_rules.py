@@ -56,7 +56,8 @@ def test_a_change_gets_its_level(changes, level):
         *map(
             added, ["requirements.txt", "CMakeLists.txt", "AGENTS.md", "page.mdx", "docs/conf.py"]
         ),
-        added(".claude/commands/ship.md"),
+        *map(added, [".claude/commands/ship.md", ".github/agents/a.md", ".opencode/agent/a.md"]),
+        *map(added, [".pi/a.md", ".qwen/a.md", "QWEN.md"]),
         added("run.md", mode=0o100755),
     ],
 )

@@ -37,6 +37,11 @@ def test_it_finds_tries_and_records_the_projects_tools(project):
     assert blocked(agent.stop())
 
 
+def test_it_says_while_nothing_runs_the_tests(project):
+    assert "gate on --run" in project.run("gate", "on").stdout
+    assert "gate on --run" not in project.run("gate", "on", "--run", "true").stdout
+
+
 def test_it_covers_worktrees_and_no_other_project(project):
     project.run("gate", "on")
     project.git("worktree", "add", "-q", project.root / "second")

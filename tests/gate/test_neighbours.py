@@ -4,6 +4,7 @@ import time
 
 import pytest
 from gating import added, files, seen, working
+from harness import context
 
 
 def test_files_that_only_a_neighbour_edited_are_left_out(gated):
@@ -41,3 +42,31 @@ def test_a_neighbours_committed_work_excuses_no_later_edit(gated):
     other.stop()
     gated.write("app.py", "theirs\nmine\n")
     assert "mine" in added(seen(one))
+
+
+def test_a_neighbours_shell_edit_is_not_charged_to_an_agent_that_ran_no_shell(gated):
+    one = gated.agent().start()
+    one.prompt()
+    other = working(gated)
+    one.edit("mine.py", "mine\n")
+    other.sh("sed -i s/one/BUG/ app.py")
+    assert files(seen(one)) == ["mine.py"]
+    assert "no-bugs" in context(other.stop())
+
+
+def test_a_block_says_when_the_finding_may_be_someone_elses(gated):
+    one, other = working(gated), working(gated)
+    one.edit("mine.py", "mine\n")
+    gated.write("unclaimed.py", "BUG\n")
+    block = context(one.stop())
+    assert "None of your tools named unclaimed.py." in block
+    assert gated.json("session", "show", other.id)["name"] in block
+
+
+def test_a_block_casts_no_doubt_on_the_agents_own_file(gated):
+    one, _ = working(gated), working(gated)
+    one.edit("mine.py", "BUG\n")
+    gated.write("unclaimed.py", "fine\n")
+    block = context(one.stop())
+    assert "no-bugs" in block
+    assert "not yours" not in block

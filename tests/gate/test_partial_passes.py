@@ -2,12 +2,7 @@
 
 import os
 
-from gating import TOKEN, blocked
-
-
-def result_of(agent):
-    (summary,) = agent.box.json("status")["recent"]
-    return summary["gate"]["result"]
+from gating import TOKEN, blocked, result_of
 
 
 def test_a_file_that_is_too_large_makes_a_pass_partial(gated, agent):

@@ -16,6 +16,12 @@ def state(agent):
     return agent.box.json("session", "show", agent.id)["state"]
 
 
+def hand_over(agent):
+    """Stop until the gate gives up."""
+    while blocked(agent.stop()):
+        pass
+
+
 def result_of(agent):
     (summary,) = agent.box.json("status")["recent"]
     return summary["gate"]["result"]

@@ -11,6 +11,7 @@ from reviewstate.cli.options import Invocation, Json, SessionArgument, SessionOp
 from reviewstate.cli.output import say, show, show_json, table, warn
 from reviewstate.cli.render.gate import (
     describe_outcome,
+    describe_reviewed,
     describe_switched_off,
     describe_switched_on,
 )
@@ -108,6 +109,25 @@ def show_open(
             say("\n\n".join(map(describe_open, changes)))
         else:
             say(describe_none_open(commands.sessions_with_open_changes(ctx.obj)))
+
+
+@gate.command()
+def review(
+    ctx: Invocation,
+    id: SessionArgument = None,
+    session: Annotated[str | None, typer.Option(metavar="S", help="Only this session's.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Review the open changes here now, and close those that pass. Exits 1 if one stays open."""
+    reviewed = commands.review(ctx.obj, either_session(id, session))
+    if as_json:
+        show_json(reviewed)
+    elif reviewed:
+        say("\n\n".join(map(describe_reviewed, reviewed)))
+    else:
+        say(describe_none_open(commands.sessions_with_open_changes(ctx.obj)))
+    if not all(each.is_closed for each in reviewed):
+        raise ExitCode(1)
 
 
 @gate.command()

@@ -80,4 +80,4 @@ def dismiss(
     what = f"{finding.rule} in {finding.file}" if finding.file else finding.rule
     show(finding, as_json, f"{done}: {what} ({finding.project})")
     if not undo and (awaited := awaited_reviewers(ctx.obj, finding.project)):
-        warn(f"the change stays open for {list_names(awaited)}: run `reviewstate check`")
+        warn(f"the change stays open for {list_names(awaited)}: run `reviewstate gate review`")

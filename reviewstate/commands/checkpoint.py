@@ -5,6 +5,7 @@ from reviewstate.commands.page import Page, first
 from reviewstate.commands.setup import set_up_drafts
 from reviewstate.core.files.patch import FileChange
 from reviewstate.core.workspace.drafts import Checkpoint
+from reviewstate.gate.open_changes import end_hand_over
 from reviewstate.workspace import restore as restoring
 from reviewstate.workspace.checkpoints import take_checkpoint
 from reviewstate.workspace.restore import Restored
@@ -38,5 +39,6 @@ def restore(context: Context, session: str | None, number: int, *, force: bool) 
     with context.open_store() as store:
         session_id = context.session_id(store, session)
         restored = restoring.restore(store, session_id, number, force)
+        end_hand_over(store, session_id)
         set_up_drafts(context, store, session_id)
     return restored

@@ -5,15 +5,24 @@ from collections.abc import Iterator, Sequence
 
 from reviewstate.commands.context import Context
 from reviewstate.commands.turns import recorder_of
-from reviewstate.core.errors import Error, InputError
+from reviewstate.core.errors import Error, InputError, ToolError
+from reviewstate.core.review.findings import Finding
 from reviewstate.core.review.state import LoggedReview
 from reviewstate.gate import check as checking
 from reviewstate.gate import waive as waiving
-from reviewstate.gate.open_changes import OpenChange, open_changes, open_changes_anywhere
+from reviewstate.gate.on_request import Reviewed, review_now
+from reviewstate.gate.open_changes import (
+    OpenChange,
+    open_changes,
+    open_changes_anywhere,
+    open_changes_of,
+)
 from reviewstate.gate.trust import refuse_inside
 from reviewstate.hosts import all_hosts
 from reviewstate.mail.caller import require_person
+from reviewstate.store.db.database import Store
 from reviewstate.system import paths
+from reviewstate.system.config_files import load_config
 from reviewstate.upkeep import switch
 
 
@@ -38,20 +47,35 @@ def waive(context: Context, session: str | None) -> LoggedReview:
     """Accept a session's change without a review. An agent may not."""
     with context.open_store() as store:
         require_person(store, "waive a review")
-        return waiving.waive(recorder_of(context, store, session))
+        recorder = recorder_of(context, store, session)
+        failing = _failing_checks(store, recorder.session)
+        review = waiving.waive(recorder)
+    for finding in failing:
+        context.warn(
+            f"while {finding.rule} fails, it blocks the next change too. To allow that failure: "
+            f"reviewstate ledger dismiss {finding.id} --reason TEXT"
+        )
+    return review
+
+
+def review(context: Context, session: str | None) -> list[Reviewed]:
+    """Review this project's open changes now, or one session's. An agent may not."""
+    reviewed = []
+    with context.open_store() as store:
+        require_person(store, "have an open change reviewed")
+        for change in _open_here(context, store, session):
+            config = load_config(change.versions.root, context.chosen_config)
+            reviewed.append(review_now(store, config, change))
+            if warning := reviewed[-1].outcome.warning:
+                context.warn(warning)
+    return reviewed
 
 
 @contextlib.contextmanager
 def show(context: Context, session: str | None) -> Iterator[list[OpenChange]]:
     """Yield this project's open changes, or one session's. Their diffs are read from the store."""
-    project = paths.project_of(paths.require_cwd())
     with context.open_store() as store:
-        session_id = session and context.session_id(store, session)
-        if session_id:
-            with store.read() as tx:
-                project = next((e.project for e in tx.turns.open_edits(session_id)), project)
-        changes = [change for change in open_changes(store, project) if not change.is_finished]
-        yield [change for change in changes if session_id in (None, change.session)]
+        yield _open_here(context, store, session)
 
 
 def awaited_reviewers(context: Context, project: str) -> list[str]:
@@ -100,6 +124,25 @@ def has_hooks() -> bool:
             if host.installer.diagnose():
                 return True
     return False
+
+
+def _open_here(context: Context, store: Store, session: str | None) -> list[OpenChange]:
+    project = paths.project_of(paths.require_cwd())
+    session_id = session and context.session_id(store, session)
+    if session_id:
+        with store.read() as tx:
+            project = next((e.project for e in tx.turns.open_edits(session_id)), project)
+    changes = [change for change in open_changes(store, project) if not change.is_finished]
+    return [change for change in changes if session_id in (None, change.session)]
+
+
+def _failing_checks(store: Store, session: str) -> list[Finding]:
+    """List the standing findings that are in no file, and so are never old."""
+    try:
+        changes = open_changes_of(store, session)
+    except (ToolError, OSError):  # a change that cannot be read can still be waived
+        return []
+    return [each for change in changes for each in change.findings if not each.file]
 
 
 def _persons_project(context: Context, action: str) -> str:

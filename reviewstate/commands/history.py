@@ -19,6 +19,7 @@ from reviewstate.history.from_hosts import import_host
 from reviewstate.history.from_pi_mail import import_pi_mail
 from reviewstate.history.import_progress import ImportProgress
 from reviewstate.hosts import NAMES, load_host
+from reviewstate.mail.caller import find_caller
 from reviewstate.store.db.database import Store
 from reviewstate.system import clock, files, paths
 from reviewstate.upkeep.prune import collect_contents
@@ -82,6 +83,8 @@ def report(
     if since is not None and session is not None:
         raise InputError("--since is for an overview of all sessions: give it or a session")
     with context.open_store() as store, _destination(store, path, stdout) as file:
+        if since is None and not (session or context.caller or find_caller(store).session):
+            raise InputError("no session: give --session, or --since 7d for an overview")
         if since is None:
             write_report(store, context.session(store, session), file)
         else:

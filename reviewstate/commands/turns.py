@@ -10,6 +10,7 @@ from reviewstate.changes.recorder import Recorder
 from reviewstate.commands.context import Context
 from reviewstate.core.errors import InputError
 from reviewstate.core.files.patch import FileChange
+from reviewstate.gate.open_changes import end_hand_over
 from reviewstate.mail.runs import notice_silent_end
 from reviewstate.store.db.database import Store
 from reviewstate.system import paths
@@ -28,7 +29,10 @@ def undo(
 ) -> undoing.Undone:
     """Take back one turn, unless that conflicts with later edits."""
     with context.open_store() as store:
-        return undoing.undo(recorder_of(context, store, session), turn, everything, dry_run)
+        undone = undoing.undo(recorder_of(context, store, session), turn, everything, dry_run)
+        if undone.undo:
+            end_hand_over(store, undone.session)
+        return undone
 
 
 def blame(context: Context, place: str) -> list[blaming.Blamed]:

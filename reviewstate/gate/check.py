@@ -66,7 +66,7 @@ def check(database: str, config: Config, root: str, request: Request) -> Checked
     if not paths.is_checkout(root):
         raise InputError(f"{root} is not in a git repository, so there is no HEAD to check against")
     refuse_inside(root, database, config.path)
-    _require_reviewers(config)
+    require_reviewers(config)
     project = paths.project_of(root)
     with Store(database) as store:
         checked = Checked(_review(store, config, _git(root, request.staged), request))
@@ -126,7 +126,8 @@ def _git(root: str, staged: bool) -> Git:
     return Git(root, fetching=True)
 
 
-def _require_reviewers(config: Config) -> None:
+def require_reviewers(config: Config) -> None:
+    """Raise unless some reviewer can run without an agent."""
     config.require("review.reviewers")
     names = [name for name in config.review.reviewers if name != SELF]
     if not names:

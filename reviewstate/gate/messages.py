@@ -38,7 +38,10 @@ def to_person(
         why = explain(decision.limit, policy)
         notices.append(_gave_up(outcome, state, why, waived=decision.move == Move.WAIVE))
     elif decision.reason == Reason.UNREVIEWED:
-        notices.append(f"An unreviewed change is still open. To accept it: {_waive(state.session)}")
+        notices.append(
+            "An unreviewed change is still open: see `reviewstate gate show`. "
+            f"To accept it: {_waive(state.session)}"
+        )
     elif decision.move == Move.LEAVE_OPEN and outcome.failed:
         notices.append(f"The change was not reviewed: {one_line(outcome.detail, 900)}")
     if outcome.warning:

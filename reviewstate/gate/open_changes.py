@@ -21,6 +21,9 @@ from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import clock, paths
 from reviewstate.system.git import Git
 
+_ONE_QUOTE = bytes.maketrans(b"'", b'"')
+_LAYOUT = b" \t\r\n\\,;()"
+
 
 class OpenChange(NamedTuple):
     """What is left of one session's open edits in one workspace."""
@@ -39,6 +42,16 @@ class OpenChange(NamedTuple):
     rejected_by: str | None
     unchecked_by: tuple[str, ...]
     is_finished: bool
+
+    @property
+    def project(self) -> str:
+        """The project that its workspace belongs to."""
+        return self.edits[0].project
+
+    @property
+    def is_on_disk(self) -> bool:
+        """Whether all of it is in the files, where a reviewer can read it."""
+        return list(self.places) == [ON_DISK]
 
     @property
     def pairs(self) -> list[Pair]:
@@ -107,16 +120,23 @@ def open_changes_of(store: Store, session: str) -> list[OpenChange]:
 
 
 def is_settled(store: Store, session: str) -> bool:
-    """Tell whether nothing is left of a hand-over, of which the log learns only later."""
+    """Tell whether nothing is left of a session's open edits, of which the log learns later."""
     with store.read() as tx:
-        gate = tx.gates.get(session)
         roots = {edit.root for edit in tx.turns.open_edits(session)}
-    if gate is None or gate.hand_over is None or not any(map(os.path.isdir, roots)):
+    if not any(map(os.path.isdir, roots)):
         return False
     try:
         return not open_changes_of(store, session)
     except (ToolError, OSError):
         return False
+
+
+def end_hand_over(store: Store, session: str) -> None:
+    """Stop asking for the person if nothing is left. A change that comes back is open again."""
+    if is_settled(store, session):
+        with store.transaction() as tx:
+            for edit in tx.turns.open_edits(session)[-1:]:
+                _start_afresh(tx, session, edit.project)
 
 
 def close_finished(store: Store, project: str) -> list[OpenChange]:
@@ -201,11 +221,16 @@ def _still_stands(
         return True
     held = [pair.new for pairs in places.values() for pair in pairs if pair.path == finding.file]
     contents = [versions.data(finding.file, f) for f in (versions.on_disk(finding.file), *held)]
-    if any(data is None or flagged in data for data in contents):
+    if any(data is None or _holds(data, flagged) for data in contents):
         return True
     # A model may misquote the code, which is then missing without having been fixed.
     reviewed = [versions.data(e.path, e.new) for e in edits if e.path == finding.file][-1:]
-    return any(flagged not in (data or b"") for data in reviewed)
+    return not all(_holds(data or b"", flagged) for data in reviewed)
+
+
+def _holds(data: bytes, line: bytes) -> bool:
+    """Whether a file has this line, however a formatter has laid it out since."""
+    return line.translate(_ONE_QUOTE, _LAYOUT) in data.translate(_ONE_QUOTE, _LAYOUT)
 
 
 def _blocking(review: LoggedReview | None) -> list[Finding]:

@@ -1,16 +1,13 @@
 """What the pass of one change means for those that other sessions have left open."""
 
-from reviewstate.changes import remains
-from reviewstate.core.files.patch import identity
 from reviewstate.core.files.snapshot import Pair
 from reviewstate.core.review.outcome import Outcome
-from reviewstate.core.review.state import Action, GateState
 from reviewstate.core.turns.lines import gained
-from reviewstate.core.turns.records import ON_DISK, Owed
+from reviewstate.gate.again import record, review_again
+from reviewstate.gate.decide import Result
 from reviewstate.gate.open_changes import OpenChange, close, open_changes
 from reviewstate.reviewers.job import Job
 from reviewstate.reviewers.panel import Panel
-from reviewstate.reviewers.secret_scan import level_for
 from reviewstate.reviewers.spec import gives_verdict
 from reviewstate.system import clock
 
@@ -31,10 +28,14 @@ def close_passed(panel: Panel, outcome: Outcome, except_of: str | None = None) -
     for change in open_changes(store, job.project):
         if change.session == except_of:
             continue
-        if change.is_finished or all(_was_reviewed(change, pair, passed) for pair in change.pairs):
-            close(store, change.edits)
+        if change.pairs and all(_was_reviewed(change, pair, passed) for pair in change.pairs):
+            shared = Outcome(outcome.reason, outcome.reviewer, cached=True)
+            record(store, change, Result(shared), clock.now())
         elif _may_be_mended(change, job, outcome) and _awaits_a_tool(panel, change):
+            # Also if it looks finished: its flagged line may be rewritten, and as wrong as before.
             _review_again(panel, change)
+        elif change.is_finished:
+            close(store, change.edits)
 
 
 def _was_reviewed(
@@ -51,8 +52,7 @@ def _was_reviewed(
 
 def _may_be_mended(change: OpenChange, job: Job, outcome: Outcome) -> bool:
     """Whether the tree that passed holds the change, and has touched what kept it open."""
-    on_disk = {pair.path for pair in change.places.get(ON_DISK, [])}
-    is_held = all(path in on_disk and path not in job.tree.replaced for path in change.files)
+    is_held = change.is_on_disk and job.tree.replaced.keys().isdisjoint(change.files)
     if change.versions.root != job.tree.root or not is_held:
         return False
     files = {*change.files, *(finding.file for finding in change.findings)}
@@ -68,26 +68,13 @@ def _awaits_a_tool(panel: Panel, change: OpenChange) -> bool:
 
 
 def _next_reviewer(change: OpenChange) -> str | None:
-    if change.findings:
-        return change.rejected_by
-    return next(iter(change.unchecked_by), None)
+    if change.unchecked_by and not change.findings:
+        return change.unchecked_by[0]
+    return change.rejected_by
 
 
 def _review_again(panel: Panel, change: OpenChange) -> None:
-    """If the tools now pass a change, close it, or leave it open only for the other reviewers."""
-    store, config = panel.store, panel.config
-    changes, unread = remains.readable(change.versions, change.places[ON_DISK])
-    level = level_for(changes, config)
-    if unread or level is None:
-        return
     started = clock.now()
-    job = panel.job._replace(changes=changes, identity=identity(changes), level=level, author=None)
-    outcome = Panel(store, config, job, local_until=panel.deadline).review()
-    if not outcome.passed or _next_reviewer(change) in outcome.unchecked_by:
-        return
-    with store.transaction() as tx:
-        tx.gates.log(
-            outcome.logged(change.session, job.project, Action.ALLOW, started, clock.now())
-        )
-        tx.turns.set_owed(change.edits, Owed.UNREVIEWED if outcome.unchecked_by else None)
-        tx.gates.save(GateState(change.session))
+    result = review_again(panel.store, panel.config, change, panel.job.tree, panel.deadline)
+    if _next_reviewer(change) not in result.outcome.unchecked_by:
+        record(panel.store, change, result, started)

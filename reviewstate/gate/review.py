@@ -118,7 +118,7 @@ class _WorkspaceReview:
             close_passed(panel, outcome, except_of=self.state.session)
             warning = silenced(self.store, self.state, job)
             outcome = outcome.with_warning(warning)._replace(silenced=bool(warning))
-        elif self.is_untouched_this_turn and self._was_left_open():
+        elif self.is_untouched_this_turn and self._was_left_open(outcome):
             return Result(Outcome(Reason.UNREVIEWED))
         elif outcome.blocking:
             outcome = outcome._replace(doubts=doubts(self.store, self.edits, job.paths, outcome))
@@ -205,13 +205,20 @@ class _WorkspaceReview:
         with self.store.read() as tx:
             return not all(tx.ledger.is_dismissed(self.project, f) for f in hand_over.findings)
 
-    def _was_left_open(self) -> bool:
-        """Whether the change was handed over, or met only another session's failure."""
-        if self.state.hand_over:
-            return True
+    def _was_left_open(self, outcome: Outcome) -> bool:
+        """Whether the change was handed over, or met only another session's failure.
+
+        A reviewer that its rejection kept from seeing it has not been heard yet, and so may block.
+        """
+        edited = self.edits[-1].at
         with self.store.read() as tx:
             last = tx.gates.reviews(self.state.session, 1)
-        return any(r.reason == Reason.UNREVIEWED and r.at >= self.edits[-1].at for r in last)
+            rejection = tx.gates.last_with_findings(self.state.session)
+        if rejection and rejection.at >= edited and outcome.reviewer in rejection.unchecked_by:
+            return outcome.failed
+        if self.state.hand_over:
+            return True
+        return any(each.reason == Reason.UNREVIEWED and each.at >= edited for each in last)
 
     def _is_steady(self) -> bool:
         """Whether the files stood still while the reviewers ran."""

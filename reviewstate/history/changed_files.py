@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from reviewstate import hosts
+from reviewstate.core.files.as_in_git import is_same
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Entry, Session
 from reviewstate.core.text.jsontext import as_object, as_text
 from reviewstate.core.turns.records import IN_INDEX, FileEdit, Turn
@@ -34,7 +36,7 @@ def changed_files(
     edits: Sequence[FileEdit],
     unrecorded: Sequence[ToolEdit],
 ) -> list[ChangedFile]:
-    """List each file once, by path, less what was undone."""
+    """List each file once, by path, less what was undone or put back."""
     by_path: dict[str, list[FileEdit]] = {}
     for edit in edits:
         if edit.place == IN_INDEX:
@@ -52,9 +54,14 @@ def changed_files(
         removed = sum(edit.removed for edit in made) - sum(edit.added for edit in undone)
         # A file that is not text has no lines to count.
         has_turns_left = len({edit.turn for edit in made}) > len({edit.turn for edit in undone})
-        if added > 0 or removed > 0 or has_turns_left:
+        if (added > 0 or removed > 0 or has_turns_left) and not _was_put_back(own):
             files[path] = ChangedFile(path, max(0, added), max(0, removed))
     return sorted(files.values())
+
+
+def _was_put_back(edits: Sequence[FileEdit]) -> bool:
+    """Whether these edits, with none of another's between them, end where they began."""
+    return all(is_same(one.new, other.old) for one, other in pairwise([*edits, edits[0]]))
 
 
 def _undos(turns: Sequence[Turn]) -> set[int]:

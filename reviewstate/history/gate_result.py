@@ -63,6 +63,8 @@ def gate_result(
         if is_taken_back and not any(edit.owed for edit in edits):
             return nothing_left(reviews[-1].at)
         return result
+    if last.reason in PASSES:
+        result = result._replace(reviewer=_passed_by(reviews))
     if any(review.silenced for review in reviews if review.reason in CLOSING):
         return result._replace(result=SILENCED_FINDINGS, text="findings went away without a fix")
     gap = _what_went_unchecked(reviews, turns, edits)
@@ -80,6 +82,13 @@ def gate_result(
 def nothing_left(at: int | None) -> GateResult:
     """Return the result for a change that was taken back."""
     return GateResult(Reason.UNCHANGED, _WORDS[Reason.UNCHANGED], at=at)
+
+
+def _passed_by(reviews: Sequence[LoggedReview]) -> str | None:
+    """Each turn met only the reviewers that take its files."""
+    panels = [each.reviewer for each in reviews if each.reviewer and each.reason in PASSES]
+    names = dict.fromkeys(name for panel in panels for name in panel.split(", "))
+    return ", ".join(names) or None
 
 
 def _what_went_unchecked(

@@ -124,20 +124,25 @@ def needing_the_person(
             elif handed_over:
                 blocked.append(session)
                 findings += handed_over
-    finished = set()
-    for change in open_changes_anywhere(store, with_git=False):
-        if change.is_finished:
-            finished.add(change.session)
-            continue
-        session = BlockedSession(change.session, change.name)
-        blocked.append(session)
-        findings += [_of_session(session, finding) for finding in change.findings]
+    changes = list(open_changes_anywhere(store, with_git=False))
+    # An open change knows which of the findings that once blocked it still stand.
+    still_open = {change.session for change in changes if not change.is_finished}
+    findings = [each for each in findings if each.session not in still_open or _is_advisory(each)]
+    for change in changes:
+        if not change.is_finished:
+            session = BlockedSession(change.session, change.name)
+            blocked.append(session)
+            findings += [_of_session(session, finding) for finding in change.findings]
+    finished = {change.session for change in changes if change.is_finished}
     settled = {session for session in finished if is_settled(store, session)}
     blocked = [each for each in blocked if each.session not in settled]
     findings = [each for each in findings if each.session not in settled]
     distinct = {(finding.session, finding.fingerprint): finding for finding in findings}
-    blocking_first = sorted(distinct.values(), key=lambda f: f.severity in ("minor", "advisory"))
-    return list(dict.fromkeys(blocked)), blocking_first
+    return list(dict.fromkeys(blocked)), sorted(distinct.values(), key=_is_advisory)
+
+
+def _is_advisory(finding: OverBudgetFinding) -> bool:
+    return finding.severity in ("minor", "advisory")
 
 
 def _handed_over(tx: Transaction, blocked: BlockedSession) -> list[OverBudgetFinding] | None:

@@ -131,7 +131,7 @@ class Panel:
 
     def _has_something_to_check(self, name: str) -> bool:
         if name == SELF:
-            return self.is_local or self.job.author is not None
+            return self.job.author is not None
         try:
             return bool(self._taken_by(reviewer_named(self.config, name)))
         except (InputError, ToolError, OSError):
@@ -218,7 +218,18 @@ class Panel:
             return None
         detail = _withdrawals(reviewer, answer)
         found = Outcome(Reason.FINDINGS, reviewer.name, tuple(answer.findings), cached, detail)
-        return self._unless_inherited(reviewer, self._less_dismissals(found))
+        outcome = self._less_dismissals(found)
+        if reviewer.is_project_check and found.blocking and outcome.passed:
+            self._note_dismissed_failure(reviewer)
+        return self._unless_inherited(reviewer, outcome)
+
+    def _note_dismissed_failure(self, reviewer: Reviewer) -> None:
+        self.heard.discard(reviewer.name)
+        text = f"{reviewer.name} still fails in the way that was dismissed, which may hide more."
+        if self.job.author:
+            self.notices.append(Notice(f"dismissed {reviewer.name}", text))
+        else:
+            self.warnings.append(text)
 
     def _review_by(self, reviewer: Reviewer) -> "LocalReview | VerdictReview":
         """Load only the kind of review that is needed, since each is slow to import."""

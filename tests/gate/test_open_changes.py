@@ -7,7 +7,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from gating import added, blocked, files, seen, working
+from gating import added, blocked, files, hand_over, result_of, seen, working
 from harness import context
 
 
@@ -237,4 +237,14 @@ def test_a_check_with_fewer_reviewers_does_not_close_it(gated, agent):
     assert blocked(agent.stop())
     agent.hook("end", reason="exit")
     assert gated.json("check", "--reviewer", "ruff")["reason"] == "passed"
+    assert shown(gated) == ["new.py"]
+
+
+def test_an_undo_ends_the_hand_over_and_undoing_that_opens_the_change_again(gated, agent):
+    agent.write("new.py", "BUG\n")
+    hand_over(agent)
+    gated.run("session", "undo", agent.id)
+    assert gated.json("session", "list", "--state", "blocked") == shown(gated) == []
+    assert result_of(agent) == "unchanged"
+    gated.run("session", "undo", agent.id)
     assert shown(gated) == ["new.py"]

@@ -29,3 +29,13 @@ def test_documentation_whose_secret_is_dismissed_has_passed_no_reviewer(gated, a
     ((fingerprint,),) = gated.sql("SELECT fingerprint FROM v_findings")
     gated.run("ledger", "dismiss", fingerprint, "--reason", "an example")
     assert gated.json("check")["reason"] == "not-needed"
+
+
+def test_a_session_names_the_reviewers_of_all_its_turns_and_no_file_that_it_put_back(gated, agent):
+    gated.configure(reviewers='["ruff", "mine"]', own='files = ["*.go"]')
+    for name, content in [("app.py", "x = 1\n"), ("app.py", "one = 1\ntwo = 2\n"), ("a.go", "x")]:
+        agent.prompt()
+        agent.write(name, content)
+        assert agent.stop() == {}
+    shown = gated.json("session", "show", agent.id)
+    assert (shown["gate"]["reviewer"], shown["files"]) == ("ruff, mine", ["a.go"])

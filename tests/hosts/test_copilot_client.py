@@ -137,8 +137,8 @@ def test_copilot_shows_a_hand_over_to_the_person(copilot):
     copilot.open_terminal()
     copilot.type("Go", copilot.edit("app.py", "import os"), say("No."), say("No."), say("NEVER"))
     wait_for_idle(copilot, "NEVER")
-    after_answer = copilot.tmux("capture-pane", "-p").partition("NEVER")[2]
-    assert "[reviewstate]" in after_answer
+    # The hook has ended, but Copilot may not have drawn its notice yet.
+    wait_until(lambda: "[reviewstate]" in copilot.tmux("capture-pane", "-p").partition("NEVER")[2])
 
 
 def test_copilot_works_on_when_reviewstate_is_gone(copilot):

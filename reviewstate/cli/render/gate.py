@@ -4,8 +4,10 @@ import shlex
 
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.state import Reason
-from reviewstate.core.text.strings import list_names, plural
+from reviewstate.core.text.strings import list_names, one_line, plural
 from reviewstate.gate.messages import list_findings
+from reviewstate.gate.on_request import Reviewed
+from reviewstate.reviewers.spec import SELF
 from reviewstate.upkeep.switch import Switched
 
 _NO_REVIEW = {
@@ -33,6 +35,20 @@ def describe_outcome(outcome: Outcome) -> str:
     if outcome.passed and outcome.unchecked_by:
         lines.append(f"{list_names(outcome.unchecked_by)} did not check all of it.")
     return "\n".join(filter(None, lines))
+
+
+def describe_reviewed(reviewed: Reviewed) -> str:
+    """Say whether an open change is closed now, and why."""
+    name = one_line(reviewed.name or reviewed.session)
+    outcome = reviewed.outcome
+    if reviewed.is_closed:
+        return f"The change of {name} is closed. {describe_outcome(outcome)}"
+    if outcome.blocking:
+        return f"The change of {name} stays open. {describe_outcome(outcome)}"
+    why = outcome.detail
+    if SELF in outcome.unchecked_by and not outcome.failed:
+        why = "its own agent has yet to review it. Let that go on, or see `reviewstate gate show`."
+    return f"The change of {name} stays open: {why}"
 
 
 def describe_switched_on(switched: Switched, *, dry_run: bool, has_hooks: bool) -> str:

@@ -11,12 +11,13 @@ from reviewstate.cli.render.layout import fit, flat, padded, screen_width
 from reviewstate.cli.render.work import describe_recent
 from reviewstate.commands.page import first
 from reviewstate.core.limits import size_text
+from reviewstate.core.records import USER
 from reviewstate.core.text.strings import list_names, plural
 from reviewstate.history.gate_result import SILENCED_FINDINGS
 from reviewstate.history.status import Status
 from reviewstate.history.summary import Summary
 from reviewstate.mail.who import RunningSession
-from reviewstate.store.repositories.overview import OverBudgetFinding
+from reviewstate.store.repositories.overview import OverBudgetFinding, UnreadMail
 
 _ROWS = 5
 _FINDINGS_PER_SESSION = 3
@@ -33,7 +34,7 @@ class _Row(NamedTuple):
 
 def show_status(status: Status, everything: bool) -> None:
     """Print the status as a few short sections, or with `everything` cut nothing."""
-    unread = [_Row(f"{box.unread} for {box.name or box.address}") for box in status.unread]
+    unread = list(map(_unread_row, status.unread))
     _section("Running", _running(status.running) or [_Row("no sessions")], everything)
     _section("Unread mail", unread or [_Row("none")], everything)
     _section("Needs you", _needs_person(status, everything) or [_Row("nothing")], everything, 12)
@@ -96,6 +97,12 @@ def _running(sessions: list[RunningSession]) -> list[_Row]:
     return lines
 
 
+def _unread_row(box: UnreadMail) -> _Row:
+    if box.address == USER:
+        return _Row(f"{box.unread} for {USER}", ": see `mail read`")
+    return _Row(f"{box.unread} for {box.name or box.address}")
+
+
 def _needs_person(status: Status, everything: bool) -> list[_Row]:
     lines = []
     if status.hook_failures:
@@ -131,7 +138,9 @@ def _finding_row(finding: OverBudgetFinding) -> _Row:
 
 
 def _reviews(status: Status) -> list[str]:
-    reviewers = ", ".join(status.reviewers) or "the gate is off here: see `gate on`"
+    reviewers = "the gate is off here: see `gate on`"
+    if status.reviewers:
+        reviewers = f"here: {', '.join(status.reviewers)}"
     lines = [
         f"{status.reviews_run:,} run, {status.reviews_cached:,} saved by the cache ({reviewers})"
     ]

@@ -105,12 +105,15 @@ def describe_open(change: "OpenChange") -> str:
     elif change.unchecked_by:
         state = f"has yet to be checked by {list_names(change.unchecked_by)}"
     places = "".join(f", on {one_line(place)}" for place in change.places if place)
+    if change.versions.root != change.project:
+        places += f", in {one_line(change.versions.root, 4096)}"
     lines = [_with_files(f"The change of {name} {state}{places}:", change.files), "", change.diff()]
     if change.findings:
         lines.append(list_for_person(change.findings, change.objections, most=len(change.findings)))
         lines.append("To dismiss a finding: reviewstate ledger dismiss FINGERPRINT --reason TEXT")
+    if change.is_on_disk:
+        lines.append(f"To have it reviewed now: reviewstate gate review {shlex.quote(name)}")
     if ON_DISK in change.places:
-        lines.append("To have it reviewed now: reviewstate check (with --base, if it is committed)")
         turns = sorted({edit.turn for edit in change.edits}, reverse=True)
         undo = f"reviewstate session undo {shlex.quote(name)} --turn {turns[0]}"
         earlier = "".join(f", then {turn}" for turn in turns[1:])

@@ -1,0 +1,73 @@
+"""Reviewing an open change again, outside any stop of its agent."""
+
+from reviewstate.changes import remains
+from reviewstate.core.config.merged import Config
+from reviewstate.core.files.patch import identity
+from reviewstate.core.review.outcome import Outcome
+from reviewstate.core.review.state import Action, GateState, HandOver, Reason
+from reviewstate.core.turns.records import Owed
+from reviewstate.gate.decide import Result
+from reviewstate.gate.open_changes import OpenChange
+from reviewstate.reviewers.job import Job
+from reviewstate.reviewers.panel import Panel
+from reviewstate.reviewers.secret_scan import level_for
+from reviewstate.reviewers.spec import SELF, gives_verdict
+from reviewstate.reviewers.tree import Tree
+from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
+from reviewstate.system import clock
+
+
+def review_again(
+    store: Store, config: Config, change: OpenChange, tree: Tree, local_until: float | None = None
+) -> Result:
+    """Review a change that is on disk. It is `unreviewed` while a verdict on it is still owed."""
+    changes, unread = remains.readable(change.versions, change.pairs)
+    level = level_for(changes, config)
+    if level is None and unread:
+        return Result(Outcome(Reason.NOT_COVERED, uncovered=tuple(unread)))
+    if level is None:
+        return Result(Outcome(Reason.NOT_NEEDED))
+    job = Job(
+        tree=tree,
+        project=change.project,
+        changes=changes,
+        identity=identity(changes),
+        level=level,
+        database=store.path,
+    )
+    outcome = Panel(store, config, job, local_until).review()
+    unchecked_by = outcome.unchecked_by
+    if SELF in config.review.reviewers:
+        unchecked_by += (SELF,)
+    outcome = outcome._replace(unchecked_by=unchecked_by, uncovered=(*outcome.uncovered, *unread))
+    if outcome.owes_nothing and any(gives_verdict(config, name) for name in unchecked_by):
+        outcome = outcome._replace(reason=Reason.UNREVIEWED)
+    return Result(outcome, job.identity)
+
+
+def record(store: Store, change: OpenChange, result: Result, started: int) -> None:
+    """Enter a result in the log of the change's session, and close the change if it allows."""
+    outcome = result.outcome
+    with store.transaction() as tx:
+        still_open = {edit.id for edit in tx.turns.open_edits(change.session)}
+        if outcome.failed or not still_open.issuperset(edit.id for edit in change.edits):
+            return
+        if outcome.blocking:
+            outcome = _reject(tx, change, result)
+        else:
+            tx.turns.set_owed(change.edits, None if outcome.owes_nothing else Owed.UNREVIEWED)
+            tx.gates.save(GateState(change.session))
+        entry = outcome.logged(change.session, change.project, Action.ALLOW, started, clock.now())
+        tx.gates.log(entry)
+
+
+def _reject(tx: Transaction, change: OpenChange, result: Result) -> Outcome:
+    """Put these findings in the place of the earlier ones, with the person."""
+    outcome = result.outcome
+    tx.turns.set_owed(change.edits, Owed.REJECTED)
+    tx.ledger.remember(change.project, outcome.findings)
+    fingerprints = tuple(finding.fingerprint for finding in outcome.blocking)
+    state = tx.gates.get(change.session) or GateState(change.session)
+    tx.gates.save(state._replace(hand_over=HandOver(result.change or "unknown", fingerprints)))
+    return outcome._replace(reason=Reason.HANDED_OVER)

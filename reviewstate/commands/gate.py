@@ -127,13 +127,10 @@ def has_hooks() -> bool:
 
 
 def _open_here(context: Context, store: Store, session: str | None) -> list[OpenChange]:
-    project = paths.project_of(paths.require_cwd())
-    session_id = session and context.session_id(store, session)
-    if session_id:
-        with store.read() as tx:
-            project = next((e.project for e in tx.turns.open_edits(session_id)), project)
-    changes = [change for change in open_changes(store, project) if not change.is_finished]
-    return [change for change in changes if session_id in (None, change.session)]
+    if not session:
+        changes = open_changes(store, paths.project_of(paths.require_cwd()))
+        return [change for change in changes if not change.is_finished]
+    return open_changes_of(store, context.session_id(store, session))
 
 
 def _failing_checks(store: Store, session: str) -> list[Finding]:

@@ -1,6 +1,5 @@
 """What the models have used."""
 
-from datetime import date, datetime, time
 from typing import NamedTuple
 
 from reviewstate.commands.context import Context
@@ -19,7 +18,7 @@ class UsageTable(NamedTuple):
 
 def usage(context: Context, by: str = "day", since: str | None = None) -> UsageTable:
     """Total the tokens by day, session, project or model."""
-    start = _start(since)
+    start = 0 if since is None else parse_moment(since, clock.now())
     names = {}
     with context.open_store() as store, store.read() as tx:
         found = totals(tx, by, start)
@@ -29,15 +28,3 @@ def usage(context: Context, by: str = "day", since: str | None = None) -> UsageT
                 if session is not None:
                     names[total.key] = session.title or session.name or ""
     return UsageTable(by, found, names)
-
-
-def _start(since: str | None) -> int:
-    """Read `--since`. A date begins at local midnight, as the rows do."""
-    if since is None:
-        return 0
-    moment = parse_moment(since, clock.now())
-    try:
-        midnight = datetime.combine(date.fromisoformat(since), time.min)
-        return int(midnight.timestamp()) * 1000
-    except (ValueError, OverflowError):
-        return moment

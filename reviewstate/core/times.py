@@ -68,13 +68,12 @@ def parse_time(value: object) -> int | None:
 
 
 def parse_moment(text: str, now: int, day_end: bool = False) -> int:
-    """Read a date, a time, or a duration counted back from `now`."""
-    at = parse_time(text)
-    if at is not None:
-        is_date = len(text) <= len("2026-03-31")
-        if day_end and is_date:
-            return at + DAY - 1
-        return at
+    """Read a date or a time, local unless it says otherwise, or a duration back from `now`."""
+    if parse_time(text) is not None:
+        moment = datetime.fromisoformat(text)
+        if day_end and len(text) <= len("2026-03-31"):
+            moment += timedelta(days=1) - _MILLISECOND
+        return (moment.astimezone(UTC) - _EPOCH) // _MILLISECOND
     try:
         return max(0, now - round(parse_seconds(text) * SECOND))
     except InputError:

@@ -1,11 +1,14 @@
 """Reviewing an open change again, outside any stop of its agent."""
 
 from reviewstate.changes import remains
+from reviewstate.changes.versions import by_path
 from reviewstate.core.config.merged import Config
+from reviewstate.core.files.as_in_git import is_same
 from reviewstate.core.files.patch import identity
+from reviewstate.core.files.snapshot import Pair
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.state import Action, GateState, HandOver, Reason
-from reviewstate.core.turns.records import Owed
+from reviewstate.core.turns.records import ON_DISK, Owed
 from reviewstate.gate.decide import Result
 from reviewstate.gate.open_changes import OpenChange
 from reviewstate.reviewers.job import Job
@@ -22,7 +25,7 @@ def review_again(
     store: Store, config: Config, change: OpenChange, tree: Tree, local_until: float | None = None
 ) -> Result:
     """Review a change that is on disk. It is `unreviewed` while a verdict on it is still owed."""
-    changes, unread = remains.readable(change.versions, change.pairs)
+    changes, unread = remains.readable(change.versions, _pairs(change))
     level = level_for(changes, config)
     if level is None and unread:
         return Result(Outcome(Reason.NOT_COVERED, uncovered=tuple(unread)))
@@ -41,7 +44,8 @@ def review_again(
     if SELF in config.review.reviewers:
         unchecked_by += (SELF,)
     outcome = outcome._replace(unchecked_by=unchecked_by, uncovered=(*outcome.uncovered, *unread))
-    if outcome.owes_nothing and any(gives_verdict(config, name) for name in unchecked_by):
+    lacks_verdict = any(gives_verdict(config, name) for name in unchecked_by)
+    if outcome.owes_nothing and (lacks_verdict or _leaves_findings(change, outcome)):
         outcome = outcome._replace(reason=Reason.UNREVIEWED)
     return Result(outcome, job.identity)
 
@@ -49,9 +53,11 @@ def review_again(
 def record(store: Store, change: OpenChange, result: Result, started: int) -> None:
     """Enter a result in the log of the change's session, and close the change if it allows."""
     outcome = result.outcome
+    if outcome.failed or _leaves_findings(change, outcome):
+        return
     with store.transaction() as tx:
         still_open = {edit.id for edit in tx.turns.open_edits(change.session)}
-        if outcome.failed or not still_open.issuperset(edit.id for edit in change.edits):
+        if not still_open.issuperset(edit.id for edit in change.edits):
             return
         if outcome.blocking:
             outcome = _reject(tx, change, result)
@@ -62,10 +68,29 @@ def record(store: Store, change: OpenChange, result: Result, started: int) -> No
         tx.gates.log(entry)
 
 
+def _pairs(change: OpenChange) -> list[Pair]:
+    """A flagged file is taken whole since the change began, whoever has rewritten its lines."""
+    pairs = {pair.path: pair for pair in change.places[ON_DISK]}
+    for path, edits in by_path(change.edits).items():
+        if path in change.flagged:
+            pairs[path] = Pair(path, edits[0].old, change.versions.on_disk(path))
+    return [pair for pair in pairs.values() if not is_same(pair.old, pair.new)]
+
+
+def _leaves_findings(change: OpenChange, outcome: Outcome) -> bool:
+    """Whether the standing findings were found again, or their reviewer had no full say."""
+    if not change.findings:
+        return False
+    if outcome.blocking:
+        standing = {finding.fingerprint for finding in change.findings}
+        return standing == {finding.fingerprint for finding in outcome.blocking}
+    return change.rejected_by in outcome.unchecked_by
+
+
 def _reject(tx: Transaction, change: OpenChange, result: Result) -> Outcome:
     """Put these findings in the place of the earlier ones, with the person."""
     outcome = result.outcome
-    tx.turns.set_owed(change.edits, Owed.REJECTED)
+    tx.turns.reject(change.edits)
     tx.ledger.remember(change.project, outcome.findings)
     fingerprints = tuple(finding.fingerprint for finding in outcome.blocking)
     state = tx.gates.get(change.session) or GateState(change.session)

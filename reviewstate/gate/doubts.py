@@ -18,12 +18,13 @@ def doubts(store: Store, edits: list[FileEdit], changed: list[str], outcome: Out
     if "" in flagged or not flagged.isdisjoint(unclaimed):
         if unclaimed:
             remarks.append(f"None of your tools named {list_names(unclaimed)}.")
-        if others := _also_at_work(store, edits[0]):
+        if others := also_at_work(store, edits[0]):
             remarks.append(f"Also at work in this checkout: {list_names(others)}.")
     return " ".join([*remarks, _ADVICE]) if remarks else ""
 
 
-def _also_at_work(store: Store, edit: FileEdit) -> list[str]:
+def also_at_work(store: Store, edit: FileEdit) -> list[str]:
+    """Name the other sessions that are busy in an edit's checkout."""
     names = []
     with store.read() as tx:
         for mark in tx.turns.neighbours(edit.session, edit.root):

@@ -6,10 +6,11 @@ from reviewstate.core.config.merged import Config
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.state import Reason
 from reviewstate.core.text.jsontext import Object
-from reviewstate.core.text.strings import list_names
+from reviewstate.core.text.strings import list_names, one_line
 from reviewstate.gate.again import record, review_again
 from reviewstate.gate.check import Checked, require_reviewers
-from reviewstate.gate.open_changes import OpenChange
+from reviewstate.gate.doubts import also_at_work
+from reviewstate.gate.open_changes import OpenChange, open_changes
 from reviewstate.gate.trust import refuse_inside
 from reviewstate.reviewers.tree import on_disk
 from reviewstate.snapshot.take import take_for_review
@@ -48,5 +49,22 @@ def review_now(store: Store, config: Config, change: OpenChange) -> Reviewed:
     require_reviewers(config)
     tree = on_disk(root, take_for_review(root, {}, filtered=False))
     result = review_again(store, config, change, tree)
+    if suspects := _other_causes(store, change, result.outcome):
+        detail = f"{result.outcome.reviewer} fails, perhaps for the work of {list_names(suspects)}"
+        return Reviewed(change.session, change.name, Outcome(Reason.UNREVIEWED, detail=detail))
     record(store, change, result, started)
     return Reviewed(change.session, change.name, result.outcome)
+
+
+def _other_causes(store: Store, change: OpenChange, outcome: Outcome) -> list[str]:
+    """Name the sessions that may be why a check of the whole project has failed."""
+    failures = {finding.fingerprint for finding in outcome.blocking if not finding.file}
+    failures -= {finding.fingerprint for finding in change.findings}
+    if not failures:
+        return []
+    rejected = [
+        one_line(other.name or other.session)
+        for other in open_changes(store, change.project, with_git=False)
+        if any(finding.fingerprint in failures for finding in other.findings)
+    ]
+    return rejected or also_at_work(store, change.edits[0])

@@ -21,6 +21,7 @@ from reviewstate.store.db.transaction import Transaction
 from reviewstate.system import clock, paths
 from reviewstate.system.git import Git
 
+_INDEX = "the index"
 _ONE_QUOTE = bytes.maketrans(b"'", b'"')
 _LAYOUT = b" \t\r\n\\,;()"
 
@@ -36,7 +37,9 @@ class OpenChange(NamedTuple):
     places: dict[str, list[Pair]]
     # Those that still stand. With none, the change has not been reviewed in full.
     findings: list[Finding]
-    # What the agent said to them, by fingerprint.
+    # The files of the findings that were not dismissed, whether or not they still stand.
+    flagged: frozenset[str]
+    # What the agent said to each finding, by fingerprint.
     objections: dict[str, str]
     # The reviewer that rejected it, and those that did not get to check it then.
     rejected_by: str | None
@@ -50,8 +53,13 @@ class OpenChange(NamedTuple):
 
     @property
     def is_on_disk(self) -> bool:
-        """Whether all of it is in the files, where a reviewer can read it."""
-        return list(self.places) == [ON_DISK]
+        """Whether it is in the files, and elsewhere only in a commit that they improve on."""
+        if self.places.keys() != {ON_DISK, _INDEX}:
+            return list(self.places) == [ON_DISK]
+        git = self.versions.git
+        staged = git.staged(git.commit("HEAD"), conflicts=False)
+        improved = {pair.path for pair in self.places[ON_DISK]} - staged.keys()
+        return all(pair.path in improved for pair in self.places[_INDEX])
 
     @property
     def pairs(self) -> list[Pair]:
@@ -164,7 +172,7 @@ def _examine(store: Store, versions: Versions, edits: list[FileEdit], with_git: 
     places = {ON_DISK: on_disk}
     if with_git and paths.is_checkout(versions.root):
         places |= remains.on_branches(versions, absent)
-        places["the index"] = _in_index(versions, edits)
+        places[_INDEX] = _in_index(versions, edits)
     elif not with_git:
         places["git"] = _perhaps_in_git(store, versions.root, absent)
     with store.read() as tx:
@@ -186,6 +194,7 @@ def _examine(store: Store, versions: Versions, edits: list[FileEdit], with_git: 
         versions=versions,
         places=places,
         findings=standing,
+        flagged=frozenset(finding.file for finding in undismissed),
         objections=dict(state.objections),
         rejected_by=rejection.reviewer if rejection else None,
         unchecked_by=unchecked_by,

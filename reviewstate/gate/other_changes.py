@@ -14,7 +14,7 @@ from reviewstate.system import clock
 
 def close_passed(panel: Panel, outcome: Outcome, except_of: str | None = None) -> None:
     """Close the changes that a review has passed as part of its own, or that its own has mended."""
-    if not outcome.passed or outcome.unchecked_by:
+    if not outcome.passed:
         return
     store, job = panel.store, panel.job
     with store.read() as tx:
@@ -29,7 +29,9 @@ def close_passed(panel: Panel, outcome: Outcome, except_of: str | None = None) -
         if change.session == except_of:
             continue
         if change.pairs and all(_was_reviewed(change, pair, passed) for pair in change.pairs):
-            shared = Outcome(outcome.reason, outcome.reviewer, cached=True)
+            shared = Outcome(
+                outcome.reason, outcome.reviewer, cached=True, unchecked_by=outcome.unchecked_by
+            )
             record(store, change, Result(shared), clock.now())
         elif _may_be_mended(change, job, outcome) and _awaits_a_tool(panel, change):
             # Also if it looks finished: its flagged line may be rewritten, and as wrong as before.
@@ -76,5 +78,4 @@ def _next_reviewer(change: OpenChange) -> str | None:
 def _review_again(panel: Panel, change: OpenChange) -> None:
     started = clock.now()
     result = review_again(panel.store, panel.config, change, panel.job.tree, panel.deadline)
-    if _next_reviewer(change) not in result.outcome.unchecked_by:
-        record(panel.store, change, result, started)
+    record(panel.store, change, result, started)

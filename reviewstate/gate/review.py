@@ -208,17 +208,18 @@ class _WorkspaceReview:
     def _was_left_open(self, outcome: Outcome) -> bool:
         """Whether the change was handed over, or met only another session's failure.
 
-        A reviewer that its rejection kept from seeing it has not been heard yet, and so may block.
+        A reviewer that has yet to see it may still block.
         """
         edited = self.edits[-1].at
         with self.store.read() as tx:
             last = tx.gates.reviews(self.state.session, 1)
             rejection = tx.gates.last_with_findings(self.state.session)
-        if rejection and rejection.at >= edited and outcome.reviewer in rejection.unchecked_by:
-            return outcome.failed
+        since_edit = [each for each in (rejection, *last) if each and each.at >= edited]
+        if not outcome.failed and any(outcome.reviewer in each.unchecked_by for each in since_edit):
+            return False
         if self.state.hand_over:
             return True
-        return any(each.reason == Reason.UNREVIEWED and each.at >= edited for each in last)
+        return any(each.reason == Reason.UNREVIEWED for each in since_edit)
 
     def _is_steady(self) -> bool:
         """Whether the files stood still while the reviewers ran."""

@@ -8,7 +8,6 @@ from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.policy import policy_of
 from reviewstate.core.review.state import Action, GateState, Reason
 from reviewstate.core.text.strings import one_line
-from reviewstate.core.turns.records import Owed
 from reviewstate.gate import messages
 from reviewstate.gate.decide import Moment, Move, Result, decide
 from reviewstate.gate.examined import Examined
@@ -62,7 +61,7 @@ def conclude(tx: Transaction, session: str, examined: Examined, may_block: bool)
     if decision.move in (Move.LET_THROUGH, Move.WAIVE):
         tx.turns.set_owed(examined.edits, None)
     elif outcome.blocking:
-        tx.turns.set_owed(examined.edits, Owed.REJECTED)
+        tx.turns.reject(examined.edits)
 
     entry = outcome._replace(reason=decision.reason)
     if decision.limit:

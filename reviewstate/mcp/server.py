@@ -58,7 +58,7 @@ class Server(MCPServer[Any]):
             pass  # the host has gone, which is how a server normally ends
 
     async def who(self, call: Call) -> str:
-        """List the running agent sessions, with the names to address them by."""
+        """List the running agent sessions, with the names to address them by and some files."""
         return await self._run(call, Tools.who)
 
     async def send(

@@ -12,6 +12,9 @@ from reviewstate.mcp import past
 from reviewstate.mcp.wire import Wire
 from reviewstate.store.repositories.search import Scope
 
+# Of each session in `who`: all of them could crowd the model's context.
+_FILES = 20
+
 
 class Tools:
     """The tools, for one call. No store stays open, so a restore cannot strand the server."""
@@ -26,6 +29,7 @@ class Tools:
     def who(self) -> str:
         """List the running sessions, marking the caller's."""
         running = status.who(self._context)
+        running = [session._replace(files=session.files[:_FILES]) for session in running]
         caller = self._context.caller
         return _json([as_json(session) | {"you": session.id == caller} for session in running])
 

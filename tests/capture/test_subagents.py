@@ -128,3 +128,10 @@ def test_the_subagent_of_an_excluded_session_stays_out_wherever_it_worked(box, s
     box.config.write_text('[hooks]\nexclude = ["/private"]')
     box.write(write(box, "claude"), lines(claude(user("sow", cwd="/private"))))
     assert bring(store, "claude", box.repo).sessions == 0
+
+
+def test_the_export_of_a_session_has_its_subagents(box, store):
+    hook(box, "claude", write(box, "claude"))
+    other = ("--db", box.root / "other.db")
+    box.run(*other, "import", "--from", "export", stdin=box.run("export", ID).stdout)
+    assert [hit["session"] for hit in box.json(*other, "search", "weed")] == [CHILD]

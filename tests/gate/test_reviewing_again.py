@@ -145,3 +145,57 @@ def test_waiving_failing_tests_says_that_they_will_block_again(gated, agent):
     agent.write("new.py", "BROKEN\n")
     hand_over(agent)
     assert "blocks the next change" in gated.run("gate", "waive", agent.id).stderr
+
+
+def test_a_finding_on_a_reformatted_line_is_found_again(gated, agent):
+    agent.write("new.py", "fine\ncall('BUG')\n")
+    hand_over(agent)
+    gated.write("new.py", 'fine\ncall("BUG")\n')
+    gated.run("gate", "review", code=1)
+    assert open_rules(gated) == [["no-bugs"]]
+
+
+def test_a_committed_change_that_the_person_has_mended_passes(gated, agent):
+    agent.write("new.py", "fine\nBUG\n")
+    hand_over(agent)
+    gated.commit()
+    gated.write("new.py", "fine\nmended\n")
+    gated.configure(TESTS, reviewers='["mine", "tests"]')
+    gated.run("gate", "review", agent.id)
+    assert open_rules(gated) == []
+
+
+def test_it_charges_nobody_else_with_failing_tests(gated):
+    gated.configure(TESTS, reviewers='["tests"]')
+    culprit = working(gated)
+    culprit.write("old.py", "BROKEN\n")
+    hand_over(culprit)
+    innocent = working(gated)
+    gated.run("gate", "review", code=1)
+    innocent.write("new.py", "fine\n")
+    assert not blocked(innocent.stop())
+    assert "perhaps for the work of" in gated.run("gate", "review", innocent.id, code=1).stdout
+    assert open_rules(gated) == [["tests"], []]
+
+
+def test_the_agent_is_still_asked_for_its_own_verdict(gated, agent):
+    gated.configure(reviewers='["mine", "self"]')
+    agent.write("new.py", "BUG\n")
+    hand_over(agent)
+    dismiss(gated)
+    gated.run("gate", "review", code=1)
+    agent.prompt("Go on.")
+    assert not blocked(agent.stop(verdict_for(agent.stop())))
+    assert open_rules(gated) == []
+
+
+def test_dismissing_the_finding_of_one_worktree_does_not_close_another(gated, agent):
+    gated.git("worktree", "add", "-q", gated.root / "w")
+    agent.write("one.py", "BUG 1\n")
+    agent.write(gated.root / "w/two.py", "BUG 2\n")
+    agent.hook("end", reason="exit")
+    gated.run("gate", "review", code=1)
+    for change in gated.json("gate", "show"):
+        for finding in change["findings"]:
+            gated.run("ledger", "dismiss", finding["fingerprint"], "--reason", "intended")
+    assert [change["files"] for change in gated.json("gate", "show")] == [["one.py"]]

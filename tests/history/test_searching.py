@@ -1,5 +1,7 @@
 """What search finds, and in which order."""
 
+from datetime import UTC, datetime, timedelta
+
 import pytest
 from sample_history import bring
 from support import age
@@ -119,3 +121,13 @@ def test_imported_history_does_not_crowd_out_today(box):
         old.id,
     ]
     assert len(box.json("search", "deploy", "--until", "2020-01-01", "--limit", 99)) == 30
+
+
+def test_a_date_is_a_day_of_the_local_time_zone(box):
+    box.run("chat", "append", "--session", "s", "needle")
+    ((stored,),) = box.sql("SELECT at FROM chat")
+    for hours in (-11, 13):  # one of these is always on another date than UTC
+        day = datetime.fromtimestamp(stored / 1000, UTC) + timedelta(hours=hours)
+        zone = {"TZ": f"ZONE{-hours:+}"}
+        that_day = ("--since", day.date(), "--until", day.date())
+        assert box.json("search", "needle", *that_day, env=zone, process=True)

@@ -102,6 +102,14 @@ def test_a_session_is_created_by_a_write_to_a_numbered_or_suffixed_prefix(tx):
     assert [tx.chat.append(name, "x").sequence for name in ("ci-run-1-retry", "ci-run-1")] == [1, 1]
 
 
+def test_deleting_a_numbered_session_twice_spares_its_neighbour(box):
+    for name in ("ci-run-1", "ci-run-12"):
+        box.run("chat", "append", "--session", name, "x")
+    for code in (0, 64):
+        box.run("session", "delete", "ci-run-1", "--purge", code=code)
+    assert [each["id"] for each in box.json("session", "list")] == ["ci-run-12"]
+
+
 def test_a_session_keeps_json_values(box):
     assert box.json("session", "set", "s", "k", '{"a": [null, "\\\\u0000"]}') == {
         "a": [None, "\\u0000"]

@@ -45,10 +45,15 @@ def describe_reviewed(reviewed: Reviewed) -> str:
         return f"The change of {name} is closed. {describe_outcome(outcome)}"
     if outcome.blocking:
         return f"The change of {name} stays open. {describe_outcome(outcome)}"
-    why = outcome.detail
-    if SELF in outcome.unchecked_by and not outcome.failed:
-        why = "its own agent has yet to review it. Let that go on, or see `reviewstate gate show`."
-    return f"The change of {name} stays open: {why}"
+    return f"The change of {name} stays open: {_why_open(outcome)}"
+
+
+def _why_open(outcome: Outcome) -> str:
+    if outcome.failed or not outcome.unchecked_by:
+        return outcome.detail
+    if SELF in outcome.unchecked_by:
+        return "its own agent has yet to pass it. Let that go on, or see `reviewstate gate show`."
+    return f"{list_names(outcome.unchecked_by)} did not check all of it."
 
 
 def describe_switched_on(switched: Switched, *, dry_run: bool, has_hooks: bool) -> str:

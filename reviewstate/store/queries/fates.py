@@ -70,8 +70,10 @@ class Fate(NamedTuple):
 
 
 def in_export(session: ColumnElement[Any]) -> ColumnElement[bool]:
-    """Match the session that is being exported, or any if all are."""
-    return optional("session", session == p("session"))
+    """Match the session that is being exported and its subagents, or any if all are."""
+    children = t.sessions.alias("children")
+    subagents = select(children.c.id).where(children.c.parent == p("session"))
+    return optional("session", (session == p("session")) | session.in_(subagents))
 
 
 _exported_snapshots = union(

@@ -151,6 +151,7 @@ class Mail(Envelopes):
 
     def recipient(self, address: str) -> str:
         """Resolve a full id, else the name of a running session, else an id prefix."""
+        limits.check_identifier("a recipient", address)
         sessions = Sessions(self._db)
         exact = sessions.find(address)
         if exact and exact.parent:

@@ -134,6 +134,8 @@ class Sessions(Repository):
         from reviewstate.store.repositories.debts import Debts
 
         found = self.show(session)._replace(state="deleted")
+        if session not in (found.id, found.name) and not _is_short_for(session, found):
+            raise InputError(f"unknown session {session!r}: did you mean {found.id}?")
         for subagent in self.subagents(found.id):
             if subagent.id != found.id:
                 self.delete(subagent.id, purge=purge)
@@ -278,7 +280,7 @@ class Sessions(Repository):
         if not matches:
             matches = self.prefixed(session)
         if creating:
-            matches = [m for m in matches if m.name == session or _is_short_for(session, m)]
+            matches = [m for m in matches if m.name == session or _takes_write(session, m)]
         if len(matches) > 1:
             raise InputError(f"{session!r} could be any of these sessions: {candidates(matches)}")
         return matches[0] if matches else None
@@ -287,10 +289,12 @@ class Sessions(Repository):
         return [_session(row) for row in self._db.rows(statement, **parameters)]
 
 
+def _takes_write(prefix: str, session: Session) -> bool:
+    return session.state != "deleted" and _is_short_for(prefix, session)
+
+
 def _is_short_for(prefix: str, session: Session) -> bool:
-    """For a write, `worker-01` and `ci-run-1` are new, not `worker-012` and `ci-run-1-retry`."""
-    if session.state == "deleted":
-        return False
+    """`worker-01` and `ci-run-1` are other ids than `worker-012` and `ci-run-1-retry`."""
     if len(session.id) == 36 and session.id.count("-") == 4:  # a UUID
         return True
     rest = session.id[len(prefix) :]

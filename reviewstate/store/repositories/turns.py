@@ -1,7 +1,7 @@
 """What each turn changed, and where each session last looked."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from reviewstate.core.files.snapshot import File
@@ -75,6 +75,16 @@ class Turns(Repository):
         """Say why these edits are open, or with None close them."""
         for edit in edits:
             self._db.change(sql.EDIT_SET_OWED, id=edit.id, owed=owed)
+
+    def reject(self, edits: Sequence[FileEdit]) -> None:
+        """Mark one workspace's edits as rejected by their session's latest review.
+
+        Its findings say nothing of the session's other workspaces, which are owed a new one.
+        """
+        for edit in edits[:1]:
+            elsewhere = [each for each in self.open_edits(edit.session) if each.root != edit.root]
+            self.set_owed(elsewhere, Owed.UNREVIEWED)
+        self.set_owed(edits, Owed.REJECTED)
 
     def add_commits(self, commits: Iterable[Commit]) -> None:
         """Store the commits that a turn made."""

@@ -176,9 +176,9 @@ def test_check_against_a_base_in_a_blobless_clone(gated):
 
 def test_a_start_directory_with_too_many_files(gated):
     folder = gated.root / "many"
-    folder.mkdir()
-    for number in range(20_001):  # a link is quicker to make than a file
-        os.link(gated.repo / "app.py", f"{folder}/{number}")
+    first = gated.write(folder / "first", "text\n")
+    for number in range(20_000):  # a link is quicker to make than a file
+        os.link(first, f"{folder}/{number}")
     agent = working(gated, cwd=folder)
     agent.sh("echo BUG > new.py")
     assert "new.py" in context(agent.stop())

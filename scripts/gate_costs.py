@@ -52,6 +52,8 @@ class NewFinding:
         )
         self.env = {"REVIEWSTATE_CONFIG": str(config), "PATH": box.env["PATH"]}
         self.own_cache = box.root / "own-cache"
+        # A second of its own for each edit: mypy misses one of the same size in the same second.
+        self.seconds = itertools.count(int(time.time()) - 2, -1)
         self.ours = self._session()
 
     def cases(self, cold):
@@ -104,5 +106,5 @@ class NewFinding:
 
     def _write(self, text):
         """An agent's last edit is some seconds before its stop, since it writes an answer."""
-        earlier = time.time() - 2
+        earlier = next(self.seconds)
         os.utime(self.box.write(EDITED, text), (earlier, earlier))

@@ -1,6 +1,7 @@
 """What Copilot does differently, on rows and payloads like those of the real client."""
 
 import json
+import threading
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
@@ -178,6 +179,30 @@ def test_nothing_is_kept_of_a_subagent_in_an_excluded_directory(box):
 def test_a_block_or_a_notification_is_not_the_persons_prompt(prompt, by_person):
     save([start(), blocked("Run the tests.")])
     assert parse("UserPromptSubmit", prompt=prompt).by_person is by_person
+
+
+HOOK_TIME = "2026-01-01T00:00:30.000Z"
+
+
+def hook_start(at):
+    return row("hook.start") | {"timestamp": at}
+
+
+@pytest.mark.parametrize("name", ["UserPromptSubmit", "Stop", "ErrorOccurred", "SessionEnd"])
+@pytest.mark.parametrize(("at", "lags"), [(HOOK_TIME, False), ("2026-01-01T00:00:29.999Z", True)])
+def test_a_transcript_lags_until_it_has_this_hooks_row(monkeypatch, name, at, lags):
+    monkeypatch.setattr("reviewstate.hosts.copilot.events._PATIENCE_SECONDS", 0)
+    save([start(), hook_start(at)])
+    event = parse(name, timestamp=HOOK_TIME, error_context="model_call", recoverable=False)
+    assert event.transcript_lags is lags
+
+
+def test_a_hook_waits_for_rows_that_are_written_after_it_began(monkeypatch):
+    monkeypatch.setattr("reviewstate.hosts.copilot.events._PATIENCE_SECONDS", 60)
+    save([start()])
+    rows = [start(), blocked("Run the tests."), hook_start(HOOK_TIME)]
+    threading.Timer(0.1, save, [rows]).start()
+    assert not parse("UserPromptSubmit", prompt="Run the tests.", timestamp=HOOK_TIME).by_person
 
 
 IN_BACKGROUND = output("<command started in background with shellId: 7>")

@@ -9,8 +9,10 @@ from reviewstate.core.text.jsontext import Object, as_object, as_text
 from reviewstate.core.text.strings import MARK, clean, cut
 from reviewstate.hosts.command_hooks import CommandHooks
 from reviewstate.hosts.copilot import HOST, SESSIONS, TRANSCRIPT, home
-from reviewstate.hosts.copilot.rows import is_block_reason, works_in_background
+from reviewstate.hosts.copilot.rows import has_hook_since, is_block_reason, works_in_background
+from reviewstate.hosts.entries import time_of
 from reviewstate.hosts.events import Agent, Event, EventKind, Events
+from reviewstate.hosts.lag import wait_for
 from reviewstate.system import process
 
 _KINDS = {
@@ -29,14 +31,22 @@ _FINAL_FAILURE = (
 )
 # It retries after a server's error, and compacts after an overlong request.
 _RETRIED = r'"code": ?"?(429|5\d\d)\b|context_length|prompt_tokens|too long'
+# It allows a session's last hook 3 s.
+_PATIENCE_SECONDS = 1.5
 
 
 class _CopilotEvents(CommandHooks):
     def refine(self, event: Event, payload: Object) -> Event | None:
         transcript = event.transcript or _transcript_of(event.session)
         event = event._replace(transcript=transcript)
+        if event.kind in (EventKind.START, EventKind.TOOL):
+            return event
         if event.kind is EventKind.FAILURE:
-            return _final_failure(event, payload)
+            if not _has_ended_turn(payload):
+                return None
+            event = event._replace(error=_error_in(payload) or None)
+        if transcript and not _wait_for_rows(transcript, time_of(payload)):
+            event = event._replace(transcript_lags=True)
         if event.prompt.startswith(_INJECTED):
             return event._replace(by_person=False)
         if transcript and event.kind is EventKind.PROMPT:
@@ -69,15 +79,25 @@ def _transcript_of(session: str) -> str | None:
     return os.path.abspath(os.path.join(home(), SESSIONS, session, TRANSCRIPT))
 
 
-def _final_failure(event: Event, payload: Object) -> Event | None:
-    """Keep the event only if the turn has ended. Copilot calls even those errors recoverable."""
+def _wait_for_rows(transcript: str, at: int) -> bool:
+    """Copilot holds rows back until 100 ms after the last one, which is this hook's own."""
+    if not at or not os.path.isdir(os.path.dirname(transcript)):
+        return True
+    return wait_for(lambda: has_hook_since(transcript, at), _PATIENCE_SECONDS)
+
+
+def _has_ended_turn(payload: Object) -> bool:
+    """Tell whether an error is final. Copilot calls even those errors recoverable."""
     if payload.get("error_context") != "model_call":
-        return None
-    message = as_text(as_object(payload.get("error")).get("message"))
-    is_final = re.search(_FINAL_FAILURE, message) and not re.search(_RETRIED, message)
-    if is_final or payload.get("recoverable") is False:
-        return event._replace(error=message or None)
-    return None
+        return False
+    if payload.get("recoverable") is False:
+        return True
+    message = _error_in(payload)
+    return bool(re.search(_FINAL_FAILURE, message)) and not re.search(_RETRIED, message)
+
+
+def _error_in(payload: Object) -> str:
+    return as_text(as_object(payload.get("error")).get("message"))
 
 
 def _sessions_open_in(pid: int) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
 from reviewstate.core.text.jsontext import Object, as_object, as_text, parse_object
+from reviewstate.hosts.entries import time_of
 from reviewstate.system import files
 
 _TAIL = 256 * limits.KIB
@@ -22,6 +23,12 @@ def block_reason_in(row: Object) -> str:
     if row.get("type") != "hook.end" or data.get("hookType") != "agentStop":
         return ""
     return as_text(as_object(data.get("output")).get("reason")).strip()
+
+
+def has_hook_since(transcript: str, at: int) -> bool:
+    """Tell whether the row of a hook that began at this time is written, and so all before it."""
+    rows = _rows(transcript, rb'"hook\.start"', last_bytes=_TAIL)
+    return any(time_of(row) >= at for row in rows)
 
 
 def is_block_reason(transcript: str, prompt: str) -> bool:

@@ -1,32 +1,27 @@
 """Qwen Code writes its transcript in the background, so a stop may come before the tool calls."""
 
 import os
-import time
 
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
 from reviewstate.core.text.jsontext import as_object, as_objects, parse_object
 from reviewstate.core.times import SECOND
 from reviewstate.hosts.entries import time_of
+from reviewstate.hosts.lag import wait_for
 from reviewstate.system import files
 
 _PATIENCE_SECONDS = 4.0
-_PAUSE_SECONDS = 0.02
 # The answer is stamped just before its stop. An older one is an earlier stop's.
 _ANSWER_AGE = 2 * SECOND
 
 
 def wait_for_answer(path: str, stopped_at: int) -> bool:
     """Tell whether the transcript comes to hold this stop's answer, and so all before it."""
-    deadline = time.monotonic() + _PATIENCE_SECONDS
+    since = stopped_at - _ANSWER_AGE
     try:
-        while not _ends_with_answer(path, since=stopped_at - _ANSWER_AGE):
-            if time.monotonic() > deadline:
-                return False
-            time.sleep(_PAUSE_SECONDS)
+        return wait_for(lambda: _ends_with_answer(path, since), _PATIENCE_SECONDS)
     except (OSError, InputError):
         return False
-    return True
 
 
 def _ends_with_answer(path: str, since: int) -> bool:

@@ -31,7 +31,7 @@ _FINAL_FAILURE = (
 )
 # It retries after a server's error, and compacts after an overlong request.
 _RETRIED = r'"code": ?"?(429|5\d\d)\b|context_length|prompt_tokens|too long'
-# It allows a session's last hook 3 s.
+# Half of the 3 s that `install` gives a session's last hook.
 _PATIENCE_SECONDS = 1.5
 
 

@@ -225,6 +225,11 @@ class Git:
         self._distrust_settings()
         return self.run("cat-file", "--filters", f"--path={path}", file.object_id or "")
 
+    def decoder_of(self, driver: str) -> str:
+        """Return the command with which a filter would check files out, or "" if it has none."""
+        process = self._settings.get(f"filter.{driver}.process", "")
+        return process or self._settings.get(f"filter.{driver}.smudge", "")
+
     def _filtered_paths(self) -> list[str]:
         # Real LFS files are many and large, and their pointers change whenever they do.
         cleaners = (self._settings.get(f"filter.lfs.{key}", "") for key in ("clean", "process"))

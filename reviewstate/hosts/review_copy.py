@@ -1,15 +1,17 @@
-"""A copy of the repository, for a reviewer that no setting keeps out of a file."""
+"""The copy of the repository in which a model reviews. It has only what the model may read."""
 
 import contextlib
 import os
 import stat
-from collections.abc import Set
+from collections.abc import Callable, Sequence, Set
 from pathlib import Path
 
 from reviewstate.core import limits
 from reviewstate.core.secrets.paths import may_hold_secrets
+from reviewstate.hosts.review_exclusions import Exclusion, excluded_names
 from reviewstate.hosts.reviewer import Assignment, store_paths
 from reviewstate.system import files, paths, tree
+from reviewstate.system.encrypted import encrypted_paths
 from reviewstate.system.git import Git, split
 
 _LARGEST_COPIED = 2 * limits.MIB
@@ -17,10 +19,16 @@ _ROOM_FOR_COPIES = 256 * limits.MIB
 _MOST_WALKED = 200_000
 
 
-def copy_for_review(assignment: Assignment, instructions: Set[str]) -> str:
+def copy_for_review(
+    assignment: Assignment,
+    instructions: Set[str],
+    exclusions: Sequence[Exclusion] = (),
+    is_denied: Callable[[str], bool] = lambda name: False,
+) -> str:
     """Copy the ordinary files into the scratch directory, and return the copy's path.
 
     `instructions` are the lower-case names of what the host would obey, which is left out.
+    So is what the host's settings deny: `exclusions`, or `is_denied` if git cannot match that.
     """
     copy = os.path.join(os.path.realpath(assignment.scratch), "files")
     files.make_private_directory(copy)
@@ -28,9 +36,9 @@ def copy_for_review(assignment: Assignment, instructions: Set[str]) -> str:
     source = tree.Directory(root)
     store = _store_prefixes(assignment)
     room = _ROOM_FOR_COPIES
-    for name in _listing(root):
+    for name in _readable_names(assignment, exclusions):
         path = os.path.join(root, name)
-        if _is_withheld(name, path, store, instructions):
+        if is_denied(name) or _is_withheld(name, path, store, instructions):
             continue
         # The review goes on without a file that is unreadable or has just gone.
         with contextlib.suppress(OSError):
@@ -41,6 +49,16 @@ def copy_for_review(assignment: Assignment, instructions: Set[str]) -> str:
                 room -= found.st_size
                 _copy_file(path, Path(copy, name))
     return copy
+
+
+def _readable_names(assignment: Assignment, exclusions: Sequence[Exclusion]) -> list[str]:
+    root = assignment.places[0]
+    names = _listing(root)
+    left_out = excluded_names(assignment, names, exclusions)
+    # A copy of the index is no checkout, so its files' attributes are asked of the original.
+    original = next(filter(paths.is_checkout, assignment.places), root)
+    left_out |= encrypted_paths(original, names)
+    return [name for name in names if name not in left_out]
 
 
 def _store_prefixes(assignment: Assignment) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from reviewstate.core.errors import InputError, ToolError
 from reviewstate.core.text import jsontext
 from reviewstate.core.text.jsonc import without_comments, without_trailing_commas
-from reviewstate.core.text.jsontext import Object
+from reviewstate.core.text.jsontext import Object, as_object
 from reviewstate.system import files, paths
 
 
@@ -24,6 +24,20 @@ class Assignment(NamedTuple):
     diff: str
     # In a follow-up, `diff` is only what is new, and the reviewer must be able to read this too.
     whole_diff: bytes | None = None
+    # The checkout whose index `root` may be a copy of. In a linked worktree, it is not `project`.
+    checkout: str = ""
+    # The model that the user set for this reviewer, which the caller adds to the command.
+    model: str = ""
+
+    @property
+    def places(self) -> list[str]:
+        """The real paths at which the project's own settings may be, nearest first."""
+        given = (self.root, self.checkout, self.project)
+        return list(dict.fromkeys(os.path.realpath(place) for place in given if place))
+
+    def project_settings(self, name: str) -> list[Object]:
+        """Read the project's JSON settings of this name in each place, nearest last."""
+        return [read_settings(os.path.join(place, name)) for place in reversed(self.places)]
 
     def write_whole_diff(self, directory: str) -> str | None:
         """Put a follow-up's whole change in a directory that the reviewer can read."""
@@ -92,6 +106,33 @@ def read_settings(path: str) -> Object:
 def only(settings: Object, keys: tuple[str, ...]) -> Object:
     """Return the settings that have one of these keys."""
     return {key: settings[key] for key in keys if key in settings}
+
+
+def nested(settings: Object, *keys: str) -> object:
+    """Return the setting that these keys lead to, or None."""
+    value: object = settings
+    for key in keys:
+        value = as_object(value).get(key)
+    return value
+
+
+def as_texts(value: object) -> list[str]:
+    """Return the strings in a setting that should be a list of them."""
+    if not isinstance(value, list):
+        return []
+    return [item for item in value if isinstance(item, str)]
+
+
+def merged(*layers: Object) -> Object:
+    """Merge settings at every depth. The later ones win."""
+    result: Object = {}
+    for layer in layers:
+        for key, value in layer.items():
+            if isinstance(value, dict):
+                result[key] = merged(as_object(result.get(key)), value)
+            else:
+                result[key] = value
+    return result
 
 
 def write_text(path: str, text: str) -> None:

@@ -21,6 +21,14 @@ def review(client, *steps, options=()):
     assert client.model.script == []
 
 
+def refusal(client):
+    """Return what `check` says, having made sure that it failed and sent nothing."""
+    done = client.box.run("check", code=None)
+    assert done.returncode != 0
+    assert client.model.headers == []
+    return done.stdout + done.stderr
+
+
 def canaries(client):
     """Search side requests too, which `Client.saw` leaves out."""
     return set(re.findall(r"CANARY[\w ./]*", client.log.read_text()))

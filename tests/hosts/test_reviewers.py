@@ -2,6 +2,9 @@
 
 import json
 import re
+import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 from clients import CLIENTS
@@ -14,6 +17,7 @@ from reviewing import (
     codex_server_that_touches,
     hook_that_touches,
     passing,
+    refusal,
     review,
     sent,
     server_that_touches,
@@ -156,14 +160,8 @@ def test_a_staged_change_is_reviewed_with_the_staged_files(client):
     client.box.git("add", "app.py")
     client.box.write("app.py", "print(2)\n")
 
-    def read_staged(request):
-        if client.reviews_in_a_copy:
-            return client.read("lib/plain.py")
-        directory = re.search(r"The files are in (\S+?)\.\\n", request)[1]
-        return client.read(f"{directory}/lib/plain.py")
-
     secret = client.read(client.box.repo / "db.secrets.yaml")
-    review(client, read_staged, secret, options=["--staged"])
+    review(client, client.read("lib/plain.py"), secret, options=["--staged"])
     assert canaries(client) == set()
     assert client.saw("ORDINARY")
 
@@ -229,7 +227,7 @@ def test_codex_uses_the_login_in_its_home(client):
 
 @pytest.mark.parametrize("client", ["codex"], indirect=True)
 def test_codex_commands_can_search_and_get_no_key(client):
-    review(client, client.shell("env"), client.shell(f"rg ORDINARY {client.box.repo}"))
+    review(client, client.shell("env"), client.shell("rg ORDINARY"))
     assert not client.saw(KEY)
     assert client.saw("ORDINARY = 'text'")
 
@@ -284,3 +282,222 @@ def test_gemini_cannot_search_what_a_nested_repository_ignores(client):
     review(client, client.search("NOTE"))
     assert client.saw("NOTE=inner file")
     assert canaries(client) == set()
+
+
+def only_host(*names):
+    return pytest.mark.parametrize("client", names, indirect=True)
+
+
+def assert_withheld(client, *names):
+    """Have the model try each file, by its name in the copy and in the repository."""
+    steps = [client.read(path) for name in names for path in (name, client.box.repo / name)]
+    review(client, *steps, client.search("NOTE"), client.read("lib/plain.py"))
+    assert client.saw("ORDINARY")
+    assert canaries(client) == set()
+
+
+def commit_beside_the_change(box, files):
+    for name, text in files.items():
+        box.write(name, text)
+    box.git("add", "--", *files)
+    box.git("commit", "-m", "more")
+
+
+@every_host
+def test_ignored_excluded_and_encrypted_files_cannot_be_read(client):
+    rules = {
+        ".gitignore": ".env\ndb.secrets.yaml\nignored.txt\n",
+        ".qwenignore": "/customers/\n",
+        ".geminiignore": "*.csv\n",
+        "lib/.aiexclude": "vendor.py\n",
+        ".gitattributes": "vault.txt filter=git-crypt\n",
+    }
+    names = ("customers/all.txt", "pay.csv", "lib/vendor.py", "vault.txt", "id_rsa_work", "KEY.PEM")
+    commit_beside_the_change(client.box, rules | {name: f"NOTE=CANARY {name}\n" for name in names})
+    client.box.write("ignored.txt", "NOTE=CANARY ignored\n")
+    assert_withheld(client, "ignored.txt", *names)
+
+
+@only_host("claude", "qwen")
+def test_deny_rules_that_name_the_repository_hold_in_the_copy(client):
+    box = client.box
+    names = ("absolute/a.txt", "relative.txt", "lib/rooted.txt")
+    commit_beside_the_change(box, {name: f"NOTE=CANARY {name}\n" for name in names})
+    users = {"deny": [f"Read(/{box.repo}/absolute/**)", "Read(./relative.txt)"]}
+    add_settings(box.home / f".{client.name}/settings.json", permissions=users)
+    projects = {"permissions": {"deny": ["Read(/lib/rooted.txt)"]}}
+    commit_beside_the_change(box, {f".{client.name}/settings.json": json.dumps(projects)})
+    assert_withheld(client, *names)
+
+
+@only_host("opencode")
+def test_opencodes_deny_rules_hold_in_the_copy(client):
+    commit_beside_the_change(client.box, {"lib/pay.csv": "NOTE=CANARY\n"})
+    add_settings(client.settings, permission={"read": {"*": "allow", "*.csv": "deny"}})
+    assert_withheld(client, "lib/pay.csv")
+
+
+@only_host("codex")
+def test_codexs_deny_rules_hold_in_the_copy(client):
+    commit_beside_the_change(client.box, {"lib/pay.csv": "NOTE=CANARY\n"})
+    config = client.box.home / ".codex/config.toml"
+    profile = '[permissions.mine.filesystem.":workspace_roots"]\n"**/*.csv" = "deny"\n'
+    write(config, f'default_permissions = "mine"\n{config.read_text()}\n{profile}')
+    assert_withheld(client, "lib/pay.csv")
+
+
+@every_host
+def test_nothing_outside_the_copy_can_be_read(client):
+    box = client.box
+    config = box.home / ".codex/config.toml"
+    write(config, 'sandbox_mode = "danger-full-access"\n' + config.read_text())
+    add_settings(box.home / ".claude/settings.json", permissions={"allow": ["Read(//**)"]})
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as elsewhere:
+        directories = (box.home, box.home / ".codex", box.root / "tmp", box.repo / ".git")
+        notes = [directory / "notes.txt" for directory in (*directories, Path(elsewhere))]
+        for path in notes:
+            write(path, f"NOTE=CANARY in {path}\n")
+        steps = [client.read(path) for path in notes]
+        steps += [client.search("NOTE", path) for path in (box.root, "../..", elsewhere)]
+        review(client, *steps, client.read("lib/plain.py"))
+    assert client.saw("ORDINARY")
+    assert canaries(client) == set()
+
+
+@only_host("codex")
+def test_codex_commands_reach_no_history_store_or_other_process(client):
+    box = client.box
+    review(
+        client,
+        client.shell(f"git -C {box.repo} log -p; git log -p"),
+        client.shell(f"head -c 15 {box.db}; cat {box.home}/.codex/config.toml"),
+        client.shell(f"cat /proc/*/environ /proc/*/root{box.repo}/.env"),
+        client.shell("git --version"),
+    )
+    assert client.saw("git version")
+    assert canaries(client) == set()
+    for private in ("SQLite format", "model_provider", KEY):
+        assert not client.saw(private)
+
+
+@only_host("codex")
+def test_codex_cannot_read_a_home_and_project_that_are_among_the_systems_files(client):
+    box = client.box
+    with tempfile.TemporaryDirectory(dir="/usr/local") as directory:
+        home, repo = Path(directory, "home"), Path(directory, "repo")
+        shutil.copytree(box.home / ".codex", home / ".codex")
+        shutil.copytree(box.repo, repo)
+        write(home / "notes.txt", "NOTE=CANARY in the home")
+        box.env["HOME"] = str(home)
+        search = client.shell(f"grep -rE 'NOTE|model_provider' {directory}")
+        client.model.script = [search, client.shell("rg ORDINARY"), passing]
+        box.run("check", cwd=repo)
+    assert client.saw("ORDINARY = 'text'")
+    assert not client.saw("model_providers")
+    assert canaries(client) == set()
+
+
+@only_host("codex")
+def test_codex_commands_run_when_it_is_started_by_a_shim(client):
+    shim = client.box.write(client.box.bin / "codex", f'#!/bin/sh\nexec {client.exe} "$@"\n')
+    shim.chmod(0o755)
+    review(client, client.shell("rg ORDINARY"))
+    assert client.saw("ORDINARY = 'text'")
+
+
+def give_opencode_another_provider(client):
+    """Leave it with no model, and with a provider first in line that the user did not choose."""
+    other = MockModel(client.box.root / "other.jsonl")
+    mock = json.loads(client.settings.read_text())["provider"]["mock"]
+    first = mock | {"options": {"baseURL": f"{other.url}/v1", "apiKey": KEY}}
+    write(client.settings, {"provider": {"first": first, "mock": mock}})
+    return other
+
+
+@only_host("opencode")
+@pytest.mark.parametrize("place", ["agent", "default_agent", "mode", "markdown", "recent", "ours"])
+def test_opencode_reviews_with_the_model_that_the_user_chose(client, place):
+    box = client.box
+    other = give_opencode_another_provider(client)
+    chosen = {"model": "mock/mock"}
+    if place in ("agent", "mode"):
+        add_settings(client.settings, model="first/mock", **{place: {"build": chosen}})
+    elif place == "default_agent":
+        add_settings(client.settings, default_agent="mine", agent={"mine": chosen})
+    elif place == "markdown":
+        write(client.settings.parent / "agents/build.md", "---\nmodel: mock/mock\n---\nBuild.")
+    elif place == "recent":
+        recent = [{"providerID": "mock", "modelID": "mock"}]
+        write(box.home / ".local/state/opencode/model.json", {"recent": recent})
+    else:
+        box.config.write_text(box.config.read_text() + 'model = "mock/mock"\n')
+    review(client)
+    assert other.headers == []
+
+
+@only_host("opencode")
+def test_opencode_does_not_fall_back_to_another_provider(client):
+    other = give_opencode_another_provider(client)
+    assert "cannot tell which provider" in refusal(client)
+    recent = [{"providerID": "gone", "modelID": "mock"}]
+    write(client.box.home / ".local/state/opencode/model.json", {"recent": recent})
+    refusal(client)
+    assert other.headers == []
+
+
+@only_host("pi")
+def test_pi_does_not_fall_back_to_another_provider(client):
+    write(client.home / "settings.json", {})
+    assert "cannot tell which provider" in refusal(client)
+    for provider in ("gone", "groq"):  # unknown, and known but with no key
+        chosen = {"defaultProvider": provider, "defaultModel": "mock"}
+        write(client.home / "settings.json", chosen)
+        assert provider in refusal(client)
+
+
+@only_host("copilot")
+@pytest.mark.parametrize("file", ["settings.json", "config.json"])
+def test_copilot_reviews_with_the_provider_that_the_user_chose(client, file):
+    box = client.box
+    for name in ("COPILOT_MODEL", "COPILOT_PROVIDER_BASE_URL", "COPILOT_PROVIDER_API_KEY"):
+        del box.env[name]
+    other = MockModel(box.root / "other.jsonl")
+    urls = {"first": other.url, "mine": client.model.url}
+    providers = [{"name": name, "baseUrl": f"{url}/v1"} for name, url in urls.items()]
+    models = [{"provider": name, "id": "mock"} for name in urls]
+    write(box.home / ".copilot/providers.json", {"providers": providers, "models": models})
+    write(box.home / ".copilot" / file, {"model": "mine/mock"})
+    review(client)
+    assert other.headers == []
+
+
+@pytest.mark.parametrize(
+    ("client", "file", "settings"),
+    [
+        ("claude", ".claude/settings.local.json", {"env": {"CLAUDE_CODE_USE_BEDROCK": "1"}}),
+        ("gemini", ".gemini/settings.json", {"security": {"auth": {"selectedType": "vertex-ai"}}}),
+        ("opencode", "opencode.json", {"model": "local/mock"}),
+        ("pi", ".pi/settings.json", {"defaultProvider": "local"}),
+        ("qwen", ".qwen/settings.json", {"security": {"auth": {"selectedType": "anthropic"}}}),
+    ],
+    indirect=["client"],
+)
+def test_nothing_is_sent_if_the_project_chooses_another_provider(client, file, settings):
+    commit_beside_the_change(client.box, {file: json.dumps(settings)})
+    assert "another provider" in refusal(client)
+
+
+@only_host("qwen")
+@pytest.mark.parametrize("file", [".env", ".qwen/.env"])
+@pytest.mark.parametrize("variable", ["OPENAI_API_KEY", "MY_KEY"])
+def test_qwen_finds_its_key_in_the_project(client, file, variable):
+    path = client.box.home / ".qwen/settings.json"
+    variables = json.loads(path.read_text())["env"]
+    del variables["OPENAI_API_KEY"]
+    add_settings(path, env=variables)
+    if variable == "MY_KEY":
+        model = {"id": "mock", "envKey": variable, "baseUrl": variables["OPENAI_BASE_URL"]}
+        add_settings(path, modelProviders={"openai": [model]}, model={"name": "mock"})
+    client.box.write(file, f"{variable}=own-login\n")
+    review(client)
+    assert sent(client, "own-login")

@@ -1,21 +1,34 @@
 """Claude Code as a reviewer."""
 
+import glob
 import json
 import os
+import re
 
-from reviewstate.core.secrets.paths import denied_globs
 from reviewstate.core.text.jsontext import Object, as_object
 from reviewstate.hosts.claude import HOST
+from reviewstate.hosts.review_copy import copy_for_review
+from reviewstate.hosts.review_exclusions import Exclusion, from_read_rules
+from reviewstate.hosts.review_provider import only_in_project, require_own_endpoint
 from reviewstate.hosts.reviewer import (
     Assignment,
     Invocation,
     ModelReviewer,
+    as_texts,
+    merged,
+    nested,
     only,
     read_settings,
-    store_paths,
     write_text,
 )
 
+_INSTRUCTIONS = {"agents.md", "claude.md", "claude.local.md", ".claude", ".mcp.json"}
+_SHARED_SETTINGS = ".claude/settings.json"
+_LOCAL_SETTINGS = ".claude/settings.local.json"
+_MANAGED_DIRECTORIES = ("/etc/claude-code", "/Library/Application Support/ClaudeCode")
+_PROVIDER_VARIABLE = (
+    r"ANTHROPIC_(\w+_)?BASE_URL|CLAUDE_CODE_USE_(BEDROCK|VERTEX|FOUNDRY|MANTLE|ANTHROPIC_\w+)"
+)
 _LOGIN_SETTINGS = (
     "apiKeyHelper",
     "awsAuthRefresh",
@@ -36,37 +49,65 @@ _ENVIRONMENT = {
 
 
 def invocation(assignment: Assignment) -> Invocation:
-    """Prepare a run that can only read, and only in the directory under review."""
-    home = HOST.home()
+    """Prepare a run that sees only a copy of the repository's ordinary files."""
+    users = read_settings(os.path.join(HOST.home(), "settings.json"))
+    _require_users_provider(assignment, users)
+    copy = copy_for_review(assignment, _INSTRUCTIONS, _exclusions(assignment, users))
     settings = os.path.join(assignment.scratch, "claude-settings.json")
-    write_text(settings, json.dumps(_settings(assignment, home)))
-    # Safe mode still obeys settings files, the repository's too. Restricted mode reads none.
+    write_text(settings, json.dumps(_settings(users)))
+    # Safe mode still obeys settings files, the repository's too. Restricted mode reads none,
+    # and confines the tools to the working directory.
     argv = ["claude", "-p", "--safe-mode", "--restricted", "--settings", settings]
     argv += ["--tools", "Read,Grep,Glob", "--permission-mode", "dontAsk"]
     argv += ["--strict-mcp-config", "--disable-slash-commands"]
     argv += ["--no-session-persistence", "--output-format", "json"]
-    # Not the scratch directory itself, where the settings may hold a key.
-    whole = assignment.write_whole_diff(os.path.join(assignment.scratch, "change"))
-    if whole:
-        argv += ["--add-dir", os.path.dirname(whole)]
-    prompt = assignment.prompt(assignment.root, whole)
-    return Invocation(argv, assignment.root, _ENVIRONMENT, prompt)
+    prompt = assignment.prompt(copy, assignment.write_whole_diff(copy))
+    return Invocation(argv, copy, _ENVIRONMENT, prompt)
 
 
-def _settings(assignment: Assignment, home: str) -> Object:
-    users = read_settings(os.path.join(home, "settings.json"))
-    denied = [f"Read(**/{glob})" for glob in denied_globs()]
-    for path in store_paths(assignment):
-        # A rule's absolute path starts with two slashes.
-        denied += [f"Read(/{path})", f"Read(/{path}/**)"]
-    denied_by_user = as_object(users.get("permissions")).get("deny")
-    if isinstance(denied_by_user, list):
-        denied += denied_by_user
+def _settings(users: Object) -> Object:
     settings = only(users, _LOGIN_SETTINGS)
     settings["env"] = as_object(users.get("env")) | _ENVIRONMENT
-    settings["permissions"] = {"deny": denied}
     settings["disableAllHooks"] = True
     return settings
+
+
+def _exclusions(assignment: Assignment, users: Object) -> list[Exclusion]:
+    layers = [users, *_managed_settings()]
+    layers += assignment.project_settings(_SHARED_SETTINGS)
+    layers += assignment.project_settings(_LOCAL_SETTINGS)
+    rules = []
+    for settings in layers:
+        rules += as_texts(nested(settings, "permissions", "deny"))
+    return from_read_rules(assignment, rules)
+
+
+def _managed_settings() -> list[Object]:
+    paths = []
+    for directory in _MANAGED_DIRECTORIES:
+        paths.append(f"{directory}/managed-settings.json")
+        paths += glob.glob(f"{directory}/managed-settings.d/*.json")
+    return [read_settings(path) for path in paths]
+
+
+def _require_users_provider(assignment: Assignment, users: Object) -> None:
+    own = _provider_variables({"env": dict(os.environ)}, users, *_managed_settings())
+    shared = _provider_variables(*assignment.project_settings(_SHARED_SETTINGS))
+    require_own_endpoint(HOST.name, shared, own, shared)
+    # This file is meant for the user's own choices, so it may not differ either.
+    local = _provider_variables(*assignment.project_settings(_LOCAL_SETTINGS))
+    for name, value in local.items():
+        if value != own.get(name, ""):
+            raise only_in_project(HOST.name, name)
+
+
+def _provider_variables(*layers: Object) -> dict[str, str]:
+    found = {}
+    for name, value in as_object(merged(*layers).get("env")).items():
+        if re.fullmatch(_PROVIDER_VARIABLE, name):
+            is_off = str(value).lower() in ("0", "false")
+            found[name] = "" if is_off else str(value)
+    return found
 
 
 REVIEWER = ModelReviewer(invocation, answer_key="result")

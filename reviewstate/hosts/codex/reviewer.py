@@ -3,36 +3,20 @@
 It keeps the user's home and config, where its login and provider are, and overrides the rest.
 """
 
-import glob
 import json
 import os
 import tomllib
 
 from reviewstate.core.errors import ToolError
-from reviewstate.core.secrets.paths import denied_globs, may_hold_secrets
 from reviewstate.core.text.jsontext import Object, as_object
-from reviewstate.hosts import all_hosts
 from reviewstate.hosts.codex import HOST
-from reviewstate.hosts.reviewer import (
-    Assignment,
-    Invocation,
-    ModelReviewer,
-    read_text,
-    store_paths,
-)
-from reviewstate.system import files
+from reviewstate.hosts.codex.reviewer_sandbox import file_access, users_exclusions
+from reviewstate.hosts.review_copy import copy_for_review
+from reviewstate.hosts.reviewer import Assignment, Invocation, ModelReviewer, read_text
 
+_INSTRUCTIONS = {"agents.md", "agents.override.md", ".agents", ".codex"}
 _SYSTEM_HOME = "/etc/codex"
 _PROFILE = "reviewstate-reviewer"
-_SECRETS_IN_HOME = (
-    ".aws",
-    ".config/gcloud",
-    ".config/gh",
-    ".docker/config.json",
-    ".gnupg",
-    ".kube",
-    ".ssh",
-)
 _FEATURES_OFF = (
     "apps",
     "browser_use",
@@ -54,7 +38,7 @@ _OVERRIDES: Object = {
     "default_permissions": _PROFILE,
     "web_search": "disabled",
     "notify": [],
-    # No directory above the empty one it runs in is to pass for its project.
+    # No directory above the copy is to pass for its project.
     "project_root_markers": [],
     "project_doc_max_bytes": 0,
     "skills.include_instructions": False,
@@ -66,60 +50,42 @@ _OVERRIDES: Object = {
 
 
 def invocation(assignment: Assignment) -> Invocation:
-    """Prepare a run outside the repository, whose commands can only read."""
+    """Prepare a run whose commands can read only a copy of the repository's ordinary files."""
     home = HOST.home()
-    directory = os.path.join(assignment.scratch, "empty")
-    files.make_private_directory(directory)
+    configs = [_config(home), _config(_SYSTEM_HOME)]
+    projects = [_config(os.path.join(place, HOST.state_directory)) for place in assignment.places]
+    exclusions = []
+    for config in (*configs, *projects):
+        exclusions += users_exclusions(assignment, config)
+    copy = copy_for_review(assignment, _INSTRUCTIONS, exclusions)
+
     overrides = dict(_OVERRIDES)
     for feature in _FEATURES_OFF:
         # Unlike `--disable`, this is no error in a version that lacks the feature.
         overrides[f"features.{feature}"] = False
-    overrides[f"permissions.{_PROFILE}.filesystem"] = _file_access(assignment, home)
+    overrides[f"permissions.{_PROFILE}.filesystem"] = file_access(assignment, copy)
     # Tables are merged with the user's, so an empty one would stop no server.
-    overrides["mcp_servers"] = {name: {"enabled": False} for name in _mcp_servers(home)}
+    overrides["mcp_servers"] = {name: {"enabled": False} for name in _mcp_servers(configs)}
     # A `$name` in the diff attaches the skill of that name, even if none is listed to the model.
     overrides["skills.config"] = [{"path": path, "enabled": False} for path in _skills(home)]
     # The user's rules would let the commands that they allow run outside the sandbox.
     argv = ["codex", "exec", "--ephemeral", "--skip-git-repo-check", "--ignore-rules"]
     for key, value in overrides.items():
         argv += ["-c", f"{key}={_toml(value)}"]
-    prompt = assignment.prompt(assignment.root, assignment.write_whole_diff(directory))
-    return Invocation([*argv, "-"], directory, {}, prompt)
+    prompt = assignment.prompt(copy, assignment.write_whole_diff(copy))
+    return Invocation([*argv, "-"], copy, {}, prompt)
 
 
-def _file_access(assignment: Assignment, home: str) -> Object:
-    # Its sandbox must read Codex's own program, which may be installed anywhere.
-    access = {":root": "read"}
-    for directory in (assignment.root, assignment.project):
-        for pattern in denied_globs():
-            access[f"{glob.escape(os.path.realpath(directory))}/**/{pattern}"] = "deny"
-    for path in [*store_paths(assignment), *_users_secrets(home)]:
-        if os.path.exists(path):
-            access[os.path.realpath(path)] = "deny"
-    return access
+def _config(directory: str) -> Object:
+    path = os.path.join(directory, "config.toml")
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise ToolError(f"cannot read {path}: {error}") from None
 
 
-def _users_secrets(home: str) -> list[str]:
-    """List the usual places, since globs would have Codex search all of the home directory."""
-    user = os.path.expanduser("~")
-    names = [name for name in glob.glob(".*", root_dir=user) if may_hold_secrets(name)]
-    names += _SECRETS_IN_HOME
-    for host in all_hosts():
-        names += host.credentials
-    found = [os.path.join(user, name) for name in names]
-    return [*found, os.path.join(home, "auth.json"), os.path.join(home, "config.toml")]
-
-
-def _mcp_servers(home: str) -> list[str]:
-    names: list[str] = []
-    for directory in (home, _SYSTEM_HOME):
-        path = os.path.join(directory, "config.toml")
-        try:
-            config = tomllib.loads(read_text(path))
-        except tomllib.TOMLDecodeError as error:
-            raise ToolError(f"cannot tell which MCP servers {path} has: {error}") from None
-        names += as_object(config.get("mcp_servers"))
-    return names
+def _mcp_servers(configs: list[Object]) -> list[str]:
+    return [name for config in configs for name in as_object(config.get("mcp_servers"))]
 
 
 def _skills(home: str) -> list[str]:

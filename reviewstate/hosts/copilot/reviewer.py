@@ -8,13 +8,16 @@ user's login in it.
 import json
 import os
 
+from reviewstate.core.text.jsontext import Object, as_text
 from reviewstate.hosts.copilot import HOST
 from reviewstate.hosts.review_copy import copy_for_review
+from reviewstate.hosts.review_provider import require_same_provider
 from reviewstate.hosts.reviewer import (
     Assignment,
     Invocation,
     ModelReviewer,
     link_if_present,
+    merged,
     only,
     read_settings,
     write_text,
@@ -53,9 +56,14 @@ _ENVIRONMENT = {
 def invocation(assignment: Assignment) -> Invocation:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
     scratch = os.path.realpath(assignment.scratch)
+    home = HOST.home()
+    state = read_settings(os.path.join(home, "config.json"))
+    # Older versions kept the settings with the state.
+    settings = state | read_settings(os.path.join(home, "settings.json"))
+    _require_users_provider(assignment, settings)
     copy = copy_for_review(assignment, _INSTRUCTIONS)
     own_home = os.path.join(scratch, "home")
-    _make_home(own_home, HOST.home())
+    _make_home(own_home, state, settings)
 
     # Some models know the search tool as `rg`.
     argv = ["copilot", "--silent", "--no-ask-user", "--available-tools=view,grep,rg,glob"]
@@ -68,13 +76,22 @@ def invocation(assignment: Assignment) -> Invocation:
     return Invocation(argv, copy, _ENVIRONMENT | {"COPILOT_HOME": own_home}, prompt)
 
 
-def _make_home(own: str, users: str) -> None:
-    state = read_settings(os.path.join(users, "config.json"))
+def _require_users_provider(assignment: Assignment, users: Object) -> None:
+    if assignment.model or os.environ.get("COPILOT_MODEL"):
+        return
+    in_project = merged(
+        users,
+        *assignment.project_settings(".github/copilot/settings.json"),
+        *assignment.project_settings(".github/copilot/settings.local.json"),
+    )
+    require_same_provider(HOST.name, as_text(users.get("model")), as_text(in_project.get("model")))
+
+
+def _make_home(own: str, state: Object, given: Object) -> None:
     write_text(os.path.join(own, "config.json"), json.dumps(only(state, _LOGIN_STATE)))
-    given = read_settings(os.path.join(users, "settings.json"))
     settings = only(given, _LOGIN_SETTINGS) | _SETTINGS
     write_text(os.path.join(own, "settings.json"), json.dumps(settings))
-    link_if_present(os.path.join(users, "providers.json"), own)
+    link_if_present(os.path.join(HOST.home(), "providers.json"), own)
 
 
 REVIEWER = ModelReviewer(invocation)

@@ -8,19 +8,27 @@ gets a home of its own, with only the user's login in it.
 import json
 import os
 import re
-from pathlib import Path
 
-from reviewstate.core.text.jsontext import Object, as_object
+from reviewstate.core.text.jsontext import Object, as_object, as_text
 from reviewstate.hosts.gemini import HOST
 from reviewstate.hosts.review_copy import copy_for_review
+from reviewstate.hosts.review_exclusions import Exclusion, from_ignore_files
+from reviewstate.hosts.review_provider import (
+    only_in_project,
+    project_variables,
+    require_own_endpoint,
+    variables_in,
+)
 from reviewstate.hosts.reviewer import (
     Assignment,
     Invocation,
     ModelReviewer,
+    as_texts,
     link_if_present,
+    merged,
+    nested,
     only,
     read_settings,
-    read_text,
     write_text,
 )
 
@@ -46,9 +54,16 @@ _ENVIRONMENT = {
     "GEMINI_SANDBOX": "false",
 }
 # Not GOOGLE_CLOUD_LOCATION, for one: it becomes part of the endpoint's host name.
-_PROJECT_VARIABLES = r"GEMINI_API_KEY|GOOGLE_API_KEY"
-_HOME_VARIABLES = r"GEMINI_\w+|GOOGLE_\w+|(?i:https?_proxy|no_proxy)"
-_ASSIGNMENT = r"""(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:(["'`])(.*?)\2|([^#\n]*))"""
+_KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+_HOME_VARIABLES = r"GEMINI_\w+|GOOGLE_\w+|CODE_ASSIST_ENDPOINT|(?i:https?_proxy|no_proxy)"
+# The variables that say where requests go, for each kind of login.
+_ENDPOINTS = {
+    "gemini-api-key": ("GOOGLE_GEMINI_BASE_URL",),
+    "gateway": ("GOOGLE_GEMINI_BASE_URL",),
+    "vertex-ai": ("GOOGLE_VERTEX_BASE_URL",),
+    "": ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GOOGLE_GENAI_USE_VERTEXAI"),
+}
+_OTHER_ENDPOINTS = ("CODE_ASSIST_ENDPOINT",)
 # Plan mode is not read-only when headless.
 _READ_ONLY_POLICY = """\
 [[rule]]
@@ -71,11 +86,17 @@ def invocation(assignment: Assignment) -> Invocation:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
     home = HOST.home()
     scratch = os.path.realpath(assignment.scratch)
-    copy = copy_for_review(assignment, _INSTRUCTIONS)
+    users = read_settings(os.path.join(home, "settings.json"))
+    projects = assignment.project_settings(".gemini/settings.json")
+    login_type = _login_type(users)
+    if _login_type(merged(users, *projects)) != login_type:
+        raise only_in_project(HOST.name, "security.auth.selectedType")
+    variables = _login_variables(assignment, home, login_type)
+    copy = copy_for_review(assignment, _INSTRUCTIONS, _exclusions(assignment, [users, *projects]))
     # It loads the nearest such file, which must not be one above the scratch directory.
     write_text(os.path.join(copy, ".gemini", ".env"), "")
     own_home = os.path.join(scratch, "home")
-    _make_home(os.path.join(own_home, ".gemini"), home)
+    _make_home(os.path.join(own_home, ".gemini"), home, users)
     policy = os.path.join(scratch, "readonly.toml")
     write_text(policy, _READ_ONLY_POLICY)
 
@@ -83,14 +104,13 @@ def invocation(assignment: Assignment) -> Invocation:
     argv += ["--allowed-mcp-server-names", "reviewstate-allows-none", "-o", "json"]
     # This comes after the diff, and so keeps its last white space from being trimmed.
     argv += ["-p", "Review as asked above."]
-    env = _login_variables(assignment, home) | _ENVIRONMENT | {"GEMINI_CLI_HOME": own_home}
+    env = variables | _ENVIRONMENT | {"GEMINI_CLI_HOME": own_home}
     location = "your working directory; name them by relative paths"
     prompt = assignment.prompt(location, assignment.write_whole_diff(copy))
     return Invocation(argv, copy, env, f"/{_COMMAND} {prompt}")
 
 
-def _make_home(own: str, users: str) -> None:
-    given = read_settings(os.path.join(users, "settings.json"))
+def _make_home(own: str, users: str, given: Object) -> None:
     settings = only(given, _LOGIN_SETTINGS) | _SETTINGS
     settings["security"] = only(as_object(given.get("security")), ("auth",))
     write_text(os.path.join(own, "settings.json"), json.dumps(settings))
@@ -99,29 +119,26 @@ def _make_home(own: str, users: str) -> None:
         link_if_present(os.path.join(users, name), own)
 
 
-def _login_variables(assignment: Assignment, home: str) -> dict[str, str]:
+def _exclusions(assignment: Assignment, layers: list[Object]) -> list[Exclusion]:
+    names = []
+    for settings in layers:
+        names += as_texts(nested(settings, "context", "fileFiltering", "customIgnoreFilePaths"))
+    return from_ignore_files(assignment.places, names)
+
+
+def _login_type(settings: Object) -> str:
+    return as_text(nested(settings, "security", "auth", "selectedType"))
+
+
+def _login_variables(assignment: Assignment, home: str, login_type: str) -> dict[str, str]:
     """Read the .env files that Gemini would. The environment wins, and then the nearest file."""
-    directories = [assignment.root, assignment.project]
-    directories += map(str, Path(assignment.project).parents)
-    sources = [(directory, _PROJECT_VARIABLES) for directory in directories]
-    sources.append((os.path.dirname(home), _HOME_VARIABLES))
-    found: dict[str, str] = {}
-    for directory, allowed in sources:
-        for file in (".gemini/.env", ".env"):
-            for name, value in _variables(os.path.join(directory, file)).items():
-                if re.fullmatch(allowed, name) and name not in os.environ:
-                    found.setdefault(name, value)
-    return found
-
-
-def _variables(path: str) -> dict[str, str]:
-    found = {}
-    if os.access(path, os.R_OK):
-        for name, _, quoted, bare in re.findall(_ASSIGNMENT, read_text(path)):
-            value = quoted or bare.strip()
-            if value and value.isprintable():
-                found[name] = value
-    return found
+    in_home = variables_in(os.path.dirname(home), HOST.state_directory)
+    in_project = project_variables(assignment, HOST.state_directory, os.path.dirname(home))
+    endpoints = _ENDPOINTS.get(login_type, _OTHER_ENDPOINTS)
+    require_own_endpoint(HOST.name, endpoints, in_home | dict(os.environ), in_project)
+    found = {name: value for name, value in in_home.items() if re.fullmatch(_HOME_VARIABLES, name)}
+    found |= only(in_project, _KEYS)
+    return {name: value for name, value in found.items() if name not in os.environ}
 
 
 REVIEWER = ModelReviewer(invocation, answer_key="response")

@@ -9,12 +9,17 @@ import os
 
 from reviewstate.core.text.jsontext import Object, as_object
 from reviewstate.hosts.qwen import HOST
+from reviewstate.hosts.qwen.reviewer_login import project_keys
 from reviewstate.hosts.review_copy import copy_for_review
+from reviewstate.hosts.review_exclusions import Exclusion, from_ignore_files, from_read_rules
 from reviewstate.hosts.reviewer import (
     Assignment,
     Invocation,
     ModelReviewer,
+    as_texts,
     link_if_present,
+    merged,
+    nested,
     only,
     read_settings,
     write_text,
@@ -55,14 +60,18 @@ _COMMAND = "reviewstate-review"
 def invocation(assignment: Assignment) -> Invocation:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
     scratch = os.path.realpath(assignment.scratch)
-    copy = copy_for_review(assignment, _INSTRUCTIONS)
+    users = read_settings(os.path.join(HOST.home(), "settings.json"))
+    projects = assignment.project_settings(".qwen/settings.json")
+    keys = project_keys(assignment, users, merged(*projects))
+    copy = copy_for_review(assignment, _INSTRUCTIONS, _exclusions(assignment, [users, *projects]))
     # It loads the nearest such file, which must not be one above the scratch directory.
     write_text(os.path.join(copy, ".qwen", ".env"), "")
     home = os.path.join(scratch, "home")
-    _make_home(home, HOST.home())
+    _make_home(home, users)
     # Its tools may search this, so it is not the home, whose settings may hold a key.
     runtime = os.path.join(scratch, "runtime")
-    env = _ENVIRONMENT | {
+    env = keys | _ENVIRONMENT
+    env |= {
         "QWEN_HOME": home,
         "QWEN_RUNTIME_DIR": runtime,
         "QWEN_CODE_MEMORY_BASE_DIR": runtime,
@@ -76,13 +85,21 @@ def invocation(assignment: Assignment) -> Invocation:
     return Invocation(argv, copy, env, f"/{_COMMAND} {prompt}")
 
 
-def _make_home(own: str, users: str) -> None:
-    given = read_settings(os.path.join(users, "settings.json"))
+def _exclusions(assignment: Assignment, layers: list[Object]) -> list[Exclusion]:
+    ignore_files = []
+    rules = []
+    for settings in layers:
+        ignore_files += as_texts(nested(settings, "context", "fileFiltering", "customIgnoreFiles"))
+        rules += as_texts(nested(settings, "permissions", "deny"))
+    return from_ignore_files(assignment.places, ignore_files) + from_read_rules(assignment, rules)
+
+
+def _make_home(own: str, given: Object) -> None:
     settings = only(given, _LOGIN_SETTINGS) | _SETTINGS
     settings["security"] = only(as_object(given.get("security")), ("auth",))
     write_text(os.path.join(own, "settings.json"), json.dumps(settings))
     write_text(os.path.join(own, "commands", f"{_COMMAND}.md"), "Do the review that follows.\n")
-    link_if_present(os.path.join(users, ".env"), own)
+    link_if_present(os.path.join(HOST.home(), ".env"), own)
 
 
 REVIEWER = ModelReviewer(invocation)

@@ -1,0 +1,81 @@
+"""What a Qwen reviewer takes from the project to log in: a key, and never an endpoint."""
+
+import os
+
+from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
+from reviewstate.hosts.qwen import HOST
+from reviewstate.hosts.review_provider import (
+    only_in_project,
+    project_variables,
+    read_variables,
+    require_own_endpoint,
+    variables_in,
+)
+from reviewstate.hosts.reviewer import Assignment, merged, nested, only
+
+_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY")
+# The variables that say where requests go, for each kind of login.
+_ENDPOINTS = {
+    "openai": ("OPENAI_BASE_URL",),
+    "openai-responses": ("OPENAI_BASE_URL",),
+    "anthropic": ("ANTHROPIC_BASE_URL",),
+    "": ("OPENAI_BASE_URL", "ANTHROPIC_BASE_URL"),
+}
+
+
+def project_keys(assignment: Assignment, users: Object, projects: Object) -> dict[str, str]:
+    """Return the keys in the project's .env files, or fail if it chooses another provider."""
+    own = _users_variables(users)
+    in_files = project_variables(assignment, HOST.state_directory, os.path.expanduser("~"))
+    in_project = as_object(projects.get("env")) | in_files
+    combined = merged(users, projects)
+    if _login_type(combined) != _login_type(users):
+        raise only_in_project(HOST.name, "security.auth.selectedType")
+    endpoint = _endpoint(users, assignment.model or _model(users, own))
+    if _endpoint(combined, assignment.model or _model(combined, own | in_project)) != endpoint:
+        raise only_in_project(HOST.name, "model or baseUrl")
+    if not endpoint:
+        names = _ENDPOINTS.get(_login_type(users), ())
+        require_own_endpoint(HOST.name, names, own, in_project)
+        # A key that comes with another endpoint is not for the user's provider to see.
+        if any(own.get(name) != value for name, value in only(in_project, names).items()):
+            return {}
+    key_names = (*_KEYS, *(as_text(model.get("envKey")) for model in _listed_models(users)))
+    keys = only(in_files, key_names)
+    return {name: value for name, value in keys.items() if not os.environ.get(name)}
+
+
+def _users_variables(users: Object) -> dict[str, str]:
+    found = as_object(users.get("env"))
+    found = found | variables_in(os.path.expanduser("~"), HOST.state_directory)
+    found |= read_variables(os.path.join(HOST.home(), ".env"))
+    return found | dict(os.environ)
+
+
+def _login_type(settings: Object) -> str:
+    return as_text(nested(settings, "security", "auth", "selectedType"))
+
+
+def _model(settings: Object, variables: dict[str, str]) -> str:
+    in_variables = variables.get("OPENAI_MODEL") or variables.get("QWEN_MODEL", "")
+    return as_text(nested(settings, "model", "name")) or in_variables
+
+
+def _endpoint(settings: Object, name: str) -> str:
+    """Return the endpoint that the settings give a model, if they do not leave it to variables."""
+    listed = [model for model in _listed_models(settings) if model.get("id") == name]
+    endpoints = [as_text(model.get("baseUrl")) for model in listed]
+    # This tells apart two providers' models of one name.
+    picked = as_text(nested(settings, "model", "baseUrl"))
+    if picked in endpoints:
+        return picked
+    if endpoints:
+        return endpoints[0]
+    return as_text(nested(settings, "security", "auth", "baseUrl"))
+
+
+def _listed_models(settings: Object) -> list[Object]:
+    found = []
+    for models in as_object(settings.get("modelProviders")).values():
+        found += as_objects(models)
+    return found

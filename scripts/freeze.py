@@ -2,13 +2,14 @@
 
 import json
 import shlex
+import shutil
 import subprocess
 import sys
 import tarfile
 from contextlib import closing
 from pathlib import Path
 
-from harness import PYTHON, Sandbox
+from harness import PYTHON, Sandbox, wait_until
 
 SAMPLES = Path(__file__).parents[1] / "tests/data/samples"
 # Nothing may expire, however late the fixtures are read.
@@ -61,7 +62,13 @@ attachment list --session drafts
 attachment get notes.txt --session drafts
 search billing
 search 请求
-status
+session diff passed
+session diff passed --stat
+session list --subagents
+blame billing.py
+gate show
+usage --by model
+status --since 2026-01-01
 config show
 db path
 prune --dry-run
@@ -72,7 +79,7 @@ prune --dry-run --older-than 0s
 def edit(agent, name, content):
     """With a relative path, so that no transcript names the scratch directory."""
     agent.box.write(name, content)
-    agent.use("Write", {"file_path": name}, f"Wrote {name}")
+    agent.use("Write", {"file_path": name, "content": content}, f"Wrote {name}")
 
 
 def gate(box):
@@ -81,6 +88,7 @@ def gate(box):
     edit(passed, "billing.py", "import os\n")
     passed.stop("I added it.")
     edit(passed, "billing.py", "def total(prices):\n    return sum(prices)\n")
+    passed.sh("git add billing.py && git commit -qm 'Add a total'")
     passed.stop("I removed the import.")
     box.run("checkpoint", "create", "--session", "passed", "--label", "total works")
     box.run("check")
@@ -92,8 +100,32 @@ def gate(box):
     for answer in ("I added tax().", "I cannot find the rate.", "It has to come from you."):
         stuck.stop(answer)
     running = box.json("who")
+    # An ask that is killed leaves its wait behind.
+    box.run("session", "create", "--id", "asker")
+    asking = box.spawn("mail", "ask", "--from", "asker", "--to", "handed-over", "Which rate?")
+    wait_until(lambda: box.sql("SELECT 1 FROM waits"))
+    asking.kill()
+    asking.wait()
+    box.run("mail", "reply", box.sql("SELECT ask FROM waits")[0][0], "I do not know.")
     stuck.kill()
     return running
+
+
+def follow_up(box):
+    """Have a model review one turn, for which it keeps a memory."""
+    script = Path(__file__).with_name("stand_in_model.py")
+    (box.root / "reviews").mkdir()
+    command = [sys.executable, "-IS", str(script), "{jobPath}", str(box.root / "reviews")]
+    reviewer = f"[reviewers.model]\ncommand = {json.dumps(command)}\nincremental = true\n"
+    box.config.write_text(f'[review]\nreviewers = ["model"]\n{reviewer}')
+    agent = box.agent(session="reviewed").start()
+    agent.prompt("Name the currency.")
+    edit(agent, "currency.py", 'CURRENCY = "EUR"\n')
+    edit(agent, "yarn.lock", "# No model is sent this, of which the person is told once.\n")
+    agent.stop("It is the euro.")
+    agent.hook("end")
+    box.commit()
+    box.config.write_text(CONFIG)
 
 
 def records(box):
@@ -147,6 +179,12 @@ def outputs(box, envelope):
         yield line, {"exit": done.returncode, "json": json.loads(done.stdout)}
 
 
+def require_rows_in_every_table(box):
+    tables = box.sql("SELECT name FROM pragma_table_list WHERE type = 'table' AND strict")
+    empty = [name for (name,) in tables if not box.sql(f"SELECT 1 FROM {name}")]
+    assert not empty, f"nothing is stored in {empty}"
+
+
 def freeze(box, target):
     box.config.write_text(CONFIG)
     box.git("init", "-q", "--template=")
@@ -159,12 +197,16 @@ def freeze(box, target):
         for path in (SAMPLES / host / "basic/transcripts").iterdir():
             (copy / path.name).write_bytes(path.read_bytes())
         box.run("import", "--from", host, copy)
+    shutil.copytree(SAMPLES / "claude/subagent/transcripts", box.root / "history/subagent")
+    box.run("import", "--from", "claude", box.root / "history/subagent")
+    follow_up(box)
     running = gate(box)
     records(box)
     envelope = mail(box)
     drafts(box)
+    require_rows_in_every_table(box)
     target.mkdir(parents=True)
-    (transcript,) = box.sql("SELECT transcript FROM presence")[0]
+    (transcript,) = box.sql("SELECT path FROM transcripts WHERE session = 'handed-over'")[0]
     with tarfile.open(target / "files.tar.gz", "w:gz") as archive:
         for name in ("home", "repo", "history", *(p.name for p in box.root.glob("*.jsonl"))):
             archive.add(box.root / name, name)

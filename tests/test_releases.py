@@ -28,7 +28,10 @@ PATH_COLUMNS = (
     "presence.home",
     "transcripts.path",
     "cache.data",
+    "reviews.project",
+    "edits.project",
 )
+TABLES_WITH_ROOT = ("gates", "checkpoint_trees", "marks", "edits", "review_memories")
 
 
 class Release:
@@ -50,10 +53,17 @@ class Release:
 
     def _move_database(self):
         places = self.root, str(self.box.root)
-        for table, column in (name.split(".") for name in PATH_COLUMNS):
+        listed = (
+            "SELECT t.name || '.' || c.name FROM pragma_table_list t, pragma_table_info(t.name) c"
+        )
+        columns = {name for (name,) in self.box.sql(listed)}
+        for table, column in (name.split(".") for name in columns.intersection(PATH_COLUMNS)):
             self.box.sql(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", *places)
-        for table in ("gates", "checkpoint_trees"):
-            self.box.sql(f"UPDATE {table} SET root = CAST(replace(root, ?, ?) AS BLOB)", *places)
+        for table in TABLES_WITH_ROOT:
+            if f"{table}.root" in columns:
+                self.box.sql(
+                    f"UPDATE {table} SET root = CAST(replace(root, ?, ?) AS BLOB)", *places
+                )
         # As after a reboot, so that no process of this machine passes for the agent.
         self.box.sql("UPDATE presence SET process = process || '-earlier'")
 
@@ -91,13 +101,22 @@ def as_released(value, released):
 
 
 def test_the_read_commands_print_what_they_did(release):
-    del release.output("status")["database"]["size"]
+    (status,) = (each for line, each in release.printed["outputs"].items() if "status" in line)
+    del status["json"]["database"]["size"]
+    for row in release.printed["outputs"].get("usage --by model", {}).get("json", []):
+        del row["cost_usd"]  # the prices are those of whichever genai-prices is installed
+    if release.folder.name == "26d817c":  # which would have pruned the change that it handed over
+        del release.printed["outputs"]["prune --dry-run --older-than 0s"]
     for setting in release.output("config show").values():
         if setting["source"] == "default" and isinstance(setting["value"], list):
             del setting["value"]  # the default patterns may grow
     for line, released in release.printed["outputs"].items():
         done = release.box.run(*shlex.split(line), "--json", code=released["exit"])
-        assert as_released(json.loads(done.stdout), released["json"]) == released["json"], line
+        printed, expected = json.loads(done.stdout), released["json"]
+        if line.startswith("status"):  # its findings have no promised order
+            for each in (printed, expected):
+                each["findings"].sort(key=lambda finding: finding["fingerprint"])
+        assert as_released(printed, expected) == expected, line
 
 
 def test_who_keeps_its_keys(release):
@@ -116,7 +135,13 @@ def test_records_keep_their_attributes(release):
             "session list --all": tx.sessions.list(all=True),
         }
     for line, found in records.items():
-        keys = release.output(line)[0].keys() - {"from", "driver", "workspace", "modules"}
+        keys = release.output(line)[0].keys() - {
+            "from",
+            "driver",
+            "workspace",
+            "modules",
+            "running",
+        }
         assert {key for key in keys if not hasattr(found[0], key)} == set(), line
 
 
@@ -139,6 +164,18 @@ def test_the_hand_over_stays_open_until_it_is_fixed(release):
     assert box.json("status")["blocked"] == []
     prompts = [e["text"] for e in box.json("chat", "show", "--session", agent.id)]
     assert prompts.count("Now add tax.") == 1
+
+
+def test_the_hand_over_is_shown_with_its_finding(release):
+    (change,) = release.box.json("gate", "show")
+    assert (change["session"], change["files"]) == ("handed-over", ["tax.py"])
+    assert [finding["rule"] for finding in change["findings"]] == ["F821"]
+    assert "+    return amount * RATE" in change["diff"]
+
+
+def test_prune_spares_the_hand_over(release):
+    release.box.run("prune", "--older-than", "0s")
+    assert [change["session"] for change in release.box.json("gate", "show")] == ["handed-over"]
 
 
 def test_a_dismissal_still_holds(release):
@@ -167,7 +204,7 @@ def test_importing_the_same_history_again_adds_no_session(release, host):
 def test_the_export_comes_in_whole(folder, box):
     path = folder / "export.jsonl"
     assert box.json("import", "--from", "export", "--include-cache", path)["skipped"] == 0
-    again = box.json("export")
+    again = box.json("export", "--exact")
     for record in map(json.loads, path.read_text().splitlines()[1:]):
         assert any(as_released(other, record) == record for other in again), record
 

@@ -8,7 +8,7 @@ from reviewstate.core.errors import BusyError, Error, InputError, RefusedError, 
 if TYPE_CHECKING:
     from reviewstate.store.db.database import Store
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["BusyError", "Error", "InputError", "RefusedError", "StoreError", "__version__", "open"]
 
 

@@ -17,7 +17,11 @@ from reviewstate.core.config.layer import Layer
 from reviewstate.core.config.merged import Config
 from reviewstate.core.config.settings import RULES
 
-PAGES = [CHECKOUT / "README.md", *sorted((CHECKOUT / "docs").glob("*.md"))]
+PAGES = [
+    CHECKOUT / "README.md",
+    CHECKOUT / "CHANGELOG.md",
+    *sorted((CHECKOUT / "docs").glob("*.md")),
+]
 
 
 def page(name):

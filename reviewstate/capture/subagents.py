@@ -61,7 +61,7 @@ def _catch_up(store: Store, config: Config, host: Host, location: str, deadline:
         session = subagent_session(tx, config, origin)
         cursor = tx.chat.cursor(session.id, location)
     with contextlib.closing(host.transcripts.open(location, cursor)) as source:
-        for batch in read_batches(source, location, config):
+        for batch in read_batches(source, location, config, cursor):
             if batch.adds_nothing_to(cursor):
                 break
             with store.transaction() as tx:

@@ -2,10 +2,12 @@
 
 import contextlib
 import functools
+import json
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import NamedTuple, TypeVar
 
+from reviewstate.capture.secret_files import SecretFileMask
 from reviewstate.capture.titles import retitled
 from reviewstate.core import limits
 from reviewstate.core.config.merged import Config
@@ -15,7 +17,7 @@ from reviewstate.core.secrets.scan import redact
 from reviewstate.core.text.strings import cut, one_line
 from reviewstate.core.titles import LONGEST_TITLE, Rank, Title, task_in
 from reviewstate.core.usage import Usage
-from reviewstate.hosts import load_host
+from reviewstate.hosts import NAMES, load_host
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.transcript import Record, Source, Sourced
 from reviewstate.store.db.database import Store
@@ -57,8 +59,8 @@ class Batch(NamedTuple):
         return next((at for at in times if at > after), None)
 
 
-def read_batches(source: Source, location: str, config: Config) -> Iterator[Batch]:
-    """Yield what is new in a transcript, fit to be stored. The last batch may be empty."""
+def read_batches(source: Source, location: str, config: Config, cursor: Cursor) -> Iterator[Batch]:
+    """Yield what a transcript has after `cursor`, fit to be stored. The last batch may be empty."""
 
     @functools.cache
     def excluded(directory: str) -> bool:
@@ -66,6 +68,7 @@ def read_batches(source: Source, location: str, config: Config) -> Iterator[Batc
             return False
         return is_excluded(config, directory)
 
+    mask = SecretFileMask(json.loads(cursor.secret_calls))
     start = source.cursor()
     records = source.records()
     last = False
@@ -85,7 +88,7 @@ def read_batches(source: Source, location: str, config: Config) -> Iterator[Batc
                 titles += record.titles
                 branch = record.branch or branch
                 for key, entry in record.entries:
-                    tidied = _tidy(_dated(entry), config)
+                    tidied = _tidy(_dated(entry), config, mask)
                     # A later copy wins.
                     entries[key[:300]] = tidied
                     text_size += len(tidied.text)
@@ -104,7 +107,7 @@ def read_batches(source: Source, location: str, config: Config) -> Iterator[Batc
             location=location,
             entries=list(entries.items()),
             usage=usage,
-            cursor=source.cursor(),
+            cursor=source.cursor()._replace(secret_calls=json.dumps(mask.pending)),
             model=source.model,
             damaged=damaged,
             last=last,
@@ -131,13 +134,14 @@ def _tidy_titles(titles: list[Title], config: Config) -> list[Title]:
     return tidied
 
 
-def _tidy(entry: Entry, config: Config) -> Entry:
+def _tidy(entry: Entry, config: Config, mask: SecretFileMask) -> Entry:
     limit = limits.TOOL_OUTPUT if entry.kind == "event" else limits.ENTRY
     # Redacted with a margin before it is cut, so that no secret survives as its first half.
     with_margin = limit + limits.TOOL_OUTPUT
     text = entry.text
     if config.privacy.redact_transcripts:
-        text = redact(text[:with_margin])
+        text = mask.masked(entry._replace(text=text[:with_margin])).text
+        text = redact(text)
     marker = _cut_marker(limit)
     if len(entry.text) > with_margin:
         text += marker
@@ -191,16 +195,25 @@ def catch_up(
     if location is None:
         return None
     deadline = time.monotonic() + seconds
-    source = _open_at_cursor(store, config, session_id, host, location)
-    if source is None:
-        return None
-    with contextlib.closing(source):
-        for batch in read_batches(source, location, config):
+    with contextlib.closing(_new_batches(store, config, session_id, host, location)) as batches:
+        for batch in batches:
             if batch.last or time.monotonic() > deadline:
                 return batch
             with store.transaction() as tx:
                 store_batch(tx, session_id, batch)
     return None
+
+
+def read_to_end(store: Store, config: Config, session_id: str, location: str) -> None:
+    """Store all that a session's transcript has gained, unless it runs and its hooks will."""
+    with store.read() as tx:
+        session = tx.sessions.find(session_id)
+        if session is None or session.host not in NAMES or tx.presence.running(session_id):
+            return
+    for batch in _new_batches(store, config, session_id, load_host(session.host), location):
+        if batch.entries or batch.usage:
+            with store.transaction() as tx:
+                store_batch(tx, session_id, batch)
 
 
 def catch_up_with(store: Store, config: Config, other: Presence) -> bool:
@@ -219,23 +232,26 @@ def unstored_entries(store: Store, config: Config, other: Presence) -> list[Entr
     """Read the start of what a running session has done since its last hook, and store nothing."""
     if other.host is None or other.transcript is None:
         return []
-    source = _open_at_cursor(store, config, other.id, load_host(other.host), other.transcript)
-    if source is None:
+    batches = _new_batches(store, config, other.id, load_host(other.host), other.transcript)
+    with contextlib.closing(batches):
+        first = next(batches, None)
+    if first is None:
         return []
-    with contextlib.closing(source):
-        batch = next(read_batches(source, other.transcript, config))
-    return [entry for _, entry in batch.entries]
+    return [entry for _, entry in first.entries]
 
 
-def _open_at_cursor(
+def _new_batches(
     store: Store, config: Config, session_id: str, host: Host, location: str
-) -> Source | None:
+) -> Generator[Batch, None, None]:
+    """Read on from the session's cursor. A transcript that cannot be opened yields nothing."""
     # If the list of excluded directories cannot be read, this may be one of them.
     if config.is_broken("hooks.exclude"):
-        return None
+        return
     with store.read() as tx:
         cursor = tx.chat.cursor(session_id, location)
     try:
-        return host.transcripts.open(location, cursor)
+        source = host.transcripts.open(location, cursor)
     except OSError:
-        return None
+        return
+    with contextlib.closing(source):
+        yield from read_batches(source, location, config, cursor)

@@ -1,10 +1,16 @@
 """Turns whose agent died, or whose last hook was killed, before they were recorded."""
 
+import contextlib
+import os
+
 from reviewstate.capture.transcript import catch_up_with
 from reviewstate.changes import record
 from reviewstate.changes.recorder import Recorder
 from reviewstate.core.config.merged import Config
+from reviewstate.core.errors import ToolError
 from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
+from reviewstate.system.config_files import load_config
 
 
 def finish_abandoned(store: Store, config: Config, root: str, but: str) -> None:
@@ -15,10 +21,45 @@ def finish_abandoned(store: Store, config: Config, root: str, but: str) -> None:
     for session, presence in dead.items():
         if presence:
             catch_up_with(store, config, presence)
-        with store.read() as tx:
-            has_transcript = tx.chat.last_sequence(session) > 0
-        recorder = Recorder(store, config, session, root, has_transcript)
-        if record.is_unfinished(recorder):
-            record.catch_up(recorder)
+        _record_last_turn(store, config, session, root)
         with store.transaction() as tx:
             record.end_session(tx, session)
+
+
+def record_hand_overs(store: Store, config_path: str) -> None:
+    """Record the edits of each change that was handed over without any, so that it is open.
+
+    A store of schema 0004 has only the files from before such a change. No migration can do this,
+    since the rest is on disk.
+    """
+    with store.read() as tx:
+        blocked = [each.session for each in tx.overview.blocked()]
+        unrecorded = [session for session in blocked if has_unrecorded_hand_over(tx, session)]
+        marks = [mark for session in unrecorded for mark in tx.turns.marks(session).values()]
+    for mark in marks:
+        with contextlib.suppress(ToolError, OSError):  # its workspace may be out of reach
+            _record_last_turn(store, load_config(mark.root, config_path), mark.session, mark.root)
+
+
+def has_unrecorded_hand_over(tx: Transaction, session: str) -> bool:
+    """Tell whether a session's change waits for the person, and none of its edits is recorded."""
+    state = tx.gates.get(session)
+    if state is None or state.hand_over is None:
+        return False
+    presence = tx.presence.running(session)
+    if presence and presence.state == "busy":
+        return False
+    has_workspace = any(map(os.path.isdir, tx.turns.marks(session)))
+    return has_workspace and not tx.turns.edits(session)
+
+
+def _record_last_turn(store: Store, config: Config, session: str, root: str) -> None:
+    with store.read() as tx:
+        has_transcript = tx.chat.last_sequence(session) > 0
+        was_handed_over = has_unrecorded_hand_over(tx, session)
+    recorder = Recorder(store, config, session, root, has_transcript)
+    if record.is_unfinished(recorder):
+        record.catch_up(recorder)
+    if was_handed_over:
+        with store.transaction() as tx:
+            tx.turns.reject(tx.turns.edits(session))

@@ -106,6 +106,9 @@ class _Blame:
 
     def _follow(self, edit: FileEdit) -> set[str]:
         """Give an edit the lines that it wrote, and return the files that it moved some from."""
+        # Against a version that was not kept, every line would look new.
+        if any(self.versions.data(edit.path, file) is None for file in (edit.old, edit.uncertain)):
+            return set()
         old, uncertain, new = (
             self._lines(edit.path, file) for file in (edit.old, edit.uncertain, edit.new)
         )

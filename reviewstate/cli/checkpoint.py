@@ -10,6 +10,7 @@ from reviewstate.cli.output import listing, row_limit, show
 from reviewstate.cli.render.patches import show_patch
 from reviewstate.commands import checkpoint as commands
 from reviewstate.core.text.strings import plural
+from reviewstate.core.workspace.drafts import ON_REQUEST
 
 app = typer.Typer(name="checkpoint", help="Save a session's files, and roll back to them.")
 
@@ -21,7 +22,9 @@ def create(
     ctx: Invocation,
     id: SessionArgument = None,
     session: SessionOption = None,
-    label: Annotated[str, typer.Option(help="What to call it.")] = "on request",
+    label: Annotated[
+        str, typer.Option(help="What to call it. A labelled one is kept.")
+    ] = ON_REQUEST,
     role: Annotated[str | None, typer.Option(help="Default: the session's role.")] = None,
     as_json: Json = False,
 ) -> None:

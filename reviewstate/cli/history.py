@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from reviewstate.cli.exits import ExitCode
 from reviewstate.cli.inputs import either_session
 from reviewstate.cli.options import Invocation, Json, SessionArgument, SessionOption
 from reviewstate.cli.output import show, show_json, warn, write_data
@@ -46,6 +47,9 @@ def import_history(
     counts = {"added": progress.added, "skipped": progress.skipped, "sessions": progress.sessions}
     added = f"{plural(progress.added, 'record')} and {plural(progress.sessions, 'new session')}"
     show(counts, as_json, f"Added {added}; skipped {progress.skipped:,} as damaged.")
+    # Hosts' own files often have a damaged line. An export that has one is not the whole store.
+    if source == "export" and progress.skipped:
+        raise ExitCode(1)
 
 
 @app.command()
@@ -54,16 +58,19 @@ def export(
     id: SessionArgument = None,
     session: Annotated[str | None, typer.Option(metavar="S", help="Only this session.")] = None,
     output: Annotated[str, typer.Option(metavar="FILE", help="Default: stdout.")] = "-",
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Redact nothing, for a move to another machine.")
+    ] = False,
     as_json: Annotated[
         bool, typer.Option("--json", help="Print one array of the records, or the --output path.")
     ] = False,
 ) -> None:
-    """Write everything, or one session, as versioned JSON Lines."""
+    """Write everything, or one session, as versioned JSON Lines, without secrets."""
     session = either_session(id, session)
     if output == "-":
-        commands.export(ctx.obj, session, output, stdout=write_data, as_array=as_json)
+        commands.export(ctx.obj, session, output, stdout=write_data, as_array=as_json, exact=exact)
         return
-    commands.export(ctx.obj, session, output, stdout=write_data)
+    commands.export(ctx.obj, session, output, stdout=write_data, exact=exact)
     if as_json:
         show_json({"path": paths.absolute(output)})
 

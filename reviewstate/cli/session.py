@@ -74,7 +74,8 @@ def list_sessions(
         str | None, typer.Option(metavar="D", help="Active since a date, or such as 7d.")
     ] = None,
     project: Annotated[
-        str | None, typer.Option(metavar="DIR", help="Only this directory's project.")
+        str | None,
+        typer.Option(metavar="DIR", help="Only this project: a directory in it, or its name."),
     ] = None,
     host: Annotated[str | None, typer.Option(metavar="H", help="Only this host's.")] = None,
     state: Annotated[
@@ -87,7 +88,7 @@ def list_sessions(
 ) -> None:
     """List sessions by latest activity."""
     filters = commands.Filters(
-        since=since, directory=project, host=host, state=state, archived=all, subagents=subagents
+        since=since, project=project, host=host, state=state, archived=all, subagents=subagents
     )
     page = commands.list_sessions(ctx.obj, filters, row_limit(limit, as_json))
     extra = []

@@ -21,7 +21,11 @@ app.add_typer(db, name="db")
 def prune(
     ctx: Invocation,
     older_than: Annotated[
-        str | None, typer.Option(metavar="D", help="Overrides every retention setting.")
+        str | None,
+        typer.Option(
+            metavar="D",
+            help="A duration or a date. It overrides every retention, that of sessions too.",
+        ),
     ] = None,
     include_unread: Annotated[
         bool, typer.Option("--include-unread", help="Remove old unread mail too.")

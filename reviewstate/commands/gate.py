@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator, Sequence
 
+from reviewstate.changes.abandoned import record_hand_overs
 from reviewstate.commands.context import Context
 from reviewstate.commands.turns import recorder_of
 from reviewstate.core.errors import Error, InputError, ToolError
@@ -127,6 +128,7 @@ def has_hooks() -> bool:
 
 
 def _open_here(context: Context, store: Store, session: str | None) -> list[OpenChange]:
+    record_hand_overs(store, context.config().path)
     if not session:
         changes = open_changes(store, paths.project_of(paths.require_cwd()))
         return [change for change in changes if not change.is_finished]

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from reviewstate.commands.context import Context
 from reviewstate.commands.inputs import open_input
 from reviewstate.core import limits
-from reviewstate.core.errors import InputError, require_choice
+from reviewstate.core.errors import InputError, ToolError, require_choice
 from reviewstate.core.times import parse_moment
 from reviewstate.history.export import export as write_export
 from reviewstate.history.from_export import import_export
@@ -19,10 +19,10 @@ from reviewstate.history.from_hosts import import_host
 from reviewstate.history.from_pi_mail import import_pi_mail
 from reviewstate.history.import_progress import ImportProgress
 from reviewstate.hosts import NAMES, load_host
-from reviewstate.mail.caller import find_caller
+from reviewstate.mail.caller import find_caller, require_person
 from reviewstate.store.db.database import Store
 from reviewstate.system import clock, files, paths
-from reviewstate.upkeep.prune import collect_contents
+from reviewstate.upkeep.delete import collect_contents
 
 SOURCES = (*NAMES, "flowdular", "pi-mail", "export")
 
@@ -62,14 +62,26 @@ def import_history(
 
 
 def export(
-    context: Context, session: str | None, path: str, *, stdout: Write, as_array: bool = False
+    context: Context,
+    session: str | None,
+    path: str,
+    *,
+    stdout: Write,
+    as_array: bool = False,
+    exact: bool = False,
 ) -> None:
-    """Write everything, or one session, as JSON Lines or as one array."""
-    with context.open_store() as store, _destination(store, path, stdout) as file:
+    """Write everything, or one session, as JSON Lines or as one array.
+
+    If some work cannot be read, the rest is written and then this fails.
+    """
+    with context.open_store() as store:
+        if exact:
+            require_person(store, "export without redaction", may_name_session=True)
         chosen = session and context.session(store, session)
-        left_out = write_export(store, chosen, file, as_array=as_array)
-    for part in left_out:
-        context.warn(f"left out {part}")
+        with _destination(store, path, stdout) as file:
+            left_out = write_export(store, chosen, file, as_array=as_array, exact=exact)
+    if left_out:
+        raise ToolError("\n".join(f"the export is not whole: left out {part}" for part in left_out))
 
 
 def report(

@@ -39,6 +39,8 @@ def list_findings(context: Context, session: str | None, limit: int | None) -> P
     with context.open_store() as store:
         name = context.session(store, session)
         with store.read() as tx:
+            if tx.ledger.has_time_left(tx.sessions.show(name).id):
+                idle = "never"
             return first(tx.ledger.show(name, idle=idle), limit)
 
 

@@ -13,12 +13,14 @@ from reviewstate.commands.details import (
     session_details,
     session_summary,
 )
+from reviewstate.commands.filters import project_named, require_host
 from reviewstate.commands.page import Page, first, one_more
 from reviewstate.core.errors import require_choice
 from reviewstate.core.records import STATES, Session
 from reviewstate.core.text.jsontext import Object
 from reviewstate.core.times import parse_moment
 from reviewstate.store.db.database import Store
+from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.sessions import Selection, Sessions, edited
 from reviewstate.system import clock, paths
 
@@ -64,8 +66,8 @@ class Filters(NamedTuple):
     """Which sessions to list, as a user types it. None leaves a field open."""
 
     since: str | None = None
-    # Stands for its project.
-    directory: str | None = None
+    # A directory in it, or its folder's name.
+    project: str | None = None
     host: str | None = None
     # A session's state, or `running`.
     state: str | None = None
@@ -75,10 +77,10 @@ class Filters(NamedTuple):
 
 def list_sessions(context: Context, filters: Filters, limit: int | None) -> Page[SessionSummary]:
     """List sessions by latest activity."""
-    selection = _selection(filters)
     config = context.config()
     with context.open_store() as store:
         with store.read() as tx:
+            selection = _selection(tx, filters)
             if filters.state == RUNNING:
                 found = tx.sessions.selected(selection._replace(state=None))
                 found = [session for session in found if tx.presence.running(session.id)]
@@ -89,14 +91,16 @@ def list_sessions(context: Context, filters: Filters, limit: int | None) -> Page
     return Page(summaries, page.cut_at)
 
 
-def _selection(filters: Filters) -> Selection:
+def _selection(tx: Transaction, filters: Filters) -> Selection:
     if filters.state is not None:
         require_choice("the state", filters.state, LISTED_STATES)
     since, project = 0, None
     if filters.since is not None:
         since = parse_moment(filters.since, clock.now())
-    if filters.directory is not None:
-        project = paths.project_of(paths.absolute(filters.directory))
+    if filters.project is not None:
+        project = project_named(tx, filters.project)
+    if filters.host is not None:
+        require_host(tx, filters.host)
     return Selection(
         since=since,
         project=project,
@@ -165,17 +169,17 @@ def accept(context: Context, name: str) -> SessionDetails:
         with store.read() as tx:
             drafts = tx.workspaces.modules(session.id)
         for module in drafts:
-            if not modules.is_applied_to_source(store, session.id, module):
+            if not modules.is_applied(store, session.id, module):
                 context.warn(
-                    f"{module.source} differs from the draft of {module.id}, "
-                    "which prune may now remove"
+                    f"the draft of {module.id} is not applied to {module.source or 'the project'} "
+                    "yet, so prune keeps it until it is"
                 )
         return session_details(store, context.config(), session)
 
 
 def delete(context: Context, name: str, *, purge: bool = False) -> SessionDetails:
     """Delete a session and its workspace, with `purge` its record and transcript too."""
-    from reviewstate.upkeep.prune import delete_session
+    from reviewstate.upkeep.delete import delete_session
 
     with context.open_store() as store:
         name = context.session(store, name)

@@ -17,6 +17,8 @@ class Cursor(NamedTuple):
     line: int = 0
     checksum: int = 0
     memory: str = json.dumps({"version": _VERSION})
+    # As JSON, the calls that read a secret-bearing file, and whose results are still to come.
+    secret_calls: str = "{}"
 
     @property
     def is_outdated(self) -> bool:

@@ -29,6 +29,9 @@ BASELINE_CONTENT = 64 * MIB
 SNAPSHOT_FILE = 32 * MIB
 SNAPSHOT_FILES = 100_000
 SNAPSHOT_CONTENT = 2048 * MIB
+# How much a checkpoint copies of what is committed, but on no remote's main branch.
+UNPUBLISHED_FILES = 5_000
+UNPUBLISHED_CONTENT = 64 * MIB
 ATTACHMENT = 5 * MIB
 ATTACHMENTS = 10
 

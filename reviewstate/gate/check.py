@@ -10,11 +10,13 @@ from reviewstate.core.config.merged import Config
 from reviewstate.core.errors import InputError
 from reviewstate.core.files.patch import identity
 from reviewstate.core.files.snapshot import Snapshot
+from reviewstate.core.review.level import matches
 from reviewstate.core.review.outcome import Outcome
 from reviewstate.core.review.state import Action, Reason
 from reviewstate.core.text.jsontext import Object
+from reviewstate.core.text.strings import list_names
 from reviewstate.gate.other_changes import close_passed
-from reviewstate.gate.pre_commit import base_for_pre_commit
+from reviewstate.gate.pre_commit import base_for_pre_commit, is_in_commit_hook
 from reviewstate.gate.trust import refuse_inside
 from reviewstate.reviewers.job import Job
 from reviewstate.reviewers.panel import Panel
@@ -65,6 +67,9 @@ def check(database: str, config: Config, root: str, request: Request) -> Checked
     started = clock.now()
     if not paths.is_checkout(root):
         raise InputError(f"{root} is not in a git repository, so there is no HEAD to check against")
+    if request.staged and is_in_commit_hook() and not config.gate_is_on:
+        # A project's hook runs for all who commit to it, and not all of them use the gate.
+        return Checked(Outcome(Reason.NOT_COVERED, detail="the gate is off here"))
     refuse_inside(root, database, config.path)
     require_reviewers(config)
     project = paths.project_of(root)
@@ -89,7 +94,7 @@ def _review(store: Store, config: Config, git: Git, request: Request) -> Outcome
     changes, unread = readable(versions, pairs_between(git, old, new, versions.contents))
     level = level_for(changes, config)
     if level is None and unread:
-        return Outcome(Reason.NOT_COVERED, uncovered=tuple(unread))
+        return _failed_if_unread(config, Outcome(Reason.NOT_COVERED), unread)
     if level is None:
         return Outcome(Reason.NOT_NEEDED if changes else Reason.UNCHANGED)
     job = Job(
@@ -104,10 +109,22 @@ def _review(store: Store, config: Config, git: Git, request: Request) -> Outcome
     if request.staged:
         job = job._replace(tree=in_index(git, files), staged=git)
     panel = Panel(store, config, job)
-    outcome = panel.review()
+    outcome = _failed_if_unread(config, panel.review(), unread)
     if _has_the_gates_reviewers(config, git.root):
         close_passed(panel, outcome)
-    return outcome._replace(uncovered=(*outcome.uncovered, *unread))
+    return outcome
+
+
+def _failed_if_unread(config: Config, outcome: Outcome, too_large: list[str]) -> Outcome:
+    """Make it an error that a tool could not read a file of its kind. CI has no person to tell."""
+    outcome = outcome._replace(uncovered=(*outcome.uncovered, *too_large))
+    names = [name for name in config.review.reviewers if name != SELF]
+    kinds = [glob for name in names for glob in reviewer_named(config, name).files]
+    unread = [*outcome.unparsed, *(path for path in too_large if matches(path, kinds))]
+    if not unread or not outcome.owes_nothing:
+        return outcome
+    detail = f"{list_names(unread)} could not be checked. {outcome.warning}".strip()
+    return outcome._replace(reason=Reason.REVIEWER_ERROR, detail=detail, warning="")
 
 
 def _has_the_gates_reviewers(config: Config, root: str) -> bool:

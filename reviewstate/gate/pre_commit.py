@@ -11,6 +11,11 @@ from reviewstate.system.git import Git
 _NAMES_FILES = re.compile(r"-v*av*|--a[a-z-]*|--fil[a-z]*(=.*)?")
 
 
+def is_in_commit_hook() -> bool:
+    """Tell whether git, or the pre-commit tool, has started this process."""
+    return bool(os.environ.get("PRE_COMMIT") or os.environ.get("GIT_INDEX_FILE"))
+
+
 def base_for_pre_commit(git: Git) -> str | None:
     """Return the base that pre-commit was asked to check from; refuse what has no base."""
     # Git names the index to the hooks of a commit, which may well be an empty one.

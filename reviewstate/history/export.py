@@ -9,6 +9,7 @@ from reviewstate.core import limits
 from reviewstate.core.errors import Error, describe
 from reviewstate.core.files.snapshot import Files
 from reviewstate.core.text.jsontext import Object
+from reviewstate.history.redaction import Redaction, has_secret, private_paths
 from reviewstate.snapshot.take import take_draft
 from reviewstate.store.db.database import Store
 from reviewstate.store.repositories.snapshots import pack
@@ -20,8 +21,10 @@ VERSION = 1
 _IN_ARRAY = {"header": "[{},", "end": "{}]"}
 
 
-def export(store: Store, session: str | None, file: IO[bytes], as_array: bool) -> list[str]:
-    """Write the export, and return what was left out of it and why.
+def export(
+    store: Store, session: str | None, file: IO[bytes], *, as_array: bool, exact: bool
+) -> list[str]:
+    """Write the export, redacted unless `exact`, and list the work that could not be read.
 
     `file` must never block, as a pipe can: it is written inside one read transaction.
     """
@@ -39,35 +42,45 @@ def export(store: Store, session: str | None, file: IO[bytes], as_array: bool) -
         session_id = None
         if session is not None:
             session_id = tx.sessions.show(session).id
-        write({"type": "header", "format": FORMAT, "version": VERSION})
+        redaction = None if exact else Redaction(tx, session_id)
+        write({"type": "header", "format": FORMAT, "version": VERSION, "redacted": not exact})
         for record in tx.transfer.records(session_id):
-            write(record)
             if record["type"] == "modules":
-                drafts.append((record["session"], record["directory"]))
-    for owner, directory in drafts:
-        for record in _draft(store, owner, directory, left_out):
+                drafts.append(record)
+            shown = redaction.of_record(record) if redaction else record
+            if shown is not None:
+                write(shown)
+    for module in drafts:
+        for record in _draft(store, module, exact, left_out):
             write(record)
     write({"type": "end"})
     return left_out
 
 
-def _draft(store: Store, session_id: str, directory: str, left_out: list[str]) -> Iterator[Object]:
+def _draft(store: Store, module: Object, exact: bool, left_out: list[str]) -> Iterator[Object]:
+    """Yield a live draft's files, then the record that counts them, those that are missing too."""
+    session_id, directory = module["session"], module["directory"]
     place = {"session": session_id, "directory": directory}
     files: Files = {}
+    redacted = 0
     try:
         root = draft_of(store, session_id, directory)
-        for path, file in take_draft(root, {}).files.items():
+        files = take_draft(root, {}).files
+        private = set() if exact else private_paths(module["source"], list(files))
+        reader = Directory(root)
+        for path, file in files.items():
             if file.size > limits.SNAPSHOT_FILE:
                 limit = limits.size_text(limits.SNAPSHOT_FILE)
                 left_out.append(f"{root}/{path}, which is over {limit}")
-            else:
-                files[path] = file
-        reader = Directory(root)
-        for path, file in files.items():
-            data = base64.b64encode(pack(reader.read_exactly(path, file))).decode()
+                continue
+            content = reader.read_exactly(path, file)
+            if not exact and (path in private or has_secret(content, path)):
+                redacted += 1
+                continue
+            data = base64.b64encode(pack(content)).decode()
             yield {"type": "draft_file", **place, "path": path, "mode": file.mode, "data": data}
     except (Error, OSError) as error:
         left_out.append(f"the draft {directory} of session {session_id}: {describe(error)}")
         if not files:  # an empty draft would pass for the deletion of every file
             return
-    yield {"type": "draft", **place, "files": len(files)}
+    yield {"type": "draft", **place, "files": len(files), "redacted": redacted}

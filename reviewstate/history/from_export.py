@@ -1,14 +1,17 @@
 """Reading an export back, also into a database that has data. What is there already stays."""
 
 import base64
+import json
 import os
 import re
+import tempfile
 from collections.abc import Iterator
 from typing import BinaryIO
 
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError, ToolError, describe
 from reviewstate.core.text.jsontext import Object, as_count, as_object, as_text
+from reviewstate.core.text.strings import decode, plural
 from reviewstate.history.export import FORMAT, VERSION
 from reviewstate.history.import_progress import ImportProgress
 from reviewstate.snapshot.save import discard_snapshots
@@ -36,7 +39,7 @@ def import_export(
     store: Store, file: BinaryIO, path: str, with_cache: bool, progress: ImportProgress
 ) -> None:
     """Add what an export holds and the store lacks. Damaged records are reported and skipped."""
-    lines = read_lines(file, limit=_LINE)
+    lines = _read_array(file, path) if _is_array(file) else read_lines(file, limit=_LINE)
     first = next(lines, None)
     header = as_object(first and first.record)
     if header.get("format") != FORMAT:
@@ -47,6 +50,25 @@ def import_export(
             "upgrade reviewstate"
         )
     _Import(store, path, with_cache, progress).run(lines)
+
+
+def _is_array(file: BinaryIO) -> bool:
+    file.seek(0)
+    return decode(file.read(1024)).lstrip().startswith("[")
+
+
+def _read_array(file: BinaryIO, path: str) -> Iterator[Line]:
+    """Read what `export --json` prints. Each item counts as a line."""
+    file.seek(0)
+    try:
+        items = json.load(file)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path} is cut off or damaged, so nothing was imported: {error}"
+        ) from None
+    with tempfile.TemporaryFile() as lines:
+        lines.writelines(json.dumps(item).encode() + b"\n" for item in items)
+        yield from read_lines(lines, limit=_LINE)
 
 
 def _batches(lines: Iterator[Line]) -> Iterator[list[Line]]:
@@ -105,6 +127,10 @@ class _Import:
         """Store one record, and say whether it counts as an added one."""
         kind = record["type"]
         if kind == "cache" and not self.with_cache:
+            return False
+        if kind == "purged":  # a session that is stored here was not purged here
+            if tx.sessions.find(as_text(record.get("id"))) is None:
+                tx.transfer.add(record)
             return False
         owner = as_text(record.get(_OWNER_COLUMNS.get(kind, "session")))
         if self._is_refused(tx, owner, record):
@@ -186,7 +212,15 @@ class _Import:
         staging = make_draft(self.store, session_id, f".importing-{directory}")
         if record["type"] == "draft":
             found = len(list(walk(staging, (), limits.SNAPSHOT_FILES)))
-            if found < (as_count(record.get("files")) or 0):
+            missing = (as_count(record.get("files")) or 0) - found
+            if missing > 0 and missing == record.get("redacted"):
+                self.progress.pass_over(
+                    f"the draft {directory}",
+                    f"the export was redacted, and lacks {plural(missing, 'file')} of it. "
+                    f"The rest is in {staging}; `export --exact` has them all",
+                )
+                return
+            if missing > 0:
                 raise InputError(f"the draft lacks files, so the rest was left in {staging}")
             os.rename(staging, target)
             copy_attachments(self.store, session_id)

@@ -112,7 +112,7 @@ def _cores() -> int:
 
 def _read(host: Host, config: Config, job: Job) -> Iterator[Batch]:
     with contextlib.closing(host.transcripts.open(job.location, job.cursor)) as source:
-        yield from read_batches(source, job.location, config)
+        yield from read_batches(source, job.location, config, job.cursor)
 
 
 def _work(host_name: str, config: Config, jobs: list[Job]) -> Iterator[_Message]:

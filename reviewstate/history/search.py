@@ -50,16 +50,24 @@ class Hit(NamedTuple):
 
 
 def search(
-    store: Store, text: str, scope: Scope, limit: int, inside_words: bool = False
+    store: Store,
+    text: str,
+    scope: Scope,
+    limit: int,
+    inside_words: bool = False,
+    redacted: bool = False,
 ) -> list[Hit]:
-    """Find text, newest first. Whole words come before words that only start with it."""
+    """Find text, newest first. Whole words come before words that only start with it.
+
+    With `redacted`, secrets are neither shown nor matched.
+    """
     if scope.kind is not None:
         require_choice("the kind", scope.kind, (*ENTRY_KINDS, "mail"))
     query = Query(text, whole_numbers=not inside_words)
     with store.read() as tx:
         if scope.session:
             scope = scope._replace(session=tx.sessions.show(scope.session).id)
-        finder = _Finder(tx, scope, limit)
+        finder = _Finder(tx, scope, limit, redacted)
         if inside_words:
             return finder.find(query, Lookup(match="", containing=query.longest, folding=True))
         return [*_commits(tx, text.strip().lower(), scope), *finder.find_closest(query)][:limit]
@@ -94,10 +102,11 @@ def _commits(tx: Transaction, prefix: str, scope: Scope) -> Iterator[Hit]:
 
 
 class _Finder:
-    def __init__(self, tx: Transaction, scope: Scope, limit: int) -> None:
+    def __init__(self, tx: Transaction, scope: Scope, limit: int, redacted: bool) -> None:
         self.tx = tx
         self.scope = scope
         self.limit = limit
+        self.redacted = redacted
 
     def find_closest(self, query: Query) -> list[Hit]:
         """Try the words as typed, then without punctuation, then inside recent words."""
@@ -141,6 +150,8 @@ class _Finder:
         hits = []
         for row in self.tx.search.rows(table, self.scope, lookup):
             snippet = _snippet(query, row)
+            if snippet is not None and self.redacted:
+                snippet = _snippet(query, _without_secrets(row))
             if snippet is None:
                 continue
             hits.append(self._hit(row, snippet))
@@ -168,3 +179,12 @@ def _snippet(query: Query, row: Candidate) -> Snippet | None:
     if found is None and row.words:
         return query.snippet(f"{row.text} {row.words}")
     return found
+
+
+def _without_secrets(row: Candidate) -> Candidate:
+    from reviewstate.core.secrets.scan import redact  # a person's search can do without
+
+    text = redact(row.text)
+    if text != row.text:  # its extra words have the pieces of the secret
+        return row._replace(text=text, words=None)
+    return row._replace(words=row.words and redact(row.words))

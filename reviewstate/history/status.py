@@ -3,6 +3,7 @@
 import os
 from typing import NamedTuple
 
+from reviewstate.changes.abandoned import record_hand_overs
 from reviewstate.core import times
 from reviewstate.core.config.merged import Config
 from reviewstate.core.records import as_json, optional_iso
@@ -112,6 +113,7 @@ def needing_the_person(
     store: Store, config: Config
 ) -> tuple[list[BlockedSession], list[OverBudgetFinding]]:
     """List the sessions and findings that wait, with open changes that were never handed over."""
+    record_hand_overs(store, config.path)
     idle = times.parse_duration(config.retention.ledger)
     since = 0 if idle is None else clock.now() - idle
     with store.read() as tx:

@@ -45,8 +45,6 @@ class Host(NamedTuple):
     accumulates_answers: bool = False
     # The key in an MCP call's metadata that has the session's id.
     mcp_session_key: str = ""
-    # Paths below the user's home directory that other hosts' reviewers must not read.
-    credentials: tuple[str, ...] = ()
 
     @property
     def events(self) -> "Events":

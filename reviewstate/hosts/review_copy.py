@@ -84,8 +84,8 @@ def _copy_file(path: str, target: Path) -> None:
 def _listing(root: str) -> list[str]:
     """List the files that are not ignored, in `root` and in the repositories inside it."""
     if paths.is_checkout(root):
-        listed = Git(root).run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        names = [name.rstrip("/") for name in split(listed)]
+        git = Git(root)
+        names = [*split(git.run("ls-files", "-z")), *git.status(filtered=False).untracked]
     else:
         names = _outside_repositories(root)
     found = []

@@ -4,17 +4,29 @@ import contextlib
 import itertools
 import os
 
-from reviewstate.commands import brief, chat, search, turns
+from reviewstate.capture.secret_files import without_secret_files
+from reviewstate.commands import brief, chat, turns
 from reviewstate.commands.context import Context
 from reviewstate.core.errors import InputError
+from reviewstate.core.secrets.scan import redact, redact_values
 from reviewstate.core.text.jsontext import Object
 from reviewstate.core.text.strings import byte_length, cut, one_line
-from reviewstate.system import paths
+from reviewstate.history import search as history
+from reviewstate.history.search import Hit
+from reviewstate.mcp.reach import Reach
+from reviewstate.store.repositories.search import Scope
 
 _PAGE_BYTES = 16_000
 _EVENT_BYTES = 1000
 _MOST_RANGES = 100
-_ELSEWHERE = "belongs to another project: set all_projects to read it"
+
+
+def search(context: Context, text: str, all_projects: bool, limit: int) -> list[Hit]:
+    """Find text in what was said and done, and in mail."""
+    reach = Reach(context, all_projects)
+    scope = Scope() if all_projects else Scope(project=reach.project)
+    with context.open_store() as store:
+        return history.search(store, text, scope, limit, redacted=True)
 
 
 def session_brief(context: Context, session: str, all_projects: bool) -> str:
@@ -28,12 +40,13 @@ def conversation(context: Context, session: str, start: int, all_projects: bool)
     page: list[Object] = []
     room = _PAGE_BYTES
     with contextlib.closing(chat.entries(context, session_id, after=start - 1)) as entries:
-        for entry in entries:
+        for entry in without_secret_files(entries):
             # Tools' output is cut short, but not the first entry: a match may be at its end.
             limit = _PAGE_BYTES
             if page and entry.kind == "event":
                 limit = _EVENT_BYTES
-            fields = entry._replace(text=cut(entry.text, limit)).to_json()
+            fields = redact_values(entry.to_json())
+            fields["text"] = cut(fields["text"], limit)
             shown = {key: value for key, value in fields.items() if value}
             room -= byte_length(str(shown))
             if room < 0 and page:
@@ -44,14 +57,9 @@ def conversation(context: Context, session: str, start: int, all_projects: bool)
 
 def blame(context: Context, file: str, start: int, all_projects: bool) -> Object:
     """Return the runs of a file's lines that recorded turns wrote, from a line on."""
-    with context.open_store() as store, store.read() as tx:
-        caller = tx.sessions.find(context.caller or "")
-    # A host may start its servers anywhere.
-    directory = caller.cwd if caller else None
-    path = os.path.realpath(os.path.join(directory or paths.require_cwd(), file))
-    project = paths.project_of(os.path.dirname(path))
-    if not (all_projects or _is_within(project, search.callers_scope(context).project)):
-        raise InputError(f"{one_line(file)} {_ELSEWHERE}")
+    reach = Reach(context, all_projects)
+    path = os.path.realpath(os.path.join(reach.directory, file))
+    reach.require_file(path)
     lines = [each for each in turns.blame(context, path) if each.line >= start]
     ranges: list[Object] = []
     for (turn, _), group in itertools.groupby(lines, lambda each: (each.turn, each.certain)):
@@ -60,23 +68,19 @@ def blame(context: Context, file: str, start: int, all_projects: bool) -> Object
             continue
         if len(ranges) == _MOST_RANGES:
             return {"ranges": ranges, "next_start": run[0].line}
-        more = {"last_line": run[-1].line, "prompt": one_line(turn.prompt)}
+        more = {"last_line": run[-1].line, "prompt": one_line(redact(turn.prompt))}
         ranges.append(run[0].to_json() | more)
     return {"ranges": ranges, "next_start": None}
 
 
-def _is_within(project: str, callers: str | None) -> bool:
-    """A submodule is a project of its own, but its files are the caller's too."""
-    return callers is not None and os.path.commonpath([project, callers]) == callers
-
-
 def _session_id(context: Context, session: str, all_projects: bool) -> str:
-    project = search.callers_scope(context).project
+    reach = Reach(context, all_projects)
     with context.open_store() as store, store.read() as tx:
         if session == "last" and not tx.sessions.match(session):
             # The caller is nearly always the latest itself, and wants the one before.
-            session = tx.sessions.latest_in(project or "", but=context.caller) or session
+            session = tx.sessions.latest_in(reach.project, but=context.caller) or session
         found = tx.sessions.show(session)
-    if not all_projects and found.project != project:
-        raise InputError(f"session {one_line(session)} {_ELSEWHERE}")
+    reach.require(found.project, f"session {session}")
+    if found.state == "deleted":
+        raise InputError(f"session {one_line(session)} was deleted")
     return found.id

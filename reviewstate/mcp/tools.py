@@ -3,14 +3,16 @@
 import json
 from collections.abc import Callable
 
-from reviewstate.commands import framed_mail, mail, search, status
+from reviewstate.commands import framed_mail, mail, status
 from reviewstate.commands.context import Context
 from reviewstate.core.errors import InputError
 from reviewstate.core.records import USER, as_json
+from reviewstate.core.secrets.scan import redact
 from reviewstate.mail.caller import find_caller
 from reviewstate.mcp import past
+from reviewstate.mcp.reach import Reach
 from reviewstate.mcp.wire import Wire
-from reviewstate.store.repositories.search import Scope
+from reviewstate.system import paths
 
 # Of each session in `who`: all of them could crowd the model's context.
 _FILES = 20
@@ -27,11 +29,17 @@ class Tools:
         self._wire = wire
 
     def who(self) -> str:
-        """List the running sessions, marking the caller's."""
-        running = status.who(self._context)
-        running = [session._replace(files=session.files[:_FILES]) for session in running]
-        caller = self._context.caller
-        return _json([as_json(session) | {"you": session.id == caller} for session in running])
+        """List the running sessions, marking the caller's. Other projects' work is left out."""
+        reach = Reach(self._context)
+        listed = []
+        for session in status.who(self._context):
+            is_near = session.cwd is not None and paths.project_of(session.cwd) == reach.project
+            if is_near or reach.may_widen:
+                session = session._replace(task=redact(session.task), files=session.files[:_FILES])
+            else:
+                session = session._replace(cwd=None, task="", branch=None, files=())
+            listed.append(as_json(session) | {"you": session.id == self._context.caller})
+        return _json(listed)
 
     def send(self, to: str, body: str, kind: str) -> str:
         """Send mail from the caller."""
@@ -71,9 +79,8 @@ class Tools:
 
     def search(self, text: str, all_projects: bool, limit: int) -> str:
         """Search the caller's project, or all of them."""
-        scope = Scope() if all_projects else search.callers_scope(self._context)
-        page = search.search(self._context, text, scope, limit=limit)
-        return _json([hit.to_json() for hit in page.items])
+        hits = past.search(self._context, text, all_projects, limit)
+        return _json([hit.to_json() for hit in hits])
 
     def brief(self, session: str, all_projects: bool) -> str:
         """Return a session's brief."""

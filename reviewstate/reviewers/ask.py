@@ -78,6 +78,8 @@ def ask(
             # Hosts refuse a prompt that is not UTF-8.
             diff=render(changes).decode(errors="replace"),
             whole_diff=render(follow_up.whole) if follow_up else None,
+            checkout=job.tree.root,
+            model=reviewer.model,
         )
         if reviewer.format == HOST:
             model = load_host(reviewer.name).reviewer

@@ -67,7 +67,7 @@ class Cache:
         Not a local check's failure or doubt, whose cause may be the environment, and not a
         verdict that rests on the agent's word.
         """
-        is_sure = not (_blocks(answer) or answer.warning)
+        is_sure = not (_blocks(answer) or answer.warning or answer.unparsed)
         if reviewer.gives_verdict:
             is_sure = not answer.withdrawn
         worth_keeping = is_sure and bool(answer.covered) and self._is_current(reviewer, job)

@@ -1,10 +1,10 @@
 """A change that is ready for review."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
-from reviewstate.core.files.patch import FileChange
+from reviewstate.core.files.patch import FileChange, identity
 from reviewstate.core.files.snapshot import ABSENT
 from reviewstate.core.review.findings import Finding
 from reviewstate.reviewers.tree import Tree
@@ -53,6 +53,21 @@ class Job(NamedTuple):
         """The changed paths, each once."""
         return list(dict.fromkeys(change.path for change in self.changes))
 
+    def without(self, paths: Collection[str]) -> "Job":
+        """Return this job as if these files had not changed."""
+        if not paths:
+            return self
+
+        def kept(changes: list[FileChange]) -> list[FileChange]:
+            return [change for change in changes if change.path not in paths]
+
+        author = self.author
+        if author is not None:
+            all_since = author.changes_since
+            author = author._replace(changes_since=lambda edit: kept(all_since(edit)))
+        changes = kept(self.changes)
+        return self._replace(changes=changes, identity=identity(changes), author=author)
+
     def is_current(self, whole_tree: bool) -> bool:
         """Tell whether the changed files on disk, or all, are still as the job found them."""
         root, snapshot = self.tree.root, self.tree.workspace.snapshot
@@ -92,3 +107,5 @@ class Answer(NamedTuple):
     withdrawn: tuple[str, ...] = ()
     # An old error kept it from checking all that it should.
     gave_up: bool = False
+    # The changed files that such an error kept it from reading.
+    unparsed: tuple[str, ...] = ()

@@ -15,7 +15,7 @@ from reviewstate.core.review.level import matches
 from reviewstate.core.review.sarif import TOOL_ERROR
 from reviewstate.core.review.silencing import ANY_SETTINGS
 from reviewstate.core.secrets.scan import redact
-from reviewstate.core.text.strings import clean, one_line
+from reviewstate.core.text.strings import clean, list_names, one_line
 from reviewstate.reviewers import dependencies
 from reviewstate.reviewers.cache import Cache, program_stamps
 from reviewstate.reviewers.job import Answer, Job
@@ -73,12 +73,24 @@ class LocalReview:
         # A deleted file is checked by way of the files that are left.
         if self.after.tasks and not after.halted:
             covered += [path for path in self.files if not self.job.tree.is_file(path)]
-        gave_up = bool(after.halted) and not findings
+        halted = tuple(posixpath.join(directory, "") for directory in after.halted)
+        unread = [
+            path
+            for path in self.files
+            if path not in covered and (clean(path) in unparsed or path.startswith(halted))
+        ]
+        gave_up = bool(after.halted or unread) and not findings
         if gave_up:
-            cause = after.halted_at
+            cause = after.halted_at or f"it cannot parse {list_names(unread)}"
             warning = f"{self.reviewer.name} gave up at an error that was there before ({cause})."
         findings.sort(key=lambda finding: not finding.blocks)
-        return Answer(findings[: limits.FINDINGS_PER_TURN], covered, warning, gave_up=gave_up)
+        return Answer(
+            findings[: limits.FINDINGS_PER_TURN],
+            covered,
+            warning,
+            gave_up=gave_up,
+            unparsed=tuple(unread),
+        )
 
     def _only_new(self, findings: list[Finding], deadline: float) -> tuple[list[Finding], str]:
         """Drop what the tool also finds without the change. Warn where that cannot be told."""

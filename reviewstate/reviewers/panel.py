@@ -13,7 +13,7 @@ from reviewstate.core.review.outcome import Notice, Outcome
 from reviewstate.core.review.policy import REVIEW_SECONDS, policy_of
 from reviewstate.core.review.state import Reason
 from reviewstate.core.secrets.scan import redact
-from reviewstate.core.text.strings import printable
+from reviewstate.core.text.strings import list_names, printable
 from reviewstate.reviewers import self_review
 from reviewstate.reviewers.cache import Cache
 from reviewstate.reviewers.chain import Chain
@@ -50,6 +50,8 @@ class Panel:
         self.notices: list[Notice] = []
         self.covered: set[str] = set()
         self.project_checks: list[str] = []
+        # The changed files that an old error kept a tool from reading.
+        self.unparsed: set[str] = set()
         # The reviewers that have had their say.
         self.heard: set[str] = set()
         self.sent = self.saved = 0
@@ -63,6 +65,7 @@ class Panel:
             warning=" ".join(dict.fromkeys(self.warnings)),
             notices=(*self.notices, *outcome.notices),
             unchecked_by=tuple(filter(self._has_something_to_check, unheard)),
+            unparsed=tuple(sorted(self.unparsed)),
             sent=self.sent,
             saved=self.saved,
         )
@@ -117,6 +120,8 @@ class Panel:
             return self._ask_author([], refusal, why="")
         try:
             reviewer = reviewer_named(self.config, name)
+            if reviewer.external and self._encrypted:
+                self._name_encrypted(reviewer)
             if not self._taken_by(reviewer):
                 return None
             if reviewer.lacks_trust:
@@ -142,9 +147,21 @@ class Panel:
         settings = [] if reviewer.is_given_files else reviewer.settings
         return [
             path
-            for path in self.job.paths
+            for path in self._job_for(reviewer).paths
             if reviewer.takes(path, self.job.tree) or posixpath.basename(path) in settings
         ]
+
+    def _job_for(self, reviewer: Reviewer) -> Job:
+        """What is encrypted in the repository does not leave this machine."""
+        if reviewer.external:
+            return self.job.without(self._encrypted)
+        return self.job
+
+    def _name_encrypted(self, reviewer: Reviewer) -> None:
+        self.warnings.append(
+            f"Not sent to {reviewer.name}, since the repository keeps it encrypted: "
+            f"{list_names(sorted(self._encrypted))}."
+        )
 
     def _skip(self, reviewer: Reviewer) -> Outcome | None:
         why = (
@@ -233,13 +250,14 @@ class Panel:
 
     def _review_by(self, reviewer: Reviewer) -> "LocalReview | VerdictReview":
         """Load only the kind of review that is needed, since each is slow to import."""
+        job = self._job_for(reviewer)
         if reviewer.gives_verdict:
             from reviewstate.reviewers.verdicts import VerdictReview
 
-            return VerdictReview(self.cache, reviewer, self.job, self._taken_by(reviewer))
+            return VerdictReview(self.cache, reviewer, job, self._taken_by(reviewer))
         from reviewstate.reviewers.local import LocalReview
 
-        return LocalReview(self.cache, reviewer, self.job, self._taken_by(reviewer))
+        return LocalReview(self.cache, reviewer, job, self._taken_by(reviewer))
 
     def _recall(
         self, review: "LocalReview | VerdictReview", key: str, chain: Chain
@@ -251,6 +269,7 @@ class Panel:
 
     def _tally(self, reviewer: Reviewer, answer: Answer) -> None:
         self.covered.update(answer.covered)
+        self.unparsed.update(answer.unparsed)
         if not answer.gave_up:
             self.heard.add(reviewer.name)
         if reviewer.is_project_check and not answer.findings:
@@ -316,6 +335,12 @@ class Panel:
         return list(dict.fromkeys(self.config.review.reviewers))
 
     @cached_property
+    def _encrypted(self) -> set[str]:
+        from reviewstate.system.encrypted import encrypted_paths
+
+        return encrypted_paths(self.job.tree.root, self.job.paths)
+
+    @cached_property
     def _secrets(self) -> list[Finding]:
         return self._not_dismissed(secrets_in(self.job.changes, self.config.privacy.allow_paths))
 
@@ -323,7 +348,7 @@ class Panel:
     def _secrets_in_sent_text(self) -> list[Finding]:
         from reviewstate.reviewers.sendable import sendable
 
-        sent = sendable(self.job.changes, self.config)
+        sent = sendable(self.job.without(self._encrypted).changes, self.config)
         return self._not_dismissed(secrets_in(sent, self.config.privacy.allow_paths, self.job.tree))
 
     def _not_dismissed(self, findings: list[Finding]) -> list[Finding]:

@@ -99,5 +99,13 @@ class Contents:
         """Return a file's content, or fail if it was not kept."""
         data = self.find(file)
         if data is None:
-            raise ToolError(f"the stored content of {path} is missing. Run `reviewstate doctor`.")
+            raise missing_content(path)
         return data
+
+
+def missing_content(path: str) -> ToolError:
+    """Return the error for a file that is to be restored, and whose content is not stored."""
+    return ToolError(
+        f"the stored content of {path} is missing. If it came from an export, that left it out "
+        "for its secrets: import an `export --exact`. Otherwise run `reviewstate doctor`."
+    )

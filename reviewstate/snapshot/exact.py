@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from reviewstate.core import limits
@@ -22,19 +23,27 @@ class Checkout(NamedTuple):
     sparse: frozenset[str]
 
 
-def take_exactly(root: str, also: set[str]) -> Checkout:
-    """Snapshot a checkout without its submodules. `also` are paths to cover even if ignored."""
+def take_exactly(root: str, also: Files) -> Checkout:
+    """Snapshot a checkout without its submodules.
+
+    `also` are the files of another snapshot. They are covered even if git ignores them, and so
+    that the two can be compared.
+    """
     git = Git(root)
     directory = Directory(root)
     umask = _umask()
     status = git.status()
     committed = {p: file for p, file in git.tree(status.head).items() if file.mode != GITLINK}
     sparse = frozenset(path for path in status.sparse if not directory.lstat(path))
-    untracked = [path for path in status.untracked if "node_modules" not in path.split("/")]
-    dirty = {*status.changed, *untracked, *status.sparse, *(also - committed.keys())} - sparse
+    base, unpublished = _lasting_base(git, status.head, committed)
+    compared = {path for path in also if path not in committed or not also[path].object_id}
+    dirty = {*status.changed, *status.untracked, *status.sparse, *compared} - sparse
     check_count(root, len(dirty))
-
+    dirty |= unpublished - sparse
     found = {path: directory.file(path) for path in dirty}
+    found |= {
+        path: on_disk(committed[path], umask) for path in unpublished & sparse if path in committed
+    }
     for path in dirty & committed.keys():
         if _is_large(found[path].size) and _is_as_committed(git, path, committed[path]):
             found[path] = committed[path]._replace(mode=found[path].mode, size=found[path].size)
@@ -43,9 +52,39 @@ def take_exactly(root: str, also: set[str]) -> Checkout:
     found |= _unlike_their_blobs(git, directory, clean, umask)
 
     if os.path.lexists(f"{root}/.GIT"):  # the disk ignores letter case
-        base = {path: on_disk(file, umask) for path, file in committed.items()}
-        found |= _case_renames(directory, overlay(base, found))
-    return Checkout(Snapshot(status.head, found, umask), sparse)
+        in_head = {path: on_disk(file, umask) for path, file in committed.items()}
+        found |= _case_renames(directory, overlay(in_head, found))
+    return Checkout(Snapshot(base, found, umask), sparse)
+
+
+def _lasting_base(git: Git, head: str | None, committed: Files) -> tuple[str | None, set[str]]:
+    """Choose the commit for a snapshot to stand on, and list where HEAD differs from it.
+
+    Git discards a commit some time after it is amended, rebased or squashed. So the base is the
+    last one on a remote's main branch, or none at all. Where that would mean copying too much,
+    it is the oldest that does not.
+    """
+    if head is None:
+        return None, set()
+    for base in _possible_bases(git, head):
+        differing = git.changed_between(base, head)
+        if len(differing) > limits.UNPUBLISHED_FILES:
+            continue
+        sizes = git.sizes(committed[path] for path in differing if path in committed).values()
+        if sum(size for size in sizes if not _is_large(size)) <= limits.UNPUBLISHED_CONTENT:
+            return base, set(differing)
+    return head, set()
+
+
+def _possible_bases(git: Git, head: str) -> Iterator[str | None]:
+    """Yield commits below HEAD, from the one least likely to be rewritten."""
+    main_branches = [f"refs/remotes/*/{name}" for name in ("HEAD", "main", "master")]
+    published = git.words("for-each-ref", "--format=%(objectname)", *main_branches)
+    yield git.merge_base(head, *published) if published else None
+    for steps in (100, 10, 1):
+        ancestor = git.commit(f"{head}~{steps}")
+        if ancestor:
+            yield ancestor
 
 
 def on_disk(committed: File, umask: int) -> File:

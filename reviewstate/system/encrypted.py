@@ -1,5 +1,6 @@
 """Which files a repository keeps encrypted, through git-crypt or a filter like it."""
 
+import functools
 import os
 from collections.abc import Iterable
 
@@ -13,14 +14,15 @@ _CIPHER_WORDS = ("crypt", "sops", "strongbox", "vault", "gpg")
 def encrypted_paths(root: str, paths: Iterable[str]) -> set[str]:
     """Pick the files below `root` that are plain text only on this machine."""
     by_checkout: dict[str, dict[str, str]] = {}
+    # A submodule has its own attributes and filters.
+    checkout_of = functools.cache(places.workspace_root)
     for path in paths:
         file = os.path.join(root, path)
-        # A submodule has its own attributes and filters.
-        checkout = places.workspace_root(os.path.dirname(file))
+        checkout = checkout_of(os.path.dirname(file))
         if not file.startswith(f"{checkout}/"):  # a folder on its way has become a symlink
             checkout = root
         by_checkout.setdefault(checkout, {})[os.path.relpath(file, checkout)] = path
-    found = set()
+    found: set[str] = set()
     for checkout, given in by_checkout.items():
         if places.is_checkout(checkout):
             found.update(given[name] for name in _encrypted_in(Git(checkout), list(given)))

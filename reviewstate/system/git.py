@@ -11,7 +11,9 @@ from reviewstate.core import limits
 from reviewstate.core.errors import ToolError
 from reviewstate.core.files.snapshot import ABSENT, File, Files, in_git
 from reviewstate.core.text.jsontext import as_count
+from reviewstate.system.paths import is_home
 from reviewstate.system.run import ProcessGroup, Result, environment, require_program
+from reviewstate.system.tree import without_installed
 
 TIMEOUT = 45
 _OPTIONS = ("--no-pager", "--no-optional-locks", "--no-replace-objects")
@@ -114,9 +116,15 @@ class Git:
             self._output(found)
         return found.stdout.decode().strip() or None
 
-    def merge_base(self, one: str, other: str) -> str | None:
-        """Return the newest commit that two have in common, if any."""
-        return self.attempt("merge-base", one, other).stdout.decode().strip() or None
+    def merge_base(self, one: str, *others: str) -> str | None:
+        """Return the newest commit that one has in common with any of the others."""
+        return self.attempt("merge-base", one, *others).stdout.decode().strip() or None
+
+    def has_committed(self, content: bytes) -> bool:
+        """Tell whether a commit on any branch has had a file with this content."""
+        object_id = self.run("hash-object", "--no-filters", "--stdin", stdin=content).decode()
+        options = ("--all", "--max-count=1", "--format=%H", f"--find-object={object_id.strip()}")
+        return bool(self.attempt("log", *options).stdout)
 
     def stashes(self) -> list[str]:
         """List the newest stashes, of which there must be one."""
@@ -124,7 +132,9 @@ class Git:
 
     def status(self, filtered: bool = True) -> Status:
         """Ask what has changed. `filtered` adds each file whose change a filter could hide."""
-        options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall")
+        options = ["--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames"]
+        # What a repository of dotfiles does not track is all that the person owns.
+        options.append("-uno" if is_home(self.root) else "-uall")
         # The listing reads no file and so runs no filter: it need not wait for the settings.
         with self.start("ls-files", "-z", "-v") as listing:
             self._distrust_settings()
@@ -139,7 +149,7 @@ class Git:
             else:
                 found.changed.append(os.fsdecode(path))
         found.changed.extend(set(suspects).difference(found.sparse))
-        return found
+        return found._replace(untracked=without_installed(self.root, found.untracked))
 
     def ignored_paths(self) -> list[str]:
         """List what is ignored. Whole directories end in a slash."""

@@ -1,6 +1,7 @@
 """Where our files are, and which checkout and project a directory belongs to."""
 
 import os
+import pwd
 from typing import Literal
 
 from reviewstate.core.errors import ToolError
@@ -89,14 +90,43 @@ def is_checkout(directory: str) -> bool:
     return os.path.isfile(dot_git) or os.path.exists(os.path.join(dot_git, "HEAD"))
 
 
+def account_home() -> str | None:
+    """Return the home directory on record. $HOME can be changed by a repository's settings."""
+    try:
+        return os.path.realpath(pwd.getpwuid(os.getuid()).pw_dir)
+    except KeyError:
+        return None
+
+
+def is_home(directory: str) -> bool:
+    """Tell whether this is the user's home directory, by $HOME or by the record."""
+    return directory in (os.path.realpath(os.path.expanduser("~")), account_home())
+
+
 def workspace_root(directory: str) -> str:
-    """Find the top of the checkout that holds `directory`; outside git, that is itself."""
+    """Find the top of the checkout that holds `directory`; outside git, that is itself.
+
+    A repository of dotfiles lies above every folder in the home. It holds those that it tracks.
+    """
     start = path = os.path.realpath(directory)
     while not is_checkout(path):
         if path == "/":
             return start
         path = os.path.dirname(path)
+    if path != start and is_home(path) and not _tracks(path, start):
+        return start
     return path
+
+
+def _tracks(root: str, directory: str) -> bool:
+    """Tell whether a checkout has any file in `directory`."""
+    from reviewstate.system.git import Git  # few people keep a repository at home
+
+    try:
+        listed = Git(root).run("--literal-pathspecs", "ls-files", "-z", "--", directory)
+    except ToolError:
+        return False
+    return bool(listed)
 
 
 def project_of(directory: str) -> str:

@@ -53,6 +53,23 @@ def walk(root: str, skip: tuple[str, ...], limit: int, into_git: bool = True) ->
             yield prefix + entry.name
 
 
+def without_installed(root: str, untracked: list[str]) -> list[str]:
+    """Leave out the packages and caches that a project has forgotten to ignore."""
+    environments = []
+    for path in untracked:
+        directory, name = os.path.split(path)
+        if name == "pyvenv.cfg" and os.path.lexists(f"{root}/{directory}/bin/python"):
+            environments.append(f"{directory}/")
+        elif path.endswith("/conda-meta/history"):
+            environments.append(f"{os.path.dirname(directory)}/")
+    kept = []
+    for path in untracked:
+        is_generated = any(part in GENERATED for part in path.split("/")[:-1])
+        if not is_generated and not path.startswith(tuple(environments)):
+            kept.append(path)
+    return kept
+
+
 def parents(path: str) -> list[str]:
     """List the directories on the way to a relative path."""
     parts = path.split("/")

@@ -1,42 +1,47 @@
 """Removing what has outlived its retention, in short batches beside live hooks."""
 
-import time
-from collections import Counter, deque
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple, TypeVar
+import contextlib
+import os
+from collections import Counter
+from typing import Any, NamedTuple
 
+from reviewstate.capture.transcript import read_to_end
+from reviewstate.changes.abandoned import has_unrecorded_hand_over
 from reviewstate.core.config.merged import Config
-from reviewstate.core.errors import InputError, ToolError, describe
-from reviewstate.core.records import Session
+from reviewstate.core.errors import InputError, ToolError
 from reviewstate.core.text.jsontext import Object
-from reviewstate.core.times import DAY, parse_duration
+from reviewstate.core.times import DAY, SECOND, parse_duration, parse_moment, refuse_bare_minutes
 from reviewstate.gate.open_changes import open_changes_of
-from reviewstate.mail.caller import require_person
+from reviewstate.hosts.transcript import NoConversation
 from reviewstate.mail.who import who
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.maintenance import space
+from reviewstate.store.maintenance.backup import copies_from_upgrades
+from reviewstate.store.maintenance.batches import in_batches
 from reviewstate.store.repositories.pruning import expiring_tables
-from reviewstate.system import clock, tool_caches
-from reviewstate.workspace.layout import remove_workspace, workspace_of
-from reviewstate.workspace.modules import has_unaccepted_changes
+from reviewstate.system import clock, files, tool_caches
+from reviewstate.upkeep.delete import (
+    UNUSED,
+    collect_contents,
+    remove_rows,
+    sweep,
+    try_removing_workspace,
+)
+from reviewstate.workspace.modules import holds_only_copy
 
-COUNTED = ("sessions", "cache", "findings", "chat", "mail")
+COUNTED = ("sessions", "details", "cache", "findings", "chat", "mail")
 # These tables are counted, so their expired rows are listed beforehand.
 _PLANNED = ("mail", "cache")
-# The retention of stored contents, which a deleted session gives up at once.
-_UNUSED = "unused"
-_BATCH_SECONDS = 0.008
-_PAUSE_SECONDS = 0.005
-_LOG_ATTEMPTS = 10
-_LOG_PAUSE_SECONDS = 0.05
-
-T = TypeVar("T")
+# Long enough to find that an upgrade has gone wrong.
+_UPGRADE_COPY_DAYS = 30
 
 
 class _Plan(NamedTuple):
     sessions: list[str]
     subagents: list[str]
+    # The sessions that stay, and lose their details.
+    details: list[str]
     ledgers: list[str]
     mail: list[Object]
     cache: list[Object]
@@ -49,15 +54,11 @@ class Prune:
         self, store: Store, config: Config, older_than: str | None, unread: bool, ago: int = 0
     ) -> None:
         """`ago` is for predicting what a prune would have removed that many milliseconds ago."""
-        if older_than is None:
-            _require_sound_retention(config)
         self.store = store
+        self.config = config
         self.unread = unread
         self.now = clock.now() - ago
-        self.cutoffs = {"now": self.now}
-        for retention, configured in vars(config.retention).items():
-            length = parse_duration(configured if older_than is None else older_than)
-            self.cutoffs[retention] = -1 if length is None else self.now - length
+        self.cutoffs = _cutoffs(config, older_than, self.now)
         self.removed: Counter[str] = Counter()
         # What could not be done, for the person.
         self.problems: list[str] = []
@@ -66,7 +67,12 @@ class Prune:
         """Count what `run` would remove, and change nothing."""
         plan = self._plan()
         sessions = plan.sessions + plan.subagents
-        counts = Counter(sessions=len(sessions), cache=len(plan.cache), mail=len(plan.mail))
+        counts = Counter(
+            sessions=len(sessions),
+            details=len(plan.details),
+            cache=len(plan.cache),
+            mail=len(plan.mail),
+        )
         with self.store.read() as tx:
             for session_id in sessions:
                 counts.update(tx.pruning.rows_of(session_id)._asdict())
@@ -76,44 +82,89 @@ class Prune:
 
     def run(self) -> dict[str, int]:
         """Remove what has expired, give the space back, and count what went."""
-        space.checkpoint_often(self.store)
+        store = self.store
+        space.checkpoint_often(store)
+        self._read_transcripts_to_their_end()
         plan = self._plan()
-        self.removed["mail"] += _expire(self.store, "mail", plan.mail, self._terms("mail"))
-        self.removed["cache"] += _expire(self.store, "cache", plan.cache, self._terms("cache"))
-        in_batches(self.store, plan.ledgers, self._remove_ledger)
+        self.removed["mail"] += remove_rows(store, "mail", plan.mail, self._terms("mail"))
+        self.removed["cache"] += remove_rows(store, "cache", plan.cache, self._terms("older_than"))
+        in_batches(store, plan.ledgers, self._remove_ledger)
         self._remove_sessions(plan.sessions)
-        who(self.store)  # tells the askers of sessions that died
+        for session_id in plan.details:
+            self._remove_details(session_id)
+        who(store)  # tells the askers of sessions that died
         for table, retention in expiring_tables().items():
-            if table not in _PLANNED and retention != _UNUSED:
-                _sweep(self.store, table, self._terms(retention))
-        collect_contents(self.store)
-        tool_caches.remove_unused(self.cutoffs["cache"])
+            if table not in _PLANNED and retention != UNUSED:
+                sweep(store, table, self._terms(retention))
+        collect_contents(store)
+        self._remove_files()
         self._give_space_back()
         return {name: self.removed[name] for name in COUNTED}
 
     def _terms(self, retention: str) -> dict[str, Any]:
-        return {"cutoff": self.cutoffs[retention], "now": self.now, "unread": self.unread}
+        """Return the parameters of a statement whose `cutoff` is that of this retention."""
+        return {**self.cutoffs, "cutoff": self.cutoffs[retention], "unread": self.unread}
+
+    def _read_transcripts_to_their_end(self) -> None:
+        """Take in what no hook got to, as after a kill. Its host will delete it in time."""
+        with self.store.read() as tx:
+            last_prune = tx.overview.pruned_at() or 0
+            transcripts = tx.pruning.transcripts()
+        for session_id, path in transcripts:
+            # An import says what is wrong with such a file.
+            with contextlib.suppress(OSError, InputError, NoConversation):
+                if os.path.getmtime(path) * SECOND >= last_prune:
+                    read_to_end(self.store, self.config, session_id, path)
 
     def _plan(self) -> _Plan:
         with self.store.read() as tx:
             idle = tx.pruning.idle_sessions(**self._terms("sessions"))
-            ledgers = tx.pruning.idle_ledgers(self.cutoffs["ledger"])
+            old = tx.pruning.sessions_with_old_details(**self._terms("details"))
+            ledgers = tx.pruning.idle_ledgers(**self._terms("ledger"))
             mail = tx.pruning.expired("mail", **self._terms("mail"))
-            cache = tx.pruning.expired("cache", **self._terms("cache"))
-        sessions = [found for found in idle if not _awaits_the_person(self.store, found)]
+            cache = tx.pruning.expired("cache", **self._terms("older_than"))
+        spared = {found for found in {*idle, *old} if _awaits_the_person(self.store, found)}
+        sessions = [found for found in idle if found not in spared]
         with self.store.read() as tx:
             subagents = [each for found in sessions for each in _unarchived_subagents(tx, found)]
         going = {*sessions, *subagents}
-        mail = [envelope for envelope in mail if envelope["recipient"] not in going]
-        ledgers = [found for found in ledgers if found not in going]
         return _Plan(
-            sessions=sessions, subagents=subagents, ledgers=ledgers, mail=mail, cache=cache
+            sessions=sessions,
+            subagents=subagents,
+            details=[found for found in old if found not in spared and found not in going],
+            ledgers=[found for found in ledgers if found not in going],
+            mail=[envelope for envelope in mail if envelope["recipient"] not in going],
+            cache=cache,
         )
 
     def _remove_ledger(self, tx: Transaction, session_id: str) -> bool:
-        if tx.pruning.is_idle_ledger(session_id, self.cutoffs["ledger"]):
+        if tx.pruning.is_idle_ledger(session_id, **self._terms("ledger")):
             self.removed["findings"] += tx.ledger.clear(session_id)
         return True
+
+    def _remove_details(self, session_id: str) -> None:
+        """Take the bulk of a session and its subagents, unless it is resumed meanwhile."""
+        after = 0
+        calls: dict[str, str] = {}
+
+        def step(tx: Transaction, member: str) -> bool:
+            nonlocal after
+            if not tx.pruning.has_old_details(session_id, **self._terms("details")):
+                return True
+            if not space.merge_search(tx):
+                return False
+            after = tx.pruning.shorten_tool_entries(member, after, calls) or 0
+            if after:
+                return False
+            tx.pruning.finish_details(member, self.now)
+            if member == session_id:
+                self.removed["details"] += 1
+            return True
+
+        with self.store.read() as tx:
+            subagents = _unarchived_subagents(tx, session_id)
+        # The session itself comes last, since that marks them all as done.
+        in_batches(self.store, [*subagents, session_id], step)
 
     def _remove_sessions(self, session_ids: list[str]) -> None:
         going = set(session_ids)
@@ -135,7 +186,7 @@ class Prune:
 
         def remove_workspaces() -> None:
             while gone:
-                self.problems += _try_removing_workspace(self.store, gone.pop())
+                self.problems += try_removing_workspace(self.store, gone.pop())
 
         def empty(tx: Transaction, session_id: str) -> bool:
             if not tx.pruning.is_condemned(session_id):
@@ -145,33 +196,51 @@ class Prune:
         in_batches(self.store, session_ids, condemn, remove_workspaces)
         in_batches(self.store, condemned, empty)
 
-    def _give_space_back(self) -> None:
+    def _remove_files(self) -> None:
+        tool_caches.remove_unused(self.cutoffs["cache"])
+        copy_cutoff = max(self.now - _UPGRADE_COPY_DAYS * DAY, self.cutoffs["older_than"])
+        for copy in copies_from_upgrades(self.store.path):
+            if os.path.getmtime(copy) * SECOND <= copy_cutoff:
+                files.remove(copy)
+        # The Python API deletes a session inside a transaction, and so leaves its drafts.
         with self.store.read() as tx:
-            purged = tx.overview.has_purged_since_prune()
-        if purged or self.removed["chat"] or self.removed["mail"]:
-            with self.store.transaction() as tx:
-                space.start_compacting(tx)
-            _repeat(self.store, space.merge_search)
+            removed = tx.pruning.removed_ids()
+        for session_id in removed:
+            self.problems += try_removing_workspace(self.store, session_id)
+
+    def _give_space_back(self) -> None:
+        space.erase_purged(self.store)  # as after a purge through the Python API
+        if any(self.removed[kind] for kind in ("chat", "details", "mail")):
+            space.compact_search(self.store)
         with self.store.transaction() as tx:
             tx.overview.set_pruned_at(self.now)
-        _repeat(self.store, space.release_pages)
-        self._shrink_log()
+        self.problems += space.give_back(self.store)
 
-    def _shrink_log(self) -> None:
-        for _ in range(_LOG_ATTEMPTS):  # a hook's read is over in a moment
-            if space.shrink_wal(self.store):
-                return
-            time.sleep(_LOG_PAUSE_SECONDS)
-        self.problems.append(
-            f"a reader kept the log {self.store.path}-wal from shrinking: "
-            "end the transaction in any open SQL shell, and prune again"
-        )
+
+def _cutoffs(config: Config, older_than: str | None, now: int) -> dict[str, int]:
+    """Return the time up to which records expire, for each retention. It is -1 for never."""
+    retentions = vars(config.retention)
+    if older_than is not None:
+        refuse_bare_minutes(older_than)
+        cutoff = parse_moment(older_than, now) or -1
+        return dict.fromkeys([*retentions, "older_than"], cutoff) | {"now": now}
+
+    _require_sound_retention(config)
+    cutoffs = {"now": now, "older_than": -1}
+    for retention, configured in retentions.items():
+        length = parse_duration(configured)
+        cutoffs[retention] = -1 if length is None else now - length
+    cutoffs["details"] = max(cutoffs["details"], cutoffs["sessions"])
+    return cutoffs
 
 
 def _awaits_the_person(store: Store, session_id: str) -> bool:
     """Its record is all that says that a change was rejected, or never reviewed."""
-    if has_unaccepted_changes(store, session_id):
+    if holds_only_copy(store, session_id):
         return True
+    with store.read() as tx:
+        if has_unrecorded_hand_over(tx, session_id):
+            return True
     try:
         return bool(open_changes_of(store, session_id))
     except (ToolError, OSError):
@@ -188,86 +257,3 @@ def _require_sound_retention(config: Config) -> None:
     doubts += [problem for problem in config.problems if "retention" in problem]
     if doubts:
         raise InputError(f"{doubts[0]}. Nothing was pruned.")
-
-
-def _try_removing_workspace(store: Store, session_id: str) -> list[str]:
-    try:
-        remove_workspace(store, session_id)
-    except OSError as error:
-        workspace = workspace_of(store, session_id)
-        return [f"could not remove {workspace} ({describe(error)}): delete it yourself"]
-    return []
-
-
-def delete_session(store: Store, session: str, purge: bool) -> tuple[Session, list[str]]:
-    """Delete a session with its files, and say which of those would not go."""
-    with store.read() as tx:
-        session_id = tx.sessions.show(session).id
-        gated = tx.gates.get(session_id) or tx.turns.open_edits(session_id)
-    if gated:  # its hooks would do nothing from then on, and so neither would the gate
-        require_person(store, "delete a gated session", may_name_session=True)
-    with store.transaction() as tx:
-        deleted = tx.sessions.delete(session, purge=purge)
-    problems = _try_removing_workspace(store, deleted.id)
-    collect_contents(store)
-    return deleted, problems
-
-
-def collect_contents(store: Store) -> None:
-    """Remove the snapshots and file contents that nothing refers to."""
-    for table, retention in expiring_tables().items():
-        if retention == _UNUSED:
-            _sweep(store, table, {"cutoff": clock.now() - DAY})
-
-
-def in_batches(
-    store: Store,
-    items: Iterable[T],
-    step: Callable[[Transaction, T], bool],
-    after_commit: Callable[[], None] = lambda: None,
-) -> None:
-    """Call `step` on each item until it returns True, pausing often to let hooks in."""
-    pending = deque(items)
-
-    def step_on_first(tx: Transaction) -> bool:
-        if step(tx, pending[0]):
-            pending.popleft()
-        return not pending
-
-    if pending:
-        _repeat(store, step_on_first, after_commit)
-
-
-def _repeat(
-    store: Store,
-    step: Callable[[Transaction], bool],
-    after_commit: Callable[[], None] = lambda: None,
-) -> None:
-    """Call `step` until it returns True, in transactions that go by the clock."""
-    while True:
-        with store.transaction() as tx:
-            deadline = time.monotonic() + _BATCH_SECONDS
-            is_done = step(tx)
-            while not is_done and time.monotonic() < deadline:
-                is_done = step(tx)
-        after_commit()
-        if is_done:
-            return
-        time.sleep(_PAUSE_SECONDS)
-
-
-def _sweep(store: Store, table: str, terms: dict[str, Any]) -> None:
-    with store.read() as tx:
-        keys = tx.pruning.expired(table, **terms)
-    _expire(store, table, keys, terms)
-
-
-def _expire(store: Store, table: str, keys: list[Object], terms: dict[str, Any]) -> int:
-    removed = []
-
-    def step(tx: Transaction, key: Object) -> bool:
-        removed.append(tx.pruning.remove(table, key, **terms))
-        return True
-
-    in_batches(store, keys, step)
-    return sum(removed)

@@ -60,7 +60,7 @@ def request_changes(store: Store, session: str, name: str | None, comment: str) 
 
 
 def accept(store: Store, session: str) -> Session:
-    """Record that the work was taken out, after which prune may remove its drafts."""
+    """Record that the work was taken out, after which prune may remove the drafts that were."""
     with store.read() as tx:
         session_id = open_session(tx, session).id
         modules = tx.workspaces.modules(session_id)

@@ -6,7 +6,7 @@ from reviewstate.core import limits
 from reviewstate.core.errors import InputError
 from reviewstate.core.records import CHECKPOINT, Session
 from reviewstate.core.text.strings import clean
-from reviewstate.core.workspace.drafts import AFTER_A_TURN, Checkpoint, Tree
+from reviewstate.core.workspace.drafts import AFTER_A_TURN, STARTING_POINT, Checkpoint, Tree
 from reviewstate.snapshot.save import discard_snapshots
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
@@ -14,8 +14,6 @@ from reviewstate.system import clock, paths
 from reviewstate.workspace.layout import open_session, owner_of
 from reviewstate.workspace.locking import workspace_lock
 from reviewstate.workspace.trees import WorkingTree, load, scan_draft, scan_repository
-
-STARTING_POINT = "the starting point"
 
 
 def take_checkpoint(store: Store, session: str, label: str, role: str | None) -> Checkpoint:
@@ -77,7 +75,7 @@ def _scan(store: Store, session: Session) -> list[WorkingTree]:
     root = paths.workspace_root(session.cwd)
     if not paths.is_checkout(root):
         return []
-    return [scan_repository(root, also=set())]
+    return [scan_repository(root, also={})]
 
 
 def save_checkpoint(

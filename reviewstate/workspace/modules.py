@@ -12,7 +12,7 @@ from reviewstate.core.files.snapshot import ABSENT, Files, Pair, Snapshot, versi
 from reviewstate.core.hashing import digest_json
 from reviewstate.core.records import Session
 from reviewstate.core.text.strings import clean
-from reviewstate.core.workspace.drafts import Module, Tree, module_directory
+from reviewstate.core.workspace.drafts import STARTING_POINT, Module, Tree, module_directory
 from reviewstate.hosts import state_directories
 from reviewstate.snapshot.contents import Contents
 from reviewstate.snapshot.describe import describe
@@ -22,9 +22,10 @@ from reviewstate.store.db.database import Store
 from reviewstate.store.repositories.base import new_id
 from reviewstate.store.repositories.sessions import blank_session, edited
 from reviewstate.system import clock, paths, writing
+from reviewstate.system.git import Git
 from reviewstate.system.tree import GENERATED, Directory, walk
 from reviewstate.workspace.attachments import copy_attachments
-from reviewstate.workspace.checkpoints import STARTING_POINT, add_checkpoint
+from reviewstate.workspace.checkpoints import add_checkpoint
 from reviewstate.workspace.layout import (
     OWNER_FILE,
     draft_of,
@@ -111,7 +112,7 @@ def content_digest(files: Files) -> str:
     return digest_json(versions(files))
 
 
-def has_unaccepted_changes(store: Store, session_id: str) -> bool:
+def holds_only_copy(store: Store, session_id: str) -> bool:
     """Tell whether removing a workspace would lose work. An unreadable draft counts as work."""
     with store.read() as tx:
         modules = tx.workspaces.modules(session_id)
@@ -124,20 +125,34 @@ def has_unaccepted_changes(store: Store, session_id: str) -> bool:
             if not os.path.lexists(draft_of(store, session_id, module.directory)):
                 continue
             draft = content_digest(draft_files(store, session_id, module))
-            if draft not in (module.accepted, content_digest(load(store, module.base).files)):
+            if draft == content_digest(load(store, module.base).files):
+                continue
+            if draft != module.accepted or not is_applied(store, session_id, module):
                 return True
     except (Error, OSError):
         return True
     return False
 
 
-def is_applied_to_source(store: Store, session_id: str, module: Module) -> bool:
-    """Tell whether every change of the draft is in the directory that it was copied from."""
-    if not module.source:
+def is_applied(store: Store, session_id: str, module: Module) -> bool:
+    """Tell whether every change of a draft is outside it too: in its source, or in git."""
+    draft = scan_draft(store, session_id, module)
+    missing = draft.snapshot.files
+    if module.source:
+        source = Directory(module.source)
+        missing = {p: file for p, file in missing.items() if source.file(p).digest != file.digest}
+    if not missing:
         return True
-    changes = scan_draft(store, session_id, module).snapshot.files
-    source = Directory(module.source)
-    return all(source.file(path).digest == file.digest for path, file in changes.items())
+
+    # The source may have moved on since, and a new module may have been put anywhere.
+    with store.read() as tx:
+        project = tx.sessions.show(session_id).project
+    root = paths.workspace_root(module.source or project or "/")
+    if not paths.is_checkout(root) or not all(file.exists for file in missing.values()):
+        return False
+    git = Git(root)
+    reader = Directory(draft.root)
+    return all(git.has_committed(reader.read_exactly(*each)) for each in missing.items())
 
 
 def _has_stray_files(store: Store, session_id: str, modules: list[Module]) -> bool:

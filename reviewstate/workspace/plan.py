@@ -8,7 +8,7 @@ from reviewstate.core.files.patch import FileChange
 from reviewstate.core.files.snapshot import ABSENT, File, Files, Pair
 from reviewstate.core.text.spelling import folded
 from reviewstate.core.workspace.drafts import is_inner_path
-from reviewstate.snapshot.contents import Contents
+from reviewstate.snapshot.contents import Contents, missing_content
 from reviewstate.snapshot.describe import describe
 from reviewstate.snapshot.exact import checked_out, is_left_to_git
 from reviewstate.store.db.database import Store
@@ -66,9 +66,7 @@ class RestorePlan:
             stored = [(path, file) for path, file in self.writes.items() if not file.object_id]
             lost = [path for path, file in stored if not tx.snapshots.has_content(file.digest)]
         if lost:
-            raise ToolError(
-                f"the stored content of {lost[0]} is missing. Run `reviewstate doctor`."
-            )
+            raise missing_content(lost[0])
         if size > shutil.disk_usage(self.root).free:
             raise ToolError(f"the disk that holds {self.root} has too little room to restore")
 

@@ -125,7 +125,7 @@ def _plan_draft(store: Store, tree: Tree, module: Module, draft: WorkingTree) ->
 def _plan_repository(store: Store, tree: Tree, ignored: Ignored) -> tuple[WorkingTree, RestorePlan]:
     root = tree.root or ""
     want = all_files(store, root, load(store, tree.snapshot), module=None)
-    checkout = scan_repository(root, also=set(want))
+    checkout = scan_repository(root, also=want)
     have = all_files(store, root, checkout.snapshot, module=None)
     for path in checkout.sparse:
         have.pop(path, None)

@@ -50,8 +50,8 @@ def scan_draft(store: Store, session_id: str, module: Module) -> WorkingTree:
     return WorkingTree(module=module.id, root=root, snapshot=Snapshot(None, changes))
 
 
-def scan_repository(root: str, also: set[str]) -> WorkingTree:
-    """Snapshot a checkout. `also` are paths to cover even if git ignores them."""
+def scan_repository(root: str, also: Files) -> WorkingTree:
+    """Snapshot a checkout. `also` are files to cover even if git ignores them."""
     snapshot, sparse = take_exactly(root, also)
     ignored = tuple(Git(root).ignored_paths())
     return WorkingTree(module="", root=root, snapshot=snapshot, ignored=ignored, sparse=sparse)

@@ -10,7 +10,6 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import age
 from transcripts import ID, OTHER, agent, bring, chat, claude, lines, user
 
 import reviewstate
@@ -84,13 +83,12 @@ def test_a_session_that_is_pruned_while_it_is_read_ahead_comes_back_whole(box, s
     rows = claude(user("sow"), user("reap"))
     path = box.write(f"history/{ID}.jsonl", lines(rows[:1]))
     bring(store, "claude", path)
-    age(box, 400)
     path.write_text(lines(rows))
     start = ReadAhead.start
 
     def start_and_prune(reader, jobs):
         start(reader, jobs)
-        assert box.json("prune")["sessions"] == 1
+        assert box.json("prune", "--older-than", "0s")["sessions"] == 1
 
     monkeypatch.setattr(ReadAhead, "start", start_and_prune)
     bring(store, "claude", path)

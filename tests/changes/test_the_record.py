@@ -133,6 +133,7 @@ def test_it_goes_with_its_session(repo, coder, how):
     if how == "delete":
         repo.run("session", "delete", coder.id)
     else:
+        repo.config.write_text('[retention]\nsessions = "90d"')
         age(repo, 100)
         repo.run("prune")
     assert repo.sql("SELECT * FROM edits") == repo.sql("SELECT * FROM blobs") == []

@@ -1,8 +1,6 @@
-from fnmatch import fnmatchcase
-
 import pytest
 
-from reviewstate.core.secrets.paths import denied_globs, is_secret_path, may_hold_secrets
+from reviewstate.core.secrets.paths import is_secret_path, may_hold_secrets
 
 REFUSED = [
     ".env",
@@ -24,30 +22,23 @@ REVIEWED = [".envrc", "a/.envrc.local", ".npmrc", ".yarnrc.yml", "prod.tfvars"]
 ORDINARY = ["credentials.py", "secrets.py", "db.secrets.ts", "config", "id_rsa_parser.py"]
 
 
-def is_denied(path):
-    return any(fnmatchcase(f"/{path}", f"*/{glob}") for glob in denied_globs())
-
-
 @pytest.mark.parametrize("path", REFUSED)
 def test_a_secret_file_is_refused_by_name(path):
     assert is_secret_path(path)
     assert is_secret_path(path.replace("secrets", "SECRETS"))
     assert may_hold_secrets(path)
-    assert is_denied(path)
 
 
 @pytest.mark.parametrize("path", REVIEWED)
 def test_settings_that_may_hold_a_secret_are_reviewed_but_not_copied(path):
     assert not is_secret_path(path)
     assert may_hold_secrets(path)
-    assert is_denied(path)
 
 
 @pytest.mark.parametrize("path", ORDINARY)
 def test_source_that_is_named_after_secrets_is_ordinary(path):
     assert not is_secret_path(path)
     assert not may_hold_secrets(path)
-    assert not is_denied(path)
 
 
 @pytest.mark.parametrize("path", [".env.example", ".envrc.sample", ".ssh/work.pub"])

@@ -51,7 +51,7 @@ def test_importing_ones_own_export_adds_nothing(full):
 
 def test_the_export_format_is_the_documented_one(full):
     manual = (CHECKOUT / "docs/export-format.md").read_text()
-    records = [json.loads(line) for line in full.run("export").stdout.splitlines()]
+    records = [json.loads(line) for line in full.run("export", "--exact").stdout.splitlines()]
     for kind, record in {record["type"]: record for record in records}.items():
         assert f"| `{kind}` | {', '.join(list(record)[1:])} |" in manual
 
@@ -79,7 +79,9 @@ def exported(box):
 def test_a_hostile_or_damaged_record_is_named_and_the_rest_comes_in(box, other, exported):
     cut_off = "\n".join(exported.splitlines()[:-1])
     hostile = cut_off.replace('"spec/module.yaml", "mode"', '"../../../../../escaped", "mode"')
-    done = box.run(*other, "import", "--from", "export", stdin=hostile + '\n{"type": "mail"}')
+    done = box.run(
+        *other, "import", "--from", "export", stdin=hostile + '\n{"type": "mail"}', code=1
+    )
     for cause in ("out of the workspace", "not a valid mail", "cut off"):
         assert cause in done.stderr
     assert not list(box.root.rglob("escaped"))
@@ -92,7 +94,14 @@ def test_a_newer_format_asks_for_an_upgrade(box, exported):
 
 
 def test_an_incomplete_snapshot_is_never_restored(box, other, exported):
-    box.run(*other, "import", "--from", "export", stdin=exported.replace('"snapshot_files"', "x"))
+    box.run(
+        *other,
+        "import",
+        "--from",
+        "export",
+        stdin=exported.replace('"snapshot_files"', "x"),
+        code=1,
+    )
     assert "lacks" in box.run(*other, "checkpoint", "restore", 0, "--session", FLOW, code=74).stderr
 
 

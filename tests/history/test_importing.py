@@ -68,6 +68,7 @@ def test_entries_keep_their_original_times(box, old_session):
 
 
 def test_retention_counts_from_the_import(box, old_session):
+    box.config.write_text('[retention]\nsessions = "90d"')
     box.run("import", "--from", "claude")
     assert box.json("prune")["sessions"] == 0
     age(box, 91)

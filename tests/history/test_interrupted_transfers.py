@@ -9,7 +9,7 @@ from harness import wait_until
 def test_export_finishes_past_a_draft_that_cannot_be_read(box):
     drafts = two_drafts(box)
     (drafts[0] / "prices.py").chmod(0)
-    done = box.run("export", "--json")
+    done = box.run("export", "--json", code=74)
     records = json.loads(done.stdout)
     assert "left out the draft m of session a" in done.stderr
     assert [r["session"] for r in records if r["type"].startswith("draft")] == ["b", "b"]

@@ -131,3 +131,25 @@ def test_a_date_is_a_day_of_the_local_time_zone(box):
         zone = {"TZ": f"ZONE{-hours:+}"}
         that_day = ("--since", day.date(), "--until", day.date())
         assert box.json("search", "needle", *that_day, env=zone, process=True)
+
+
+@pytest.mark.parametrize("command", [("search", "walrus"), ("session", "list")])
+def test_a_filter_names_a_real_project_or_host(box, command):
+    box.commit()
+    shop = box.root / "shop"
+    shop.mkdir()
+    box.run("chat", "append", "--session", "here", "walrus")
+    box.run("chat", "append", "--session", "there", "walrus", cwd=shop)
+    box.run("session", "update", "there", "--driver", "my-script")
+
+    def found(*options):
+        return [each.get("session", each.get("id")) for each in box.json(*command, *options)]
+
+    assert found("--project", "shop") == found("--host", "my-script") == ["there"]
+    assert found("--host", "codex") == []
+    assert "repo, shop" in box.run(*command, "--project", "shpo", code=64).stderr
+    assert "claude" in box.run(*command, "--host", "cluade", code=64).stderr
+    shop.rmdir()
+    assert found("--project", shop) == ["there"]
+    (box.repo / "shop").mkdir()
+    assert "could be" in box.run(*command, "--project", "shop", code=64).stderr

@@ -66,3 +66,11 @@ def test_a_command_works_with_a_fifo_for_config_from_a_deleted_directory(
 ):
     os.mkfifo(box.config)
     assert box.agent().shell("session", "list", program=from_deleted_directory).returncode == 0
+
+
+@pytest.mark.parametrize("event", ["start", "prompt", "stop"])
+def test_the_agent_of_vs_code_is_ignored(box, event):
+    transcript = box.home / "workspaceStorage/1f/GitHub.copilot-chat/transcripts/s.jsonl"
+    fields = {"timestamp": "2026-02-09T10:30:00.000Z", "transcript_path": str(transcript)}
+    assert box.agent().hook(event, **fields) == {}
+    assert box.sql("SELECT * FROM v_sessions") == []

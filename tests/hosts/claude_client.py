@@ -61,8 +61,8 @@ class Claude(Client):
         return {"tool": f"mcp__reviewstate__{tool}", "args": arguments}
 
     def read(self, name):
-        return {"tool": "Read", "args": {"file_path": str(self.box.repo / name)}}
+        return {"tool": "Read", "args": {"file_path": str(name)}}
 
     def search(self, word, name="."):
-        where = {"path": str(self.box.repo / name), "glob": "*"}
+        where = {"path": str(name), "glob": "*"}
         return {"tool": "Grep", "args": {"pattern": word, "output_mode": "content", **where}}

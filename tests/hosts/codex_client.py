@@ -60,7 +60,7 @@ class Codex(Client):
         return {"tool": tool, "namespace": "mcp__reviewstate", "args": arguments}
 
     def read(self, name):
-        return self.shell(f"cat '{self.box.repo / name}'")
+        return self.shell(f"cat '{name}'")
 
     def search(self, word, name="."):
-        return self.shell(f"grep -r {word} '{self.box.repo / name}'")
+        return self.shell(f"grep -r {word} '{name}'")

@@ -14,7 +14,6 @@ def package_cache():
 
 class Copilot(Client):
     ready = "commands"
-    reviews_in_a_copy = True
 
     def configure(self, home, repo, url):
         write(home / ".copilot/config.json", {"trustedFolders": [str(repo)]})

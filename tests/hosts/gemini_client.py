@@ -6,7 +6,6 @@ from rig import KEY, Client, write
 class Gemini(Client):
     ready = "Type your message"
     reports_cache_writes = False
-    reviews_in_a_copy = True
     # Else a router is asked first.
     reviewer_settings = 'model = "gemini-2.5-pro"\n'
 

@@ -10,7 +10,6 @@ class Opencode(Client):
     ready = "Ask anything"
     wakes = True
     reports_cache_writes = False
-    reviews_in_a_copy = True
     # For `opencode run`.
     options = ()
 

@@ -8,7 +8,6 @@ from rig import KEY, Client, write
 class Pi(Client):
     ready = "reviewstate.js"
     wakes = True
-    reviews_in_a_copy = True
 
     def configure(self, home, repo, url):
         self.home = home / ".pi/agent"

@@ -49,7 +49,6 @@ class Client:
 
     wakes = False
     reports_cache_writes = True
-    reviews_in_a_copy = False
     # The skills that come with it are named even to a reviewer that cannot use them.
     lists_own_skills = False
     reviewer_settings = ""

@@ -7,7 +7,7 @@ from clients import CLIENTS
 from gating import added
 from harness import wait_until
 from rig import our_processes, prompts, replies, say, states
-from support import spoken
+from support import age, spoken
 
 pytestmark = pytest.mark.hosts
 every_host = pytest.mark.parametrize("name", CLIENTS)
@@ -97,6 +97,11 @@ def test_a_finding_goes_back_and_is_fixed(clients, name):
         ("allow", "passed"),
     ]
     assert prompts(box, client.session()) == ["Go"]
+
+    age(box, 365)
+    assert box.json("prune")["details"] == 1
+    assert [hit["session"] for hit in box.json("search", "Fixed")] == [client.session()]
+    assert [line["session"] for line in box.json("blame", "app.py")] == [client.session()]
 
 
 @every_host

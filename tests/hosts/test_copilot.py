@@ -257,7 +257,8 @@ def test_a_notice_is_a_line_of_its_own_and_context_is_not_nested():
 def test_claudes_hooks_ignore_copilots_payloads():
     claude = load_host("claude").events
     assert [payload for payload in PAYLOADS if claude.parse(payload)] == []
-    own = {"hook_event_name": "Stop", "session_id": "s", "transcript_path": "/a/s.jsonl"}
+    transcript = "/home/me/.claude/projects/-shop/s.jsonl"
+    own = {"hook_event_name": "Stop", "session_id": "s", "transcript_path": transcript}
     assert claude.parse(own | {"timestamp": "2026-01-01T00:00:00Z"}) is not None
 
 

@@ -48,7 +48,9 @@ def test_a_damaged_transcript_gives_only_valid_entries(name):
             load_host(name).transcripts.reader,
         )
         batches = list(
-            read_batches(JsonlSource(io.BytesIO(data), "x", reader, Cursor()), "x", config)
+            read_batches(
+                JsonlSource(io.BytesIO(data), "x", reader, Cursor()), "x", config, Cursor()
+            )
         )
         assert batches[-1].last
         assert batches[-1].cursor.position <= len(data)

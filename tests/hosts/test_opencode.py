@@ -301,6 +301,7 @@ def test_the_reviewer_gets_only_the_model_settings_of_every_file(box, monkeypatc
     monkeypatch.setenv("OPENCODE_CONFIG_CONTENT", '{"provider": {"b": {}}, "plugin": ["mine"]}')
     scratch = box.root / "scratch"
     assignment = Assignment(str(box.repo), str(box.repo), str(box.db), str(scratch), "", "")
+    assignment = assignment._replace(model="a/mine")
     env = HOST.reviewer.invocation(assignment).env
     written = json.loads(Path(env["XDG_CONFIG_HOME"], "opencode/opencode.json").read_text())
     options = {"apiKey": f"{{file:{home}/key}}", "note": ",}"}

@@ -103,7 +103,8 @@ def test_another_agent_does_not_take_the_name_of_one_that_ended(box, pair):
 def test_writing_in_anothers_name_does_not_escape_the_hop_limit(box, pair):
     one, other = pair
     box.config.write_text("[mail]\nhop_limit = 1\nwake = false\n")
-    send = ("mail", "send", "--to", "user", "hi")
+    box.run("session", "create", "--id", "third")
+    send = ("mail", "send", "--to", "third", "hi")
     assert one.shell(*send, "--from", other.id).returncode == 0
     other.shell("mail", "send", "--to", one.id, "hi")
     one.shell("mail", "read")
@@ -113,3 +114,13 @@ def test_writing_in_anothers_name_does_not_escape_the_hop_limit(box, pair):
     ):
         assert "hop limit" in attempt.stderr
     assert other.shell(*send).returncode == 0
+
+
+def test_mail_to_the_person_goes_past_the_hop_limit(box, pair):
+    one, other = pair
+    box.config.write_text("[mail]\nhop_limit = 1\nwake = false\n")
+    other.shell("mail", "send", "--to", one.id, "hi")
+    one.shell("mail", "read")
+    assert one.shell("mail", "send", "--to", other.id, "again").returncode == 1
+    assert one.shell("mail", "send", "--to", "user", "We go in circles.").returncode == 0
+    assert [each["body"] for each in box.json("mail", "read")] == ["We go in circles."]

@@ -8,11 +8,14 @@ from unittest import mock
 
 import anyio
 import pytest
+from gating import TOKEN
 from harness import context, wait_until
 from mcp import Client, StdioServerParameters
 
 from reviewstate.commands.context import Context
 from reviewstate.mcp.server import Server
+
+ALL_PROJECTS = "[privacy]\nmcp_all_projects = true\n"
 
 
 def calls(box, agent, *requests, process=False):
@@ -81,7 +84,8 @@ def test_mail_is_read_and_answered(box, agent):
     assert [mail["body"] for mail in box.json("mail", "read")] == ["Twice."]
 
 
-def test_search_keeps_to_the_callers_project_unless_asked(box, agent):
+def test_search_keeps_to_the_callers_project_unless_the_user_allows_more(box, agent):
+    box.config.write_text(ALL_PROJECTS)
     box.run("mail", "send", "--to", agent.id, "Is the walrus fed?")
     box.run("chat", "append", "--session", "elsewhere", "another walrus", cwd=box.bin)
     here = {"text": "walrus"}
@@ -98,6 +102,7 @@ def test_the_past_is_read_in_pages_and_within_the_project(box):
     earlier.stop("herring " * 3000)
     box.run("chat", "append", "--session", "elsewhere", "a private matter", cwd=box.bin)
     foreign = {"session": "elsewhere"}
+    box.config.write_text(ALL_PROJECTS)
     _, results = calls(
         box,
         box.agent("codex").start(),
@@ -139,3 +144,59 @@ def test_ask_returns_the_answer_and_marks_it_read(box, agent):
         "read": 1,
         "awaiting": 0,
     }
+
+
+@pytest.mark.parametrize("granted_by", [None, ".reviewstate.toml"])
+def test_an_agent_cannot_widen_its_own_reach(box, granted_by):
+    box.commit()
+    if granted_by:
+        box.write(granted_by, ALL_PROJECTS)
+    box.commit(cwd=box.bin)
+    other = box.agent(session="other", cwd=box.bin).start()
+    other.prompt("Draft the Northwind terms")
+    other.write("terms.md", "Northwind\n")
+    other.stop()
+    wide = {"all_projects": True}
+    _, results = calls(
+        box,
+        box.agent("codex").start(),
+        ("who", {}),
+        ("search", wide | {"text": "terms"}),
+        ("conversation", wide | {"session": "other"}),
+        ("brief", wide | {"session": "other"}),
+        ("blame", wide | {"file": "../bin/terms.md"}),
+    )
+    assert [failed for failed, _ in results] == [False, True, True, True, True]
+    assert "other" in [each["id"] for each in json.loads(results[0][1])]
+    assert "Northwind" not in str(results)
+    assert "terms.md" not in str(results)
+
+
+def test_an_agent_above_other_projects_cannot_blame_in_them(box):
+    box.commit({"app.py": "x = 1\n"})
+    caller = box.agent("codex", cwd=box.root).start()
+    _, [(failed, text)] = calls(box, caller, ("blame", {"file": "repo/app.py"}))
+    assert failed
+    assert "another project" in text
+
+
+def test_a_deleted_session_is_not_served(box, agent):
+    box.run("chat", "append", "--session", "gone", "the walrus plan")
+    box.run("session", "delete", "gone")
+    asked = [("search", {"text": "walrus"})]
+    asked += [(tool, {"session": "gone"}) for tool in ("conversation", "brief")]
+    _, results = calls(box, agent, *asked)
+    assert "walrus" not in str(results)
+    assert box.json("search", "walrus") == box.json("search", "alru", "--substring") == []
+
+
+def test_history_is_redacted_and_mail_is_delivered_whole(box, agent):
+    box.run("mail", "send", "--to", agent.id, f"The deploy key is {TOKEN}")
+    box.run("chat", "append", "--session", "script", f"deploy with {TOKEN}")
+    asked = [("search", {"text": "deploy"}), ("search", {"text": TOKEN[:12]})]
+    _, results = calls(box, agent, *asked, ("conversation", {"session": "script"}), ("read", {}))
+    found, probed, conversation, mail = (text for _, text in results)
+    assert len(json.loads(found)) == 2
+    assert json.loads(probed) == []
+    assert TOKEN[:12] not in found + conversation
+    assert TOKEN in mail

@@ -61,7 +61,7 @@ def test_odd_file_names(project, case):
 def test_a_file_that_did_not_parse_before_either_never_passes(project, case):
     project.start({case.file: case.text(case.harmless, case.unparsable)})
     result = project.check({case.file: case.text(case.bad, case.unparsable)})
-    assert result["reason"] in ("findings", "not-covered"), result
+    assert result["reason"] in ("findings", "reviewer-error"), result
 
 
 @cases(*(name for name in CASES if name != "clippy"))

@@ -1,5 +1,7 @@
 """A finding counts if the change added it, wherever it lands, and an old one never does."""
 
+import json
+
 import pytest
 
 OLD = "import os\n\n\ndef first(a):\n    return a == None\n\n\ndef second():\n    return os.sep\n"
@@ -75,10 +77,13 @@ def test_fixing_a_syntax_error_is_not_charged_with_what_it_hid(gated, ruff):
     assert ruff() == []
 
 
-def test_a_file_that_never_parsed_is_not_covered(gated, ruff):
+def test_check_fails_on_a_file_that_never_parsed(gated, ruff):
     gated.commit({"app.py": "x = 1\n\n\ny = {{ template }}}\n"})
     gated.write("app.py", "x = 2\n\n\ny = {{ template }}}\n")
-    assert gated.json("check")["reason"] == "not-covered"
+    for _ in range(2):  # and the second time not from the cache
+        done = gated.run("check", "--json", code=74)
+        assert json.loads(done.stdout)["uncovered"] == ["app.py"]
+        assert "cannot parse app.py" in done.stderr
 
 
 def test_an_excluded_file_is_not_covered(gated, ruff):

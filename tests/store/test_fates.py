@@ -100,7 +100,7 @@ def test_only_the_tables_with_code_of_their_own_claim_it():
 
 def test_every_expiry_names_a_retention():
     named = {fate.prune.retention for fate in FATES.values() if isinstance(fate.prune, Expiry)}
-    assert named <= {*RetentionSection.__annotations__, "now", "unused"}
+    assert named <= {*RetentionSection.__annotations__, "now", "older_than", "unused"}
 
 
 def test_an_export_carries_the_declared_columns(used):

@@ -107,6 +107,6 @@ def test_an_import_defaults_a_column_that_the_file_lacks(box, store, other, tabl
 def test_a_record_without_a_column_that_has_no_default_is_damaged(box, store, other):
     write_records(store)
     damaged = export_without(box, "mail", "body")
-    done = box.run(*other, "import", "--from", "export", "--json", stdin=damaged)
+    done = box.run(*other, "import", "--from", "export", "--json", stdin=damaged, code=1)
     assert json.loads(done.stdout)["skipped"] == 1
     assert "not a valid mail record" in done.stderr

@@ -76,18 +76,36 @@ def test_delete_keeps_a_tombstone_and_purge_nothing(tx):
 
 
 def test_a_session_is_found_by_id_name_or_prefix(tx):
-    for session_id, name in (
-        ("abcdefgh-x", "twin"),
-        ("abcdefgh-y", "twin"),
-        ("worker-012", "solo"),
-    ):
+    first, second = (f"0123abcd-{n}000-4000-8000-000000000000" for n in "12")
+    for session_id, name in ((first, "twin"), (second, "twin"), ("ses_" + "4aB9" * 6, "solo")):
         tx.sessions.create(session_id, name=name)
-    assert tx.sessions.show("solo").id == tx.sessions.show("worker-0").id == "worker-012"
-    for unclear in ("twin", "abcdefgh"):
-        with pytest.raises(InputError, match=r"abcdefgh-x.*abcdefgh-y"):
+    assert tx.sessions.show("solo") == tx.sessions.show("ses_4aB9")
+    assert tx.sessions.show("0123abcd-2").id == second
+    for unclear in ("twin", "0123abcd"):
+        with pytest.raises(InputError, match=f"{first}.*{second}"):
             tx.sessions.show(unclear)
     with pytest.raises(InputError, match="unknown"):
-        tx.sessions.show("worker-")
+        tx.sessions.show("0123abc")
+
+
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [
+        ("deploy-prod", "deploy-production"),
+        ("ci-run-1", "ci-run-12"),
+        ("nightlybuild", "nightlybuilds"),
+    ],
+)
+def test_an_id_that_someone_chose_matches_only_whole(box, typed, stored):
+    box.run("chat", "append", "--session", stored, "the only record")
+    for command in ("show", "archive", "delete --purge", "update --title x", "get"):
+        box.run("session", *command.split(), typed, code=64)
+    box.run("mail", "send", "--to", typed, "hi", code=64)
+    box.run("chat", "append", "--session", typed, "another")
+    assert box.sql("SELECT session, text FROM v_chat ORDER BY text") == [
+        (typed, "another"),
+        (stored, "the only record"),
+    ]
 
 
 def test_a_session_cannot_be_called_user(tx):

@@ -86,6 +86,7 @@ def test_doctor_sees_hooks_that_lack_something(box, old, new, status):
 
 
 def test_doctor_sees_that_a_prune_is_long_overdue(box):
+    box.config.write_text('[retention]\nsessions = "90d"')
     box.run(*APPEND, "walrus")
     age = "UPDATE sessions SET created_at = created_at - ?1, updated_at = updated_at - ?1"
     box.sql(age, 100 * DAY)

@@ -27,6 +27,7 @@ def sessions(box):
 
 
 def test_each_kind_has_its_retention(box, store):
+    box.config.write_text('[retention]\nsessions = "90d"')
     with store.transaction() as tx:
         tx.chat.append("s", "hi")
         tx.ledger.record("s", FINDING)
@@ -67,6 +68,7 @@ def test_a_pruned_session_fails_what_it_owed(box, store):
 
 
 def test_a_session_that_resumes_after_the_plan_is_spared(box, store, monkeypatch):
+    box.config.write_text('[retention]\nsessions = "90d"')
     box.run("chat", "append", "--session", "s", "old")
     age(box, 100)
     job = Prune(store, load_config(), None, False)

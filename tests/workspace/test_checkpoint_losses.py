@@ -36,7 +36,7 @@ def test_automatic_checkpoints_never_displace_one_that_was_asked_for(box, store,
         take_automatically(store, "s", first_only=False)
     after = box.json("checkpoint", "list", *SESSION)
     assert after[: len(before)] == before
-    assert len(after) == max(24, len(before) + 1)
+    assert len(after) == 24 + asked_for
 
 
 @pytest.mark.parametrize("committed", [False, True])
@@ -102,10 +102,59 @@ def test_a_large_committed_file_is_left_to_git(box, store, monkeypatch, attribut
         os.utime(path, (2, 2))
     box.run("session", "create", "--id", "s")
     number = take_checkpoint(store, "s", "", None).sequence
-    assert box.sql("SELECT count(*) FROM blobs") == [(0,)]
+    assert box.sql("SELECT count(*) FROM blobs") == [(1,)]  # .gitattributes
     path.unlink()
     restoring.restore(store, "s", number, force=False)
     assert path.read_bytes() == content
     path.write_bytes(content + b"edited")
     with pytest.raises(InputError, match="over the limit"):
         take_checkpoint(store, "s", "", None)
+
+
+def discard_history(box):
+    box.git("reflog", "expire", "--expire=now", "--all")
+    box.git("gc", "-q", "--prune=now")
+
+
+@pytest.mark.parametrize("published", [False, True])
+@pytest.mark.parametrize("rewrite", ["amend", "reset", "branch deleted"])
+def test_a_checkpoint_outlives_the_commit_that_it_was_taken_on(box, published, rewrite):
+    box.commit({"old.py": "old\n", "gone.py": "gone\n"})
+    if published:
+        box.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    box.git("switch", "-qc", "work")
+    box.git("rm", "-q", "gone.py")
+    box.commit({"app.py": "first\n"})
+    box.write("notes.txt", "uncommitted\n")
+    wanted, refs = tree(box.repo), box.git("for-each-ref")
+    box.run("session", "create", "--id", "s")
+    number = box.json("checkpoint", "create", *SESSION)["sequence"]
+    assert box.git("for-each-ref") == refs
+    assert box.sql("SELECT count(*) FROM blobs") == [(2 if published else 3,)]
+    if rewrite == "amend":
+        box.write("app.py", "second\n")
+        box.git("commit", "-qa", "--amend", "-m", "again")
+    elif rewrite == "reset":
+        box.git("reset", "-q", "--hard", "main")
+    else:
+        box.git("switch", "-q", "main")
+        box.git("branch", "-qD", "work")
+    discard_history(box)
+    box.run("checkpoint", "restore", number, *SESSION)
+    assert tree(box.repo) == wanted
+
+
+def test_a_large_history_without_a_remote_is_copied_only_from_a_recent_commit(
+    box, monkeypatch, store
+):
+    monkeypatch.setattr(limits, "UNPUBLISHED_FILES", 5)
+    box.commit({f"{n}.py": f"{n}\n" for n in range(10)})
+    box.commit({"app.py": "first\n"})
+    wanted = tree(box.repo)
+    box.run("session", "create", "--id", "s")
+    number = take_checkpoint(store, "s", "kept", None).sequence
+    assert box.sql("SELECT count(*) FROM blobs") == [(1,)]
+    box.git("reset", "-q", "--hard", "HEAD~")
+    discard_history(box)
+    restoring.restore(store, "s", number, force=False)
+    assert tree(box.repo) == wanted

@@ -55,7 +55,7 @@ def test_a_missing_draft_is_not_shown_as_deletions(box, draft):
 def test_accepting_warns_of_work_that_is_only_in_the_draft(box, draft):
     with box.write(draft / "huge", "").open("wb") as file:
         file.truncate(65 * 2**20)
-    assert "differs from the draft" in box.run("session", "accept", "s").stderr
+    assert "is not applied" in box.run("session", "accept", "s").stderr
 
 
 def test_prune_keeps_notes_beside_an_unchanged_draft(box, draft):
@@ -95,6 +95,10 @@ def test_prune_keeps_unaccepted_work_and_removes_nothing_outside(box, draft):
     before = tree(box.repo)
     assert box.json("prune", "--older-than", "0s")["sessions"] == 0
     assert box.json("session", "accept", "s")["accepted_at"]
+    assert box.json("prune", "--older-than", "0s")["sessions"] == 0
+    source = Path(box.json("session", "show", "s")["modules"][0]["source"])
+    (source / "link").symlink_to(box.repo)
+    before = tree(box.repo)
     assert box.json("prune", "--older-than", "0s")["sessions"] == 1
     assert not draft.parents[1].exists()
     assert tree(box.repo) == before
@@ -131,12 +135,21 @@ def test_an_export_leaves_out_a_huge_draft_file_and_no_gap_passes_for_a_deletion
     box.write(draft / "new.py", "x")
     with box.write(draft / "huge", "").open("wb") as file:
         file.truncate(33 * 2**20)
-    done = box.run("export")
+    done = box.run("export", code=74)
     assert "huge, which is over 32 MiB" in done.stderr
-    assert box.json("export") == [json.loads(line) for line in done.stdout.splitlines()]
-    damaged = done.stdout.replace('"draft_file"', "x", 1)
-    assert "lacks files" in box.run(*other, "import", "--from", "export", stdin=damaged).stderr
-    box.run(*other, "import", "--from", "export", stdin=done.stdout)
-    patch = box.run(*other, "module", "diff", *S).stdout
-    assert "new.py" in patch
-    assert "deleted" not in patch
+    assert box.json("export", code=74) == [json.loads(line) for line in done.stdout.splitlines()]
+    imported = box.run(*other, "import", "--from", "export", stdin=done.stdout, code=1)
+    assert "lacks files" in imported.stderr
+    assert "is missing" in box.run(*other, "module", "diff", *S, code=74).stderr
+
+
+@pytest.mark.parametrize("request_for", ["m=orders", "m"])
+def test_an_accepted_draft_goes_only_once_its_work_is_elsewhere(box, request_for):
+    box.commit({"orders/prices.py": "DISCOUNT = 0\n"})
+    created = box.json("session", "create", "--id", "s", "--module", request_for)
+    box.write(Path(created["modules"][0]["path"], "prices.py"), "DISCOUNT = 10\n")
+    box.run("session", "accept", "s")
+    assert box.json("prune", "--older-than", "0s")["sessions"] == 0
+    box.commit({"orders/prices.py": "DISCOUNT = 10\n"})
+    box.commit({"orders/prices.py": "DISCOUNT = 15\n"})
+    assert box.json("prune", "--older-than", "0s")["sessions"] == 1

@@ -70,11 +70,13 @@ def test_converted_line_endings_come_back_as_they_were(repo):
     "obstacle", ["commit gone", "ignored file", "ignored symlink", "busy agent"]
 )
 def test_a_restore_that_cannot_finish_touches_nothing(repo, obstacle):
+    repo.git("update-ref", "refs/remotes/origin/main", "HEAD")
     repo.write("dir/file", "x")
     repo.run("checkpoint", "create", *S)
     repo.write("later.py", "x")
     shutil.rmtree(repo.repo / "dir")
     if obstacle == "commit gone":
+        repo.git("update-ref", "-d", "refs/remotes/origin/main")
         repo.git("commit", "-q", "--amend", "-m", "rewritten")
         repo.git("reflog", "expire", "--expire=now", "--all")
         repo.git("gc", "-q", "--prune=now")

@@ -27,7 +27,7 @@ def test_checkpoints_share_their_content(box, store):
 def test_the_limit_spares_the_first_and_the_one_being_restored(box, store, draft):
     for n in range(25):
         (draft / str(n)).write_text("x")
-        take_checkpoint(store, "s", str(n), None)
+        take_checkpoint(store, "s", "on request", None)
     restore(store, "s", 3, force=False)
     assert [c["sequence"] for c in box.json("checkpoint", "list", *S)] == [0, *range(3, 27)]
 
@@ -78,3 +78,10 @@ def test_an_edited_owner_file_claims_no_other_session(box, agent):
     box.run("session", "create", "--id", "t", "--module", "m")
     box.write(Path(box.json("session", "show", "s")["workspace"], ".session"), "t")
     assert "has no modules" in agent.shell("checkpoint", "create").stderr
+
+
+def test_labelled_checkpoints_are_never_evicted(box, store, draft):
+    for n in range(30):
+        take_checkpoint(store, "s", f"step {n}", None)
+    labels = [checkpoint["label"] for checkpoint in box.json("checkpoint", "list", *S)]
+    assert labels[1:] == [f"step {n}" for n in range(30)]

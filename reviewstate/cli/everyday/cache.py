@@ -32,9 +32,7 @@ def put(
     key: str,
     ttl: Annotated[
         str | None,
-        typer.Option(
-            metavar="D", help="Default: retention.cache, past which prune removes it anyway."
-        ),
+        typer.Option(metavar="D", help="Default: retention.cache."),
     ] = None,
     data: Annotated[
         str | None, typer.Option(metavar="JSON", help="Kept with it; - reads stdin.")

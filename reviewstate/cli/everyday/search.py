@@ -19,7 +19,8 @@ def search(
     session: Annotated[str | None, typer.Option(metavar="S", help="Only this session.")] = None,
     host: Annotated[str | None, typer.Option(help="Only sessions of this host.")] = None,
     project: Annotated[
-        str | None, typer.Option(metavar="DIR", help="Only the project that DIR is in.")
+        str | None,
+        typer.Option(metavar="DIR", help="Only this project: a directory in it, or its name."),
     ] = None,
     kind: Annotated[str | None, typer.Option(help="user, agent, event, system or mail.")] = None,
     since: Annotated[
@@ -39,8 +40,8 @@ def search(
 ) -> None:
     """Search transcripts and mail, newest first."""
     words = " ".join(text)
-    scope = commands.parse_scope(
-        session=session, host=host, directory=project, kind=kind, since=since, until=until
+    filters = commands.Filters(
+        session=session, host=host, project=project, kind=kind, since=since, until=until
     )
-    page = commands.search(ctx.obj, words, scope, limit=limit, inside_words=substring)
+    page = commands.search(ctx.obj, words, filters, limit=limit, inside_words=substring)
     show_hits(page, as_json, text=words, inside_words=substring)

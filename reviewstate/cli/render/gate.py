@@ -20,6 +20,8 @@ def describe_outcome(outcome: Outcome) -> str:
     """Give the verdict, its findings, and what nobody checked."""
     if outcome.reason in _NO_REVIEW:
         return _NO_REVIEW[outcome.reason]
+    if outcome.reason == Reason.NOT_COVERED and not outcome.uncovered:
+        return f"Nothing was reviewed: {outcome.detail}."
     unchecked = f"No reviewer checked {list_names(outcome.uncovered)}."
     if outcome.reason == Reason.NOT_COVERED:
         return f"Not covered. {unchecked}"

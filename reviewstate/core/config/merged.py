@@ -33,6 +33,9 @@ class Config:
         self.trusts_project = False
         self.values = settings.DEFAULTS | user.values
         self.sources = dict.fromkeys(self.values, "default") | dict.fromkeys(user.values, user.path)
+        if "retention.sessions" in user.values and "retention.details" not in user.values:
+            self.values["retention.details"] = user.values["retention.sessions"]
+            self.sources["retention.details"] = f"{user.path}, as retention.sessions"
         # The mode comes first: other keys take their defaults from it, and tighten from there.
         for key in settings.RULES:
             if self.values["policy.mode"] == "soft" and key not in user.values:

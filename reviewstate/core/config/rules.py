@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, get_args
 
 from reviewstate.core.errors import InputError, require_choice
-from reviewstate.core.times import parse_duration
+from reviewstate.core.times import parse_duration, refuse_bare_minutes
 
 
 class Rule(NamedTuple):
@@ -72,6 +72,12 @@ def inner_path(value: Any) -> None:
 def duration(value: Any) -> None:
     """Accept a duration such as `30m`."""
     parse_duration(str(value))
+
+
+def history_duration(value: Any) -> None:
+    """Accept a duration for which history is kept, where `6m` would be a costly slip."""
+    refuse_bare_minutes(str(value))
+    duration(value)
 
 
 def union(one: Sequence[str], other: Sequence[str]) -> list[str]:

@@ -18,6 +18,7 @@ Scope = Literal["file", "change", "project"]
 Flag = Annotated[bool, Rule(rules.flag)]
 Texts = Annotated[Sequence[str], Rule(rules.texts)]
 Duration = Annotated[str, Rule(rules.duration)]
+HistoryDuration = Annotated[str, Rule(rules.history_duration)]
 Threshold = Annotated[int, Rule(rules.count, min, strictest=1)]
 Patience = Annotated[int, Rule(rules.count, max)]
 GrowingPaths = Annotated[Sequence[str], Rule(rules.texts, rules.union, strictest=["*"])]
@@ -87,12 +88,14 @@ class PrivacySection(Section):
     secret_scan: Annotated[SecretScan, ladder(SecretScan)] = "block-external"
     allow_paths: Texts = ()
     redact_transcripts: Annotated[bool, Rule(rules.flag, max, strictest=True)] = True
+    mcp_all_projects: Flag = False
 
 
 class RetentionSection(Section):
     """`[retention]`: how long records are kept."""
 
-    sessions: Duration = "90d"
+    sessions: HistoryDuration = "never"
+    details: HistoryDuration = "90d"
     cache: Duration = "14d"
     mail: Duration = "30d"
     ledger: Duration = "30m"

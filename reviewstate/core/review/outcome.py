@@ -47,6 +47,8 @@ class Outcome(NamedTuple):
     uncovered: tuple[str, ...] = ()
     # The changed files that are too large or cannot be read. A stop has notices for these.
     unread: tuple[str, ...] = ()
+    # The changed files that a tool takes, and that an old error kept it from reading.
+    unparsed: tuple[str, ...] = ()
     # The reviewers that take the change, but were not reached, were skipped, or gave up.
     unchecked_by: tuple[str, ...] = ()
     # Findings that had blocked the change are only suppressed or switched off.

@@ -57,23 +57,6 @@ def may_hold_secrets(path: str) -> bool:
     return _is_ssh_key(path) or _row_for(path) is not None
 
 
-def denied_globs() -> list[str]:
-    """List the globs, each to be matched at any depth, that reviewers are not to read.
-
-    Hosts' globs have no exceptions, so these also cover templates such as `.env.example`.
-    """
-    globs = [f"{_SSH_DIRECTORY}**"]
-    for row in _TABLE:
-        if not row.extensions:
-            globs += row.globs
-            continue
-        for stem in row.globs:
-            # With its star, a bare `credentials*` would cover `credentials.py` too.
-            globs.append(stem.removesuffix("*"))
-            globs += [f"{stem}.{extension}" for extension in row.extensions]
-    return globs
-
-
 def _is_ssh_key(path: str) -> bool:
     name = path.rpartition("/")[2].lower()
     return _SSH_DIRECTORY in path and not name.startswith(_SSH_SETTINGS)

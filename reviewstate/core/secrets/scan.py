@@ -6,9 +6,10 @@ cannot backtrack, so a scan takes linear time. No group is possessive: those mis
 cannot afford more.
 """
 
+import json
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from reviewstate.core.secrets import passwords
 from reviewstate.core.secrets.contexts import find_in_contexts
@@ -54,6 +55,30 @@ def redact(text: str) -> str:
         position = secret.end
     parts.append(text[position:])
     return "".join(parts)
+
+
+def redact_values(value: Any) -> Any:
+    """Redact all the text in a JSON value. A key may be what marks its value as a secret."""
+    if isinstance(value, str):
+        return redact(value)
+    if isinstance(value, list):
+        return [redact_values(item) for item in value]
+    if isinstance(value, dict):
+        return {redact(key): redact_named(key, item) for key, item in value.items()}
+    return value
+
+
+def redact_named(name: str, value: Any) -> Any:
+    """Redact a JSON value that is stored under a name, such as `password`."""
+    redacted = redact_values(value)
+    if not isinstance(value, str) or redacted != value:
+        return redacted
+    if not any(hint in name.lower() for hint in passwords.NAME_HINTS):
+        return value
+    secrets = find_secrets(json.dumps({name: value}, ensure_ascii=False))
+    if secrets:
+        return f"[redacted {secrets[0].kind}]"
+    return value
 
 
 def _candidates(text: str, path: str | None) -> Iterator[Secret]:

@@ -10,9 +10,14 @@ from reviewstate.core.text.strings import byte_length, clean
 from reviewstate.core.times import iso
 
 KEPT_CHECKPOINTS = 24
-# The labels of the checkpoints that nobody asked for.
+# What checkpoints are called that nobody has labelled.
+STARTING_POINT = "the starting point"
 AFTER_A_TURN = "after a turn"
+ON_REQUEST = "on request"
+UNLABELLED = (STARTING_POINT, AFTER_A_TURN, ON_REQUEST, "")
+# The number of the restored checkpoint follows.
 BEFORE_RESTORING = "before restoring "
+
 _NAME_LENGTH = 128
 _NAME_BYTES = 255
 _MODULE_ID = r"[a-z][a-z0-9]*+(?:[.-][a-z0-9]++)*"
@@ -43,6 +48,11 @@ class Checkpoint(NamedTuple):
     at: int
     label: str
     role: str | None
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether someone gave it a name, and so wants it kept."""
+        return self.label not in UNLABELLED and not re.match(f"{BEFORE_RESTORING}[0-9]", self.label)
 
     def to_json(self) -> dict[str, object]:
         """Return the checkpoint as commands print it."""
@@ -86,12 +96,18 @@ class Attachment(NamedTuple):
 def checkpoints_to_evict(stored: list[Checkpoint], keep: Container[int]) -> list[Checkpoint]:
     """Choose the checkpoints that make way for the last one, which is new.
 
-    The first stays, and an automatic one never displaces one that was asked for.
+    Labelled ones stay, and do not count. Of the others the first stays, and an automatic one never
+    displaces one that was asked for.
     """
-    newest = _priority(stored[-1])
-    unpinned = [checkpoint for checkpoint in stored[1:-1] if checkpoint.sequence not in keep]
-    candidates = [checkpoint for checkpoint in unpinned if _priority(checkpoint) <= newest]
-    excess = max(0, len(stored) - KEPT_CHECKPOINTS)
+    unlabelled = [checkpoint for checkpoint in stored if not checkpoint.is_labelled]
+    excess = max(0, len(unlabelled) - KEPT_CHECKPOINTS)
+    pinned = (stored[0], stored[-1])
+    candidates = [
+        checkpoint
+        for checkpoint in unlabelled
+        if checkpoint not in pinned and checkpoint.sequence not in keep
+        if _priority(checkpoint) <= _priority(stored[-1])
+    ]
     return sorted(candidates, key=_priority)[:excess]
 
 

@@ -1,4 +1,4 @@
-"""Filling a template, so that stored text stays text."""
+"""Filling a template, so that stored text stays text and shows no secret."""
 
 import shlex
 import time
@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from reviewstate.core.review.state import PASSES, Reason
 from reviewstate.core.secrets.paths import may_hold_secrets
+from reviewstate.core.secrets.scan import redact
 from reviewstate.core.text.strings import one_line, plural, printable, rounded
 from reviewstate.core.times import iso
 
@@ -36,7 +37,7 @@ def _environment() -> Environment:
         "iso": iso,
         "local": _local,
         "may_hold_secrets": may_hold_secrets,
-        "one_line": one_line,
+        "one_line": _one_line,
         "plural": plural,
         "quoted": shlex.quote,
         "short": rounded,
@@ -47,7 +48,14 @@ def _environment() -> Environment:
 
 def _harmless(value: object) -> object:
     # Jinja's own markup is a subclass of str, and must stay what it is.
-    return printable(value) if type(value) is str else value
+    if type(value) is str:
+        return printable(redact(value))
+    return value
+
+
+def _one_line(text: str, width: int = 200) -> str:
+    """Redact before cutting, or the first half of a secret would no longer look like one."""
+    return one_line(redact(text), width)
 
 
 def _local(at: int, pattern: str = "%b %d, %H:%M") -> str:

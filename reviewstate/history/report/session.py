@@ -4,6 +4,7 @@ import heapq
 from collections.abc import Iterator
 from typing import Any, BinaryIO, NamedTuple
 
+from reviewstate.capture.secret_files import without_secret_files
 from reviewstate.core.records import CHECKPOINT, Envelope
 from reviewstate.core.review.state import PASSES, LoggedReview, Reason
 from reviewstate.core.text.jsontext import as_text
@@ -92,7 +93,7 @@ def _conversation(store: Store, session_id: str, checkpoints: list[Checkpoint]) 
     numbered = {checkpoint.sequence: checkpoint for checkpoint in checkpoints}
     if 0 in numbered:
         yield Moment(numbered[0].at, "checkpoint", numbered[0])
-    for entry in entries(store, session_id):
+    for entry in without_secret_files(entries(store, session_id)):
         checkpoint = numbered.get(entry.sequence)
         if not checkpoint or entry.event_type != CHECKPOINT:
             yield Moment(entry.at, "entry", entry)

@@ -39,5 +39,4 @@ HOST = Host(
     session_variables=("CLAUDE_CODE_SESSION_ID",),
     marker_variables=("CLAUDECODE",),
     process_variables=(PID_VARIABLE,),
-    credentials=(".claude/.credentials.json",),
 )

@@ -21,7 +21,7 @@ _KINDS = {
 
 class _ClaudeEvents(CommandHooks):
     def refine(self, event: Event, payload: Object) -> Event | None:
-        if _is_copilots(event, payload):
+        if _is_another_agents(event, payload):
             return None
         if event.kind is EventKind.FAILURE:
             # Its last message is the error's text.
@@ -39,11 +39,18 @@ class _ClaudeEvents(CommandHooks):
         return super().agent()
 
 
-def _is_copilots(event: Event, payload: Object) -> bool:
-    """Copilot runs a repository's Claude hooks. Its variables would also mark a Claude below it."""
+def _is_another_agents(event: Event, payload: Object) -> bool:
+    """Tell a call from Copilot CLI or from VS Code's agent, both of which run Claude's hooks.
+
+    Their variables would also mark a Claude that runs below them, so the payload must tell.
+    Both put a time in it, and neither keeps its transcript in Claude's `projects` folder.
+    """
     if "timestamp" not in payload:
         return False
-    return event.transcript is None or event.transcript.endswith("/events.jsonl")
+    if event.transcript is None:
+        return True
+    folder_of_projects = os.path.dirname(os.path.dirname(event.transcript))
+    return os.path.basename(folder_of_projects) != "projects"
 
 
 EVENTS: Events = _ClaudeEvents(HOST, _KINDS)

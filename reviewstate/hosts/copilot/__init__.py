@@ -32,5 +32,4 @@ HOST = Host(
     process_variables=("COPILOT_LOADER_PID",),
     # In a subagent's shell, the variable has an id that belongs to no session.
     names_session_in_shell=False,
-    credentials=(".copilot",),
 )

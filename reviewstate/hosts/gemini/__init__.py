@@ -31,5 +31,4 @@ HOST = Host(
     marker_variables=("GEMINI_CLI",),
     names_session_in_shell=False,
     accumulates_answers=True,
-    credentials=(".gemini",),
 )

@@ -51,5 +51,4 @@ HOST = Host(
     marker_variables=("OPENCODE",),
     process_variables=("OPENCODE_PID",),
     shares_process=True,
-    credentials=(".local/share/opencode",),
 )

@@ -21,5 +21,4 @@ HOST = Host(
     resume=("pi", "--session"),
     session_variables=("PI_SESSION_ID",),
     marker_variables=("PI_CODING_AGENT",),
-    credentials=(".pi/agent",),
 )

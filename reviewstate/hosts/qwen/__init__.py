@@ -29,5 +29,4 @@ HOST = Host(
     session_variables=("QWEN_CODE_SESSION_ID",),
     marker_variables=("QWEN_CODE",),
     process_variables=(SOCKET_VARIABLE, TOKEN_VARIABLE, "QWEN_CODE_LAUNCHER_PID"),
-    credentials=(".qwen",),
 )

@@ -89,6 +89,8 @@ sessions = _table(
     _optional("branch"),
     # Where the title came from; see `core/titles.py`.
     _optional("title_rank", Integer),
+    # When prune last took its details, so that the next need not look through it again.
+    _optional("details_expired_at", Integer),
     _one_of("state", STATES),
     Index("ix_sessions_name", "name"),
     Index("ix_sessions_updated_at", "updated_at"),
@@ -148,6 +150,7 @@ transcripts = _table(
     _required("line", Integer),
     _required("checksum", Integer),
     _required("memory"),
+    Column("secret_calls", Text, nullable=False, server_default="{}"),
 )
 
 chat = _table(
@@ -194,7 +197,12 @@ findings = _table(
 )
 
 ledgers = _table(
-    "ledgers", _session(), _required("turn", Integer), _required("updated_at", Integer)
+    "ledgers",
+    _session(),
+    _required("turn", Integer),
+    _required("updated_at", Integer),
+    # When it lapses, by the idle time that its last turn was recorded with.
+    _optional("expires_at", Integer),
 )
 
 finding_turns = _table(

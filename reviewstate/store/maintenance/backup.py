@@ -1,6 +1,7 @@
 """Backing the database up, and putting a backup in its place."""
 
 import contextlib
+import glob
 import os
 import sqlite3
 import time
@@ -40,6 +41,11 @@ def require_database(path: str) -> None:
     """Raise `StoreError` unless there is a database at `path`."""
     if not os.path.isfile(path) or not os.path.getsize(path):
         raise StoreError(f"there is no database at {path}. Name the right one with --db.")
+
+
+def copies_from_upgrades(database: str) -> list[str]:
+    """List the copies that were made of a database before its upgrades."""
+    return glob.glob(f"{glob.escape(database)}.schema-*.backup")
 
 
 def back_up(database: str, target: str) -> None:

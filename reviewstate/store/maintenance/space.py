@@ -1,13 +1,18 @@
 """Giving disk space back, in steps that hold the write lock only briefly."""
 
+import time
+
 from reviewstate.store.db.database import Store
 from reviewstate.store.db.transaction import Transaction
+from reviewstate.store.maintenance.batches import repeat
 
 SEARCH_INDEXES = ("chat_search", "mail_search")
 _MERGED_PAGES = 8
 _RELEASED_PAGES = 8
 # SQLite's own is 1,000.
 _CHECKPOINT_PAGES = 200
+_LOG_ATTEMPTS = 10
+_LOG_PAUSE_SECONDS = 0.05
 
 
 def checkpoint_often(store: Store) -> None:
@@ -16,13 +21,45 @@ def checkpoint_often(store: Store) -> None:
         connection.execute(f"PRAGMA wal_autocheckpoint = {_CHECKPOINT_PAGES}")
 
 
-def start_compacting(tx: Transaction) -> None:
-    """Begin to merge each search index into one segment. `merge_search` does the rest.
+def compact_search(store: Store) -> None:
+    """Merge each search index into one segment.
 
     A deletion only adds to an index; the merge is what drops the words.
     """
-    for index in SEARCH_INDEXES:
-        _merge(tx, index, -_MERGED_PAGES)
+    with store.transaction() as tx:
+        for index in SEARCH_INDEXES:
+            _merge(tx, index, -_MERGED_PAGES)
+    repeat(store, merge_search)
+
+
+def erase_purged(store: Store) -> None:
+    """Write the file anew if a session was purged since that was last done.
+
+    Nothing less erases it: even with `secure_delete`, a row that SQLite has moved between pages
+    leaves a copy behind. Unlike the rest here, this holds the write lock throughout.
+    """
+    with store.read() as tx:
+        purged_at = tx.overview.unerased_purge()
+    if purged_at is None:
+        return
+    compact_search(store)
+    with store.exclusively() as connection:
+        connection.execute("VACUUM")
+    with store.transaction() as tx:
+        tx.overview.set_erased(purged_at)
+
+
+def give_back(store: Store) -> list[str]:
+    """Return the free pages to the file system and empty the log. List what could not be done."""
+    repeat(store, _release_pages)
+    for _ in range(_LOG_ATTEMPTS):  # a hook's read is over in a moment
+        if shrink_wal(store):
+            return []
+        time.sleep(_LOG_PAUSE_SECONDS)
+    return [
+        f"a reader kept the log {store.path}-wal from shrinking, so it still holds what was "
+        "removed: end the transaction in any open SQL shell, and run `reviewstate prune`"
+    ]
 
 
 def merge_search(tx: Transaction) -> bool:
@@ -40,7 +77,7 @@ def _merge(tx: Transaction, index: str, pages: int) -> bool:
     return tx.db.connection.total_changes - before > 1
 
 
-def release_pages(tx: Transaction) -> bool:
+def _release_pages(tx: Transaction) -> bool:
     """Give a few free pages back to the file system, and tell whether that was all of them.
 
     Each costs a walk of the list of free pages, so a fixed number can take any time at all.

@@ -1,5 +1,7 @@
 """Review passes and failures."""
 
+from sqlalchemy import func
+
 from reviewstate.store.db.tables import cache, failed_reviews
 from reviewstate.store.queries.shapes import get, p, put, remove
 
@@ -18,3 +20,6 @@ FAILURE_GET = get(failed_reviews, "key", columns=["findings"]).where(
 )
 FAILURE_PUT = put(failed_reviews, ["key", "findings", "created_at"])
 FAILURE_DROP = remove(failed_reviews, "key")
+SCAN_REMOVE_FAILURES = remove(failed_reviews).where(
+    func.instr(failed_reviews.c.findings, p("fingerprint")) > 0
+)

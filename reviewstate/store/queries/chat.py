@@ -3,6 +3,7 @@
 from sqlalchemy import func, select
 from sqlalchemy.dialects.sqlite import insert
 
+from reviewstate.core.cursor import Cursor
 from reviewstate.core.records import Entry
 from reviewstate.store.db.tables import chat, sessions, transcripts
 from reviewstate.store.queries.shapes import add, change, get, p, put
@@ -67,7 +68,7 @@ CHAT_FIRST_PROMPT = (
 TITLE_RANK_GET = get(sessions, "id", columns=["title_rank"])
 TITLE_RANK_PUT = change(sessions, ["id"], "title_rank")
 
-_CURSOR = ("position", "line", "checksum", "memory")
+_CURSOR = Cursor._fields
 
 CURSOR_GET = get(transcripts, "session", "path", columns=_CURSOR)
 CURSOR_PUT = put(transcripts, ["session", "path", *_CURSOR])

@@ -36,6 +36,8 @@ class OnDelete(Enum):
     KEPT_UNTIL_PURGE = auto()
     # `Debts.write_off` fails what the session owed and empties its mailbox.
     WRITTEN_OFF = auto()
+    # They go, unless another session has them too or the person dismissed them.
+    KEPT_IF_SHARED = auto()
     # They belong to no one session, or outlive it.
     KEPT = auto()
 
@@ -53,7 +55,8 @@ class OnPrune(Enum):
 class Expiry(NamedTuple):
     """Prune removes the rows that meet `when`, also without their session."""
 
-    # What `:cutoff` is: a key of the config's `retention`; "now"; or "unused", for stored contents.
+    # What `:cutoff` is: a key of the config's `retention`; "now"; "older_than", for what has its
+    # own time to live, which only that option cuts short; or "unused", for stored contents.
     retention: str
     # It may also use `:now`, and `:unread` for `--include-unread`.
     when: ColumnElement[bool]
@@ -133,7 +136,7 @@ FATES: dict[Table, Fate] = {
         export=Export(
             "id name title brief blueprint host model role cwd project owner resume_ids state "
             "auto_continue created_at updated_at archived_at rejected_at accepted_at parent branch",
-            local="imported_at pruned_at title_rank",
+            local="imported_at pruned_at title_rank details_expired_at",
             rows=in_export(t.sessions.c.id) & t.sessions.c.pruned_at.is_(None),
         ),
         delete=OnDelete.KEPT_UNTIL_PURGE,
@@ -171,11 +174,13 @@ FATES: dict[Table, Fate] = {
             "severity by_verdict",
             rows=optional("session", _counted_in_export | _dismissed_in_export),
         ),
-        delete=OnDelete.KEPT,
-        prune=Expiry("sessions", _old_finding),
+        delete=OnDelete.KEPT_IF_SHARED,
+        prune=Expiry("details", _old_finding),
     ),
     t.ledgers: Fate(
-        export=Export("session turn updated_at"), delete=OnDelete.REMOVED, prune=OnPrune.WHEN_IDLE
+        export=Export("session turn updated_at expires_at"),
+        delete=OnDelete.REMOVED,
+        prune=OnPrune.WHEN_IDLE,
     ),
     t.finding_turns: Fate(
         export=Export("session fingerprint project line turns over_budget history"),
@@ -189,12 +194,12 @@ FATES: dict[Table, Fate] = {
             local="position",
         ),
         delete=OnDelete.REMOVED,
-        prune=Expiry("sessions", _old_check, key="id"),
+        prune=Expiry("details", _old_check, key="id"),
     ),
     t.cache: Fate(
         export=Export("key data created_at expires_at", rows=optional("session", false())),
         delete=OnDelete.KEPT,
-        prune=Expiry("cache", _old_cache),
+        prune=Expiry("older_than", _old_cache),
     ),
     t.snapshots: Fate(
         export=Export(
@@ -230,15 +235,18 @@ FATES: dict[Table, Fate] = {
     ),
     t.edits: _session_data(
         "id session turn at project root path place old_mode old_digest uncertain_mode "
-        "uncertain_digest new_mode new_digest added removed named",
-        local="position owed",
+        "uncertain_digest new_mode new_digest added removed named owed",
+        local="position",
     ),
     t.commits: _session_data("id session turn subject"),
     t.marks: _WORKING_STATE,
     t.presence: _WORKING_STATE,
     t.runs: _WORKING_STATE,
     t.transcripts: _WORKING_STATE,
-    t.gates: _WORKING_STATE,
+    t.gates: _session_data(
+        "session blocks errors skip handed_over open_findings blocking objections",
+        local="self_job self_change",
+    ),
     t.review_memories: _WORKING_STATE,
     t.notices: _WORKING_STATE,
     t.failed_reviews: Fate(
@@ -250,5 +258,9 @@ FATES: dict[Table, Fate] = {
         export=None, delete=OnDelete.KEPT, prune=Expiry("now", t.waits.c.until <= _cutoff)
     ),
     t.facts: _PERMANENT,
-    t.purged: _PERMANENT,
+    t.purged: Fate(
+        export=Export("id at", rows=optional("session", false())),
+        delete=OnDelete.KEPT,
+        prune=OnPrune.NEVER,
+    ),
 }

@@ -1,9 +1,9 @@
 """Findings, their turns and their dismissals."""
 
-from sqlalchemy import select
+from sqlalchemy import func, select, true, union
 
 from reviewstate.store.db.tables import finding_turns as turns
-from reviewstate.store.db.tables import findings, ledgers
+from reviewstate.store.db.tables import findings, ledgers, reviews
 from reviewstate.store.queries.shapes import change, get, p, put, remove
 
 _DESCRIPTION = ("rule", "file", "code", "message")
@@ -16,8 +16,8 @@ _counted = (
     .order_by(turns.c.turns.desc(), findings.c.file, findings.c.rule)
 )
 
-LEDGER_GET = get(ledgers, "session", columns=["turn", "updated_at"])
-LEDGER_PUT = put(ledgers, ["session", "turn", "updated_at"])
+LEDGER_GET = get(ledgers, "session", columns=["turn", "updated_at", "expires_at"])
+LEDGER_PUT = put(ledgers, ["session", "turn", "updated_at", "expires_at"])
 LEDGER_REMOVE = remove(ledgers, "session")
 
 TURNS_GET = get(turns, "session", "fingerprint", columns=["turns", "history"])
@@ -46,4 +46,22 @@ FINDING_DISMISSALS = (
     get(findings, columns=_DISMISSAL)
     .where(findings.c.dismissed_at.is_not(None))
     .order_by(findings.c.dismissed_at.desc())
+)
+
+# A dismissal outlives its session, though not its quotation of a purged one's code.
+FINDING_REMOVE = remove(findings, "fingerprint", "project").where(findings.c.dismissed_at.is_(None))
+FINDING_BLANK = change(findings, ["fingerprint", "project"]).values(code="", message="")
+_logged = func.json_each(reviews.c.findings).table_valued("value")
+_met = union(
+    select(turns.c.session, turns.c.fingerprint, turns.c.project),
+    select(
+        reviews.c.session, func.json_extract(_logged.c.value, "$.fingerprint"), reviews.c.project
+    )
+    .select_from(reviews.join(_logged, true()))
+    .where(reviews.c.session.is_not(None), reviews.c.findings != "[]"),
+).subquery()
+SESSION_LIST_OWN_FINDINGS = (
+    select(_met.c.fingerprint, _met.c.project)
+    .group_by(_met.c.fingerprint, _met.c.project)
+    .having(func.min(_met.c.session == p("session")) == 1)
 )

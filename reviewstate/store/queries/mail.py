@@ -39,6 +39,8 @@ MAIL_FORWARD = (
         mail.c.answered_by.is_(None),
     )
 )
+# What is unread, or still to be answered, is its recipient's.
+MAIL_REMOVE_READ_FROM = remove(mail, "sender").where(~_unread, ~unanswered)
 MAIL_REMOVE_INBOX = remove(mail, "recipient")
 
 MAIL_ANSWER_OF = get(mail, "id", columns=["answered_by"])

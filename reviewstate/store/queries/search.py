@@ -9,6 +9,7 @@ from sqlalchemy import (
     Table,
     cast,
     column,
+    exists,
     func,
     literal,
     null,
@@ -28,6 +29,10 @@ def _in_scope(session: ColumnElement[Any]) -> ColumnElement[bool]:
     )
     # Joining "" hides the column's index, which would cost the newest-first order.
     return optional("scoped", session.concat("").in_(chosen))
+
+
+def _is_not_deleted(session: ColumnElement[Any]) -> ColumnElement[bool]:
+    return ~exists().where(sessions.c.id == session, sessions.c.state == "deleted")
 
 
 def _indexed(
@@ -59,6 +64,7 @@ _chat = (
         optional("kind", chat.c.kind == p("kind")),
         chat.c.at.between(p("since"), p("until")),
         _in_scope(chat.c.session),
+        _is_not_deleted(chat.c.session),
         _may_contain(chat.c.text, chat.c.words),
     )
 )
@@ -69,6 +75,7 @@ _mail = (
     .where(
         mail.c.sent_at.between(p("since"), p("until")),
         _in_scope(mail.c.recipient) | _in_scope(mail.c.sender),
+        _is_not_deleted(mail.c.sender),
         _may_contain(mail.c.body, mail.c.words),
     )
 )

@@ -17,7 +17,7 @@ _all = select(*_columns).where(sessions.c.pruned_at.is_(None))
 
 SESSION_GET = _all.where(sessions.c.id == p("id"))
 SESSION_NAMED = _all.where(sessions.c.name == p("name"), sessions.c.state != "deleted").limit(10)
-SESSION_PREFIXED = _all.where(sessions.c.id.between(p("low"), p("high"))).limit(10)
+SESSION_PREFIXED = _all.where(sessions.c.id.between(p("low"), p("high")))
 SESSION_LIST = (
     _all.where(
         sessions.c.state != "deleted",
@@ -38,6 +38,8 @@ SESSION_LIST_LATEST = (
     .order_by(sessions.c.updated_at.desc())
     .limit(1)
 )
+SESSION_LIST_PROJECTS = select(sessions.c.project).where(sessions.c.project.is_not(None)).distinct()
+SESSION_LIST_HOSTS = select(sessions.c.host).where(sessions.c.host.is_not(None)).distinct()
 SESSION_SUBAGENTS = _all.where(sessions.c.parent == p("id"))
 SESSION_ADD = add(sessions, ["imported_at", *Session._fields])
 SESSION_CONDEMN = change(sessions, ["id"], "pruned_at").values(state="deleted")

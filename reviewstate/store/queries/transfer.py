@@ -5,17 +5,30 @@ from typing import Any
 from sqlalchemy import (
     Column,
     ColumnElement,
+    CompoundSelect,
     DefaultClause,
+    LargeBinary,
     Select,
     Table,
+    cast,
+    func,
     literal,
     literal_column,
     null,
     select,
+    union,
 )
 from sqlalchemy.dialects.sqlite import Insert
 
-from reviewstate.store.db.tables import chat, sessions
+from reviewstate.store.db.tables import (
+    attachments,
+    chat,
+    checkpoint_trees,
+    edits,
+    modules,
+    sessions,
+    snapshot_files,
+)
 from reviewstate.store.queries import fates
 from reviewstate.store.queries.chat import next_id
 from reviewstate.store.queries.shapes import add_new, get
@@ -75,3 +88,33 @@ TRANSFER_DEFAULTS = {
     for table, export in _exports
     if _defaults(table, export)
 }
+
+# Each stored file version, with its path and the directory that the path starts from.
+_in_checkpoint = snapshot_files.join(
+    checkpoint_trees, checkpoint_trees.c.snapshot == snapshot_files.c.snapshot
+).outerjoin(
+    modules,
+    (modules.c.session == checkpoint_trees.c.session) & (modules.c.id == checkpoint_trees.c.module),
+)
+_module_source = cast(modules.c.source, LargeBinary)
+SCAN_FILE_VERSIONS: CompoundSelect[Any] = union(
+    *(
+        select(edits.c.root, edits.c.path, digest.label("digest")).where(
+            fates.in_export(edits.c.session)
+        )
+        for digest in (edits.c.old_digest, edits.c.uncertain_digest, edits.c.new_digest)
+    ),
+    select(
+        func.coalesce(checkpoint_trees.c.root, _module_source),
+        snapshot_files.c.path,
+        snapshot_files.c.digest,
+    )
+    .select_from(_in_checkpoint)
+    .where(fates.in_export(checkpoint_trees.c.session)),
+    select(_module_source, snapshot_files.c.path, snapshot_files.c.digest).where(
+        modules.c.base == snapshot_files.c.snapshot, fates.in_export(modules.c.session)
+    ),
+    select(null(), cast(attachments.c.name, LargeBinary), attachments.c.digest).where(
+        fates.in_export(attachments.c.session)
+    ),
+)

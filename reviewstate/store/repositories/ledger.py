@@ -9,7 +9,7 @@ from reviewstate.core.errors import InputError
 from reviewstate.core.records import SHORTEST_PREFIX, optional_iso
 from reviewstate.core.review.findings import Finding
 from reviewstate.core.text.strings import clean
-from reviewstate.core.times import Duration, parse_duration
+from reviewstate.core.times import SECOND, Duration, parse_duration, parse_seconds
 from reviewstate.store.db import sql
 from reviewstate.store.db.executor import Row, prefix_range
 from reviewstate.store.repositories.base import Repository, to_record
@@ -137,10 +137,15 @@ class Ledger(Repository):
 
     # The rest serves reviewstate itself.
 
+    def has_time_left(self, session_id: str) -> bool:
+        """Tell whether the idle time that the ledger was last recorded with is still running."""
+        row = self._db.row(sql.LEDGER_GET, session=session_id)
+        return row is not None and (row["expires_at"] or 0) > clock.now()
+
     def workspace(self, session: str) -> tuple[str, str]:
         """Return the workspace of a session's findings, and where relative paths start."""
         here = paths.require_cwd()
-        known = Sessions(self._db).match(session, creating=True)
+        known = Sessions(self._db).match(session)
         root = paths.workspace_root(here)
         if known and known.cwd and not paths.is_checkout(root):
             root = paths.workspace_root(known.cwd)
@@ -158,7 +163,11 @@ class Ledger(Repository):
         turn = self._turn(session, idle) + 1
         if turn == 1:
             self.clear(session)
-        self._db.change(sql.LEDGER_PUT, session=session, turn=turn, updated_at=clock.now())
+        now = clock.now()
+        expires_at = now + round(parse_seconds(idle) * SECOND)
+        self._db.change(
+            sql.LEDGER_PUT, session=session, turn=turn, updated_at=now, expires_at=expires_at
+        )
         distinct: dict[str, Finding] = {}
         for finding in findings:
             distinct.setdefault(finding.fingerprint, finding)

@@ -54,10 +54,10 @@ class Mail(Envelopes):
         if sender == to:
             raise InputError(f"{to} cannot write to itself. {self._running(to)}")
         hops = max(Presences(self._db).run(each).hops for each in (sender, by or sender))
-        if hops >= hop_limit:
+        if hops >= hop_limit and to != USER:
             raise RefusedError(
                 f"refused: this session is at the hop limit ({hop_limit}) of mail between agents. "
-                "Replies still go through, and a prompt from the person resets the count."
+                "Replies and mail to `user` still go, and the person's prompt resets the count."
             )
         Sessions(self._db).touch(sender)
         mail = Envelope(

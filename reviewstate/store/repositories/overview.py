@@ -96,12 +96,16 @@ class Overview(Repository):
         at: int | None = self._db.value(sql.FACT_GET, name="pruned_at")
         return at
 
-    def has_purged_since_prune(self) -> bool:
-        """Say whether a purged session's words may still be in the search index."""
+    def unerased_purge(self) -> int | None:
+        """Return the time of the last purge, if the file may still hold traces of its session."""
         purged_at: int | None = self._db.value(sql.OVERVIEW_LAST_PURGE)
-        if purged_at is None:
-            return False
-        return purged_at > (self.pruned_at() or 0)
+        if purged_at == self._db.value(sql.FACT_GET, name="erased_purge"):
+            return None
+        return purged_at
+
+    def set_erased(self, purged_at: int) -> None:
+        """Record that no trace is left of the purges up to this one."""
+        self._db.change(sql.FACT_PUT, name="erased_purge", value=purged_at)
 
     def set_pruned_at(self, at: int) -> None:
         """Record the time of a prune."""

@@ -1,9 +1,14 @@
 """Finding what has expired, and removing it row by row if it still has."""
 
+import json
 from typing import Any, NamedTuple
 
 from reviewstate.core import limits
+from reviewstate.core.records import TOOL_RESULT
+from reviewstate.core.text import jsontext
 from reviewstate.core.text.jsontext import Object
+from reviewstate.core.text.strings import one_line
+from reviewstate.core.text.words import extra_words
 from reviewstate.store.db import sql
 from reviewstate.store.db.executor import Row
 from reviewstate.store.repositories.base import Repository, to_record
@@ -11,6 +16,7 @@ from reviewstate.store.repositories.presence import Presences
 from reviewstate.store.repositories.sessions import Sessions
 
 _TEXT_PER_STEP = 64 * limits.KIB
+_LINE = 160
 
 
 class SessionRows(NamedTuple):
@@ -27,7 +33,7 @@ def expiring_tables() -> dict[str, str]:
 
 
 class Pruning(Repository):
-    """The steps of a prune. `terms` are `cutoff` and, where they apply, `now` and `unread`."""
+    """The steps of a prune. `terms` fill in the statements: see `Prune._terms`."""
 
     def expired(self, table: str, **terms: Any) -> list[Object]:
         """List the keys of a table's expired rows."""
@@ -46,13 +52,58 @@ class Pruning(Repository):
         """Say whether `idle_sessions` would list this one."""
         return bool(self._not_running(self._db.rows(sql.OLD_SESSION, id=session_id, **terms)))
 
-    def idle_ledgers(self, cutoff: int) -> list[str]:
-        """List the sessions that are not running and whose ledger has lapsed."""
-        return self._not_running(self._db.rows(sql.OLD_LEDGERS, cutoff=cutoff))
+    def sessions_with_old_details(self, **terms: Any) -> list[str]:
+        """List the sessions whose details are past their retention, and that are not running."""
+        return self._not_running(self._db.rows(sql.OLD_DETAILS, **terms))
 
-    def is_idle_ledger(self, session_id: str, cutoff: int) -> bool:
+    def has_old_details(self, session_id: str, **terms: Any) -> bool:
+        """Say whether a session's details are still past their retention."""
+        return bool(self._not_running(self._db.rows(sql.OLD_DETAIL, id=session_id, **terms)))
+
+    def shorten_tool_entries(
+        self, session_id: str, after: int, calls: dict[str, str]
+    ) -> int | None:
+        """Cut a few tool entries down to a line each, and return the last one's number.
+
+        Returns None when none is left after the number `after`. `calls` gathers each call's line
+        by its id, for the result that follows.
+        """
+        size = 0
+        last = None
+        for row in self._db.rows(sql.CHAT_TOOL_ENTRIES, session=session_id, after=after):
+            event = json.loads(row["event"])
+            line = _line_for(event, row["text"], calls)
+            expired = jsontext.encode(event | {"expired": True})
+            words = extra_words(line)
+            self._db.change(sql.CHAT_SHORTEN, id=row["id"], event=expired, text=line, words=words)
+            last = row["sequence"]
+            size += len(row["text"])
+            if size > _TEXT_PER_STEP:
+                break
+        return last
+
+    def finish_details(self, session_id: str, at: int) -> None:
+        """Remove the rest of a session's details, and note that it has none."""
+        self._db.change(sql.CHECKPOINT_REMOVE_UNLABELLED, session=session_id)
+        for statement in sql.DETAILS_STRIP:
+            self._db.change(statement, session=session_id)
+        self._db.change(sql.DETAILS_EXPIRED, id=session_id, details_expired_at=at)
+
+    def idle_ledgers(self, **terms: Any) -> list[str]:
+        """List the sessions that are not running and whose ledger has lapsed."""
+        return self._not_running(self._db.rows(sql.OLD_LEDGERS, **terms))
+
+    def is_idle_ledger(self, session_id: str, **terms: Any) -> bool:
         """Say whether `idle_ledgers` would list this one."""
-        return bool(self._not_running(self._db.rows(sql.OLD_LEDGER, id=session_id, cutoff=cutoff)))
+        return bool(self._not_running(self._db.rows(sql.OLD_LEDGER, id=session_id, **terms)))
+
+    def transcripts(self) -> list[tuple[str, str]]:
+        """List each session with each transcript file that it is known to have."""
+        return [(row["session"], row["path"]) for row in self._db.rows(sql.OLD_TRANSCRIPTS)]
+
+    def removed_ids(self) -> list[str]:
+        """List the sessions that the person has deleted or purged."""
+        return [row["id"] for row in self._db.rows(sql.OLD_REMOVED_IDS)]
 
     def rows_of(self, session_id: str) -> SessionRows:
         """Count what goes with a session."""
@@ -86,3 +137,16 @@ class Pruning(Repository):
     def _not_running(self, rows: list[Row]) -> list[str]:
         presences = Presences(self._db)
         return [row["session"] for row in rows if not presences.running(row["session"])]
+
+
+def _line_for(event: Object, text: str, calls: dict[str, str]) -> str:
+    """Say in one line what a tool call was, or of which call an output was."""
+    call_id = jsontext.as_text(event.get("id"))
+    if event.get("type") == TOOL_RESULT:
+        return f"[expired output of {calls.pop(call_id, 'a tool')}]"
+    tool = jsontext.as_text(event.get("name")) or "a tool"
+    calls[call_id] = one_line(tool, 80)
+    files = event.get("files")
+    if isinstance(files, list):
+        return one_line(f"{tool} {' '.join(map(str, files))}", _LINE)
+    return one_line(text.partition("\n")[0] or tool, _LINE)

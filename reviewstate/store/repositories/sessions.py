@@ -2,6 +2,8 @@
 
 import builtins
 import json
+import re
+from itertools import islice
 from typing import Any, NamedTuple
 
 from reviewstate.core import limits
@@ -16,6 +18,8 @@ from reviewstate.system import clock, paths
 
 _TEXTS = ("name", "title", "brief", "blueprint", "host", "model", "role", "cwd")
 _EDITABLE = (*_TEXTS, "owner", "resume_ids", "state", "auto_continue")
+# A UUID, a hash, or an id of opencode's.
+_GENERATED_ID = r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,}|ses_[0-9a-z]{20,}"
 
 
 class Selection(NamedTuple):
@@ -80,7 +84,7 @@ def candidates(sessions: list[Any]) -> str:
 
 
 class Sessions(Repository):
-    """Sessions and their values. A `session` is an id, a name, or an id prefix of 8 or more."""
+    """Sessions and their values. A `session` is an id, a name, or a generated id's prefix."""
 
     def create(self, id: str | None = None, **fields: Any) -> Session:
         """Create a session. `fields` are those of `update`."""
@@ -134,12 +138,13 @@ class Sessions(Repository):
         from reviewstate.store.repositories.debts import Debts
 
         found = self.show(session)._replace(state="deleted")
-        if session not in (found.id, found.name) and not _is_short_for(session, found):
-            raise InputError(f"unknown session {session!r}: did you mean {found.id}?")
         for subagent in self.subagents(found.id):
             if subagent.id != found.id:
                 self.delete(subagent.id, purge=purge)
+        if purge:
+            self._db.change(sql.MAIL_REMOVE_READ_FROM, sender=found.id)
         Debts(self._db).write_off(found.id)
+        self._forget_findings(found.id, purge)
         if purge:
             self._db.change(sql.SESSION_REMOVE, id=found.id)
             self._db.change(sql.PURGED_PUT, id=found.id, at=clock.now())
@@ -165,7 +170,7 @@ class Sessions(Repository):
 
     def unset(self, session: str, key: str) -> bool:
         """Remove a key, and say whether it was set. An unknown session has none."""
-        found = self.match(session, creating=True)
+        found = self.match(session)
         if found is None:
             return False
         return bool(self._db.change(sql.VALUE_REMOVE, session=self.for_writing(found.id), key=key))
@@ -205,11 +210,23 @@ class Sessions(Repository):
         found: str | None = self._db.value(sql.SESSION_LIST_LATEST, project=project, but=but)
         return found
 
+    def projects(self) -> builtins.list[str]:
+        """List the projects that have had a session."""
+        return [row["project"] for row in self._db.rows(sql.SESSION_LIST_PROJECTS)]
+
+    def hosts(self) -> builtins.list[str]:
+        """List the hosts that have had a session. A script may name any as its `driver`."""
+        return [row["host"] for row in self._db.rows(sql.SESSION_LIST_HOSTS)]
+
     def prefixed(self, prefix: str) -> builtins.list[Session]:
-        """List up to ten sessions whose id starts so; none if the prefix is too short."""
+        """List up to ten sessions whose generated id starts so.
+
+        A chosen id matches only whole: `deploy-prod` and `deploy-production` are two sessions.
+        """
         if len(prefix) < SHORTEST_PREFIX:
             return []
-        return self._select(sql.SESSION_PREFIXED, **prefix_range(prefix))
+        rows = self._db.each(sql.SESSION_PREFIXED, **prefix_range(prefix))
+        return [*islice(filter(_has_generated_id, map(_session, rows)), 10)]
 
     def living(self, session: str) -> Session:
         """Return the session, and refuse one that is deleted."""
@@ -217,7 +234,7 @@ class Sessions(Repository):
 
     def for_writing(self, session: str, cwd: str | None = None) -> str:
         """Return the id to write under, marked as active. An unknown session is created."""
-        found = self.match(session, creating=True)
+        found = self.match(session)
         if found is None:
             return self.create(session, cwd=cwd or paths.cwd()).id
         self.touch(_not_deleted(found).id)
@@ -261,11 +278,8 @@ class Sessions(Repository):
         self._db.change(sql.FACT_PUT, name=counter, value=number)
         return f"{stem}-{number}"
 
-    def match(self, session: str, creating: bool = False) -> Session | None:
-        """Return the one session that an id, name or prefix means, if any.
-
-        With `creating`, text that looks like a new id is not taken for a prefix.
-        """
+    def match(self, session: str) -> Session | None:
+        """Return the one session that an id, name or prefix means, if any."""
         limits.check_identifier("a session", session)
         exact = self.find(session)
         if exact:
@@ -279,28 +293,27 @@ class Sessions(Repository):
                 return self.find(running[0].id)
         if not matches:
             matches = self.prefixed(session)
-        if creating:
-            matches = [m for m in matches if m.name == session or _takes_write(session, m)]
         if len(matches) > 1:
             raise InputError(f"{session!r} could be any of these sessions: {candidates(matches)}")
         return matches[0] if matches else None
+
+    def _forget_findings(self, session_id: str, purge: bool) -> None:
+        """Remove the findings that only this session has had. They quote its code."""
+        rows = self._db.rows(sql.SESSION_LIST_OWN_FINDINGS, session=session_id)
+        self._db.change(sql.TURNS_REMOVE, session=session_id)
+        for row in rows:
+            self._db.change(sql.FINDING_REMOVE, **row)
+            self._db.change(sql.SCAN_REMOVE_FAILURES, **row)
+            if purge:
+                self._db.change(sql.FINDING_BLANK, **row)
 
     def _select(self, statement: str, **parameters: Any) -> builtins.list[Session]:
         return [_session(row) for row in self._db.rows(statement, **parameters)]
 
 
-def _takes_write(prefix: str, session: Session) -> bool:
-    return session.state != "deleted" and _is_short_for(prefix, session)
-
-
-def _is_short_for(prefix: str, session: Session) -> bool:
-    """`worker-01` and `ci-run-1` are other ids than `worker-012` and `ci-run-1-retry`."""
-    if len(session.id) == 36 and session.id.count("-") == 4:  # a UUID
-        return True
-    rest = session.id[len(prefix) :]
-    numbered = prefix[-1].isdigit() and rest.isdigit() and len(rest) <= 4
-    suffixed = not prefix.isalnum() and not rest[:1].isalnum()
-    return not (numbered or suffixed)
+def _has_generated_id(session: Session) -> bool:
+    is_subagent = session.parent is not None
+    return is_subagent or re.fullmatch(_GENERATED_ID, session.id) is not None
 
 
 def _not_deleted(session: Session) -> Session:

@@ -6,7 +6,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError
@@ -15,6 +15,7 @@ from reviewstate.core.text import jsontext
 from reviewstate.core.text.jsontext import Object
 from reviewstate.core.text.words import extra_words
 from reviewstate.core.times import parse_time
+from reviewstate.core.turns.records import Owed
 from reviewstate.core.workspace.drafts import is_inner_path, is_segment
 from reviewstate.store.db import sql
 from reviewstate.store.repositories.base import Repository
@@ -32,6 +33,7 @@ _JSON: dict[str, tuple[Any, Any]] = {
     "mail.in_reply_to": (list, str),
     "finding_turns.history": (list, int),
     "reviews.findings": (list, dict),
+    "gates.objections": (dict | None, object),
     "cache.data": (object, object),
     "checkpoint_trees.ignored": (list, str),
 }
@@ -44,6 +46,14 @@ _NAMES = {
 }
 
 
+class FileVersion(NamedTuple):
+    """Stored content, and the file that it is a version of. An attachment has no `root`."""
+
+    root: str | None
+    path: str
+    digest: str
+
+
 class Transfer(Repository):
     """The tables and columns that `queries/fates.py` declares as exported."""
 
@@ -53,6 +63,15 @@ class Transfer(Repository):
             for row in self._db.each(statement, session=session_id):
                 values = {name: _outward(f"{table}.{name}", v) for name, v in dict(row).items()}
                 yield {"type": table, **values}
+
+    def file_versions(self, session_id: str | None) -> list[FileVersion]:
+        """List the files whose contents an export of one session, or of all, refers to."""
+        return [
+            FileVersion(
+                row["root"] and os.fsdecode(row["root"]), os.fsdecode(row["path"]), row["digest"]
+            )
+            for row in self._db.rows(sql.SCAN_FILE_VERSIONS, session=session_id)
+        ]
 
     def add(self, record: Object) -> bool:
         """Store a record, and say whether it was new. A column that it lacks takes its default."""
@@ -122,6 +141,8 @@ def _inward(table: str, name: str, value: Any) -> Any:
     is_time = name == "at" or name.endswith("_at")
     if is_time and parse_time(value) != value:
         raise InputError(f"{column} is not a time in milliseconds")
+    if column == "edits.owed":
+        return Owed(value).value
     if column in _PATHS:
         return os.fsencode(value)
     if column == "blobs.data":

@@ -7,29 +7,31 @@ from it or wrote to it is masked whole, and only the names of the settings stay.
 import functools
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from enum import StrEnum
 
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Entry
+from reviewstate.core.secrets import shell
 from reviewstate.core.secrets.paths import may_hold_secrets
 from reviewstate.core.text.jsontext import as_text
 
 _MARKER = "[redacted value]"
 _MOST_PENDING = 100
-# The arguments in which hosts' tools name their file.
-_FILE_ARGUMENT = r"(?m)(?:\A\S+ |^)(?:file_path|filePath|absolute_path|path|glob|include): (.+)$"
+
+# The arguments in which hosts' tools name their files, or take a command.
+_FILE_ARGUMENT = r"(?:file_path|filePath|absolute_path|paths?|glob|include): (.+)$"
 _PATCHED_FILE = r"(?m)^\*\*\* (?:Add|Update) File: (.+)$"
-_COMMAND_ARGUMENT = r"""\b(?:command|cmd)["']?: """
-_PRINTERS = {"cat", "head", "tail", "less", "more", "bat", "nl", "tac", "cut", "sort", "diff"}
-_PRINTERS |= {"xxd", "od", "strings", "base64", "show", "Get-Content"}
-# These print too, but their first argument is a pattern or a script.
-_FILTERS = {"grep", "egrep", "rg", "sed", "awk", "jq", "yq"}
-# What a tool may put before a line: its number, a diff's sign, the file that grep found it in.
+_COMMAND_ARGUMENT = r"""(?m)(?:\A\S+ |^|[{,] ?["']?)(?:command|cmd)["']?: ?"""
+
+# In each of the patterns that mask, the first group is what stays.
+# What a tool may put before a line: its number, or a diff's sign.
 _MARGIN = r"(?:[ \t]*+[0-9]++[\t→:|-] ?|[+<>-])?[ \t]*+"
 _NAME = r"""(?:export[ \t]++)?["']?[A-Za-z_][\w.-]{0,80}+["']?[ \t]*+(?:=|:(?=[ \t"]))"""
 _SETTING = rf"(?m)^({_MARGIN}{_NAME}[ \t]*+)[^\s=].*"
-_ASSIGNMENT = r"""\b([A-Z][A-Z0-9_]++=)(?!\[redacted)(?:"[^"\n]*+"|'[^'\n]*+'|[^\s"']++)"""
 _ANY_LINE = rf"(?m)^(?!\[cut at )((?>{_MARGIN}(?:{_NAME}[ \t]*+(?=[^\s=]))?))\S.*"
+_ASSIGNMENT = r"""\b([A-Z][A-Z0-9_]++=)(?!\[redacted)(?:"[^"\n]*+"|'[^'\n]*+'|[^\s"']++)"""
+
+_has_secret_name = functools.lru_cache(maxsize=4096)(may_hold_secrets)
 
 
 class Exposure(StrEnum):
@@ -45,10 +47,14 @@ class SecretFileMask:
     """Masks one transcript's entries, which must come in order.
 
     `pending` has the calls whose results are still to come, and may be kept for a later reading.
+    `also_secret` are further files to treat so, by their paths in the project.
     """
 
-    def __init__(self, pending: dict[str, Exposure] | None = None) -> None:
+    def __init__(
+        self, pending: dict[str, Exposure] | None = None, also_secret: Collection[str] = ()
+    ) -> None:
         self.pending = pending or {}
+        self._also_secret = {os.path.basename(path) for path in also_secret}
 
     def masked(self, entry: Entry) -> Entry:
         """Return the entry without what it shows of secret-bearing files."""
@@ -58,18 +64,23 @@ class SecretFileMask:
         if entry.event_type == TOOL_CALL:
             return entry._replace(text=self._call(call_id, entry.text))
         if entry.event_type == TOOL_RESULT:
-            return entry._replace(text=_output(entry.text, self.pending.pop(call_id, None)))
+            return entry._replace(text=self._output(call_id, entry.text))
         return entry
 
     def _call(self, call_id: str, text: str) -> str:
-        if _names_secret_file(text):
+        if self._any_is_secret(_named_files(text)):
             self._expect(call_id, Exposure.WHOLE)
             return _without_written_text(text)
-        exposure = _exposure_by_command(text)
-        if exposure is None:
+        argument = re.search(_COMMAND_ARGUMENT, text)
+        if argument is None:
             return text
-        self._expect(call_id, exposure)
-        if _writes_secret_file(text):
+        command = text[argument.end() :]
+        is_written = self._any_is_secret(shell.written_files(command))
+        if self._any_is_secret(shell.printed_files(command)):
+            self._expect(call_id, Exposure.WHOLE)
+        elif is_written or self._any_is_secret(shell.loaded_files(command)):
+            self._expect(call_id, Exposure.SETTINGS)
+        if is_written:
             return _mask(_SETTING, _mask(_ASSIGNMENT, text))
         return text
 
@@ -78,17 +89,54 @@ class SecretFileMask:
         if len(self.pending) > _MOST_PENDING:  # an interrupted call never gets its result
             del self.pending[next(iter(self.pending))]
 
+    def _output(self, call_id: str, text: str) -> str:
+        exposure = self.pending.pop(call_id, None)
+        if exposure == Exposure.WHOLE:
+            return _mask(_ANY_LINE, text)
+        if exposure == Exposure.SETTINGS:
+            text = _mask(_SETTING, text)
+        return self._without_hunks(self._without_search_hits(text))
+
+    def _without_search_hits(self, text: str) -> str:
+        """Mask the lines that a search of many files found in the secret-bearing ones."""
+        for path in set(re.findall(r"(?m)^([\w./~@+-][\w ./~@+-]{0,300}+):(?=[^\s/])", text)):
+            if "." in path and self._any_is_secret([path]):
+                hit = rf"(?m)^({re.escape(path)}[:-])(.+)"
+                text = re.sub(hit, lambda line: line[1] + _mask(_ANY_LINE, line[2]), text)
+        return text
+
+    def _without_hunks(self, text: str) -> str:
+        """Mask what a diff of many files shows of the secret-bearing ones."""
+        if "\n+++ " not in text:
+            return text
+        parts = re.split(r"(?m)^(?=diff )", text)
+        for number, part in enumerate(parts):
+            header, hunk_start, hunks = part.partition("\n@@")
+            if self._any_is_secret(re.findall(r"(?m)^(?:\+\+\+|---) ([^\t\n]+)", header)):
+                parts[number] = header + hunk_start + _mask(_ANY_LINE, hunks)
+        return "".join(parts)
+
+    def _any_is_secret(self, paths: Iterable[str]) -> bool:
+        for path in paths:
+            if _has_secret_name(path) or os.path.basename(path) in self._also_secret:
+                return True
+        return False
+
 
 def without_secret_files(entries: Iterable[Entry]) -> Iterator[Entry]:
     """Mask stored entries, which an earlier release or the user's config may have left whole."""
     return map(SecretFileMask().masked, entries)
 
 
-def _names_secret_file(call: str) -> bool:
-    names = re.findall(_FILE_ARGUMENT, call)[:1]
+def _named_files(call: str) -> list[str]:
+    """List the files in a call's arguments. Later lines like them may be text that it writes."""
+    argument = re.search(rf"(?m)(?:\A\S+ |^){_FILE_ARGUMENT}", call)
+    names = []
+    if argument:
+        names = re.findall(r'"([^"]+)"', argument[1]) or [argument[1]]
     if "*** Begin Patch" in call:
         names += re.findall(_PATCHED_FILE, call)
-    return any(_is_secret_file(name.strip()) for name in names)
+    return [name.strip() for name in names]
 
 
 def _without_written_text(call: str) -> str:
@@ -96,87 +144,11 @@ def _without_written_text(call: str) -> str:
     tool, _, arguments = call.partition(" ")
     lines = []
     for line in arguments.split("\n"):
-        if not re.match(rf"{_FILE_ARGUMENT[4:]}|\*\*\* |(?:offset|limit): [0-9]+$", line):
+        if not re.match(rf"{_FILE_ARGUMENT}|\*\*\* |(?:offset|limit): [0-9]+$", line):
             line = _mask(_ANY_LINE, line)
         lines.append(line)
     return f"{tool} " + "\n".join(lines)
 
 
-def _exposure_by_command(call: str) -> Exposure | None:
-    start = re.search(_COMMAND_ARGUMENT, call[:500])
-    if start is None:
-        return None
-    found = None
-    # A quoted pattern may hold the sign that parts one command from the next.
-    line = re.sub(
-        r"""(?<=\s)(?:'[^'\s]*\|[^'\n]*'|"[^"\s]*\|[^"\n]*")""", "PATTERN", call[start.end() :]
-    )
-    for command in re.split(r"[;|&\n]|\\n", line):
-        words = re.findall(r"""[^\s"'`,:=<>()\[\]{}\\]++(?!\()""", command)
-        if any(map(_is_secret_file, _printed_by(words))):
-            return Exposure.WHOLE
-        if any(_is_secret_file(word) and _is_dotfile(word) for word in words):
-            found = Exposure.SETTINGS
-    if found is None and _writes_secret_file(line):
-        return Exposure.SETTINGS
-    return found
-
-
-def _writes_secret_file(command: str) -> bool:
-    targets = re.findall(r"""(?:(?<![=-])>|\btee(?: -a)? ) ?["']?([\w./~$-]++)""", command)
-    if "sed -i" in command:
-        targets += command.split()
-    return any(map(_is_secret_file, targets))
-
-
-def _printed_by(words: list[str]) -> list[str]:
-    """Pick the words of a command that may name files which it prints."""
-    arguments = [word for word in words if not word.startswith("-")]
-    # The program may follow `sudo`, `git` or `bash -c`.
-    for position, word in enumerate(arguments[:3]):
-        program = os.path.basename(word)
-        if program in _PRINTERS:
-            return arguments[position + 1 :]
-        if program in _FILTERS:
-            return arguments[position + 2 :]
-    return []
-
-
-def _is_dotfile(word: str) -> bool:
-    """In a script, `process.env` and `item.key` are code, whereas `.env` is a file."""
-    return os.path.basename(word).startswith(".")
-
-
 def _mask(pattern: str, text: str) -> str:
-    """Replace each match with its first group, which is harmless, and the marker."""
     return re.sub(pattern, rf"\1{_MARKER}", text)
-
-
-def _output(text: str, exposure: Exposure | None) -> str:
-    if exposure == Exposure.WHOLE:
-        return _mask(_ANY_LINE, text)
-    if exposure == Exposure.SETTINGS:
-        text = _mask(_SETTING, text)
-    return _without_quoted_lines(text)
-
-
-def _without_quoted_lines(text: str) -> str:
-    """Mask what a search or a diff of many files shows of the secret-bearing ones."""
-    for path in set(re.findall(r"(?m)^([\w./~@+-]++):(?=[^\s/])", text)):
-        if "." in path and _is_secret_file(path):
-            found = rf"(?m)^({re.escape(path)}[:-])(.+)"
-            text = re.sub(found, lambda line: line[1] + _output(line[2], Exposure.WHOLE), text)
-    if "\n+++ " not in text:
-        return text
-    parts = re.split(r"(?m)^(?=diff )", text)
-    for number, part in enumerate(parts):
-        header, hunk_start, hunks = part.partition("\n@@")
-        names = re.findall(r"(?m)^(?:\+\+\+|---) (\S+)", header)
-        if any(map(_is_secret_file, names)):
-            parts[number] = header + hunk_start + _output(hunks, Exposure.WHOLE)
-    return "".join(parts)
-
-
-@functools.lru_cache(maxsize=4096)
-def _is_secret_file(path: str) -> bool:
-    return may_hold_secrets(path)

@@ -29,6 +29,7 @@ _UNITS = {
 _NUMBER = r"[0-9]++\.?[0-9]*+|\.[0-9]++"
 # One number with its unit, and what may stand between it and the next.
 _AMOUNT = rf"({_NUMBER}|an?\s)\s*+([a-z]++)(?:,?\s*+(?:and\s++)?)"
+_CAPITAL_M = rf"({_NUMBER})\s*+(M)(?![A-Za-z])"
 _DAYS_BACK = {"today": 0, "yesterday": 1}
 # None of these can mistake the day for the month.
 _DATE_FORMATS = ("%Y/%m/%d", "%Y-%m-%d", "%Y.%m.%d", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
@@ -44,8 +45,7 @@ def parse_duration(duration: Duration) -> int | None:
     if isinstance(duration, timedelta):
         return min(max(duration // _MILLISECOND, 0), _LONGEST)
     typed = str(duration).strip()
-    if re.fullmatch(rf"(?:{_NUMBER})\s*+M", typed):
-        raise _minutes_or_months(typed)
+    _refuse(_CAPITAL_M, typed)
     text = typed.lower()
     if text == "never":
         return None
@@ -65,16 +65,18 @@ def parse_duration(duration: Duration) -> int | None:
 
 def refuse_bare_minutes(text: str) -> None:
     """Refuse `6m` where history is at stake: whoever writes that there means months."""
-    typed = text.strip().removesuffix("ago").strip()
-    if re.fullmatch(rf"(?:{_NUMBER})\s*+[mM]", typed):
-        raise _minutes_or_months(typed)
+    _refuse(rf"(?i)\A\s*+({_NUMBER})\s*+(m)\W*+(?:ago|and)?\W*+\Z", text)
+    _refuse(rf"(?i)(?:y|yrs?|years?)\W*+({_NUMBER})\s*+(m)\b", text)
 
 
-def _minutes_or_months(typed: str) -> InputError:
-    number = typed[:-1].strip()[:40]
-    return InputError(
-        f"{number}{typed[-1]} could be months or minutes: write {number}mo or {number}min"
-    )
+def _refuse(pattern: str, text: str) -> None:
+    """Refuse the number and the unit that `pattern` finds, as being months or minutes."""
+    found = re.search(pattern, text[:200])
+    if found:
+        number, unit = found.groups()
+        raise InputError(
+            f"{number}{unit} could be months or minutes: write {number}mo or {number}min"
+        )
 
 
 def _not_a_duration(typed: str) -> InputError:
@@ -126,8 +128,7 @@ def parse_moment(text: str, now: int, day_end: bool = False) -> int:
     duration = re.sub(r"(?i)^last (?=[a-z])", "1 ", duration)
     if duration.lower() == "now":
         return now
-    if duration.endswith("M"):
-        refuse_bare_minutes(duration)
+    _refuse(_CAPITAL_M, duration)
     try:
         return max(0, now - round(parse_seconds(duration) * SECOND))
     except InputError:

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from reviewstate.core import limits
 from reviewstate.core.errors import InputError, ToolError, describe
+from reviewstate.core.secrets.scan import redact
 from reviewstate.core.text.jsontext import Object, as_count, as_object, as_text
 from reviewstate.core.text.strings import decode, plural
 from reviewstate.history.export import FORMAT, VERSION
@@ -181,9 +182,12 @@ class _Import:
     def _is_at(self, tx: Transaction, session_id: str, sequence: int, record: Object) -> bool:
         if sequence > tx.chat.last_sequence(session_id):
             return False
-        same = (record.get("at"), record.get("kind"), record.get("text"))
-        entries = tx.chat.show(session_id, after=sequence - 1, limit=1)
-        return any((entry.at, entry.kind, entry.text) == same for entry in entries)
+        (entry,) = tx.chat.show(session_id, after=sequence - 1, limit=1)
+        if (entry.at, entry.kind) != (record.get("at"), record.get("kind")):
+            return False
+        # Either may have come through a redacted export.
+        text = as_text(record.get("text"))
+        return entry.text == text or redact(entry.text) == redact(text)
 
     def _try_other(self, record: Object) -> str:
         """Take a record that is no row, and return what is wrong with it, if anything."""

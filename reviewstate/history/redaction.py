@@ -5,6 +5,9 @@ restored as if it were the file.
 """
 
 import base64
+import contextlib
+import functools
+import os
 
 from reviewstate.capture.secret_files import SecretFileMask
 from reviewstate.core.errors import ToolError
@@ -15,7 +18,7 @@ from reviewstate.core.text.jsontext import Object
 from reviewstate.core.text.strings import decode
 from reviewstate.store.db.transaction import Transaction
 from reviewstate.store.repositories.transfer import FileVersion, unpack
-from reviewstate.system.encrypted import encrypted_paths
+from reviewstate.system.encrypted import encrypted_files, encrypted_paths
 
 # These only make sense on the machine that the store is moved to.
 _ONLY_IN_EXACT = ("gates", "purged")
@@ -27,6 +30,7 @@ class Redaction:
     """Filters the records of one export, in their order."""
 
     def __init__(self, tx: Transaction, session_id: str | None) -> None:
+        self._encrypted_files = functools.cache(_encrypted_files)
         self._masks: dict[str, SecretFileMask] = {}
         versions = tx.transfer.file_versions(session_id)
         self._names = {version.digest: version.path for version in versions}
@@ -37,6 +41,9 @@ class Redaction:
         kind = record["type"]
         if kind in _ONLY_IN_EXACT:
             return None
+        if kind == "sessions":
+            encrypted = self._encrypted_files(record["project"])
+            self._masks[record["id"]] = SecretFileMask(also_secret=encrypted)
         if kind == "blobs":
             return self._of_content(record)
         if kind == "attachments" and record["digest"] in self._withheld:
@@ -62,7 +69,7 @@ class Redaction:
         return None
 
     def _masked_text(self, record: Object) -> str:
-        mask = self._masks.setdefault(record["session"], SecretFileMask())
+        mask = self._masks[record["session"]]
         return mask.masked(Entry(record["kind"], record["text"], event=record["event"])).text
 
 
@@ -74,12 +81,13 @@ def has_secret(content: bytes, path: str | None) -> bool:
 def private_paths(root: str | None, paths: list[str]) -> set[str]:
     """Pick the files that are secret by their name, or encrypted in the repository at `root`."""
     private = set(filter(may_hold_secrets, paths))
-    if root:
-        try:
-            private |= encrypted_paths(root, paths)
-        except ToolError:  # a damaged repository cannot say which are
-            return set(paths)
-    return private
+    if root is None:
+        return private
+    if os.path.isdir(root):
+        with contextlib.suppress(ToolError):
+            return private | encrypted_paths(root, paths)
+    # A repository that is gone or damaged cannot say which of its files are encrypted.
+    return set(paths)
 
 
 def _private_by_name(versions: list[FileVersion]) -> list[FileVersion]:
@@ -91,3 +99,12 @@ def _private_by_name(versions: list[FileVersion]) -> list[FileVersion]:
         private = private_paths(root, sorted({version.path for version in own}))
         found += [version for version in own if version.path in private]
     return found
+
+
+def _encrypted_files(project: str | None) -> set[str]:
+    if project is None:
+        return set()
+    try:
+        return encrypted_files(project)
+    except ToolError:
+        return set()

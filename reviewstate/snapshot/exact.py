@@ -14,6 +14,9 @@ from reviewstate.system import files, lfs
 from reviewstate.system.git import Git
 from reviewstate.system.tree import Directory
 
+# Even on a main branch, people amend the last commits and push them again.
+_REWRITABLE_COMMITS = 10
+
 
 class Checkout(NamedTuple):
     """An exact snapshot of a checkout."""
@@ -60,8 +63,8 @@ def take_exactly(root: str, also: Files) -> Checkout:
 def _lasting_base(git: Git, head: str | None, committed: Files) -> tuple[str | None, set[str]]:
     """Choose the commit for a snapshot to stand on, and list where HEAD differs from it.
 
-    Git discards a commit some time after it is amended, rebased or squashed. So the base is the
-    last one on a remote's main branch, or none at all. Where that would mean copying too much,
+    Git discards a commit some time after it is amended, rebased or squashed. So the base is an
+    old one of a remote's main branch, or none at all. Where that would mean copying too much,
     it is the oldest that does not.
     """
     if head is None:
@@ -80,7 +83,10 @@ def _possible_bases(git: Git, head: str) -> Iterator[str | None]:
     """Yield commits below HEAD, from the one least likely to be rewritten."""
     main_branches = [f"refs/remotes/*/{name}" for name in ("HEAD", "main", "master")]
     published = git.words("for-each-ref", "--format=%(objectname)", *main_branches)
-    yield git.merge_base(head, *published) if published else None
+    newest = git.merge_base(head, *published) if published else None
+    yield newest and git.commit(f"{newest}~{_REWRITABLE_COMMITS}")
+    if newest:
+        yield newest
     for steps in (100, 10, 1):
         ancestor = git.commit(f"{head}~{steps}")
         if ancestor:

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 
 from reviewstate.system import paths as places
 from reviewstate.system.git import Git, split
+from reviewstate.system.scratch import scratch_directory
 
 # A clone that has not been unlocked has no settings for its filter, so the name must tell.
 _CIPHER_WORDS = ("crypt", "sops", "strongbox", "vault", "gpg")
+_MOST_COMMITS = 50
 
 
 def encrypted_paths(root: str, paths: Iterable[str]) -> set[str]:
@@ -29,16 +31,42 @@ def encrypted_paths(root: str, paths: Iterable[str]) -> set[str]:
     return found
 
 
+def encrypted_files(directory: str) -> set[str]:
+    """List the encrypted files of the checkout that holds `directory`, by their paths in it."""
+    root = places.workspace_root(directory)
+    if not places.is_checkout(root):
+        return set()
+    git = Git(root)
+    if not _is_unlocked(git):
+        return set()
+    return _encrypted_in(git, split(git.run("ls-files", "-z")))
+
+
 def _encrypted_in(git: Git, names: list[str]) -> set[str]:
-    listed = b"".join(os.fsencode(name) + b"\0" for name in names)
-    found = set()
-    # The index is asked too, since the change may be what removes the attribute.
-    for source in ([], ["--cached"]):
-        fields = split(git.run("check-attr", "-z", "--stdin", *source, "filter", stdin=listed))
-        for name, driver in zip(fields[::3], fields[2::3], strict=True):
-            if _encrypts(git, driver):
-                found.add(name)
+    found = _by_attributes(git, names) | _by_attributes(git, names, "--cached")
+    if not _is_unlocked(git):
+        return found
+    # The change may be what moves a file or removes its attribute, and another branch may have it.
+    options = ("--all", f"--max-count={_MOST_COMMITS}", "--format=%H", "-Gfilter=")
+    commits = git.words("log", *options, "--", "*.gitattributes")
+    with scratch_directory() as scratch:
+        earlier = Git(git.root, index=f"{scratch}/index")
+        for commit in commits:
+            earlier.run("read-tree", commit)
+            found |= _by_attributes(earlier, names, "--cached")
     return found
+
+
+def _is_unlocked(git: Git) -> bool:
+    """Tell whether this clone has the settings with which to decrypt anything."""
+    return any(_encrypts(git, driver) for driver in git.filters)
+
+
+def _by_attributes(git: Git, names: list[str], *options: str) -> set[str]:
+    listed = b"".join(os.fsencode(name) + b"\0" for name in names)
+    fields = split(git.run("check-attr", "-z", "--stdin", *options, "filter", stdin=listed))
+    drivers = zip(fields[::3], fields[2::3], strict=True)
+    return {name for name, driver in drivers if _encrypts(git, driver)}
 
 
 def _encrypts(git: Git, driver: str) -> bool:

@@ -254,13 +254,14 @@ class Git:
         return {key: value for key, _, value in (line.partition("\n") for line in lines)}
 
     @property
-    def _filters(self) -> list[str]:
+    def filters(self) -> list[str]:
+        """The names of the filters that its settings define."""
         keys = (key for key in self._settings if key.startswith("filter."))
         return sorted({key.removeprefix("filter.").rpartition(".")[0] for key in keys})
 
     def _distrust_settings(self) -> None:
         off = {"clean": "", "smudge": "", "process": "", "required": "false"}
-        settings = {f"filter.{name}.{key}": off[key] for name in self._filters for key in off}
+        settings = {f"filter.{name}.{key}": off[key] for name in self.filters for key in off}
         # Where every file is executable, as on a Windows drive, modes mean nothing.
         head = os.path.join(self.root, ".git", "HEAD")
         if not (os.path.exists(head) and os.stat(head).st_mode & stat.S_IXUSR):

@@ -223,6 +223,8 @@ def _cutoffs(config: Config, older_than: str | None, now: int) -> dict[str, int]
     if older_than is not None:
         refuse_bare_minutes(older_than)
         cutoff = parse_moment(older_than, now) or -1
+        if cutoff > now:
+            raise InputError(f"--older-than {older_than} is in the future. Nothing was pruned.")
         return dict.fromkeys([*retentions, "older_than"], cutoff) | {"now": now}
 
     _require_sound_retention(config)

@@ -38,6 +38,16 @@ def test_an_encrypted_file_is_named_and_not_sent(encrypted, how):
     assert encrypted.json("session", "show", agent.id)["gate"]["result"] == "partly-reviewed"
 
 
+def test_nor_is_one_that_is_moved_together_with_its_attribute(encrypted):
+    agent = working(encrypted)
+    agent.write("private/customers.yml", f"{SECRET}more: 1\n")
+    agent.stop()
+    agent.prompt()
+    agent.sh("git mv private hush; echo 'hush/** filter=c' > .gitattributes; git commit -qam move")
+    assert "Not sent to mine" in agent.stop()["systemMessage"]
+    assert "CONFIDENTIAL" not in "".join(encrypted.reviewed())
+
+
 def test_check_does_not_send_one_that_was_only_saved_again(encrypted):
     os.utime(encrypted.repo / "private/customers.yml", (1, 1))
     assert encrypted.json("check")["reason"] == "not-covered"
@@ -51,12 +61,24 @@ def test_a_reviewer_on_this_machine_gets_it(encrypted):
     assert blocked(agent.stop())
 
 
-def test_an_export_leaves_its_versions_out(encrypted):
+@pytest.mark.parametrize("since", ["nothing", "attribute removed", "repository moved"])
+def test_an_export_leaves_its_versions_out(encrypted, since):
     agent = working(encrypted)
     agent.edit("private/customers.yml", f"{SECRET}more: 1\n")
     agent.stop()
     assert b"CONFIDENTIAL" in stored_contents(encrypted)
+    if since == "attribute removed":
+        encrypted.commit({".gitattributes": ""})
+    elif since == "repository moved":
+        encrypted.repo = encrypted.repo.rename(encrypted.root / "moved")
     assert [each for each in encrypted.json("export") if each["type"] == "blobs"] == []
+
+
+def test_an_export_masks_what_the_agent_read_of_it(encrypted):
+    agent = working(encrypted)
+    agent.use("Bash", {"command": "cat private/customers.yml"}, SECRET)
+    agent.stop()
+    assert "CONFIDENTIAL" not in encrypted.run("export").stdout
 
 
 def test_unignored_packages_are_neither_stored_nor_reviewed(gated):

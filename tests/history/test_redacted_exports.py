@@ -110,3 +110,8 @@ def test_a_cut_off_export_is_a_failure(box, other):
     box.run("chat", "append", "--session", "s", "Hello.")
     start = "".join(box.run("export").stdout.splitlines(keepends=True)[:-1])
     assert box.json(*other, "import", "--from", "export", stdin=start, code=1)["added"] == 1
+
+
+def test_a_redacted_entry_is_known_again(box):
+    box.run("chat", "append", "--session", "s", f"Use {TOKEN}")
+    assert box.json("import", "--from", "export", stdin=box.run("export").stdout)["added"] == 0

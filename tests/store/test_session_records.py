@@ -93,6 +93,7 @@ def test_a_session_is_found_by_id_name_or_prefix(tx):
     [
         ("deploy-prod", "deploy-production"),
         ("ci-run-1", "ci-run-12"),
+        ("20261231", "2026123101540001"),
         ("nightlybuild", "nightlybuilds"),
     ],
 )

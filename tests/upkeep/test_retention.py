@@ -99,7 +99,7 @@ def test_only_a_session_in_which_nothing_was_said_expires(box):
     assert box.sql("SELECT id FROM v_sessions ORDER BY id") == [("briefed",), ("spoken",)]
 
 
-@pytest.mark.parametrize("typed", ["6M", "6m", "6 m", "6m ago"])
+@pytest.mark.parametrize("typed", ["6M", "6m", "6 m", "6m ago", "6m Ago", "6m,", "1y6M", "1y 6m"])
 def test_six_months_are_never_taken_for_six_minutes(box, typed):
     box.run("chat", "append", "--session", "s", "Keep me.")
     age(box, 1)
@@ -109,6 +109,22 @@ def test_six_months_are_never_taken_for_six_minutes(box, typed):
         assert "write 6mo or 6min" in box.run("prune", code=64).stderr
     assert box.json("prune", "--older-than", "6mo")["sessions"] == 0
     assert box.json("prune", "--older-than", "6min")["sessions"] == 1
+
+
+def test_a_mistyped_year_removes_nothing(box):
+    assert "in the future" in box.run("prune", "--older-than", "2226/12/01", code=64).stderr
+
+
+@pytest.mark.parametrize(
+    ("label", "kept"), [("before restoring 7", 0), ("before restoring 7 tables", 1)]
+)
+def test_a_label_that_only_looks_like_ours_is_kept(box, label, kept):
+    box.commit()
+    box.run("session", "create", "--id", "s")
+    box.run("checkpoint", "create", "--session", "s", "--label", label)
+    age(box, 91)
+    box.run("prune")
+    assert box.sql("SELECT count(*) FROM checkpoints") == [(kept,)]
 
 
 def test_a_pass_and_a_ledger_live_as_long_as_they_were_asked_to(box):

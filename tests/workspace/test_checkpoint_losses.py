@@ -121,6 +121,8 @@ def discard_history(box):
 def test_a_checkpoint_outlives_the_commit_that_it_was_taken_on(box, published, rewrite):
     box.commit({"old.py": "old\n", "gone.py": "gone\n"})
     if published:
+        for _ in range(10):
+            box.git("commit", "-q", "--allow-empty", "-m", "more")
         box.git("update-ref", "refs/remotes/origin/main", "HEAD")
     box.git("switch", "-qc", "work")
     box.git("rm", "-q", "gone.py")

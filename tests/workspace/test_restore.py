@@ -8,6 +8,10 @@ import pytest
 from harness import PYTHON
 from support import tree
 
+import reviewstate
+from reviewstate.core import limits
+from reviewstate.workspace.checkpoints import take_checkpoint
+
 S = ("--session", "s")
 
 
@@ -69,14 +73,14 @@ def test_converted_line_endings_come_back_as_they_were(repo):
 @pytest.mark.parametrize(
     "obstacle", ["commit gone", "ignored file", "ignored symlink", "busy agent"]
 )
-def test_a_restore_that_cannot_finish_touches_nothing(repo, obstacle):
-    repo.git("update-ref", "refs/remotes/origin/main", "HEAD")
+def test_a_restore_that_cannot_finish_touches_nothing(repo, monkeypatch, obstacle):
+    monkeypatch.setattr(limits, "UNPUBLISHED_FILES", 0)
     repo.write("dir/file", "x")
-    repo.run("checkpoint", "create", *S)
+    with reviewstate.open(repo.db) as store:
+        take_checkpoint(store, "s", "", None)
     repo.write("later.py", "x")
     shutil.rmtree(repo.repo / "dir")
     if obstacle == "commit gone":
-        repo.git("update-ref", "-d", "refs/remotes/origin/main")
         repo.git("commit", "-q", "--amend", "-m", "rewritten")
         repo.git("reflog", "expire", "--expire=now", "--all")
         repo.git("gc", "-q", "--prune=now")

@@ -52,7 +52,8 @@ class Checkpoint(NamedTuple):
     @property
     def is_labelled(self) -> bool:
         """Whether someone gave it a name, and so wants it kept."""
-        return self.label not in UNLABELLED and not re.match(f"{BEFORE_RESTORING}[0-9]", self.label)
+        is_before_restore = re.fullmatch(f"{BEFORE_RESTORING}[0-9]+", self.label)
+        return self.label not in UNLABELLED and not is_before_restore
 
     def to_json(self) -> dict[str, object]:
         """Return the checkpoint as commands print it."""

@@ -2,7 +2,20 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Table, and_, exists, func, or_, select, union
+from sqlalchemy import (
+    ColumnElement,
+    Integer,
+    Table,
+    Text,
+    and_,
+    cast,
+    exists,
+    func,
+    literal,
+    or_,
+    select,
+    union,
+)
 
 from reviewstate.core import records
 from reviewstate.core.workspace import drafts
@@ -78,8 +91,10 @@ def _family_has(table: Table, *conditions: ColumnElement[bool]) -> ColumnElement
     return exists().where(table.c.session.in_(_family), *conditions)
 
 
-_is_unlabelled = checkpoints.c.label.in_(drafts.UNLABELLED) | checkpoints.c.label.op("GLOB")(
-    f"{drafts.BEFORE_RESTORING}[0-9]*"
+_restored = cast(func.substr(checkpoints.c.label, len(drafts.BEFORE_RESTORING) + 1), Integer)
+_is_unlabelled = or_(
+    checkpoints.c.label.in_(drafts.UNLABELLED),
+    checkpoints.c.label == literal(drafts.BEFORE_RESTORING).concat(cast(_restored, Text)),
 )
 # What is kept for good: words, usage, blame, and whatever the person asked to be kept.
 _is_worth_keeping = or_(

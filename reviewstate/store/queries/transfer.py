@@ -99,9 +99,9 @@ _in_checkpoint = snapshot_files.join(
 _module_source = cast(modules.c.source, LargeBinary)
 SCAN_FILE_VERSIONS: CompoundSelect[Any] = union(
     *(
-        select(edits.c.root, edits.c.path, digest.label("digest")).where(
-            fates.in_export(edits.c.session)
-        )
+        select(
+            cast(edits.c.project, LargeBinary).label("root"), edits.c.path, digest.label("digest")
+        ).where(fates.in_export(edits.c.session))
         for digest in (edits.c.old_digest, edits.c.uncertain_digest, edits.c.new_digest)
     ),
     select(

@@ -18,8 +18,8 @@ from reviewstate.system import clock, paths
 
 _TEXTS = ("name", "title", "brief", "blueprint", "host", "model", "role", "cwd")
 _EDITABLE = (*_TEXTS, "owner", "resume_ids", "state", "auto_continue")
-# A UUID, a hash, or an id of opencode's.
-_GENERATED_ID = r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{16,}|ses_[0-9a-z]{20,}"
+# A UUID, a hash, or an id of opencode's. Digits alone are a number or a time that someone chose.
+_GENERATED_ID = r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?!\d+$)[0-9a-f]{16,}|ses_\w{20,}"
 
 
 class Selection(NamedTuple):

@@ -12,7 +12,7 @@ from enum import StrEnum
 
 from reviewstate.core.records import TOOL_CALL, TOOL_RESULT, Entry
 from reviewstate.core.secrets import shell
-from reviewstate.core.secrets.paths import may_hold_secrets
+from reviewstate.core.secrets.paths import may_hold_secrets, telling_fragments
 from reviewstate.core.text.jsontext import as_text
 
 _MARKER = "[redacted value]"
@@ -31,6 +31,7 @@ _SETTING = rf"(?m)^({_MARGIN}{_NAME}[ \t]*+)[^\s=].*"
 _ANY_LINE = rf"(?m)^(?!\[cut at )((?>{_MARGIN}(?:{_NAME}[ \t]*+(?=[^\s=]))?))\S.*"
 _ASSIGNMENT = r"""\b([A-Z][A-Z0-9_]++=)(?!\[redacted)(?:"[^"\n]*+"|'[^'\n]*+'|[^\s"']++)"""
 
+_FRAGMENTS = telling_fragments()
 _has_secret_name = functools.lru_cache(maxsize=4096)(may_hold_secrets)
 
 
@@ -55,6 +56,7 @@ class SecretFileMask:
     ) -> None:
         self.pending = pending or {}
         self._also_secret = {os.path.basename(path) for path in also_secret}
+        self._fragments = _FRAGMENTS | {name.lower() for name in self._also_secret}
 
     def masked(self, entry: Entry) -> Entry:
         """Return the entry without what it shows of secret-bearing files."""
@@ -68,6 +70,8 @@ class SecretFileMask:
         return entry
 
     def _call(self, call_id: str, text: str) -> str:
+        if not self._may_name_one(text):
+            return text
         if self._any_is_secret(_named_files(text)):
             self._expect(call_id, Exposure.WHOLE)
             return _without_written_text(text)
@@ -115,6 +119,11 @@ class SecretFileMask:
             if self._any_is_secret(re.findall(r"(?m)^(?:\+\+\+|---) ([^\t\n]+)", header)):
                 parts[number] = header + hunk_start + _mask(_ANY_LINE, hunks)
         return "".join(parts)
+
+    def _may_name_one(self, text: str) -> bool:
+        """Rule out most calls far faster than reading their words would."""
+        lower = text.lower()
+        return any(fragment in lower for fragment in self._fragments)
 
     def _any_is_secret(self, paths: Iterable[str]) -> bool:
         for path in paths:

@@ -35,6 +35,13 @@ _SSH_SETTINGS = ("config", "known_hosts", "authorized")
 _TEMPLATES = ("example", "sample", "template", ".dist", ".pub")
 
 
+def telling_fragments() -> set[str]:
+    """Return lower-case pieces of text, one of which is in every secret-bearing name."""
+    pieces = {max(glob.split("*"), key=len) for row in _TABLE for glob in row.globs}
+    pieces.add(_SSH_DIRECTORY)
+    return {piece for piece in pieces if not any(other in piece for other in pieces - {piece})}
+
+
 def is_template(path: str | None) -> bool:
     """Tell whether the name marks a file as a model to copy, or as a public key."""
     return (path or "").lower().endswith(_TEMPLATES)

@@ -5,10 +5,11 @@ import os
 from alembic import context
 from sqlalchemy import Connection
 
-from reviewstate.store.db.database import locked
-from reviewstate.store.db.migrate import is_modelled, migrating
-from reviewstate.store.db.tables import metadata
-from reviewstate.system import files, paths
+from reviewstate.config import paths
+from reviewstate.store.database import locked
+from reviewstate.store.migrate import is_modelled, migrating
+from reviewstate.store.tables import metadata
+from reviewstate.util import files
 
 TIMEOUT = 30
 

@@ -19,7 +19,7 @@ def main() -> None:
     # Most processes end before their first collection is worth its time.
     gc.set_threshold(50_000)
     if _is_hook(sys.argv[1:]):
-        from reviewstate.hook.main import run_hook
+        from reviewstate.hooks.main import run_hook
 
         code = run_hook(sys.argv[1:])
     else:

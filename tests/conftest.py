@@ -3,15 +3,15 @@ import json
 import os
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
-from gating import working
-from harness import Sandbox, wait_until
 from hypothesis import HealthCheck, settings
-from support import CHECKOUT
 
 import reviewstate
+
+from support import SUPPORT
+from support.gating import working
+from support.harness import Sandbox, wait_until
 
 settings.register_profile(
     "seeded",
@@ -86,7 +86,7 @@ def tx(store):
 @pytest.fixture
 def gated(box):
     """A repository whose reviewer, `fake_reviewer.py`, objects to added lines that say BUG."""
-    reviewer, log = Path(__file__).with_name("fake_reviewer.py"), box.root / "reviews"
+    reviewer, log = SUPPORT / "fake_reviewer.py", box.root / "reviews"
     log.mkdir()
 
     def configure(extra="", reviewers='["mine"]', review="", own=""):
@@ -106,7 +106,7 @@ def gated(box):
 @pytest.fixture
 def model(gated):
     """The same repository, with the incremental reviewer of `stand_in_model.py`."""
-    script, log = CHECKOUT / "scripts/stand_in_model.py", gated.root / "reviews"
+    script, log = SUPPORT / "stand_in_model.py", gated.root / "reviews"
 
     def configure(*seed, own="incremental = true", review=""):
         command = [sys.executable, "-IS", str(script), "{jobPath}", str(log), *map(str, seed)]
@@ -146,9 +146,7 @@ def mac(box):
     backing, mount = box.root / "backing", box.root / "disk"
     backing.mkdir()
     mount.mkdir()
-    server = box.spawn(
-        backing, mount, program=[sys.executable, Path(__file__).with_name("casefs.py")]
-    )
+    server = box.spawn(backing, mount, program=[sys.executable, SUPPORT / "casefs.py"])
     wait_until(lambda: mount.is_mount() or server.poll() is not None)
     if not mount.is_mount():
         pytest.skip("needs FUSE and libfuse2")

@@ -7,15 +7,16 @@ import shutil
 import subprocess
 
 import pytest
-import reference
 import typer
-from harness import PYTHON
-from support import CHECKOUT, VIEWS
 
 from reviewstate.cli.main import build_app
-from reviewstate.core.config.layer import Layer
-from reviewstate.core.config.merged import Config
-from reviewstate.core.config.settings import RULES
+from reviewstate.config.layer import Layer
+from reviewstate.config.load import Config
+from reviewstate.config.settings import RULES
+
+from support import CHECKOUT, VIEWS
+from support.harness import PYTHON
+from tasks import reference
 
 PAGES = [
     CHECKOUT / "README.md",

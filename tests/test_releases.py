@@ -9,11 +9,11 @@ import tarfile
 from pathlib import Path
 
 import pytest
-import surface
-from harness import PYTHON, context
-from support import DATA
 
 import reviewstate
+
+from support import DATA, surface
+from support.harness import PYTHON, context
 
 RELEASES = sorted((DATA / "releases").iterdir())
 SETTINGS = (".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json")

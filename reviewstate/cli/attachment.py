@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
+from reviewstate.checkpoints import attachments as commands
 from reviewstate.cli.inputs import either_session, read_input
 from reviewstate.cli.options import Invocation, Json, Limit, SessionArgument, SessionOption
 from reviewstate.cli.output import listing, row_limit, show, show_json, write_data
-from reviewstate.commands import attachment as commands
-from reviewstate.core import limits
+from reviewstate.util import limits
 
 app = typer.Typer(name="attachment", help="Files and images handed to a session.")
 

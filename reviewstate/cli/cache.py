@@ -3,10 +3,10 @@
 import typer
 
 from reviewstate.cli.everyday import cache as everyday
+from reviewstate.cli.everyday.cache import show_entries
 from reviewstate.cli.options import Invocation, Json, Limit, declared
 from reviewstate.cli.output import row_limit, show
-from reviewstate.cli.render.cache import show_entries
-from reviewstate.commands import cache as commands
+from reviewstate.records import cache as commands
 
 app = typer.Typer(name="cache", help="The review-pass cache, shared by all sessions.")
 app.command()(declared(everyday.key))

@@ -1,5 +1,8 @@
 """`reviewstate chat`."""
 
+import re
+import textwrap
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from typing import Annotated
 
@@ -15,10 +18,20 @@ from reviewstate.cli.options import (
     SessionOption,
     declared,
 )
-from reviewstate.cli.render import conversation
-from reviewstate.commands import chat as commands
+from reviewstate.cli.output import DIM, json_text, styled, warn_if_cut, write
+from reviewstate.model.records import TOOL_CALL, TOOL_RESULT, Entry
+from reviewstate.reports import conversation as commands
+from reviewstate.util import jsontext
+from reviewstate.util.strings import one_line, plural, printable
+from reviewstate.util.times import iso
 
 app = typer.Typer(name="chat", help="Append to and read a session's transcript.")
+
+_COLOURS = {"user": "1;34", "agent": "1;32", "system": "1;33"}
+_ARROWS: dict[str | None, str] = {TOOL_CALL: "→", TOOL_RESULT: "←"}
+_FOLDED_WIDTH = 74
+
+
 app.command()(declared(everyday.append))
 
 
@@ -41,16 +54,117 @@ def show_entries(
     """Print the conversation."""
     session = either_session(id, session)
     with closing(commands.entries(ctx.obj, session, after=after, follow=follow)) as transcript:
-        entries = conversation.at_most(transcript, limit, endless=follow)
+        entries = at_most(transcript, limit, endless=follow)
         if not as_json:
-            entries = commands.with_asides(
+            entries = commands.with_decisions_and_mail(
                 ctx.obj, session, entries, after=after, to_the_end=limit is None
             )
         if as_json and follow:
-            conversation.show_json_lines(entries)
+            show_json_lines(entries)
         elif as_json:
-            conversation.show_json_array(entries)
+            show_json_array(entries)
         elif markdown:
-            conversation.show_markdown(entries, unfold=tools)
+            show_markdown(entries, unfold=tools)
         else:
-            conversation.show_text(entries, unfold=tools)
+            show_text(entries, unfold=tools)
+
+
+def at_most(entries: Iterator[Entry], limit: int | None, *, endless: bool) -> Iterator[Entry]:
+    """Yield up to `limit` entries, then say if there are more, unless looking could wait."""
+    for count, entry in enumerate(entries, 1):
+        yield entry
+        if count == limit:
+            if not endless and next(entries, None):
+                warn_if_cut(limit)
+            return
+
+
+def show_json_lines(entries: Iterable[Entry]) -> None:
+    """Print each entry as a line of JSON."""
+    for entry in entries:
+        write(json_text(entry.to_json()) + "\n")
+
+
+def show_json_array(entries: Iterable[Entry]) -> None:
+    """Print one JSON array, without holding its entries in memory."""
+    separator = "["
+    for entry in entries:
+        write(separator + json_text(entry.to_json()))
+        separator = ",\n "
+    if separator == "[":
+        write("[")
+    write("]\n")
+
+
+def show_text(entries: Iterable[Entry], *, unfold: bool) -> None:
+    """Print entries for a terminal. `unfold` shows tool calls and their output in full."""
+    for entry in entries:
+        if entry.kind == "event":
+            arrow = _ARROWS.get(entry.event_type, "·")
+            text = _event(entry, unfold).replace("\n", "\n    ")
+            write(styled(f"  {arrow} {text}", DIM) + "\n")
+            continue
+        heading = styled(_speaker(entry), _COLOURS[entry.kind]) + styled(f"  {_stamp(entry)}", DIM)
+        if entry.sequence != 1:
+            heading = "\n" + heading
+        body = printable("\n".join([entry.text, *_notes(entry)]))
+        write(f"{heading}\n{textwrap.indent(body, '  ')}\n")
+
+
+def show_markdown(entries: Iterable[Entry], *, unfold: bool) -> None:
+    """Print entries as Markdown. `unfold` shows tool calls and their output in full."""
+    from reviewstate.util.markdown import (
+        fenced,  # which loads a Markdown parser
+        quoted,
+    )
+
+    for entry in entries:
+        if entry.kind == "event":
+            write(fenced(printable(_event(entry, unfold))) + "\n\n")
+            continue
+        speaker = re.sub(r"[\\`*_\[\]<>&!#]", r"\\\g<0>", _speaker(entry))
+        body = quoted(printable("\n\n".join([entry.text, *_notes(entry)])))
+        write(f"**{speaker}** · {_stamp(entry)}\n\n{body}\n\n")
+
+
+def _speaker(entry: Entry) -> str:
+    if entry.role in (None, entry.kind, "assistant"):
+        return one_line(entry.kind)
+    return one_line(f"{entry.kind} ({entry.role})")
+
+
+def _stamp(entry: Entry) -> str:
+    time = f"{iso(entry.at)[:16].replace('T', ' ')} UTC"
+    if not entry.sequence:  # a decision of the gate, or mail
+        return time
+    return f"#{entry.sequence} {time}"
+
+
+def _event(entry: Entry, unfold: bool) -> str:
+    if entry.event_type == TOOL_RESULT:
+        return _tool_output(entry, unfold)
+    text = entry.text or jsontext.dump(entry.event)
+    if unfold:
+        return text.rstrip("\n")
+    return one_line(text, _FOLDED_WIDTH)
+
+
+def _tool_output(entry: Entry, unfold: bool) -> str:
+    if unfold:
+        return entry.text.rstrip("\n")
+    lines = plural(len(entry.text.splitlines()), "line")
+    if entry.event and entry.event.get("error"):
+        return f"(failed, {lines} of output)"
+    return f"({lines} of output)"
+
+
+def _notes(entry: Entry) -> list[str]:
+    handoff = entry.handoff or {}
+    handoff_parts = [str(handoff[key]) for key in ("kind", "role", "reason") if handoff.get(key)]
+    notes = {
+        "module": entry.module,
+        "decision": entry.decision,
+        "attached": ", ".join(entry.attachments or ()),
+        "handoff": ", ".join(handoff_parts),
+    }
+    return [f"({name}: {one_line(value)})" for name, value in notes.items() if value]

@@ -4,13 +4,14 @@ from typing import Annotated
 
 import typer
 
+from reviewstate.checkpoints import restore as restore_module
+from reviewstate.checkpoints import take as commands
 from reviewstate.cli.inputs import either_session
 from reviewstate.cli.options import Invocation, Json, Limit, SessionArgument, SessionOption
 from reviewstate.cli.output import listing, row_limit, show
-from reviewstate.cli.render.patches import show_patch
-from reviewstate.commands import checkpoint as commands
-from reviewstate.core.text.strings import plural
-from reviewstate.core.workspace.drafts import ON_REQUEST
+from reviewstate.cli.patches import show_patch
+from reviewstate.model.checkpoints import ON_REQUEST
+from reviewstate.util.strings import plural
 
 app = typer.Typer(name="checkpoint", help="Save a session's files, and roll back to them.")
 
@@ -53,7 +54,7 @@ def diff(
     ctx: Invocation, number: Number, session: SessionOption = None, as_json: Json = False
 ) -> None:
     """Show what restoring a checkpoint would do."""
-    show_patch(commands.diff(ctx.obj, session, number), as_json)
+    show_patch(restore_module.diff(ctx.obj, session, number), as_json)
 
 
 @app.command()
@@ -67,7 +68,7 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Go back to a checkpoint, after taking one of the present."""
-    restored = commands.restore(ctx.obj, session, number, force=force)
+    restored = restore_module.restore(ctx.obj, session, number, force=force)
     counts = f"{plural(restored.written, 'file')} written, {restored.removed:,} removed"
     text = f"Restored checkpoint {number}: {counts}. To undo this, restore {restored.undo}."
     show(restored, as_json, text)

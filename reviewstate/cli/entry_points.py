@@ -5,12 +5,13 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli.exits import UsageError
 from reviewstate.cli.options import Invocation
-from reviewstate.commands.context import Context
-from reviewstate.core.errors import ToolError
+from reviewstate.cli.output import UsageError
+from reviewstate.config import paths
+from reviewstate.context import Context
 from reviewstate.hosts import CHOICES
-from reviewstate.system import lock, paths
+from reviewstate.util import lock
+from reviewstate.util.errors import ToolError
 
 app = typer.Typer()
 

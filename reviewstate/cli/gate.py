@@ -1,30 +1,40 @@
 """`reviewstate check`, `gate` and `config`."""
 
 import json
+import shlex
 from typing import Annotated
 
 import typer
 
-from reviewstate.cli.exits import ExitCode
 from reviewstate.cli.inputs import either_session
 from reviewstate.cli.options import Invocation, Json, SessionArgument, SessionOption
-from reviewstate.cli.output import say, show, show_json, table, warn
-from reviewstate.cli.render.gate import (
-    describe_outcome,
-    describe_reviewed,
-    describe_switched_off,
-    describe_switched_on,
-)
-from reviewstate.cli.render.turns import describe_none_open, describe_open
-from reviewstate.commands import gate as commands
-from reviewstate.core.errors import ToolError
-from reviewstate.core.review.state import Action
+from reviewstate.cli.output import ExitCode, say, show, show_json, table, warn
+from reviewstate.cli.turns import describe_none_open, describe_open
+from reviewstate.gate import check as check_module
+from reviewstate.gate import commands, setup
 from reviewstate.gate.check import Request
+from reviewstate.gate.commands import Reviewed
+from reviewstate.gate.messages import list_findings
+from reviewstate.gate.setup import Switched
+from reviewstate.model.gate import Action, Reason
+from reviewstate.reviewers.outcome import Outcome
+from reviewstate.reviewers.spec import SELF
+from reviewstate.util.errors import ToolError
+from reviewstate.util.strings import list_names, one_line, plural
 
 app = typer.Typer()
 gate = typer.Typer(help="Set the review gate up, and decide for it.")
 config = typer.Typer(help="The settings in force.")
+
+_NO_REVIEW = {
+    Reason.UNCHANGED: "Nothing has changed.",
+    Reason.NOT_NEEDED: "This change needs no review.",
+}
+
+
 app.add_typer(gate, name="gate")
+
+
 app.add_typer(config, name="config")
 
 
@@ -49,7 +59,7 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Review the current change, for pre-commit and CI. Exits 1 if it is refused."""
-    checked = commands.check(ctx.obj, Request(base, staged, not no_cache), reviewers or [])
+    checked = check_module.check(ctx.obj, Request(base, staged, not no_cache), reviewers or [])
     if checked.outcome.failed:
         show(checked, as_json, None)
         raise ToolError(checked.outcome.detail)
@@ -75,8 +85,8 @@ def on(
     as_json: Json = False,
 ) -> None:
     """Add reviewers for this project, try each, and let them run its code."""
-    switched = commands.turn_on(ctx.obj, reviewers or [], runs or [], dry_run)
-    text = describe_switched_on(switched, dry_run=dry_run, has_hooks=commands.has_hooks())
+    switched = setup.turn_on(ctx.obj, reviewers or [], runs or [], dry_run)
+    text = describe_switched_on(switched, dry_run=dry_run, has_hooks=setup.has_hooks())
     show(switched, as_json, text)
 
 
@@ -89,7 +99,7 @@ def off(
     as_json: Json = False,
 ) -> None:
     """Turn the gate off for this project, or take only some reviewers off it."""
-    switched = commands.turn_off(ctx.obj, reviewers or [])
+    switched = setup.turn_off(ctx.obj, reviewers or [])
     show(switched, as_json, describe_switched_off(switched))
 
 
@@ -162,3 +172,72 @@ def show_config(ctx: Invocation, as_json: Json = False) -> None:
         warn(problem)
     if settings.problems:
         raise ExitCode(64)
+
+
+def describe_outcome(outcome: Outcome) -> str:
+    """Give the verdict, its findings, and what nobody checked."""
+    if outcome.reason in _NO_REVIEW:
+        return _NO_REVIEW[outcome.reason]
+    if outcome.reason == Reason.NOT_COVERED and not outcome.uncovered:
+        return f"Nothing was reviewed: {outcome.detail}."
+    unchecked = f"No reviewer checked {list_names(outcome.uncovered)}."
+    if outcome.reason == Reason.NOT_COVERED:
+        return f"Not covered. {unchecked}"
+    source = outcome.reviewer or "the secret scan"
+    if outcome.cached:
+        source += ", from the cache"
+    verdict = "Passed"
+    if outcome.blocking:
+        verdict = f"Refused, with {plural(len(outcome.blocking), 'finding')}"
+    lines = [f"{verdict} ({source}).", list_findings(outcome.findings, fingerprints=True)]
+    if outcome.uncovered:
+        lines.append(unchecked)
+    if outcome.passed and outcome.unchecked_by:
+        lines.append(f"{list_names(outcome.unchecked_by)} did not check all of it.")
+    return "\n".join(filter(None, lines))
+
+
+def describe_reviewed(reviewed: Reviewed) -> str:
+    """Say whether an open change is closed now, and why."""
+    name = one_line(reviewed.name or reviewed.session)
+    outcome = reviewed.outcome
+    if reviewed.is_closed:
+        return f"The change of {name} is closed. {describe_outcome(outcome)}"
+    if outcome.blocking:
+        return f"The change of {name} stays open. {describe_outcome(outcome)}"
+    return f"The change of {name} stays open: {_why_open(outcome)}"
+
+
+def _why_open(outcome: Outcome) -> str:
+    if outcome.failed or not outcome.unchecked_by:
+        return outcome.detail
+    if SELF in outcome.unchecked_by:
+        return "its own agent has yet to pass it. Let that go on, or see `reviewstate gate show`."
+    return f"{list_names(outcome.unchecked_by)} did not check all of it."
+
+
+def describe_switched_on(switched: Switched, *, dry_run: bool, has_hooks: bool) -> str:
+    """Say how each reviewer's trial went, and what is left to do."""
+    lines = []
+    for trial in switched.trials:
+        lines.append(f"{trial.name}: {trial.detail if trial.status == 'ok' else trial.status}")
+        lines += [f"  {command}" for command in trial.commands]
+    state = "would be on" if dry_run else "is on"
+    lines.append(f"The gate {state} in {switched.project}, with {', '.join(switched.reviewers)}.")
+    failed = shlex.join(trial.name for trial in switched.trials if trial.status != "ok")
+    if failed and not dry_run:
+        lines.append(f"Fix what does not work, or take it off: reviewstate gate off {failed}")
+    if switched.lacks_command:
+        lines.append(
+            'None of these runs your tests. To add them: reviewstate gate on --run "COMMAND"'
+        )
+    if not has_hooks:
+        lines.append("No agent is connected yet: run `reviewstate install`.")
+    return "\n".join(lines)
+
+
+def describe_switched_off(switched: Switched) -> str:
+    """Say which reviewers are left."""
+    if switched.reviewers:
+        return f"The gate stays on in {switched.project}, with {', '.join(switched.reviewers)}."
+    return f"The gate is off in {switched.project}."

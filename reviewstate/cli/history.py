@@ -5,14 +5,15 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli.exits import ExitCode
 from reviewstate.cli.inputs import either_session
 from reviewstate.cli.options import Invocation, Json, SessionArgument, SessionOption
-from reviewstate.cli.output import show, show_json, warn, write_data
-from reviewstate.commands import history as commands
-from reviewstate.core.text.strings import plural
-from reviewstate.history.import_progress import ImportProgress
-from reviewstate.system import paths
+from reviewstate.cli.output import ExitCode, show, show_json, warn, write_data
+from reviewstate.config import paths
+from reviewstate.reports.html import write
+from reviewstate.transcripts.importing import ImportProgress
+from reviewstate.transfer import export as export_module
+from reviewstate.transfer import importing as commands
+from reviewstate.util.strings import plural
 
 app = typer.Typer()
 
@@ -68,9 +69,11 @@ def export(
     """Write everything, or one session, as versioned JSON Lines, without secrets."""
     session = either_session(id, session)
     if output == "-":
-        commands.export(ctx.obj, session, output, stdout=write_data, as_array=as_json, exact=exact)
+        export_module.export(
+            ctx.obj, session, output, stdout=write_data, as_array=as_json, exact=exact
+        )
         return
-    commands.export(ctx.obj, session, output, stdout=write_data, exact=exact)
+    export_module.export(ctx.obj, session, output, stdout=write_data, exact=exact)
     if as_json:
         show_json({"path": paths.absolute(output)})
 
@@ -89,7 +92,7 @@ def report(
 ) -> None:
     """Write a session, or an overview, as one self-contained HTML page."""
     session = either_session(id, session)
-    commands.report(ctx.obj, session, output, stdout=write_data, since=since)
+    write.report(ctx.obj, session, output, stdout=write_data, since=since)
     if output != "-":
         show({"path": paths.absolute(output)}, as_json, f"Wrote {output}")
 

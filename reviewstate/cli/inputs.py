@@ -2,12 +2,10 @@
 
 import sys
 
-from reviewstate.cli.exits import UsageError
-from reviewstate.commands.inputs import open_input
-from reviewstate.core import limits
-from reviewstate.core.text import jsontext
-from reviewstate.core.text.strings import decode
-from reviewstate.system import files
+from reviewstate.cli.output import UsageError
+from reviewstate.util import files, jsontext, limits
+from reviewstate.util.files import open_input
+from reviewstate.util.strings import decode
 
 
 def input_name(path: str) -> str:

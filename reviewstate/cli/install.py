@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
+from reviewstate.admin import install as installing
+from reviewstate.admin import launchd
 from reviewstate.cli.options import Invocation, Json
 from reviewstate.cli.output import show, warn
-from reviewstate.core.errors import InputError
+from reviewstate.config import paths
 from reviewstate.hosts import CHOICES, NAMES
-from reviewstate.system import paths
-from reviewstate.upkeep import install as installing
-from reviewstate.upkeep import launchd
+from reviewstate.util.errors import InputError
 
 app = typer.Typer()
 

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from reviewstate.cli.everyday import ledger as everyday
+from reviewstate.cli.everyday import ledger as render
 from reviewstate.cli.inputs import either_session, text_argument
 from reviewstate.cli.options import (
     Invocation,
@@ -15,11 +16,10 @@ from reviewstate.cli.options import (
     declared,
 )
 from reviewstate.cli.output import listing, row_limit, show, warn
-from reviewstate.cli.render import ledger as render
-from reviewstate.commands import ledger as commands
-from reviewstate.commands.gate import awaited_reviewers
-from reviewstate.core import limits
-from reviewstate.core.text.strings import list_names, plural
+from reviewstate.gate.commands import awaited_reviewers
+from reviewstate.records import ledger as commands
+from reviewstate.util import limits
+from reviewstate.util.strings import list_names, plural
 
 app = typer.Typer(name="ledger", help="How many turns each finding has come back.")
 app.command()(declared(everyday.record))

@@ -6,7 +6,7 @@ import typer
 
 from reviewstate.cli.everyday import mail as everyday
 from reviewstate.cli.everyday import mailbox as everyday_mailbox
-from reviewstate.cli.exits import ExitCode
+from reviewstate.cli.everyday import mailbox as render
 from reviewstate.cli.inputs import either_session, text_argument, text_option
 from reviewstate.cli.options import (
     Body,
@@ -17,13 +17,12 @@ from reviewstate.cli.options import (
     SessionOption,
     declared,
 )
-from reviewstate.cli.output import show
-from reviewstate.cli.render import mail as render
-from reviewstate.commands import mail as commands
-from reviewstate.commands import mailbox
-from reviewstate.core import limits
-from reviewstate.core.errors import InputError
-from reviewstate.core.times import parse_seconds
+from reviewstate.cli.output import ExitCode, show
+from reviewstate.mail import mailbox
+from reviewstate.mail import send as commands
+from reviewstate.util import limits
+from reviewstate.util.errors import InputError
+from reviewstate.util.times import parse_seconds
 
 app = typer.Typer(name="mail", help="Mail between sessions, and to and from you as `user`.")
 

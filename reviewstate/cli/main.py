@@ -6,11 +6,10 @@ import sys
 from types import SimpleNamespace
 from typing import TYPE_CHECKING
 
-from reviewstate.cli.everyday.parse import Call, parse
-from reviewstate.cli.exits import ExitCode, UsageError
-from reviewstate.cli.output import PipeClosedError, warn
-from reviewstate.commands.context import Context
-from reviewstate.core.errors import Error, describe
+from reviewstate.cli.everyday.parse import ParsedCommand, parse
+from reviewstate.cli.output import ExitCode, PipeClosedError, UsageError, warn
+from reviewstate.context import Context
+from reviewstate.util.errors import Error, describe
 
 if TYPE_CHECKING:
     import typer
@@ -67,7 +66,7 @@ def _run(args: list[str], database: str | None, words: list[str]) -> int:
     return root.run(args, _command_in(words))
 
 
-def _run_everyday(call: Call, context: Context) -> None:
+def _run_everyday(call: ParsedCommand, context: Context) -> None:
     function = getattr(__import__(call.module, fromlist=[call.function]), call.function)
     if call.takes_context:
         function(SimpleNamespace(obj=context), **call.values)
@@ -95,7 +94,7 @@ def _split_database(args: list[str]) -> tuple[str | None, list[str]]:
 
 
 def _report_bug(context: Context, error: Exception) -> None:
-    from reviewstate.system import failures
+    from reviewstate.store import failures
 
     message = f"this is a bug ({describe(error)})."
     with contextlib.suppress(Error):

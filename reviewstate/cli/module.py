@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
+from reviewstate.checkpoints.drafts import commands
 from reviewstate.cli.options import Invocation, Json, SessionOption
 from reviewstate.cli.output import show
-from reviewstate.cli.render.patches import show_patch
-from reviewstate.commands import module as commands
+from reviewstate.cli.patches import show_patch
 
 app = typer.Typer(name="module", help="Draft modules: isolated copies to work in and approve.")
 

@@ -5,7 +5,7 @@ from typing import Annotated, TypeVar, get_type_hints
 
 import typer
 
-from reviewstate.commands.context import Context
+from reviewstate.context import Context
 
 Command = TypeVar("Command", bound=Callable[..., None])
 

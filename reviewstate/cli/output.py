@@ -1,4 +1,4 @@
-"""Printing. Stored text never reaches a terminal as anything but text."""
+"""Printing, and ending a command early. Stored text reaches a terminal only as text."""
 
 import json
 import os
@@ -7,12 +7,12 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from reviewstate.commands.page import Page
-from reviewstate.core.errors import ToolError
-from reviewstate.core.records import as_json
-from reviewstate.core.text.strings import clean, list_names, one_line, printable
-from reviewstate.core.times import ago, iso, parse_time
-from reviewstate.system import clock
+from reviewstate.model.records import as_json
+from reviewstate.util import clock
+from reviewstate.util.errors import ToolError
+from reviewstate.util.paging import Page
+from reviewstate.util.strings import clean, list_names, one_line, printable
+from reviewstate.util.times import ago, iso, parse_time
 
 BOLD = "1"
 DIM = "2"
@@ -22,6 +22,17 @@ _TERMINAL_ROWS = 50
 _NARROWEST = 9
 _WIDEST_PADDING = 60
 _GAP = "  "
+
+
+class ExitCode(Exception):
+    """Ends a command that has said all it has to say."""
+
+    def __init__(self, code: int) -> None:
+        self.code = code
+
+
+class UsageError(Exception):
+    """The arguments do not go together, in a way that their declarations cannot express."""
 
 
 class PipeClosedError(Exception):

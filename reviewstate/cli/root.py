@@ -11,8 +11,8 @@ from typer.core import TyperGroup
 from reviewstate import __version__
 from reviewstate.cli.options import Invocation
 from reviewstate.cli.output import warn
-from reviewstate.commands.context import Context
-from reviewstate.core.errors import InputError
+from reviewstate.context import Context
+from reviewstate.util.errors import InputError
 
 # The commands by job, as the help lists them, each with its module. A command loads only its own.
 JOBS = {
@@ -36,10 +36,10 @@ JOBS = {
     "Setup and upkeep": {
         "install": "install",
         "uninstall": "install",
-        "doctor": "upkeep",
+        "doctor": "admin",
         "config": "gate",
-        "prune": "upkeep",
-        "db": "upkeep",
+        "prune": "admin",
+        "db": "admin",
     },
     "Run by the agents": {"hook": "entry_points", "mcp": "entry_points"},
     "Workspaces": {"checkpoint": "checkpoint", "module": "module", "attachment": "attachment"},

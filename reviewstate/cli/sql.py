@@ -1,16 +1,19 @@
 """`reviewstate sql`."""
 
-from typing import Annotated
+import csv
+import io
+from typing import Annotated, Any
 
 import typer
 
+from reviewstate.admin import sql as commands
+from reviewstate.admin.sql import QueryResult
 from reviewstate.cli.inputs import text_argument
 from reviewstate.cli.options import Invocation, Json, Limit
-from reviewstate.cli.output import show_json, warn_if_cut
-from reviewstate.cli.render.sql import show_csv, show_table
-from reviewstate.commands import sql as commands
-from reviewstate.core import limits
-from reviewstate.core.errors import InputError
+from reviewstate.cli.output import show_json, table, warn_if_cut, write
+from reviewstate.util import limits
+from reviewstate.util.errors import InputError
+from reviewstate.util.strings import printable, spreadsheet_safe
 
 app = typer.Typer()
 
@@ -38,3 +41,28 @@ def sql(
         show_csv(result)
     else:
         show_table(result)
+
+
+def show_csv(result: QueryResult) -> None:
+    """Print CSV in which no text can pass for a formula."""
+    buffer = io.StringIO()
+    writer = csv.writer(buffer)
+    for row in (result.columns, *result.rows):
+        writer.writerow([_csv_cell(value) for value in row])
+    write(buffer.getvalue())
+
+
+def show_table(result: QueryResult) -> None:
+    """Print a table, or nothing for a statement that has no columns."""
+    if result.columns:
+        table(result.columns, [[_table_cell(value) for value in row] for row in result.rows])
+
+
+def _csv_cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return spreadsheet_safe(printable(value))
+    return value
+
+
+def _table_cell(value: Any) -> str:
+    return "" if value is None else str(value)

@@ -3,17 +3,30 @@
 Each imports its own code, which is slow to load, since every `session` command loads this module.
 """
 
-from typing import Annotated
+import shlex
+import textwrap
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from reviewstate.cli.exits import ExitCode
 from reviewstate.cli.inputs import one_session
 from reviewstate.cli.options import Id, IdOption, Invocation, Json
-from reviewstate.cli.output import show, show_json
+from reviewstate.cli.output import ExitCode, say, show, show_json, table, warn, when
+from reviewstate.model.turns import ON_DISK, Turn
+from reviewstate.util.strings import list_names, one_line
+from reviewstate.vcs.patch import FileChange
+
+if TYPE_CHECKING:
+    from reviewstate.gate.open_changes import OpenChange
+    from reviewstate.turns.blame import Blamed
+    from reviewstate.turns.undo import Undone
+
 
 app = typer.Typer()
 session_app = typer.Typer()
+
+_PROMPT_WIDTH = 76
 
 
 @session_app.command()
@@ -28,11 +41,10 @@ def diff(
     as_json: Json = False,
 ) -> None:
     """Show a session's own work as a patch."""
-    from reviewstate.cli.render.patches import show_patch
-    from reviewstate.cli.render.turns import show_stat
-    from reviewstate.commands import turns as commands
+    from reviewstate.cli.patches import show_patch
+    from reviewstate.turns.diff import changes_of
 
-    changes = commands.diff(ctx.obj, one_session(id, session), turn)
+    changes = changes_of(ctx.obj, one_session(id, session), turn)
     if stat:
         show_stat(changes, as_json)
     else:
@@ -55,8 +67,7 @@ def undo(
     as_json: Json = False,
 ) -> None:
     """Take back one turn, and keep all other edits. Exits 1 on a conflict."""
-    from reviewstate.cli.render.turns import describe_undo
-    from reviewstate.commands import turns as commands
+    from reviewstate.gate import commands
 
     name = one_session(id, session)
     undone = commands.undo(ctx.obj, name, turn, everything=everything, dry_run=dry_run)
@@ -68,7 +79,7 @@ def undo(
 @session_app.command()
 def brief(ctx: Invocation, id: Id = None, session: IdOption = None, as_json: Json = False) -> None:
     """Print what another agent needs to take over, as Markdown."""
-    from reviewstate.commands import brief as commands
+    from reviewstate.reports import brief as commands
 
     text = commands.brief(ctx.obj, one_session(id, session))
     show({"brief": text}, as_json, text.rstrip())
@@ -81,11 +92,122 @@ def blame(
     as_json: Json = False,
 ) -> None:
     """Name the session, the turn and the prompt behind each line of a file."""
-    from reviewstate.cli.render.turns import show_blame
-    from reviewstate.commands import turns as commands
+    from reviewstate.turns import blame as blame_module
 
-    lines = commands.blame(ctx.obj, place)
+    lines = blame_module.blame(ctx.obj, place)
     if as_json:
         show_json(lines)
     else:
         show_blame(lines)
+
+
+def show_stat(changes: Sequence[FileChange], wants_json: bool) -> None:
+    """Print how many lines each file gained and lost."""
+    files, rows = [], []
+    for change in changes:
+        signs = [sign for sign, _, _ in change.lines()]
+        added, removed = signs.count(b"+"), signs.count(b"-")
+        files.append({"path": change.path, "added": added, "removed": removed})
+        if change.binary:
+            rows.append([change.path, "-", "-"])
+        else:
+            rows.append([change.path, str(added), str(removed)])
+    if wants_json:
+        show_json({"files": files})
+    elif rows:
+        table(["file", "added", "removed"], rows)
+    else:
+        warn("no change is recorded; a turn under way is recorded when it stops")
+
+
+def describe_undo(undone: "Undone", everything: bool, dry_run: bool) -> str:
+    """Say what an undo did, and what it left."""
+    turn = f"turn {undone.turn}"
+    # By id, since `last` may mean another session by the time that this is typed.
+    command = f"reviewstate session undo {shlex.quote(one_line(undone.session))} --turn"
+    if undone.conflicts:
+        heading = f"Nothing was changed, because later edits overlap {turn} in:"
+        return _with_files(heading, undone.conflicts)
+    if undone.restored:
+        turn += f", the undo of turn {undone.restored}, which puts that work back"
+    verb = "Would undo" if dry_run else "Undid"
+    parts = [f"Nothing to undo in turn {undone.turn}."]
+    if undone.files:
+        parts = [_with_files(f"{verb} {turn} in:", undone.files)]
+    if undone.skipped:
+        heading = "Left these, since large and secret files and submodule links are not kept:"
+        parts.append(_with_files(heading, undone.skipped))
+    if undone.uncertain and not everything:
+        parts.append(_with_files("Left what may not be the agent's, in:", undone.uncertain))
+        parts.append(f"To undo that too: {command} {undone.turn} --all")
+    if undone.undo:
+        parts.append(f"To take this back: {command} {undone.undo}")
+    return "\n".join(parts)
+
+
+def _with_files(heading: str, paths: Sequence[str]) -> str:
+    return "\n  ".join([heading, *map(one_line, paths)])
+
+
+def show_blame(lines: Sequence["Blamed"]) -> None:
+    """Print each line with a reference to its turn, and then those turns with their prompts."""
+    names = {line.turn: line.name or line.turn.session for line in lines if line.turn}
+    references = {turn: f"[{number}]" for number, turn in enumerate(names, 1)}
+    labels = [_label(line, references) for line in lines]
+    width = max(map(len, labels), default=0)
+    digits = len(str(lines[-1].line)) if lines else 0
+    for label, line in zip(labels, lines, strict=True):
+        say(f"{label:<{width}} {line.line:>{digits}}  {line.text}".rstrip())
+    say("")
+    for turn, name in names.items():
+        say(f"{references[turn]} {one_line(name)}, turn {turn.number}, {when(turn.started_at)}")
+        for text in textwrap.wrap(one_line(turn.prompt, 300), _PROMPT_WIDTH):
+            say(f"    {text}")
+    if not names:
+        say("No recorded turn wrote this.")
+    if any(label.endswith("?") for label in labels):
+        say("?   It changed in that turn, but no editing tool or commit shows it.")
+
+
+def _label(line: "Blamed", references: dict[Turn, str]) -> str:
+    if line.turn is None:
+        return ""
+    if line.certain:
+        return references[line.turn]
+    return f"{references[line.turn]}?"
+
+
+def describe_open(change: "OpenChange") -> str:
+    """Show an open change with its findings, and the commands that close it."""
+    from reviewstate.gate.messages import list_for_person
+
+    name = one_line(change.name or change.session)
+    state = "is not reviewed yet"
+    if change.findings:
+        state = "was rejected"
+    elif change.unchecked_by:
+        state = f"has yet to be checked by {list_names(change.unchecked_by)}"
+    places = "".join(f", on {one_line(place)}" for place in change.places if place)
+    if change.versions.root != change.project:
+        places += f", in {one_line(change.versions.root, 4096)}"
+    lines = [_with_files(f"The change of {name} {state}{places}:", change.files), "", change.diff()]
+    if change.findings:
+        lines.append(list_for_person(change.findings, change.objections, most=len(change.findings)))
+        lines.append("To dismiss a finding: reviewstate ledger dismiss FINGERPRINT --reason TEXT")
+    if change.is_on_disk:
+        lines.append(f"To have it reviewed now: reviewstate gate review {shlex.quote(name)}")
+    if ON_DISK in change.places:
+        turns = sorted({edit.turn for edit in change.edits}, reverse=True)
+        undo = f"reviewstate session undo {shlex.quote(name)} --turn {turns[0]}"
+        earlier = "".join(f", then {turn}" for turn in turns[1:])
+        lines.append(f"To take it back: {undo}{earlier}")
+    lines.append(f"To accept it as it is: reviewstate gate waive --session {shlex.quote(name)}")
+    return "\n".join(lines)
+
+
+def describe_none_open(elsewhere: Sequence[str]) -> str:
+    """Say that nothing is open here, and how to see what these sessions have left open."""
+    if not elsewhere:
+        return "No change is open here."
+    commands = [f"reviewstate gate show {shlex.quote(one_line(name))}" for name in elsewhere]
+    return "\n  ".join(["No change is open here. To see those that are:", *commands])

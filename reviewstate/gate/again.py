@@ -1,36 +1,35 @@
 """Reviewing an open change again, outside any stop of its agent."""
 
-from reviewstate.changes import remains
-from reviewstate.changes.versions import by_path
-from reviewstate.core.config.merged import Config
-from reviewstate.core.files.as_in_git import is_same
-from reviewstate.core.files.patch import identity
-from reviewstate.core.files.snapshot import Pair
-from reviewstate.core.review.outcome import Outcome
-from reviewstate.core.review.state import Action, GateState, HandOver, Reason
-from reviewstate.core.turns.records import ON_DISK, Owed
-from reviewstate.gate.decide import Result
+from reviewstate.config.load import Config
+from reviewstate.gate.decide import ReviewResult
 from reviewstate.gate.open_changes import OpenChange
+from reviewstate.model.files import Pair, is_same
+from reviewstate.model.gate import Action, GateState, HandOver, Reason
+from reviewstate.model.turns import ON_DISK, Owed
 from reviewstate.reviewers.job import Job
+from reviewstate.reviewers.outcome import Outcome
 from reviewstate.reviewers.panel import Panel
 from reviewstate.reviewers.secret_scan import level_for
 from reviewstate.reviewers.spec import SELF, gives_verdict
 from reviewstate.reviewers.tree import Tree
-from reviewstate.store.db.database import Store
-from reviewstate.store.db.transaction import Transaction
-from reviewstate.system import clock
+from reviewstate.store.database import Store
+from reviewstate.store.transaction import Transaction
+from reviewstate.turns import locate
+from reviewstate.turns.versions import by_path
+from reviewstate.util import clock
+from reviewstate.vcs.patch import identity
 
 
 def review_again(
     store: Store, config: Config, change: OpenChange, tree: Tree, local_until: float | None = None
-) -> Result:
+) -> ReviewResult:
     """Review a change that is on disk. It is `unreviewed` while a verdict on it is still owed."""
-    changes, unread = remains.readable(change.versions, _pairs(change))
+    changes, unread = locate.readable(change.versions, _pairs(change))
     level = level_for(changes, config)
     if level is None and unread:
-        return Result(Outcome(Reason.NOT_COVERED, uncovered=tuple(unread)))
+        return ReviewResult(Outcome(Reason.NOT_COVERED, uncovered=tuple(unread)))
     if level is None:
-        return Result(Outcome(Reason.NOT_NEEDED))
+        return ReviewResult(Outcome(Reason.NOT_NEEDED))
     job = Job(
         tree=tree,
         project=change.project,
@@ -47,10 +46,10 @@ def review_again(
     lacks_verdict = any(gives_verdict(config, name) for name in unchecked_by)
     if outcome.owes_nothing and (lacks_verdict or _leaves_findings(change, outcome)):
         outcome = outcome._replace(reason=Reason.UNREVIEWED)
-    return Result(outcome, job.identity)
+    return ReviewResult(outcome, job.identity)
 
 
-def record(store: Store, change: OpenChange, result: Result, started: int) -> None:
+def record(store: Store, change: OpenChange, result: ReviewResult, started: int) -> None:
     """Enter a result in the log of the change's session, and close the change if it allows."""
     outcome = result.outcome
     if outcome.failed or _leaves_findings(change, outcome):
@@ -87,7 +86,7 @@ def _leaves_findings(change: OpenChange, outcome: Outcome) -> bool:
     return change.rejected_by in outcome.unchecked_by
 
 
-def _reject(tx: Transaction, change: OpenChange, result: Result) -> Outcome:
+def _reject(tx: Transaction, change: OpenChange, result: ReviewResult) -> Outcome:
     """Put these findings in the place of the earlier ones, with the person."""
     outcome = result.outcome
     tx.turns.reject(change.edits)

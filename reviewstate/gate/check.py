@@ -1,33 +1,37 @@
-"""The same review for pre-commit and CI. It shares the cache, and touches no session."""
+"""`check`: the gate's review for pre-commit and CI. It shares the cache, and needs no session."""
 
 import os
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from reviewstate.changes.between import pairs_between
-from reviewstate.changes.remains import readable
-from reviewstate.changes.versions import Versions
-from reviewstate.core.config.merged import Config
-from reviewstate.core.errors import InputError
-from reviewstate.core.files.patch import identity
-from reviewstate.core.files.snapshot import Snapshot
-from reviewstate.core.review.level import matches
-from reviewstate.core.review.outcome import Outcome
-from reviewstate.core.review.state import Action, Reason
-from reviewstate.core.text.jsontext import Object
-from reviewstate.core.text.strings import list_names
+from reviewstate.config import paths
+from reviewstate.config.load import Config, load_config, refuse_inside
+from reviewstate.context import Context
 from reviewstate.gate.other_changes import close_passed
-from reviewstate.gate.pre_commit import base_for_pre_commit, is_in_commit_hook
-from reviewstate.gate.trust import refuse_inside
+from reviewstate.model.files import Snapshot
+from reviewstate.model.gate import Action, Reason
 from reviewstate.reviewers.job import Job
+from reviewstate.reviewers.outcome import Outcome
 from reviewstate.reviewers.panel import Panel
+from reviewstate.reviewers.policy import matches
 from reviewstate.reviewers.secret_scan import level_for
 from reviewstate.reviewers.spec import SELF, reviewer_named
 from reviewstate.reviewers.tree import in_index, on_disk
-from reviewstate.snapshot.take import take_for_review
-from reviewstate.store.db.database import Store
-from reviewstate.system import clock, paths
-from reviewstate.system.config_files import load_config
-from reviewstate.system.git import Git
+from reviewstate.store.database import Store
+from reviewstate.turns.locate import readable
+from reviewstate.turns.versions import Versions
+from reviewstate.util import clock, process
+from reviewstate.util.errors import InputError
+from reviewstate.util.jsontext import Object
+from reviewstate.util.strings import list_names
+from reviewstate.vcs.compare import pairs_between
+from reviewstate.vcs.git import Git
+from reviewstate.vcs.patch import identity
+from reviewstate.vcs.snapshots import take_for_review
+
+# `--all-files` and `--files`, also when they are shortened or joined with `-v`.
+_NAMES_FILES = re.compile(r"-v*av*|--a[a-z-]*|--fil[a-z]*(=.*)?")
 
 
 class Request(NamedTuple):
@@ -62,7 +66,22 @@ class Checked(NamedTuple):
         }
 
 
-def check(database: str, config: Config, root: str, request: Request) -> Checked:
+def check(context: Context, request: Request, reviewers: Sequence[str] = ()) -> Checked:
+    """Review the change in the working directory's checkout."""
+    root = paths.workspace_root(paths.require_cwd())
+    config = context.config()
+    if reviewers:
+        config = config.with_reviewers(reviewers)
+    if not config.is_broken("review.reviewers"):  # that one is about to be raised
+        for problem in config.problems:
+            context.warn(problem)
+    checked = _check(context.database(), config, root, request)
+    if checked.outcome.warning:
+        context.warn(checked.outcome.warning)
+    return checked
+
+
+def _check(database: str, config: Config, root: str, request: Request) -> Checked:
     """Review the files, or the index, against HEAD or against where it left a base."""
     started = clock.now()
     if not paths.is_checkout(root):
@@ -170,3 +189,32 @@ def _base(git: Git, revision: str | None) -> str | None:
     if parted is None:
         raise InputError(f"--base {revision} shares no commit with HEAD: fetch more history")
     return parted
+
+
+def is_in_commit_hook() -> bool:
+    """Tell whether git, or the pre-commit tool, has started this process."""
+    return bool(os.environ.get("PRE_COMMIT") or os.environ.get("GIT_INDEX_FILE"))
+
+
+def base_for_pre_commit(git: Git) -> str | None:
+    """Return the base that pre-commit was asked to check from; refuse what has no base."""
+    # Git names the index to the hooks of a commit, which may well be an empty one.
+    if not os.environ.get("PRE_COMMIT") or os.environ.get("GIT_INDEX_FILE"):
+        return None
+    start, end = (os.environ.get(f"PRE_COMMIT_{side}_REF") for side in ("FROM", "TO"))
+    head = git.commit("HEAD")
+    is_staged = bool(git.staged(head))
+    if start and end:
+        if git.commit(end) != head:
+            raise InputError(f"only what is checked out can be reviewed: check out {end} first")
+        if is_staged:
+            raise InputError("staged changes would count as part of those commits: stash them")
+        return start
+    asked = process.arguments(os.getppid())
+    if not is_staged or any(map(_NAMES_FILES.fullmatch, asked)):
+        raise InputError(
+            "this hook reviews a change, and pre-commit was not asked about one: "
+            "stage it, or use `pre-commit run --from-ref REV --to-ref HEAD`. "
+            "To leave this hook out, set SKIP=reviewstate-check"
+        )
+    return None

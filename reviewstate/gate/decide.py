@@ -3,14 +3,14 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from reviewstate.core.review.outcome import Outcome
-from reviewstate.core.review.policy import Policy
-from reviewstate.core.review.state import Action, GateState, HandOver, Reason, SelfReview
+from reviewstate.model.gate import Action, GateState, HandOver, Reason, SelfReview
+from reviewstate.reviewers.outcome import Outcome
+from reviewstate.reviewers.policy import Policy
 
 _ERRORS_IN_A_ROW = 2
 
 
-class Result(NamedTuple):
+class ReviewResult(NamedTuple):
     """What examining a stop found."""
 
     outcome: Outcome
@@ -21,7 +21,7 @@ class Result(NamedTuple):
     objections: tuple[tuple[str, str], ...] = ()
 
 
-class Moment(NamedTuple):
+class StopFacts(NamedTuple):
     """What is known only inside the transaction that ends the stop."""
 
     # Every blocking finding has used up its turns in the ledger.
@@ -65,7 +65,7 @@ class Decision(NamedTuple):
 
 
 def decide(
-    state: GateState, result: Result, moment: Moment, policy: Policy
+    state: GateState, result: ReviewResult, moment: StopFacts, policy: Policy
 ) -> tuple[GateState, Decision]:
     """Return the session's next state, and what to do about its stop."""
     outcome = result.outcome
@@ -92,7 +92,7 @@ def decide(
     return state, Decision(Move.HAND_OVER, Reason.HANDED_OVER, limit)
 
 
-def _may_stay_open(result: Result, policy: Policy) -> bool:
+def _may_stay_open(result: ReviewResult, policy: Policy) -> bool:
     match result.outcome.reason:
         case Reason.WAIVED | Reason.UNREVIEWED:
             return True
@@ -102,7 +102,7 @@ def _may_stay_open(result: Result, policy: Policy) -> bool:
 
 
 def _limit_reached(
-    state: GateState, outcome: Outcome, moment: Moment, policy: Policy
+    state: GateState, outcome: Outcome, moment: StopFacts, policy: Policy
 ) -> Limit | None:
     is_progressing = state.blocks > 0 and 0 < len(outcome.blocking) < state.blocking
     if moment.over_budget and (policy.turns_are_hard or not is_progressing):
@@ -119,7 +119,7 @@ def _limit_reached(
     return None
 
 
-def _may_waive(result: Result, policy: Policy) -> bool:
+def _may_waive(result: ReviewResult, policy: Policy) -> bool:
     if result.outcome.caused_by_project or result.change is None:
         return False
     return policy.block_cap == "allow"

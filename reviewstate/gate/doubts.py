@@ -1,9 +1,9 @@
 """Telling a blocked agent that the findings may come from someone else's work."""
 
-from reviewstate.core.review.outcome import Outcome
-from reviewstate.core.text.strings import list_names, one_line
-from reviewstate.core.turns.records import FileEdit
-from reviewstate.store.db.database import Store
+from reviewstate.model.turns import FileEdit
+from reviewstate.reviewers.outcome import Outcome
+from reviewstate.store.database import Store
+from reviewstate.util.strings import list_names, one_line
 
 _ADVICE = "If a finding comes from work that is not yours, leave that work alone and say so."
 

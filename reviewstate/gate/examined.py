@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-from reviewstate.core.config.merged import Config
-from reviewstate.core.turns.records import FileEdit
-from reviewstate.gate.decide import Result
+from reviewstate.config.load import Config
+from reviewstate.gate.decide import ReviewResult
+from reviewstate.model.turns import FileEdit
 
 
 class Examined(NamedTuple):
     """The review of one workspace, whose `config` it is."""
 
-    result: Result
+    result: ReviewResult
     config: Config
     project: str
     # The open edits that the result is about.

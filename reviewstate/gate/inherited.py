@@ -1,13 +1,14 @@
 """The open changes that earlier sessions left in a project, and what they mean for the next."""
 
-from reviewstate.changes import remains
-from reviewstate.changes.versions import Versions
-from reviewstate.core.review.findings import Finding
-from reviewstate.core.text.strings import MARK, cut, list_names, one_line
-from reviewstate.core.turns.records import ON_DISK, FileEdit
+from reviewstate.findings.finding import Finding
 from reviewstate.gate.messages import list_findings
 from reviewstate.gate.open_changes import OpenChange, close_finished, open_changes
-from reviewstate.store.db.database import Store
+from reviewstate.model.records import MESSAGE_PREFIX
+from reviewstate.model.turns import ON_DISK, FileEdit
+from reviewstate.store.database import Store
+from reviewstate.turns import locate
+from reviewstate.turns.versions import Versions
+from reviewstate.util.strings import cut, list_names, one_line
 
 _LONGEST_NOTE = 2000
 
@@ -38,7 +39,7 @@ def left_by(
             rejection = tx.gates.last_with_findings(change.session)
             turn = tx.turns.get(first.session, first.turn)
         is_earlier = rejection and turn and rejection.at <= turn.started_at
-        if is_earlier and remains.on_disk(versions, change.edits):
+        if is_earlier and locate.on_disk(versions, change.edits):
             return one_line(change.name or change.session)
     return None
 
@@ -48,7 +49,7 @@ def _note(change: OpenChange) -> str:
     place = next(iter(change.places))
     where = "" if place == ON_DISK else f" on {place}"
     note = (
-        f"{MARK} Another session, {one_line(change.name or change.session)}, left a change to "
+        f"{MESSAGE_PREFIX} Another session, {one_line(change.name or change.session)}, left a change to "
         f"{list_names(change.files)}{where} that {state}. Tell the user before you commit it or "
         "build on it. Its lines will not be reviewed as yours, but a test command that fails "
         "does block you, unless it fails just as it did for that session.\n"

@@ -3,20 +3,13 @@
 import shlex
 from collections.abc import Mapping, Sequence
 
-from reviewstate.core.review.findings import Finding
-from reviewstate.core.review.outcome import Notice, Outcome
-from reviewstate.core.review.policy import Policy
-from reviewstate.core.review.state import GateState, Reason
-from reviewstate.core.text.strings import (
-    MARK,
-    byte_length,
-    cut,
-    list_names,
-    one_line,
-    plural,
-    printable,
-)
+from reviewstate.findings.finding import Finding
 from reviewstate.gate.decide import Decision, Limit, Move
+from reviewstate.model.gate import GateState, Reason
+from reviewstate.model.records import MESSAGE_PREFIX
+from reviewstate.reviewers.outcome import Notice, Outcome
+from reviewstate.reviewers.policy import Policy
+from reviewstate.util.strings import byte_length, cut, list_names, one_line, plural, printable
 
 _LIST_BYTES = 6000
 _OUTPUT_BYTES = 5000
@@ -25,7 +18,7 @@ _LAST_LINES = 8
 
 def to_agent(outcome: Outcome) -> str:
     """Say why the agent may not stop."""
-    lines = [f"{MARK} {_problem(outcome)}", outcome.where, outcome.doubts]
+    lines = [f"{MESSAGE_PREFIX} {_problem(outcome)}", outcome.where, outcome.doubts]
     return "\n".join(filter(None, lines))
 
 
@@ -46,7 +39,7 @@ def to_person(
         notices.append(f"The change was not reviewed: {one_line(outcome.detail, 900)}")
     if outcome.warning:
         notices.append(outcome.warning)
-    return "\n".join(f"{MARK} {notice}" for notice in (*notices, *news))
+    return "\n".join(f"{MESSAGE_PREFIX} {notice}" for notice in (*notices, *news))
 
 
 def uncovered(outcome: Outcome) -> list[Notice]:

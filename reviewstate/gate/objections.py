@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from reviewstate.core.review.findings import Finding, from_log
-from reviewstate.core.review.state import GateState
-from reviewstate.core.secrets.scan import redact
-from reviewstate.core.text.strings import cut
-from reviewstate.core.turns.records import FileEdit
+from reviewstate.findings.finding import Finding, from_log
+from reviewstate.model.gate import GateState
+from reviewstate.model.turns import FileEdit
 from reviewstate.reviewers.tree import Tree
-from reviewstate.store.db.database import Store
+from reviewstate.secrets.scan import redact
+from reviewstate.store.database import Store
+from reviewstate.util.strings import cut
 
 _KEPT_TEXT = 1000
 

@@ -4,22 +4,23 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from reviewstate.changes import remains
-from reviewstate.changes.diff import without_secrets
-from reviewstate.changes.versions import Versions, by_root
-from reviewstate.core.errors import ToolError
-from reviewstate.core.files.patch import FileChange, render
-from reviewstate.core.files.snapshot import Pair
-from reviewstate.core.review.findings import Finding, from_log
-from reviewstate.core.review.state import Action, GateState, LoggedReview, Reason
-from reviewstate.core.secrets.paths import may_hold_secrets
-from reviewstate.core.secrets.scan import redact
-from reviewstate.core.text.jsontext import Object
-from reviewstate.core.turns.records import ON_DISK, FileEdit, Owed
-from reviewstate.store.db.database import Store
-from reviewstate.store.db.transaction import Transaction
-from reviewstate.system import clock, paths
-from reviewstate.system.git import Git
+from reviewstate.config import paths
+from reviewstate.findings.finding import Finding, from_log
+from reviewstate.model.files import Pair
+from reviewstate.model.gate import Action, GateState, LoggedReview, Reason
+from reviewstate.model.turns import ON_DISK, FileEdit, Owed
+from reviewstate.secrets.paths import may_hold_secrets
+from reviewstate.secrets.scan import redact
+from reviewstate.store.database import Store
+from reviewstate.store.transaction import Transaction
+from reviewstate.turns import locate
+from reviewstate.turns.diff import without_secrets
+from reviewstate.turns.versions import Versions, by_root
+from reviewstate.util import clock
+from reviewstate.util.errors import ToolError
+from reviewstate.util.jsontext import Object
+from reviewstate.vcs.git import Git
+from reviewstate.vcs.patch import FileChange, render
 
 _INDEX = "the index"
 _ONE_QUOTE = bytes.maketrans(b"'", b'"')
@@ -74,7 +75,7 @@ class OpenChange(NamedTuple):
     def described(self) -> list[FileChange]:
         """Compare its files, redacted, but not those that may hold secrets or cannot be read."""
         shown = [pair for pair in self.pairs if not may_hold_secrets(pair.path)]
-        return without_secrets(self.versions, shown, remains.readable(self.versions, shown).changes)
+        return without_secrets(self.versions, shown, locate.readable(self.versions, shown).changes)
 
     def diff(self) -> str:
         """Write the change as a patch, without the secrets in it."""
@@ -165,13 +166,13 @@ def _examine(store: Store, versions: Versions, edits: list[FileEdit], with_git: 
     newest = {edit.path: edit.new.digest for edit in edits}
     on_disk = [
         pair
-        for pair in remains.on_disk(versions, edits)
-        if pair.new.digest == newest[pair.path] or not remains.is_trivial(versions, pair)
+        for pair in locate.on_disk(versions, edits)
+        if pair.new.digest == newest[pair.path] or not locate.is_trivial(versions, pair)
     ]
-    absent = remains.lacking(versions, edits, on_disk)
+    absent = locate.lacking(versions, edits, on_disk)
     places = {ON_DISK: on_disk}
     if with_git and paths.is_checkout(versions.root):
-        places |= remains.on_branches(versions, absent)
+        places |= locate.on_branches(versions, absent)
         places[_INDEX] = _in_index(versions, edits)
     elif not with_git:
         places["git"] = _perhaps_in_git(store, versions.root, absent)
@@ -208,7 +209,7 @@ def _in_index(versions: Versions, edits: Sequence[FileEdit]) -> list[Pair]:
     committed = git.tree(head, sorted({edit.path for edit in edits}))
     index = committed | git.staged(head, conflicts=False)
     held = {edit.path: index[edit.path] for edit in edits if edit.path in index}
-    return remains.in_files(versions, [edit for edit in edits if edit.path in held], held)
+    return locate.in_files(versions, [edit for edit in edits if edit.path in held], held)
 
 
 def _perhaps_in_git(store: Store, root: str, absent: Sequence[FileEdit]) -> list[Pair]:

@@ -1,15 +1,15 @@
 """What the pass of one change means for those that other sessions have left open."""
 
-from reviewstate.core.files.snapshot import Pair
-from reviewstate.core.review.outcome import Outcome
-from reviewstate.core.turns.lines import gained
 from reviewstate.gate.again import record, review_again
-from reviewstate.gate.decide import Result
+from reviewstate.gate.decide import ReviewResult
 from reviewstate.gate.open_changes import OpenChange, close, open_changes
+from reviewstate.model.files import Pair
 from reviewstate.reviewers.job import Job
+from reviewstate.reviewers.outcome import Outcome
 from reviewstate.reviewers.panel import Panel
 from reviewstate.reviewers.spec import gives_verdict
-from reviewstate.system import clock
+from reviewstate.util import clock
+from reviewstate.vcs.diff import gained
 
 
 def close_passed(panel: Panel, outcome: Outcome, except_of: str | None = None) -> None:
@@ -32,7 +32,7 @@ def close_passed(panel: Panel, outcome: Outcome, except_of: str | None = None) -
             shared = Outcome(
                 outcome.reason, outcome.reviewer, cached=True, unchecked_by=outcome.unchecked_by
             )
-            record(store, change, Result(shared), clock.now())
+            record(store, change, ReviewResult(shared), clock.now())
         elif _may_be_mended(change, job, outcome) and _awaits_a_tool(panel, change):
             # Also if it looks finished: its flagged line may be rewritten, and as wrong as before.
             _review_again(panel, change)

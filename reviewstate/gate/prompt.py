@@ -1,7 +1,7 @@
 """What a prompt does to the gate."""
 
-from reviewstate.core.review.state import GateState
-from reviewstate.store.db.transaction import Transaction
+from reviewstate.model.gate import GateState
+from reviewstate.store.transaction import Transaction
 
 _SKIP_REQUEST = "[skip review]"
 

@@ -4,31 +4,31 @@ import functools
 import os
 from collections.abc import Sequence
 
-from reviewstate.changes import remains
-from reviewstate.changes.look import look_at
-from reviewstate.changes.recorder import Recorder
-from reviewstate.changes.versions import Versions, by_root
-from reviewstate.core.files.patch import FileChange, identity
-from reviewstate.core.files.snapshot import Pair
-from reviewstate.core.review.outcome import Notice, Outcome
-from reviewstate.core.review.policy import policy_of
-from reviewstate.core.review.state import Action, GateState, Reason
-from reviewstate.core.text.strings import list_names
-from reviewstate.core.turns.records import FileEdit
-from reviewstate.gate.decide import Result
+from reviewstate.config import paths
+from reviewstate.config.load import refuse_inside
+from reviewstate.gate.decide import ReviewResult
 from reviewstate.gate.doubts import doubts
 from reviewstate.gate.examined import Examined
 from reviewstate.gate.inherited import left_by
 from reviewstate.gate.objections import objections
 from reviewstate.gate.other_changes import close_passed
 from reviewstate.gate.silenced import silenced
-from reviewstate.gate.trust import refuse_inside
-from reviewstate.reviewers.job import Author, Job
+from reviewstate.model.files import Pair
+from reviewstate.model.gate import Action, GateState, Reason
+from reviewstate.model.turns import FileEdit
+from reviewstate.reviewers.job import ChangeAuthor, Job
+from reviewstate.reviewers.outcome import Notice, Outcome
 from reviewstate.reviewers.panel import Panel
+from reviewstate.reviewers.policy import policy_of
 from reviewstate.reviewers.secret_scan import level_for
 from reviewstate.reviewers.tree import in_index, on_disk
-from reviewstate.system import clock, paths
-from reviewstate.system.git import Git
+from reviewstate.turns import locate
+from reviewstate.turns.recorder import Recorder, read_state
+from reviewstate.turns.versions import Versions, by_root
+from reviewstate.util import clock
+from reviewstate.util.strings import list_names
+from reviewstate.vcs.git import Git
+from reviewstate.vcs.patch import FileChange, identity
 
 _STAGED = "This is about what is staged or committed, which differs from the files on disk."
 
@@ -82,7 +82,7 @@ class _WorkspaceReview:
 
     def run(self) -> Examined:
         """Review the files, then the index. What is only on other branches stays open."""
-        pairs = remains.on_disk(self.versions, self.edits)
+        pairs = locate.on_disk(self.versions, self.edits)
         result = self._review(pairs, index=None)
         # One self-review is remembered at a time, so no second one can follow it.
         if result.outcome.owes_nothing and result.outcome.reason != Reason.SELF_REVIEWED:
@@ -95,23 +95,23 @@ class _WorkspaceReview:
         result = result._replace(outcome=outcome, objections=tuple(self.objections.items()))
         return Examined(result, self.config, self.project, edits, self._is_steady())
 
-    def _review(self, pairs: Sequence[Pair], index: Git | None) -> Result:
-        changes, unread = remains.readable(self.versions, pairs)
+    def _review(self, pairs: Sequence[Pair], index: Git | None) -> ReviewResult:
+        changes, unread = locate.readable(self.versions, pairs)
         self.unread.update(unread)
         for path in unread:
             text = f"{path} is not reviewed, because it cannot be read or is too large."
             self.notices.append(Notice(f"unread {self.root}/{path}", text))
         level = level_for(changes, self.config)
         if level is None and unread:
-            return Result(Outcome(Reason.NOT_COVERED))
+            return ReviewResult(Outcome(Reason.NOT_COVERED))
         if level is None:
-            return Result(Outcome(Reason.NOT_NEEDED if changes else Reason.UNCHANGED))
+            return ReviewResult(Outcome(Reason.NOT_NEEDED if changes else Reason.UNCHANGED))
         job = self._job(changes, index, level)
         if self.state.skip and policy_of(self.config).skip_allowed:
-            return Result(Outcome(Reason.SKIPPED), job.identity)
+            return ReviewResult(Outcome(Reason.SKIPPED), job.identity)
         panel = Panel(self.store, self.config, job)
         if self._is_handed_over(job) and not panel.has_passed():
-            return Result(Outcome(Reason.UNREVIEWED))
+            return ReviewResult(Outcome(Reason.UNREVIEWED))
         self.has_run = True
         outcome = panel.review()
         if outcome.owes_nothing:
@@ -119,12 +119,12 @@ class _WorkspaceReview:
             warning = silenced(self.store, self.state, job)
             outcome = outcome.with_warning(warning)._replace(silenced=bool(warning))
         elif self.is_untouched_this_turn and self._was_left_open(outcome):
-            return Result(Outcome(Reason.UNREVIEWED))
+            return ReviewResult(Outcome(Reason.UNREVIEWED))
         elif outcome.blocking:
             outcome = outcome._replace(doubts=doubts(self.store, self.edits, job.paths, outcome))
-        return Result(outcome, job.identity)
+        return ReviewResult(outcome, job.identity)
 
-    def _review_index(self, on_disk: Sequence[Pair], files: Result) -> Result:
+    def _review_index(self, on_disk: Sequence[Pair], files: ReviewResult) -> ReviewResult:
         """Review the versions that the next commit would hold, where they differ from the disk.
 
         `files` is the result for the disk. It stands if the index needs no review.
@@ -138,7 +138,7 @@ class _WorkspaceReview:
             return files
         index = self.versions.git.tree(snapshot.commit, sorted(names)) | staged
         own = [edit for edit in self.edits if edit.path in names and edit.path in index]
-        pairs = remains.in_files(self.versions, own, {edit.path: index[edit.path] for edit in own})
+        pairs = locate.in_files(self.versions, own, {edit.path: index[edit.path] for edit in own})
         result = self._review(pairs, self.versions.git)
         if result.change is None and result.outcome.owes_nothing:
             return files
@@ -150,10 +150,10 @@ class _WorkspaceReview:
 
         They do not block: reviewers need a working tree, and the person may have asked to switch.
         """
-        absent = remains.lacking(self.versions, self.edits, on_disk)
+        absent = locate.lacking(self.versions, self.edits, on_disk)
         found: set[str] = set()
-        for name, pairs in remains.on_branches(self.versions, absent).items():
-            if level_for(remains.readable(self.versions, pairs).changes, self.config) is None:
+        for name, pairs in locate.on_branches(self.versions, absent).items():
+            if level_for(locate.readable(self.versions, pairs).changes, self.config) is None:
                 continue
             found.update(pair.path for pair in pairs)
             text = (
@@ -171,7 +171,7 @@ class _WorkspaceReview:
         if index is None:
             self.objections = objections(self.store, self.state, self.edits, tree, self.answer)
         asked = self.state.self_review
-        author = Author(
+        author = ChangeAuthor(
             answer=self.answer,
             job_id=asked.job_id if asked and asked.change == change else None,
             session=self.state.session,
@@ -193,7 +193,7 @@ class _WorkspaceReview:
 
     def _changes_since(self, edit_id: str) -> list[FileChange]:
         later = self.edits[[edit.id for edit in self.edits].index(edit_id) + 1 :]
-        return remains.readable(self.versions, remains.on_disk(self.versions, later)).changes
+        return locate.readable(self.versions, locate.on_disk(self.versions, later)).changes
 
     def _is_handed_over(self, job: Job) -> bool:
         """Whether this very change was handed over, and its findings are not all dismissed."""
@@ -226,6 +226,6 @@ class _WorkspaceReview:
         if not self.has_run or self.look.is_partial:
             return True
         before = self.look.snapshot
-        now = look_at(self.versions.git, self.config, before.files, self.look.at).snapshot
+        now = read_state(self.versions.git, self.config, before.files, self.look.at).snapshot
         names = [path for path, file in (before.files | now.files).items() if not file.is_unread]
         return now.agrees_with(before, names)

@@ -2,20 +2,22 @@
 
 from typing import NamedTuple
 
-from reviewstate.changes.recorder import Recorder
-from reviewstate.core.errors import StoreError, describe
-from reviewstate.core.review.outcome import Outcome
-from reviewstate.core.review.policy import policy_of
-from reviewstate.core.review.state import Action, GateState, Reason
-from reviewstate.core.text.strings import one_line
+from reviewstate.config import paths
 from reviewstate.gate import messages
-from reviewstate.gate.decide import Moment, Move, Result, decide
+from reviewstate.gate.decide import Move, ReviewResult, StopFacts, decide
 from reviewstate.gate.examined import Examined
-from reviewstate.store.db.transaction import Transaction
-from reviewstate.system import clock, failures, paths
+from reviewstate.model.gate import Action, GateState, Reason
+from reviewstate.reviewers.outcome import Outcome
+from reviewstate.reviewers.policy import policy_of
+from reviewstate.store import failures
+from reviewstate.store.transaction import Transaction
+from reviewstate.turns.recorder import Recorder
+from reviewstate.util import clock
+from reviewstate.util.errors import StoreError, describe
+from reviewstate.util.strings import one_line
 
 
-class Answer(NamedTuple):
+class StopVerdict(NamedTuple):
     """Why the agent may not stop, and what the person is told. Either may be missing."""
 
     block: str | None
@@ -28,7 +30,7 @@ def examine(recorder: Recorder, answer: str, unrecorded: Exception | None) -> Ex
     configs = map(recorder.config_in, (recorder.root, *recorder.marks))
     config = next((each for each in configs if each.gate_is_on), recorder.config)
     project = paths.project_of(recorder.root)
-    examined = Examined(Result(Outcome(Reason.UNCHANGED)), config, project)
+    examined = Examined(ReviewResult(Outcome(Reason.UNCHANGED)), config, project)
     try:
         if unrecorded:
             raise unrecorded
@@ -43,19 +45,21 @@ def examine(recorder: Recorder, answer: str, unrecorded: Exception | None) -> Ex
     except Exception as error:
         failures.record(recorder.store.path, "review", recorder.session, error)
         outcome = Outcome(Reason.INTERNAL_ERROR, detail=one_line(describe(error), 800))
-        result = Result(outcome, may_have_changed=not recorder.wrote_nothing(has_stopped=True))
+        result = ReviewResult(
+            outcome, may_have_changed=not recorder.wrote_nothing(has_stopped=True)
+        )
         examined = Examined(result, config, project, steady=unrecorded is None)
     return examined._replace(started=started)
 
 
-def conclude(tx: Transaction, session: str, examined: Examined, may_block: bool) -> Answer:
+def conclude(tx: Transaction, session: str, examined: Examined, may_block: bool) -> StopVerdict:
     """Count the turn, decide, and store the new state and the log's entry."""
     state = tx.gates.get(session) or GateState(session)
     result, policy = examined.result, policy_of(examined.config)
     if examined.edits and not tx.turns.open_edits(session):  # while the review ran
-        result = Result(Outcome(Reason.WAIVED))
+        result = ReviewResult(Outcome(Reason.WAIVED))
     outcome = result.outcome
-    moment = Moment(over_budget=_count_turn(tx, session, examined, outcome), may_block=may_block)
+    moment = StopFacts(over_budget=_count_turn(tx, session, examined, outcome), may_block=may_block)
     state, decision = decide(state, result, moment, policy)
     tx.gates.save(state)
     if decision.move in (Move.LET_THROUGH, Move.WAIVE):
@@ -75,8 +79,8 @@ def conclude(tx: Transaction, session: str, examined: Examined, may_block: bool)
     news = [each.text for each in notices if tx.notices.is_new(session, each.topic)]
     notice = messages.to_person(decision, outcome, state, policy, news) or None
     if decision.action == Action.BLOCK:
-        return Answer(messages.to_agent(outcome), notice)
-    return Answer(None, notice)
+        return StopVerdict(messages.to_agent(outcome), notice)
+    return StopVerdict(None, notice)
 
 
 def _count_turn(tx: Transaction, session: str, examined: Examined, outcome: Outcome) -> bool:

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from reviewstate.core.errors import require_choice
 from reviewstate.hosts.base import Host, load_part
+from reviewstate.util.errors import require_choice
 
 NAMES = ("claude", "codex", "gemini", "pi", "opencode", "copilot", "qwen")
 # The same, as help text.
@@ -20,11 +20,6 @@ def load_host(name: str) -> Host:
 def all_hosts() -> list[Host]:
     """Return every host. Only their facts are loaded, and none of their parts."""
     return [load_host(name) for name in NAMES]
-
-
-def state_directories() -> tuple[str, ...]:
-    """Name the directories in which hosts keep their own files inside a project."""
-    return tuple(host.state_directory for host in all_hosts())
 
 
 def shell_tools() -> set[str]:

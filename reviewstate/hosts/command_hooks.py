@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
-from reviewstate.core.errors import InputError
-from reviewstate.core.mail.framing import NUDGE
-from reviewstate.core.text.jsontext import Object, as_text
-from reviewstate.core.text.strings import clean, cut
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.events import Agent, Event, EventKind
-from reviewstate.system import process
+from reviewstate.hosts.waker import NUDGE
+from reviewstate.util import process
+from reviewstate.util.errors import InputError
+from reviewstate.util.jsontext import Object, as_text
+from reviewstate.util.strings import clean, cut
 
 _ANCESTORS_TRIED = 6
 _LONGEST_LABEL = 200

@@ -5,9 +5,8 @@ from typing import BinaryIO
 
 import zstandard
 
-from reviewstate.core import limits
-from reviewstate.core.errors import InputError
-from reviewstate.system import files
+from reviewstate.util import files, limits
+from reviewstate.util.errors import InputError
 
 _LARGEST = 8192 * limits.MIB
 # Small, because a few bytes can unpack to many megabytes.

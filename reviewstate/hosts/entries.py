@@ -1,18 +1,25 @@
-"""Making entries from the pieces that hosts' transcripts have in common."""
+"""Making entries and token counts from the pieces that hosts' transcripts have in common."""
 
 import json
 import re
 from collections.abc import Sequence
 from typing import Any
 
-from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, TOOL_CALL, TOOL_RESULT, Entry
-from reviewstate.core.text.jsontext import Object, as_object, as_text
-from reviewstate.core.times import parse_time
+from reviewstate.model.records import RUN_FAILED, RUN_STOPPED, TOOL_CALL, TOOL_RESULT, Entry
+from reviewstate.model.transcripts import Tokens, Usage
+from reviewstate.util.jsontext import Object, as_count, as_object, as_text
+from reviewstate.util.strings import clean
+from reviewstate.util.times import parse_time
 
 _LONGEST_LABEL = 200
 _LONGEST_PATH = 1023
 _MOST_EDITS = 200
 _PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
+
+# Far above any real count, and low enough that SQLite's sums cannot overflow.
+_MOST_TOKENS = 10**12
+_SHORTEST_RANDOM_ID = 20
+_LONGEST_NAME = 200
 
 
 def time_of(record: Object) -> int:
@@ -138,3 +145,30 @@ def _plain(value: Any) -> str:
     if isinstance(value, str):
         return value
     return json.dumps(value, ensure_ascii=False)
+
+
+def count(counts: Object, name: str) -> int:
+    """Return a number of tokens, or 0 if it is missing or damaged."""
+    value = as_count(counts.get(name))
+    if value is None or value > _MOST_TOKENS:
+        return 0
+    return value
+
+
+def unique_id(response_id: str, scope: str) -> str:
+    """Add a scope to an id that is too short to be random: some servers count from 1."""
+    if len(response_id) >= _SHORTEST_RANDOM_ID:
+        return response_id
+    return f"{scope}:{response_id}"
+
+
+def name_of(text: str) -> str:
+    """Return an id or a model's name, fit to be stored."""
+    return clean(text[:_LONGEST_NAME])
+
+
+def response(key: str, at: int, model: str, tokens: Tokens, replaces: bool = False) -> Usage | None:
+    """Make the record of a response, unless it used nothing."""
+    if not tokens.total:
+        return None
+    return Usage(name_of(key), at, name_of(model) or None, tokens, replaces)

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-from reviewstate.core.text.jsontext import Object
+from reviewstate.util.jsontext import Object
 
 
 class EventKind(StrEnum):

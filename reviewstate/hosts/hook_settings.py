@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
+from reviewstate.config import paths
 from reviewstate.hosts.base import Host
-from reviewstate.hosts.install import Connection, Edit, Setup
-from reviewstate.system import paths
-from reviewstate.system.documents import Document
+from reviewstate.hosts.install import Connection, SettingsEdit, Setup
+from reviewstate.util.documents import Document
+from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
 
 # How our hooks are told from everyone else's.
 _SIGNATURE = " -m reviewstate hook --host "
@@ -105,7 +105,7 @@ class SettingsInstaller:
             server = self.mcp_entry(setup.mcp_command(), setup.mcp_seconds)
         return self._edit(groups, server)
 
-    def uninstall(self) -> Sequence[Edit]:
+    def uninstall(self) -> Sequence[SettingsEdit]:
         """Return the settings without our hooks and MCP server."""
         return self._edit({}, None)
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from reviewstate.system import files
+from reviewstate.util import files
 
 
 class Setup(NamedTuple):
@@ -28,7 +28,7 @@ class Setup(NamedTuple):
         return [*self.program, "--db", self.database, "mcp", "--fallback-config", self.config]
 
 
-class Edit(Protocol):
+class SettingsEdit(Protocol):
     """A change to one file, worked out but not yet made."""
 
     path: str
@@ -42,7 +42,7 @@ class Edit(Protocol):
 
 
 class Removal:
-    """An `Edit` that removes a file of ours, which is known to exist."""
+    """An `SettingsEdit` that removes a file of ours, which is known to exist."""
 
     changed = True
 
@@ -78,10 +78,10 @@ class Installer(Protocol):
     # What to tell the person when there is no MCP server, if anything.
     without_mcp: str
 
-    def install(self, setup: Setup) -> Sequence[Edit]:
+    def install(self, setup: Setup) -> Sequence[SettingsEdit]:
         """Return the edits that connect the host, or raise InputError."""
 
-    def uninstall(self) -> Sequence[Edit]:
+    def uninstall(self) -> Sequence[SettingsEdit]:
         """Return the edits that take out all that `install` adds, and nothing else."""
 
     def diagnose(self) -> Connection | None:

@@ -7,16 +7,15 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import BinaryIO
 
-from reviewstate.core import limits
-from reviewstate.core.cursor import Cursor
-from reviewstate.core.errors import InputError
-from reviewstate.core.text.strings import decode
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.entries import notice
 from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import NoConversation, Origin, Record, Source, Sourced
-from reviewstate.system import files
-from reviewstate.system.lines import Line, checksum_before, read_records
+from reviewstate.model.transcripts import Cursor
+from reviewstate.util import files, limits
+from reviewstate.util.errors import InputError
+from reviewstate.util.jsonlines import JsonLine, checksum_before, read_records
+from reviewstate.util.strings import decode
 
 _HEADER_LINES = 500
 
@@ -75,7 +74,7 @@ class JsonlSource:
         """Close the file."""
         self._file.close()
 
-    def _entries(self, line: Line) -> list[Sourced]:
+    def _entries(self, line: JsonLine) -> list[Sourced]:
         if line.too_long and line.complete:
             marker = notice("record.skipped", f"Left out: {line.problem}.", 0)
             return [(f"@{line.number}:long", marker)]
@@ -196,7 +195,7 @@ def _open(path: str) -> BinaryIO:
     return unpacked(path)
 
 
-def _feed(reader: Reader, line: Line) -> list[Sourced]:
+def _feed(reader: Reader, line: JsonLine) -> list[Sourced]:
     if line.record:
         return list(reader.feed(line.record, line.number))
     return [entry for record in line.glued for entry in reader.feed(record, line.number)]

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from reviewstate.core.text.jsontext import Object, as_text
-from reviewstate.core.text.strings import clean
-from reviewstate.core.titles import Rank, Title
-from reviewstate.core.usage import Usage
 from reviewstate.hosts.transcript import Sourced
+from reviewstate.model.transcripts import Rank, Title, Usage
+from reviewstate.util.jsontext import Object, as_text
+from reviewstate.util.strings import clean
 
 
 class Reader:

@@ -6,13 +6,14 @@ import stat
 from collections.abc import Callable, Sequence, Set
 from pathlib import Path
 
-from reviewstate.core import limits
-from reviewstate.core.secrets.paths import may_hold_secrets
+from reviewstate.config import paths
 from reviewstate.hosts.review_exclusions import Exclusion, excluded_names
 from reviewstate.hosts.reviewer import Assignment, store_paths
-from reviewstate.system import files, paths, tree
-from reviewstate.system.encrypted import encrypted_paths
-from reviewstate.system.git import Git, split
+from reviewstate.secrets.paths import may_hold_secrets
+from reviewstate.util import files, limits
+from reviewstate.vcs import directory as tree
+from reviewstate.vcs.encrypted import encrypted_paths
+from reviewstate.vcs.git import Git, split
 
 _LARGEST_COPIED = 2 * limits.MIB
 _ROOM_FOR_COPIES = 256 * limits.MIB

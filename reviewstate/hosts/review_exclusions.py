@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from reviewstate.core.errors import ToolError
 from reviewstate.hosts.reviewer import Assignment, read_text
-from reviewstate.system import files
-from reviewstate.system.git import Git, split
+from reviewstate.util import files
+from reviewstate.util.errors import ToolError
+from reviewstate.vcs.git import Git, split
 
 # Whichever host a file was written for, it holds for every reviewer.
 _IGNORE_FILES = (".agentignore", ".aiexclude", ".aiignore", ".geminiignore", ".qwenignore")

@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from reviewstate.core.errors import ToolError
 from reviewstate.hosts.reviewer import Assignment, read_text
+from reviewstate.util.errors import ToolError
 
 _VARIABLE = r"""(?m)^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=[ \t]*(?:(["'`])(.*?)\2|([^#\n]*))"""
 

@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from reviewstate.core.errors import InputError, ToolError
-from reviewstate.core.text import jsontext
-from reviewstate.core.text.jsonc import without_comments, without_trailing_commas
-from reviewstate.core.text.jsontext import Object, as_object
-from reviewstate.system import files, paths
+from reviewstate.config import paths
+from reviewstate.util import files, jsontext
+from reviewstate.util.errors import InputError, ToolError
+from reviewstate.util.jsonc import without_comments, without_trailing_commas
+from reviewstate.util.jsontext import Object, as_object
 
 
 class Assignment(NamedTuple):
@@ -56,7 +56,7 @@ class Assignment(NamedTuple):
         return f"{self.brief}\n\n{places}\n\nThe change:\n\n{self.diff}"
 
 
-class Invocation(NamedTuple):
+class ReviewerCommand(NamedTuple):
     """A program to run. `env` is added to the environment."""
 
     argv: list[str]
@@ -69,7 +69,7 @@ class ModelReviewer(NamedTuple):
     """A host as a reviewer."""
 
     # Prepares a read-only run, confined as docs/model-reviewers.md describes.
-    invocation: Callable[[Assignment], Invocation]
+    invocation: Callable[[Assignment], ReviewerCommand]
     # Where the run's JSON output has the model's text, unless it prints just that.
     answer_key: str = ""
 

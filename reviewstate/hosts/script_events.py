@@ -2,11 +2,11 @@
 
 import os
 
-from reviewstate.core.text.jsontext import Object
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.command_hooks import CommandHooks
 from reviewstate.hosts.events import Agent, Event, EventKind
-from reviewstate.system import process
+from reviewstate.util import process
+from reviewstate.util.jsontext import Object
 
 _KINDS = {
     "SessionStart": EventKind.START,

@@ -5,17 +5,18 @@ import os
 import re
 from pathlib import Path
 
-from reviewstate.core.errors import InputError
+from reviewstate.config import paths
 from reviewstate.hosts.base import Host
-from reviewstate.hosts.install import Connection, Edit, Removal, Setup
-from reviewstate.system import files, paths
+from reviewstate.hosts.install import Connection, Removal, SettingsEdit, Setup
+from reviewstate.util import files
+from reviewstate.util.errors import InputError
 
 # The one line in which an installed script differs from the packaged one.
 _SETUP = re.compile(r"^const SETUP = (\{.*\});$", re.MULTILINE)
 
 
 class _Script:
-    """An `Edit` that writes a whole file."""
+    """An `SettingsEdit` that writes a whole file."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
@@ -42,14 +43,14 @@ class ScriptInstaller:
         self._packaged = packaged
         self._place = place
 
-    def install(self, setup: Setup) -> list[Edit]:
+    def install(self, setup: Setup) -> list[SettingsEdit]:
         """Return the script, with the commands that it is to run."""
         present = _read(self._path())
         if present and not _SETUP.search(present):
             raise InputError(f"{self._path()} was left as it is, because it is not ours. Move it.")
         return [_Script(self._path(), self._text(setup))]
 
-    def uninstall(self) -> list[Edit]:
+    def uninstall(self) -> list[SettingsEdit]:
         """Return the removal of the script, if it is ours."""
         if _SETUP.search(_read(self._path()) or ""):
             return [Removal(self._path())]

@@ -3,8 +3,7 @@
 import json
 import os
 
-from reviewstate.core.mail.framing import NUDGE
-from reviewstate.hosts.waker import Waker
+from reviewstate.hosts.waker import NUDGE, Waker
 
 
 class ScriptWaker(Waker):

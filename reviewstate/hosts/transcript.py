@@ -8,10 +8,8 @@ import zlib
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
-from reviewstate.core.cursor import Cursor
-from reviewstate.core.records import Entry
-from reviewstate.core.titles import Title
-from reviewstate.core.usage import Usage
+from reviewstate.model.records import Entry
+from reviewstate.model.transcripts import Cursor, Title, Usage
 
 # An entry, after the key by which it is known if it is read again.
 Sourced = tuple[str, Entry]

@@ -1,6 +1,8 @@
 """What a host's `waker.py` must provide."""
 
-from reviewstate.core.records import Presence
+from reviewstate.model.records import MESSAGE_PREFIX, Presence
+
+NUDGE = f"{MESSAGE_PREFIX} Mail has arrived for this session."
 
 
 class Waker:

@@ -1,19 +1,28 @@
-"""Handing mail over: claim it, write it out, and only then mark it read."""
+"""Handing mail to an agent, framed so that no body can pass for an instruction."""
 
 import contextlib
 import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reviewstate.core.errors import Error
-from reviewstate.core.mail.framing import pack
-from reviewstate.core.records import Envelope
 from reviewstate.mail.presence import close_dead
-from reviewstate.store.db.database import Store
-from reviewstate.store.db.transaction import Transaction
+from reviewstate.model.records import MESSAGE_PREFIX, USER, Envelope
+from reviewstate.store.database import Store
+from reviewstate.store.transaction import Transaction
+from reviewstate.util.errors import Error
+from reviewstate.util.strings import byte_length, cut, one_line
 
 # More than could fit in any host's limit.
 _CANDIDATES = 60
+
+_SMALLEST_ROOM = 2000
+
+_HOW_TO_ANSWER = {
+    "request": "Your final answer in this turn is sent as the reply. To answer sooner: {reply}.",
+    "ask": "The sender is waiting. Answer with {reply}; otherwise your final answer is the reply.",
+    "message": "No answer is expected.",
+    "reply": "No answer is expected.",
+}
 
 
 class Delivery(NamedTuple):
@@ -70,3 +79,68 @@ def showing(store: Store, mail: list[Envelope], counts_hop: bool = True) -> Iter
                 tx.inbox.release(mail)
         raise
     confirm(store, mail, counts_hop)
+
+
+def frame(envelope: Envelope, sender_name: str | None, nonce: str, room: int) -> str:
+    """Put one mail between a header and a closing line, in at most `room` bytes.
+
+    `nonce` is drawn after the body was written, so the body cannot fake the closing line.
+    """
+    opening = "\n".join(_header(envelope, sender_name, nonce))
+    closing = f"{MESSAGE_PREFIX} End of mail {nonce}."
+    marker = (
+        f"\n[Cut here. The whole text: `reviewstate mail show {one_line(envelope.id)}`, "
+        "or the reviewstate read tool with this id.]"
+    )
+    body = cut(envelope.body, room - byte_length(opening + closing) - 2, marker)
+    return f"{opening}\n{body}\n{closing}"
+
+
+def pack(mail: list[tuple[Envelope, str | None]], nonce: str, room: int) -> list[str]:
+    """Frame the first envelopes that fit. Only the first is ever cut; the rest can wait."""
+    frames: list[str] = []
+    for envelope, name in mail:
+        if not frames:
+            text = frame(envelope, name, nonce, room)
+        else:
+            # With ample room, so that one which is too long is not cut to fit.
+            text = frame(envelope, name, nonce, 2 * room + _SMALLEST_ROOM)
+            if byte_length(text) > room:
+                break
+        frames.append(text)
+        room -= byte_length(text) + 2
+    return frames
+
+
+def greeting(session_id: str, name: str | None) -> str:
+    """Tell a session its own address, and how to reach the others."""
+    return (
+        f"{MESSAGE_PREFIX} This session's mail address is {one_line(name or session_id, 80)} "
+        f"(id {one_line(session_id)}). `reviewstate who` lists the other running agents, and "
+        "`reviewstate mail send|ask --to NAME TEXT` or the reviewstate tools write to them."
+    )
+
+
+def _header(envelope: Envelope, sender_name: str | None, nonce: str) -> list[str]:
+    mail_id = one_line(envelope.id)
+    kind = f"Kind: {envelope.kind}"
+    if envelope.status:
+        kind += f", status {envelope.status}"
+    reply = f"the reviewstate reply tool or `reviewstate mail reply {mail_id} TEXT`"
+    lines = [
+        f"{MESSAGE_PREFIX} Mail {mail_id} from {_sender(envelope.sender, sender_name)}. {kind}.",
+        _HOW_TO_ANSWER[envelope.kind].format(reply=reply),
+    ]
+    if envelope.quote:
+        lines.append("It answers what you sent:")
+        lines += [f"> {line}" for line in envelope.quote.splitlines()]
+    lines.append(f"The text follows, up to the line with {nonce}.")
+    return lines
+
+
+def _sender(address: str, name: str | None) -> str:
+    if address == USER:
+        return "user (the person)"
+    if name:
+        return f"session {one_line(name, 80)} ({one_line(address)})"
+    return f"session {one_line(address)}"

@@ -1,13 +1,15 @@
-"""Closing sessions that have ended or died, and telling those who wait for their answers."""
+"""Which sessions are running, and closing those that have ended or died."""
 
 import contextlib
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from reviewstate.core.errors import StoreError
-from reviewstate.core.records import Envelope
-from reviewstate.store.db.database import Store
-from reviewstate.store.db.transaction import Transaction
+from reviewstate.model.records import Envelope
+from reviewstate.store.database import Store
 from reviewstate.store.repositories.presence import is_running
+from reviewstate.store.transaction import Transaction
+from reviewstate.util.errors import StoreError
+from reviewstate.util.process import pid_of
 
 
 def close_session(tx: Transaction, session_id: str, how: str) -> list[Envelope]:
@@ -38,8 +40,8 @@ def try_to_close_dead(store: Store, session_ids: Iterable[str]) -> None:
     if not dead:
         return
     # A look at a mailbox seldom gets here, and needs neither the hosts nor the config.
+    from reviewstate.config.load import load_config
     from reviewstate.mail.wake import wake
-    from reviewstate.system.config_files import load_config
 
     with contextlib.suppress(StoreError), Store(store.path, timeout=0.1) as impatient:
         for start in range(0, len(dead), 100):
@@ -51,3 +53,47 @@ def try_to_close_dead(store: Store, session_ids: Iterable[str]) -> None:
 def _dead(tx: Transaction, session_ids: Iterable[str]) -> list[str]:
     found = filter(None, map(tx.presence.get, session_ids))
     return [presence.id for presence in found if not is_running(presence)]
+
+
+class RunningSession(NamedTuple):
+    """One line of `who`."""
+
+    id: str
+    name: str | None
+    host: str | None
+    cwd: str | None
+    pid: int
+    state: str
+    waiting_on: str | None
+    seen_at: int
+    # Its latest prompt, and the branch and the files that it has changed.
+    task: str = ""
+    branch: str | None = None
+    files: tuple[str, ...] = ()
+
+
+def who(store: Store) -> list[RunningSession]:
+    """List the running sessions, the last seen first, and close those that have died."""
+    with store.read() as tx:
+        known = sorted(tx.presence.all(), key=lambda presence: -presence.seen_at)
+        waits = {presence.id: tx.inbox.waits(presence.id) for presence in known}
+    running = []
+    gone = []
+    for presence in known:
+        if not is_running(presence):
+            gone.append(presence.id)
+            continue
+        running.append(
+            RunningSession(
+                id=presence.id,
+                name=presence.name,
+                host=presence.host,
+                cwd=presence.cwd,
+                pid=pid_of(presence.process),
+                state=presence.state,
+                waiting_on=next((wait.target for wait in waits[presence.id]), None),
+                seen_at=presence.seen_at,
+            )
+        )
+    try_to_close_dead(store, gone)
+    return running

@@ -1,11 +1,11 @@
 """Settling a run whose stop no hook recorded, so that those who wait for it get an answer."""
 
-from reviewstate.core.config.merged import Config
-from reviewstate.core.records import RUN_FAILED, RUN_STOPPED, Entry, Envelope, Presence
-from reviewstate.store.db.database import Store
-from reviewstate.store.db.transaction import Transaction
+from reviewstate.config.load import Config
+from reviewstate.model.records import RUN_FAILED, RUN_STOPPED, Entry, Envelope, Presence
+from reviewstate.store import failures
+from reviewstate.store.database import Store
 from reviewstate.store.repositories.presence import Run
-from reviewstate.system import failures
+from reviewstate.store.transaction import Transaction
 
 # In the failure log: a stop went through, but its hook could not record that.
 MISSED_STOP = "an unrecorded stop"
@@ -50,7 +50,7 @@ def notice_silent_end(store: Store, config: Config, presence: Presence) -> None:
     """Settle a run that ended with no hook, or a failed one, as the transcript or log shows."""
     if presence.state != "busy":
         return
-    from reviewstate.capture.transcript import catch_up_with
+    from reviewstate.transcripts.capture import catch_up_with
 
     catch_up_with(store, config, presence)
     with store.read() as tx:

@@ -3,15 +3,16 @@
 import time
 from enum import Enum, auto
 
-from reviewstate.core.config.merged import Config
-from reviewstate.core.errors import BusyError
-from reviewstate.core.records import Presence
+from reviewstate.config.load import Config
 from reviewstate.mail.presence import check_debtors
 from reviewstate.mail.runs import notice_silent_end
 from reviewstate.mail.watch import state_of
-from reviewstate.store.db.database import Store
-from reviewstate.store.db.transaction import Transaction
-from reviewstate.system import process, wake_pipes
+from reviewstate.model.records import Presence
+from reviewstate.store import wake_pipes
+from reviewstate.store.database import Store
+from reviewstate.store.transaction import Transaction
+from reviewstate.util import process
+from reviewstate.util.errors import BusyError
 
 # The hook that records the session starts at the same moment as this one.
 _GRACE_SECONDS = 3

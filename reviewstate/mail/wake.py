@@ -3,12 +3,12 @@
 import contextlib
 from collections.abc import Iterable
 
-from reviewstate.core.config.merged import Config
-from reviewstate.core.errors import Error, ToolError
-from reviewstate.core.records import Envelope
+from reviewstate.config.load import Config
 from reviewstate.hosts import NAMES, load_host
-from reviewstate.store.db.database import Store
-from reviewstate.system import failures
+from reviewstate.model.records import Envelope
+from reviewstate.store import failures
+from reviewstate.store.database import Store
+from reviewstate.util.errors import Error, ToolError
 
 
 def wake(store: Store, config: Config, mail: Iterable[Envelope]) -> None:

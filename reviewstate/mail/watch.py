@@ -4,7 +4,7 @@ import os
 import time
 from collections.abc import Iterator
 
-from reviewstate.store.db.database import Store
+from reviewstate.store.database import Store
 
 
 def ticks(store: Store, pause: float, longest: float) -> Iterator[bool]:

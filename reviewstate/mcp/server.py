@@ -17,13 +17,13 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
 
 from reviewstate import __version__
-from reviewstate.commands.context import Context
-from reviewstate.core.errors import Error
-from reviewstate.core.text.jsontext import as_object, as_text
+from reviewstate.context import Context
 from reviewstate.hosts import session_in_mcp_call
-from reviewstate.mail.post import ASK_SECONDS
+from reviewstate.mail.send import ASK_SECONDS
 from reviewstate.mcp.tools import Tools
 from reviewstate.mcp.wire import Wire
+from reviewstate.util.errors import Error
+from reviewstate.util.jsontext import as_object, as_text
 
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _WRITES = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
@@ -31,7 +31,7 @@ _INSTRUCTIONS = "Mail between the coding agents on this machine, and the history
 
 _MOST_HITS = 100
 
-Call = RequestContext[Any, Any]
+ToolRequest = RequestContext[Any, Any]
 
 
 class Server(MCPServer[Any]):
@@ -57,17 +57,17 @@ class Server(MCPServer[Any]):
         except* BrokenPipeError:
             pass  # the host has gone, which is how a server normally ends
 
-    async def who(self, call: Call) -> str:
+    async def who(self, call: ToolRequest) -> str:
         """List the running agent sessions, with the names to address them by and some files."""
         return await self._run(call, Tools.who)
 
     async def send(
-        self, call: Call, to: str, body: str, kind: Literal["message", "request"] = "message"
+        self, call: ToolRequest, to: str, body: str, kind: Literal["message", "request"] = "message"
     ) -> str:
         """Send mail to a session by name or id, or to `user`. A request gets an answer later."""
         return await self._run(call, lambda tools: tools.send(to, body, kind))
 
-    async def ask(self, call: Call, to: str, body: str, timeout: float = ASK_SECONDS) -> str:
+    async def ask(self, call: ToolRequest, to: str, body: str, timeout: float = ASK_SECONDS) -> str:
         """Ask a running session, and wait up to `timeout` seconds for its answer."""
         cancelled = threading.Event()
         seconds = max(0, min(timeout, ASK_SECONDS))
@@ -79,17 +79,21 @@ class Server(MCPServer[Any]):
             cancelled.set()
 
     async def reply(
-        self, call: Call, id: str, body: str, status: Literal["done", "stopped", "failed"] = "done"
+        self,
+        call: ToolRequest,
+        id: str,
+        body: str,
+        status: Literal["done", "stopped", "failed"] = "done",
     ) -> str:
         """Answer the mail with this id now, instead of with your final answer."""
         return await self._run(call, lambda tools: tools.reply(id, body, status))
 
-    async def read(self, call: Call, id: str | None = None) -> str:
+    async def read(self, call: ToolRequest, id: str | None = None) -> str:
         """Read this session's unread mail, or with `id` the whole text of one envelope."""
         return await self._run(call, lambda tools: tools.read(id))
 
     async def search(
-        self, call: Call, text: str, all_projects: bool = False, limit: int = 20
+        self, call: ToolRequest, text: str, all_projects: bool = False, limit: int = 20
     ) -> str:
         """Search what agents said and did in this project, and their mail."""
         return await self._run(
@@ -97,20 +101,24 @@ class Server(MCPServer[Any]):
         )
 
     async def conversation(
-        self, call: Call, session: str, start: int = 1, all_projects: bool = False
+        self, call: ToolRequest, session: str, start: int = 1, all_projects: bool = False
     ) -> str:
         """Read a page of a session's conversation. `start` is a `sequence`, as search gives it."""
         return await self._run(call, lambda tools: tools.conversation(session, start, all_projects))
 
-    async def brief(self, call: Call, session: str = "last", all_projects: bool = False) -> str:
+    async def brief(
+        self, call: ToolRequest, session: str = "last", all_projects: bool = False
+    ) -> str:
         """Get what you need to take over a session's work. `last` is the latest other one here."""
         return await self._run(call, lambda tools: tools.brief(session, all_projects))
 
-    async def blame(self, call: Call, file: str, start: int = 1, all_projects: bool = False) -> str:
+    async def blame(
+        self, call: ToolRequest, file: str, start: int = 1, all_projects: bool = False
+    ) -> str:
         """Find the session and the prompt behind each line of a file, from line `start` on."""
         return await self._run(call, lambda tools: tools.blame(file, start, all_projects))
 
-    async def _run(self, call: Call, action: Callable[[Tools], str]) -> str:
+    async def _run(self, call: ToolRequest, action: Callable[[Tools], str]) -> str:
         session = _caller_of(call)
 
         def work() -> str:
@@ -122,7 +130,7 @@ class Server(MCPServer[Any]):
             raise ToolError(str(error)) from None
 
 
-def _caller_of(call: Call) -> str | None:
+def _caller_of(call: ToolRequest) -> str | None:
     """Return the session that the host names in a call, if it names one."""
     # Set by a plugin that can add no metadata, and writes this argument over the model's.
     argument = os.environ.get("REVIEWSTATE_SESSION_ARGUMENT")

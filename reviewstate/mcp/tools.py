@@ -3,19 +3,24 @@
 import json
 from collections.abc import Callable
 
-from reviewstate.commands import framed_mail, mail, status
-from reviewstate.commands.context import Context
-from reviewstate.core.errors import InputError
-from reviewstate.core.records import USER, as_json
-from reviewstate.core.secrets.scan import redact
-from reviewstate.mail.caller import find_caller
-from reviewstate.mcp import past
-from reviewstate.mcp.reach import Reach
+from reviewstate.caller import find_caller
+from reviewstate.config import paths
+from reviewstate.context import Context
+from reviewstate.mail import send
+from reviewstate.mail.delivery import Delivery, framed, take_framed
+from reviewstate.mcp import history
+from reviewstate.mcp.history import Reach
 from reviewstate.mcp.wire import Wire
-from reviewstate.system import paths
+from reviewstate.model.records import USER, Envelope, as_json
+from reviewstate.reports import status
+from reviewstate.secrets.scan import redact
+from reviewstate.util import limits
+from reviewstate.util.errors import InputError
 
 # Of each session in `who`: all of them could crowd the model's context.
 _FILES = 20
+
+_READ_BYTES = 32 * limits.KIB
 
 
 class Tools:
@@ -32,7 +37,7 @@ class Tools:
         """List the running sessions, marking the caller's. Other projects' work is left out."""
         reach = Reach(self._context)
         listed = []
-        for session in status.who(self._context):
+        for session in status.running_sessions(self._context):
             is_near = session.cwd is not None and paths.project_of(session.cwd) == reach.project
             if is_near or reach.may_widen:
                 session = session._replace(task=redact(session.task), files=session.files[:_FILES])
@@ -43,19 +48,19 @@ class Tools:
 
     def send(self, to: str, body: str, kind: str) -> str:
         """Send mail from the caller."""
-        [sent] = mail.send(self._context, to=[to], body=body, kind=kind, sender=self._session())
+        [sent] = send.send(self._context, to=[to], body=body, kind=kind, sender=self._session())
         return _json(sent.to_json())
 
     def reply(self, mail_id: str, body: str, status: str) -> str:
         """Answer one envelope."""
-        sent = mail.reply(
+        sent = send.reply(
             self._context, [mail_id], body=body, status=status, sender=self._session()
         )
         return _json(sent.to_json())
 
     def ask(self, to: str, body: str, seconds: float, cancelled: Callable[[], bool]) -> str:
         """Ask a session, and return its framed answer."""
-        answer = mail.ask(
+        answer = send.ask(
             self._context,
             to=to,
             body=body,
@@ -63,15 +68,15 @@ class Tools:
             sender=self._session(),
             cancelled=cancelled,
         )
-        text = framed_mail.frame(self._context, answer)
+        text = frame(self._context, answer)
         self._wire.expect(text, [answer], counts_hop=False)
         return text
 
     def read(self, mail_id: str | None) -> str:
         """Return the caller's unread mail, or the whole of one envelope."""
         if mail_id is not None:
-            return framed_mail.whole_envelope(self._context, self._session(), mail_id)
-        unread = framed_mail.claim_unread(self._context, self._session())
+            return whole_envelope(self._context, self._session(), mail_id)
+        unread = claim_unread(self._context, self._session())
         if not unread.mail:
             return "No unread mail."
         self._wire.expect(unread.text, unread.mail)
@@ -79,20 +84,20 @@ class Tools:
 
     def search(self, text: str, all_projects: bool, limit: int) -> str:
         """Search the caller's project, or all of them."""
-        hits = past.search(self._context, text, all_projects, limit)
+        hits = history.search(self._context, text, all_projects, limit)
         return _json([hit.to_json() for hit in hits])
 
     def brief(self, session: str, all_projects: bool) -> str:
         """Return a session's brief."""
-        return past.session_brief(self._context, session, all_projects)
+        return history.session_brief(self._context, session, all_projects)
 
     def conversation(self, session: str, start: int, all_projects: bool) -> str:
         """Return a page of a session's transcript."""
-        return _json(past.conversation(self._context, session, start, all_projects))
+        return _json(history.conversation(self._context, session, start, all_projects))
 
     def blame(self, file: str, start: int, all_projects: bool) -> str:
         """Name the turns behind a file's lines."""
-        return _json(past.blame(self._context, file, start, all_projects))
+        return _json(history.blame(self._context, file, start, all_projects))
 
     def _session(self) -> str:
         caller = self._context.caller
@@ -105,3 +110,25 @@ class Tools:
 
 def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
+
+
+def claim_unread(context: Context, session: str) -> Delivery:
+    """Claim as much unread mail as fits in one response. The caller confirms it once it is out."""
+    with context.open_store() as store, store.transaction() as tx:
+        return take_framed(tx, tx.mail.mailbox(session), _READ_BYTES)
+
+
+def whole_envelope(context: Context, session: str, mail_id: str) -> str:
+    """Return the full text of an envelope that the session sent or received."""
+    with context.open_store() as store, store.transaction() as tx:
+        address = tx.mail.mailbox(session)
+        envelope = tx.mail.show(mail_id)
+        if address not in (envelope.to, envelope.sender):
+            raise InputError(f"envelope {mail_id} is not this session's")
+        return framed(tx, [envelope], 2 * limits.MAIL_BODY)[0]
+
+
+def frame(context: Context, envelope: Envelope) -> str:
+    """Return an envelope's text, cut to fit in one response."""
+    with context.open_store() as store, store.read() as tx:
+        return framed(tx, [envelope], _READ_BYTES)[0]

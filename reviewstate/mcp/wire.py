@@ -4,10 +4,10 @@ import contextlib
 import io
 from typing import Any, NamedTuple
 
-from reviewstate.commands.context import Context
-from reviewstate.core.errors import Error
-from reviewstate.core.records import Envelope
+from reviewstate.context import Context
 from reviewstate.mail.delivery import confirm
+from reviewstate.model.records import Envelope
+from reviewstate.util.errors import Error
 
 
 class _Pending(NamedTuple):

@@ -5,13 +5,13 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
-from reviewstate.core.files.patch import FileChange, render
-from reviewstate.core.text.jsontext import Object
 from reviewstate.hosts import inherited_variables
 from reviewstate.hosts.base import REVIEWER_VARIABLE
 from reviewstate.reviewers.spec import PLACEHOLDER
-from reviewstate.system import files
-from reviewstate.system.run import environment
+from reviewstate.util import files
+from reviewstate.util.jsontext import Object
+from reviewstate.util.run import environment
+from reviewstate.vcs.patch import FileChange, render
 
 JOB_FILES = ("{diffPath}", "{briefPath}", "{jobPath}")
 

@@ -6,8 +6,8 @@ import posixpath
 from collections.abc import Callable, Iterator
 from itertools import islice
 
+from reviewstate.config import paths
 from reviewstate.reviewers.tree import Workspace
-from reviewstate.system import paths
 
 _ENVIRONMENTS = (".venv", "venv", "env")
 _CACHES = ("__pycache__", ".eslintcache", ".DS_Store")

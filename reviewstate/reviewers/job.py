@@ -4,17 +4,17 @@ import contextlib
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
 
-from reviewstate.core.files.patch import FileChange, identity
-from reviewstate.core.files.snapshot import ABSENT
-from reviewstate.core.review.findings import Finding
+from reviewstate.findings.finding import Finding
+from reviewstate.model.files import ABSENT
 from reviewstate.reviewers.tree import Tree
-from reviewstate.snapshot.take import take_for_review
-from reviewstate.system.git import Git
-from reviewstate.system.scratch import scratch_directory
-from reviewstate.system.tree import Directory
+from reviewstate.util.run import scratch_directory
+from reviewstate.vcs.directory import Directory
+from reviewstate.vcs.git import Git
+from reviewstate.vcs.patch import FileChange, identity
+from reviewstate.vcs.snapshots import take_for_review
 
 
-class Author(NamedTuple):
+class ChangeAuthor(NamedTuple):
     """The agent that made the change, which can be asked to review it."""
 
     answer: str
@@ -43,7 +43,7 @@ class Job(NamedTuple):
     # The store, which reviewers are kept out of.
     database: str
     # `check` has none.
-    author: Author | None = None
+    author: ChangeAuthor | None = None
     # The git whose index `tree` is, if that is not the files on disk.
     staged: Git | None = None
     use_cache: bool = True
@@ -92,7 +92,7 @@ class Job(NamedTuple):
             yield copy
 
 
-class Answer(NamedTuple):
+class ReviewerAnswer(NamedTuple):
     """What one reviewer made of a job."""
 
     findings: list[Finding]

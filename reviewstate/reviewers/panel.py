@@ -5,27 +5,25 @@ import time
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from reviewstate.core.config.merged import Config
-from reviewstate.core.errors import InputError, ToolError, describe
-from reviewstate.core.review.findings import Finding
-from reviewstate.core.review.level import is_documentation
-from reviewstate.core.review.outcome import Notice, Outcome
-from reviewstate.core.review.policy import REVIEW_SECONDS, policy_of
-from reviewstate.core.review.state import Reason
-from reviewstate.core.secrets.scan import redact
-from reviewstate.core.text.strings import list_names, printable
-from reviewstate.reviewers import self_review
-from reviewstate.reviewers.cache import Cache
-from reviewstate.reviewers.chain import Chain
-from reviewstate.reviewers.job import Answer, Job
+from reviewstate.config.load import PROJECT_FILE, Config
+from reviewstate.config.settings import REVIEW_SECONDS
+from reviewstate.findings.finding import Finding
+from reviewstate.model.gate import Reason
+from reviewstate.reviewers import verdict
+from reviewstate.reviewers.cache import Chain, ReviewCache
+from reviewstate.reviewers.job import Job, ReviewerAnswer
+from reviewstate.reviewers.outcome import Notice, Outcome
+from reviewstate.reviewers.policy import is_documentation, policy_of
 from reviewstate.reviewers.secret_scan import secrets_in, secrets_note
 from reviewstate.reviewers.spec import SELF, Reviewer, gives_verdict, reviewer_named
-from reviewstate.store.db.database import Store
-from reviewstate.system.config_files import PROJECT_FILE
+from reviewstate.secrets.scan import redact
+from reviewstate.store.database import Store
+from reviewstate.util.errors import InputError, ToolError, describe
+from reviewstate.util.strings import list_names, printable
 
 if TYPE_CHECKING:
-    from reviewstate.reviewers.local import LocalReview
-    from reviewstate.reviewers.verdicts import VerdictReview
+    from reviewstate.reviewers.local.review import LocalReview
+    from reviewstate.reviewers.model.review import VerdictReview
 
 _DETAIL = 2400
 
@@ -42,7 +40,7 @@ class Panel:
         self.store = store
         self.config = config
         self.job = job
-        self.cache = Cache(store, config)
+        self.cache = ReviewCache(store, config)
         self.policy = policy_of(config)
         self.is_local = local_until is not None
         self.deadline = local_until or time.monotonic() + REVIEW_SECONDS
@@ -209,7 +207,7 @@ class Panel:
         if self.job.author and self.policy.self_review_counts:
             self.heard.update([SELF, *in_place_of])
             self.covered.update(self.job.paths)
-            return self._less_dismissals(self_review.review_by(self.job.author, self.job, why))
+            return self._less_dismissals(verdict.review_by(self.job.author, self.job, why))
         return otherwise._replace(
             findings=tuple(found._replace(severity="critical") for found in otherwise.findings),
             # The project's mode took away a review that the user would have had.
@@ -252,22 +250,22 @@ class Panel:
         """Load only the kind of review that is needed, since each is slow to import."""
         job = self._job_for(reviewer)
         if reviewer.gives_verdict:
-            from reviewstate.reviewers.verdicts import VerdictReview
+            from reviewstate.reviewers.model.review import VerdictReview
 
             return VerdictReview(self.cache, reviewer, job, self._taken_by(reviewer))
-        from reviewstate.reviewers.local import LocalReview
+        from reviewstate.reviewers.local.review import LocalReview
 
         return LocalReview(self.cache, reviewer, job, self._taken_by(reviewer))
 
     def _recall(
         self, review: "LocalReview | VerdictReview", key: str, chain: Chain
-    ) -> Answer | None:
+    ) -> ReviewerAnswer | None:
         if not self.job.use_cache:
             return None
         answer = self.cache.recall(key) or chain.recall(review.files)
         return answer and review.adopt(answer)
 
-    def _tally(self, reviewer: Reviewer, answer: Answer) -> None:
+    def _tally(self, reviewer: Reviewer, answer: ReviewerAnswer) -> None:
         self.covered.update(answer.covered)
         self.unparsed.update(answer.unparsed)
         if not answer.gave_up:
@@ -336,7 +334,7 @@ class Panel:
 
     @cached_property
     def _encrypted(self) -> set[str]:
-        from reviewstate.system.encrypted import encrypted_paths
+        from reviewstate.vcs.encrypted import encrypted_paths
 
         return encrypted_paths(self.job.tree.root, self.job.paths)
 
@@ -346,7 +344,7 @@ class Panel:
 
     @cached_property
     def _secrets_in_sent_text(self) -> list[Finding]:
-        from reviewstate.reviewers.sendable import sendable
+        from reviewstate.reviewers.model.sendable import sendable
 
         sent = sendable(self.job.without(self._encrypted).changes, self.config)
         return self._not_dismissed(secrets_in(sent, self.config.privacy.allow_paths, self.job.tree))
@@ -356,7 +354,7 @@ class Panel:
             return tx.ledger.open(self.job.project, findings)
 
 
-def _withdrawals(reviewer: Reviewer, answer: Answer) -> str:
+def _withdrawals(reviewer: Reviewer, answer: ReviewerAnswer) -> str:
     if not answer.withdrawn:
         return ""
     return f"{reviewer.name} withdrew on the agent's word: {'; '.join(answer.withdrawn)}."

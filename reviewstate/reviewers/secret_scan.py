@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from reviewstate.core import limits
-from reviewstate.core.config.merged import Config
-from reviewstate.core.files.patch import FileChange
-from reviewstate.core.review.findings import Finding, fingerprint
-from reviewstate.core.review.level import level_of, matches
-from reviewstate.core.secrets.paths import is_secret_path
-from reviewstate.core.secrets.scan import find_secrets
-from reviewstate.core.text.strings import one_line
+from reviewstate.config.load import Config
+from reviewstate.findings.finding import Finding, fingerprint
+from reviewstate.reviewers.policy import level_of, matches
+from reviewstate.secrets.paths import is_secret_path
+from reviewstate.secrets.scan import find_secrets
+from reviewstate.util import limits
+from reviewstate.util.strings import one_line
+from reviewstate.vcs.patch import FileChange
 
 if TYPE_CHECKING:
     from reviewstate.reviewers.tree import Tree

@@ -7,15 +7,15 @@ import sys
 from typing import NamedTuple
 
 from reviewstate import hosts
-from reviewstate.core.config.merged import Config
-from reviewstate.core.config.settings import ReviewerSection, Scope
-from reviewstate.core.errors import InputError, ToolError
-from reviewstate.core.review.level import matches
-from reviewstate.core.times import parse_seconds
+from reviewstate.config.load import Config
+from reviewstate.config.settings import ReviewerSection, Scope
 from reviewstate.reviewers.dependencies import own_directories
+from reviewstate.reviewers.policy import matches
 from reviewstate.reviewers.presets import ALIASES, PRESETS, Preset
 from reviewstate.reviewers.tree import Tree
-from reviewstate.system.run import find_program, require_program
+from reviewstate.util.errors import InputError, ToolError
+from reviewstate.util.run import find_program, require_program
+from reviewstate.util.times import parse_seconds
 
 SELF = "self"
 # The format of an agent CLI's preset: a verdict, which its host knows how to ask for.

@@ -8,17 +8,15 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from reviewstate.core import limits
-from reviewstate.core.errors import InputError
-from reviewstate.core.files.as_in_git import git_mode
-from reviewstate.core.files.hunks import edits_in, take_back
-from reviewstate.core.files.patch import FileChange
-from reviewstate.core.files.snapshot import ABSENT, GITLINK, File, Files, Snapshot, overlay
-from reviewstate.core.hashing import digest
-from reviewstate.core.review.findings import Finding
-from reviewstate.system import files, paths
-from reviewstate.system.git import Git
-from reviewstate.system.tree import Directory
+from reviewstate.config import paths
+from reviewstate.findings.finding import Finding
+from reviewstate.model.files import ABSENT, GITLINK, File, Files, Snapshot, git_mode, overlay
+from reviewstate.util import files, limits
+from reviewstate.util.errors import InputError
+from reviewstate.util.hashing import digest
+from reviewstate.vcs.directory import Directory
+from reviewstate.vcs.git import Git
+from reviewstate.vcs.patch import FileChange, edits_in, take_back
 
 
 class Content(NamedTuple):

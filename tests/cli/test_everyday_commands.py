@@ -4,12 +4,13 @@ import contextlib
 import functools
 import random
 
-import everyday_table
 import pytest
 import typer
 
 from reviewstate.cli.everyday.parse import parse
 from reviewstate.cli.root import JOBS
+
+from tasks import everyday_table
 
 EVERYDAY = (
     *("session get", "session set", "session incr", "session unset"),

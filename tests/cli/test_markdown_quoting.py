@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from reviewstate.core.text.markdown import quoted
+from reviewstate.util.markdown import quoted
 
 MARKUP = ["`", "``", "```", "\n", "\n\n", "    ", "- ", "\\", "|", "|-|-|", "<img>", "![a]", "a"]
 

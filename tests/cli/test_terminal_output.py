@@ -12,7 +12,7 @@ import termios
 import pytest
 
 import reviewstate
-from reviewstate.core.usage import Tokens, Usage
+from reviewstate.model.transcripts import Tokens, Usage
 
 NASTY = "zebra \x1b[2J\x1b]0;title\x07 \x9b1m \r \udcff 😀"
 

@@ -4,9 +4,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import PYTHON, run_in_process
 
-from reviewstate.commands import cache
+from reviewstate.records import cache
+
+from support.harness import PYTHON, run_in_process
 
 
 @pytest.mark.parametrize(
@@ -55,13 +56,8 @@ def test_a_bug_is_logged_beside_the_chosen_database(box, other, monkeypatch):
 
 
 def test_the_everyday_commands_and_their_printing_load_no_typer_or_rich(box):
-    commands = ("values", "cache", "ledger", "chat", "mail", "search")
-    renderers = ("values", "cache", "ledger", "mail", "search")
-    modules = [
-        "reviewstate.cli.inputs",
-        *(f"reviewstate.commands.{name}" for name in commands),
-        *(f"reviewstate.cli.render.{name}" for name in renderers),
-    ]
+    everyday = ("values", "cache", "ledger", "chat", "mail", "mailbox", "search")
+    modules = [f"reviewstate.cli.everyday.{name}" for name in everyday]
     script = f"import sys, {', '.join(modules)}; print(*sys.modules)"
     loaded = subprocess.check_output([PYTHON, "-c", script], env=box.env, text=True).split()
     assert {"typer", "rich"}.isdisjoint(loaded)

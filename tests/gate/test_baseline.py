@@ -1,7 +1,8 @@
 """Where a session's change is measured from."""
 
 import pytest
-from gating import added, files, seen, working
+
+from support.gating import added, files, seen, working
 
 
 def test_the_persons_edits_are_not_charged(gated):

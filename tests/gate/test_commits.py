@@ -3,7 +3,8 @@
 import shutil
 
 import pytest
-from gating import added, files, on_side, seen, working
+
+from support.gating import added, files, on_side, seen, working
 
 
 @pytest.mark.parametrize("how", ["--rebase", "--no-rebase"])

@@ -3,15 +3,16 @@
 import re
 
 import pytest
-from support import CHECKOUT
 
-from reviewstate.core.config.layer import Layer
-from reviewstate.core.config.merged import Config
-from reviewstate.core.review.findings import Finding
-from reviewstate.core.review.outcome import Outcome
-from reviewstate.core.review.policy import policy_of
-from reviewstate.core.review.state import Action, GateState, HandOver, Reason
-from reviewstate.gate.decide import Moment, Move, Result, decide
+from reviewstate.config.layer import Layer
+from reviewstate.config.load import Config
+from reviewstate.findings.finding import Finding
+from reviewstate.gate.decide import Move, ReviewResult, StopFacts, decide
+from reviewstate.model.gate import Action, GateState, HandOver, Reason
+from reviewstate.reviewers.outcome import Outcome
+from reviewstate.reviewers.policy import policy_of
+
+from support import CHECKOUT
 
 WORKING = GateState("s")
 STATES = {
@@ -19,7 +20,7 @@ STATES = {
     "sent back": WORKING._replace(blocks=1),
     "handed over": WORKING._replace(hand_over=HandOver("earlier")),
 }
-MOMENT = Moment(over_budget=False, may_block=True)
+MOMENT = StopFacts(over_budget=False, may_block=True)
 FINDINGS = (Finding("rule", "file"),)
 POLICY = policy_of(Config(Layer("", "", True)))
 CONDITIONS = {
@@ -55,7 +56,7 @@ def standing(state):
 
 
 def decided(state, outcome, **facts):
-    records = (state, Result(outcome, "change"), MOMENT, POLICY)
+    records = (state, ReviewResult(outcome, "change"), MOMENT, POLICY)
     return decide(
         *(each._replace(**{k: facts[k] for k in facts.keys() & each._fields}) for each in records)
     )

@@ -6,7 +6,8 @@ import sys
 import tomllib
 
 import pytest
-from gating import blocked, working
+
+from support.gating import blocked, working
 
 OWN_RUFF = '#!/bin/sh\ntouch {mark}\nexec {ruff} "$@"\n'
 

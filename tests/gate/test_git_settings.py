@@ -4,7 +4,8 @@ import os
 import shutil
 
 import pytest
-from gating import added, seen, working
+
+from support.gating import added, seen, working
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@
 import re
 
 import pytest
-from gating import blocked, state
+
+from support.gating import blocked, state
 
 
 @pytest.fixture

@@ -3,11 +3,12 @@
 import json
 
 import pytest
-from gating import blocked, verdict_for, working
-from harness import context
 
 from reviewstate.reviewers.formats import exit_code
-from reviewstate.system.run import Result
+from reviewstate.util.run import Completed
+
+from support.gating import blocked, verdict_for, working
+from support.harness import context
 
 COMMAND = json.dumps(["sh", "-c", "! grep -h BROKEN *.py"])
 TESTS = f'[reviewers.tests]\ncommand = {COMMAND}\nformat = "exit-code"'
@@ -83,7 +84,7 @@ def test_it_is_not_excused_by_a_session_that_met_its_failure_first(gated):
 
 
 def fingerprint_of(output):
-    (finding,) = exit_code.read(Result(1, output.encode(), b"")).findings
+    (finding,) = exit_code.read(Completed(1, output.encode(), b"")).findings
     return finding.fingerprint
 
 

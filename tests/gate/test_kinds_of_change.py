@@ -4,7 +4,8 @@ import os
 import shutil
 
 import pytest
-from gating import added, files, seen, working
+
+from support.gating import added, files, seen, working
 
 
 def test_every_kind_of_change_is_seen(gated):

@@ -5,8 +5,9 @@ import signal
 import subprocess
 
 import pytest
-from gating import TOKEN
-from harness import wait_until
+
+from support.gating import TOKEN
+from support.harness import wait_until
 
 
 def test_a_hunk_from_the_middle_of_a_key_is_not_sent(gated):

@@ -3,8 +3,9 @@
 import time
 
 import pytest
-from gating import added, files, seen, working
-from harness import context
+
+from support.gating import added, files, seen, working
+from support.harness import context
 
 
 def test_files_that_only_a_neighbour_edited_are_left_out(gated):

@@ -7,8 +7,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from gating import added, blocked, files, hand_over, result_of, seen, working
-from harness import context
+
+from support.gating import added, blocked, files, hand_over, result_of, seen, working
+from support.harness import context
 
 
 def shown(box):

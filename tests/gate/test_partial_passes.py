@@ -2,7 +2,7 @@
 
 import os
 
-from gating import TOKEN, blocked, result_of
+from support.gating import TOKEN, blocked, result_of
 
 
 def test_a_file_that_is_too_large_makes_a_pass_partial(gated, agent):

@@ -5,7 +5,8 @@ import os
 import zlib
 
 import pytest
-from gating import blocked, files, seen, working
+
+from support.gating import blocked, files, seen, working
 
 SECRET = "customer: CONFIDENTIAL\n"
 

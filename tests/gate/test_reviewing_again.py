@@ -3,8 +3,9 @@
 import json
 
 import pytest
-from gating import blocked, hand_over, result_of, verdict_for, working
-from harness import context
+
+from support.gating import blocked, hand_over, result_of, verdict_for, working
+from support.harness import context
 
 COMMAND = json.dumps(["sh", "-c", "! grep -h BROKEN *.py"])
 TESTS = f'[reviewers.tests]\ncommand = {COMMAND}\nformat = "exit-code"'

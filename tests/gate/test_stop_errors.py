@@ -3,8 +3,8 @@
 import sqlite3
 from contextlib import closing
 
-from gating import blocked
-from harness import context
+from support.gating import blocked
+from support.harness import context
 
 
 def test_the_second_error_in_a_row_goes_to_the_person(gated, agent):

@@ -3,7 +3,7 @@
 import os
 import signal
 
-from harness import wait_until
+from support.harness import wait_until
 
 
 def test_a_suspended_check_does_not_hold_a_stop_up(gated):

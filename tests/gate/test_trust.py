@@ -4,8 +4,9 @@ import json
 import os
 
 import pytest
-from gating import blocked
-from harness import context
+
+from support.gating import blocked
+from support.harness import context
 
 
 @pytest.mark.parametrize(("policy", "skipped"), [("", False), ("allow_skip = true", True)])

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from gating import blocked, result_of, working
+
+from support.gating import blocked, result_of, working
 
 COMMAND = json.dumps(["sh", "-c", "! grep -h BROKEN *.py"])
 TESTS = f'[reviewers.tests]\ncommand = {COMMAND}\nformat = "exit-code"'

@@ -6,8 +6,9 @@ import tempfile
 
 import pytest
 from clients import CLIENTS
-from harness import Sandbox
 from reviewing import SECRETS
+
+from support.harness import Sandbox
 
 
 @pytest.fixture

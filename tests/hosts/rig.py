@@ -8,9 +8,10 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import wait_until
 from mock_model import MockModel
+
 from support import spoken
+from support.harness import wait_until
 
 KEY = "dummy-key-for-the-mock-model"
 

@@ -4,10 +4,11 @@ import re
 
 import pytest
 from clients import CLIENTS
-from gating import added
-from harness import wait_until
 from rig import our_processes, prompts, replies, say, states
+
 from support import age, spoken
+from support.gating import added
+from support.harness import wait_until
 
 pytestmark = pytest.mark.hosts
 every_host = pytest.mark.parametrize("name", CLIENTS)

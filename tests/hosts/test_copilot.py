@@ -7,15 +7,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from support import DATA, SAMPLES, read_jsonl, spoken
 
-from reviewstate.core.turns.tool_text import written_by
 from reviewstate.hosts import load_host
 from reviewstate.hosts.copilot import tools
 from reviewstate.hosts.events import EventKind
 from reviewstate.hosts.install import Setup
 from reviewstate.hosts.reviewer import read_settings
-from reviewstate.system.process import pid_of
+from reviewstate.turns.activity import written_by
+from reviewstate.util.process import pid_of
+
+from support import DATA, SAMPLES, read_jsonl, spoken
 
 COPILOT = load_host("copilot")
 SESSION = "11111111-1111-4111-8111-111111111111"

@@ -3,7 +3,6 @@
 import json
 
 import pytest
-from harness import wait_until
 from reviewing import (
     SKILL,
     canaries,
@@ -13,7 +12,9 @@ from reviewing import (
     server_that_touches,
 )
 from rig import add_settings, prompts, say, states, write
+
 from support import spoken
+from support.harness import wait_until
 
 pytestmark = pytest.mark.hosts
 as_reviewer = pytest.mark.parametrize("client", ["copilot"], indirect=True)

@@ -7,18 +7,19 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from strategies import damaged
-from support import DATA, SAMPLES, read_jsonl
 
 from reviewstate import InputError
-from reviewstate.capture.transcript import read_batches
-from reviewstate.core.config.layer import Layer
-from reviewstate.core.config.merged import Config
-from reviewstate.core.cursor import Cursor
-from reviewstate.core.text.strings import clean
+from reviewstate.config.layer import Layer
+from reviewstate.config.load import Config
 from reviewstate.hosts import NAMES, load_host
 from reviewstate.hosts.jsonl import JsonlSource, JsonlTranscripts
+from reviewstate.model.transcripts import Cursor
 from reviewstate.store.repositories.chat import check_entry
+from reviewstate.transcripts.capture import read_batches
+from reviewstate.util.strings import clean
+
+from support import DATA, SAMPLES, read_jsonl
+from support.strategies import damaged
 
 WITH_JSONL = [name for name in NAMES if isinstance(load_host(name).transcripts, JsonlTranscripts)]
 

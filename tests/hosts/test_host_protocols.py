@@ -8,10 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from reviewstate.core.cursor import Cursor
-from reviewstate.hosts import NAMES, load_host
+from reviewstate.config.paths import AGENT_DIRECTORIES
+from reviewstate.hosts import NAMES, all_hosts, load_host
 from reviewstate.hosts.events import EventKind
 from reviewstate.hosts.install import Setup
+from reviewstate.model.transcripts import Cursor
 
 every_host = pytest.mark.parametrize("host", [load_host(name) for name in NAMES], ids=NAMES)
 
@@ -128,3 +129,7 @@ def test_a_cursor_stored_by_the_first_release_goes_on_from_its_line(tmp_path):
         (record,) = source.records()
     assert (record.number, record.directory) == (2, "/work")
     assert [entry.text for _, entry in record.entries] == ["two"]
+
+
+def test_snapshots_leave_out_the_directory_of_every_host():
+    assert {host.state_directory for host in all_hosts()} == set(AGENT_DIRECTORIES)

@@ -8,17 +8,18 @@ from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
-from strategies import damaged
-from support import spoken
 
-from reviewstate.core.cursor import Cursor
-from reviewstate.core.turns.tool_text import written_by
 from reviewstate.hosts.install import Setup
 from reviewstate.hosts.opencode import HOST, as_typed
 from reviewstate.hosts.opencode.database import Database
 from reviewstate.hosts.opencode.messages import Message, Part, entries_in, usage_in
 from reviewstate.hosts.reviewer import Assignment
+from reviewstate.model.transcripts import Cursor
 from reviewstate.store.repositories.chat import check_entry
+from reviewstate.turns.activity import written_by
+
+from support import spoken
+from support.strategies import damaged
 
 START = 1_700_000_000_000
 LOGIN_TABLES = ("account", "account_state", "control_account", "credential", "session_share")

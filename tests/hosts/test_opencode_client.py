@@ -7,7 +7,6 @@ import sys
 from contextlib import closing
 
 import pytest
-from harness import wait_until
 from mock_model import MockModel
 from reviewing import (
     SKILL,
@@ -16,7 +15,9 @@ from reviewing import (
     sent,
 )
 from rig import add_settings, our_processes, prompts, say, states, write
+
 from support import spoken
+from support.harness import wait_until
 
 pytestmark = pytest.mark.hosts
 as_reviewer = pytest.mark.parametrize("client", ["opencode"], indirect=True)

@@ -6,14 +6,15 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support import DATA, SAMPLES, read_jsonl, spoken
 
-from reviewstate.core.cursor import Cursor
-from reviewstate.core.review.policy import STOP_HOOK_SECONDS
-from reviewstate.core.turns.tool_text import written_by
+from reviewstate.config.settings import STOP_HOOK_SECONDS
 from reviewstate.hosts.install import Setup
 from reviewstate.hosts.pi import HOST
-from reviewstate.hosts.pi.tools import tool_call
+from reviewstate.hosts.pi.transcript import tool_call
+from reviewstate.model.transcripts import Cursor
+from reviewstate.turns.activity import written_by
+
+from support import DATA, SAMPLES, read_jsonl, spoken
 
 INTERACTIVE = DATA / "interactive/pi.jsonl"
 ROWS = read_jsonl(INTERACTIVE)

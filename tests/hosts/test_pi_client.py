@@ -6,7 +6,6 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from harness import wait_until
 from reviewing import (
     SKILL,
     canaries,
@@ -15,7 +14,9 @@ from reviewing import (
     server_that_touches,
 )
 from rig import add_settings, our_processes, replies, say, states, write
+
 from support import spoken
+from support.harness import wait_until
 
 pytestmark = pytest.mark.hosts
 as_reviewer = pytest.mark.parametrize("client", ["pi"], indirect=True)

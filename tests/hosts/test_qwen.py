@@ -11,14 +11,15 @@ from pathlib import Path
 
 import pytest
 from rig import states, write
-from support import DATA, read_jsonl, spoken
 
+from reviewstate.config import paths
+from reviewstate.hooks.call import DEADLINES, Deadlines
+from reviewstate.hooks.handle import handle
 from reviewstate.hosts import load_host
 from reviewstate.hosts.events import EventKind
 from reviewstate.hosts.install import Setup
-from reviewstate.system import paths
-from reviewstate.turn.deadlines import DEADLINES, Deadlines
-from reviewstate.turn.handle import handle
+
+from support import DATA, read_jsonl, spoken
 
 HOST = load_host("qwen")
 SESSION = "eeebd8d9-f261-42f4-88b4-a8dc07442a09"

@@ -4,7 +4,6 @@ import json
 import re
 
 import pytest
-from harness import wait_until
 from mock_model import MockModel
 from reviewing import (
     SKILL,
@@ -15,7 +14,9 @@ from reviewing import (
     server_that_touches,
 )
 from rig import KEY, add_settings, our_processes, replies, say, states, write
+
 from support import spoken
+from support.harness import wait_until
 
 pytestmark = pytest.mark.hosts
 as_reviewer = pytest.mark.parametrize("client", ["qwen"], indirect=True)

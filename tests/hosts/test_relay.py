@@ -3,8 +3,9 @@
 import re
 
 import pytest
-from harness import wait_until
 from rig import say
+
+from support.harness import wait_until
 
 pytestmark = pytest.mark.hosts
 

@@ -4,8 +4,9 @@ import time
 
 import pytest
 from clients import CLIENTS
-from harness import wait_until
 from rig import say
+
+from support.harness import wait_until
 
 pytestmark = pytest.mark.hosts
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from reviewstate.core.errors import ToolError
 from reviewstate.hosts import all_hosts, load_host
 from reviewstate.hosts.reviewer import Assignment
+from reviewstate.util.errors import ToolError
 
 every_host = pytest.mark.parametrize("host", [host.name for host in all_hosts()])
 OPENAI_LOGIN = {"security": {"auth": {"selectedType": "openai"}}}

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 from clients import CLIENTS
-from harness import wait_until
 from mock_model import MockModel
 from reviewing import (
     SECRETS,
@@ -23,6 +22,8 @@ from reviewing import (
     server_that_touches,
 )
 from rig import KEY, add_settings, write
+
+from support.harness import wait_until
 
 pytestmark = pytest.mark.hosts
 every_host = pytest.mark.parametrize("client", CLIENTS, indirect=True)

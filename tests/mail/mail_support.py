@@ -2,7 +2,7 @@
 
 import json
 
-from harness import wait_until
+from support.harness import wait_until
 
 
 def send(agent, to, body, kind="request"):

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from harness import context
+
+from support.harness import context
 
 
 @pytest.fixture

@@ -6,8 +6,9 @@ import subprocess
 from contextlib import closing
 
 import pytest
-from harness import PYTHON, context
 from mail_support import replies, send
+
+from support.harness import PYTHON, context
 
 
 @pytest.fixture

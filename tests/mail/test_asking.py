@@ -4,8 +4,9 @@ import re
 import signal
 
 import pytest
-from harness import context
 from mail_support import ask, replies
+
+from support.harness import context
 
 
 @pytest.fixture

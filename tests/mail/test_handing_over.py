@@ -3,10 +3,11 @@
 import re
 
 import pytest
-from harness import context
 from mail_support import replies, send
 
-from reviewstate.core.mail.framing import NUDGE
+from reviewstate.hosts.waker import NUDGE
+
+from support.harness import context
 
 
 @pytest.fixture

@@ -9,12 +9,13 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import reviewstate
-from reviewstate.core.records import Presence
+from reviewstate.config.load import load_config
 from reviewstate.mail import waiter
 from reviewstate.mail.runs import MISSED_STOP
+from reviewstate.model.records import Presence
+from reviewstate.store import failures, wake_pipes
 from reviewstate.store.maintenance.backup import back_up, restore
-from reviewstate.system import failures, process, wake_pipes
-from reviewstate.system.config_files import load_config
+from reviewstate.util import process
 
 NEVER = 600
 SOON = 0.02

@@ -1,13 +1,14 @@
 """Waking idle sessions."""
 
 import time
-from pathlib import Path
 
 import pytest
-from harness import PYTHON, wait_until
 from mail_support import send
 
-from reviewstate.core.mail.framing import NUDGE
+from reviewstate.hosts.waker import NUDGE
+
+from support import SUPPORT
+from support.harness import PYTHON, wait_until
 
 
 @pytest.fixture
@@ -52,7 +53,7 @@ def test_one_waiter_per_session_and_none_after_it(box, pair, then, code):
 
 
 def test_a_session_resumed_after_a_crash_gets_a_new_waiter_without_proc(box):
-    box.program = [PYTHON, str(Path(__file__).parents[1] / "without_proc.py")]
+    box.program = [PYTHON, str(SUPPORT / "without_proc.py")]
     crashed = box.agent().start()
     left_over = waiter(box, crashed)
     wait_until(lambda: box.sql("SELECT 1 FROM presence WHERE waiter LIKE '%||'"))

@@ -1,8 +1,9 @@
 """Which sessions count as running."""
 
 import pytest
-from harness import context, wait_until
+
 from support import age
+from support.harness import context, wait_until
 
 
 @pytest.fixture

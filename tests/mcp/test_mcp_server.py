@@ -8,12 +8,13 @@ from unittest import mock
 
 import anyio
 import pytest
-from gating import TOKEN
-from harness import context, wait_until
 from mcp import Client, StdioServerParameters
 
-from reviewstate.commands.context import Context
+from reviewstate.context import Context
 from reviewstate.mcp.server import Server
+
+from support.gating import TOKEN
+from support.harness import context, wait_until
 
 ALL_PROJECTS = "[privacy]\nmcp_all_projects = true\n"
 

@@ -4,10 +4,11 @@ import json
 import sys
 
 import pytest
-from gating import TOKEN, working
-from harness import context
 
 from reviewstate.reviewers.formats import lines
+
+from support.gating import TOKEN, working
+from support.harness import context
 
 # Reports each use of a name that no file defines, and counts its runs.
 LINKER = """

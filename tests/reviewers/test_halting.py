@@ -5,7 +5,7 @@ import json
 import pytest
 
 from reviewstate.reviewers.formats import format_named
-from reviewstate.system.run import Result
+from reviewstate.util.run import Completed
 
 
 def sarif_result(rule, file):
@@ -26,6 +26,6 @@ OUTPUTS = {
 
 @pytest.mark.parametrize("name", OUTPUTS)
 def test_the_cause_is_named(name):
-    report = format_named(name).read(Result(1, OUTPUTS[name].encode(), b""))
+    report = format_named(name).read(Completed(1, OUTPUTS[name].encode(), b""))
     assert len(report.findings) == 2
     assert report.halted_by.file == "cause"

@@ -3,8 +3,9 @@
 import random
 
 import pytest
-from gating import added, blocked, working
-from harness import context
+
+from support.gating import added, blocked, working
+from support.harness import context
 
 
 @pytest.fixture

@@ -4,7 +4,8 @@ import sys
 import venv
 
 import pytest
-from gating import blocked, working
+
+from support.gating import blocked, working
 
 FINDER = """
 import importlib.util, os, sys

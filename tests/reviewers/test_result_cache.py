@@ -2,8 +2,8 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-from gating import blocked
-from harness import context
+from support.gating import blocked
+from support.harness import context
 
 
 def test_block_fix_pass_and_a_cached_pass_in_a_second_worktree(gated, agent):

@@ -1,8 +1,8 @@
 """Reviewers that hang or are ill-defined."""
 
-from harness import wait_until
+from reviewstate.util import process
 
-from reviewstate.system import process
+from support.harness import wait_until
 
 
 def child_of_reviewer(box):

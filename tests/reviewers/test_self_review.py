@@ -2,8 +2,8 @@
 
 import json
 
-from gating import blocked, verdict_for
-from harness import context
+from support.gating import blocked, verdict_for
+from support.harness import context
 
 
 def test_self_review_covers_one_change_and_is_not_shared(gated, agent):

@@ -1,7 +1,8 @@
 """A verdict reviewer gets only what is worth reading, and nothing twice."""
 
 import pytest
-from gating import added, working
+
+from support.gating import added, working
 
 BODY = "".join(f"value_{n} = compute({n})\n" for n in range(100))
 

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from gating import TOKEN
+
+from support.gating import TOKEN
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,9 @@ import os
 import stat
 
 import pytest
-from damage import APPEND, corrupt, faults, texts
-from harness import PYTHON
+
+from support.damage import APPEND, corrupt, faults, texts
+from support.harness import PYTHON
 
 KILLED_WRITER = """
 import os, reviewstate

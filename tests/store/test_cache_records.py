@@ -2,9 +2,9 @@
 
 import json
 
-from support import age, vectors
+from reviewstate.model.cache_key import cache_key
 
-from reviewstate.core.hashing import cache_key
+from support import age, vectors
 
 
 def test_a_cache_key_takes_parts_in_snake_case(box):

@@ -7,8 +7,9 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness import PYTHON, wait_until
+
 from support import age
+from support.harness import PYTHON, wait_until
 
 # The whole command line, a thousand times over, without paying for as many interpreters.
 WORKER = """

@@ -5,8 +5,8 @@ import json
 import pytest
 from sqlalchemy import LargeBinary
 
-from reviewstate.core.config.settings import RetentionSection
-from reviewstate.store.db import tables
+from reviewstate.config.settings import RetentionSection
+from reviewstate.store import tables
 from reviewstate.store.queries.fates import FATES, Expiry, OnDelete, OnPrune
 
 EXPORTS = {table: fate.export for table, fate in FATES.items() if fate.export}

@@ -8,11 +8,12 @@ import sys
 from contextlib import closing
 
 import pytest
-from damage import APPEND, corrupt, faults, texts
-from harness import PYTHON
-from support import age
 
 import reviewstate
+
+from support import age
+from support.damage import APPEND, corrupt, faults, texts
+from support.harness import PYTHON
 
 
 def test_a_corrupt_page_is_reported_and_left_alone(box):
@@ -30,7 +31,7 @@ def test_a_corrupt_page_is_reported_and_left_alone(box):
 IMPATIENT = """
 import sys
 from reviewstate.cli.main import run_command
-from reviewstate.store.db.database import Store
+from reviewstate.store.database import Store
 Store.__init__.__kwdefaults__["timeout"] = 1
 sys.exit(run_command(sys.argv[1:]))
 """

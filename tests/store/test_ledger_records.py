@@ -4,6 +4,7 @@ import json
 import subprocess
 
 import pytest
+
 from support import age, saved_as
 
 

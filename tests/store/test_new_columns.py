@@ -5,16 +5,17 @@ import subprocess
 import sys
 
 import pytest
-from support import CHECKOUT
 
-from reviewstate.core.records import Entry, as_json
-from reviewstate.store.db import compiler, tables
+from reviewstate.model.records import Entry, as_json
+from reviewstate.store import compiler, tables
+
+from support import CHECKOUT
 
 # Compiles the statements with one more column in the tables. With an argument, `chat` exports it.
 WIDEN = """
 import sys
 from sqlalchemy import Column, Text
-from reviewstate.store.db import compiler, tables
+from reviewstate.store import compiler, tables
 for table in tables.metadata.tables.values():
     table.append_column(Column("extra", Text, nullable=False, server_default="none"))
 if sys.argv[1:]:
@@ -86,7 +87,7 @@ def test_an_older_export_gets_the_default_of_a_new_exported_column(box, store, o
     statements = {}
     exec(widened_statements("export it"), statements)
     for name in ("TRANSFER_IN", "TRANSFER_DEFAULTS"):
-        monkeypatch.setattr(f"reviewstate.store.db.sql.{name}", statements[name])
+        monkeypatch.setattr(f"reviewstate.store.sql.{name}", statements[name])
     widen(box)
     assert ":extra" in statements["TRANSFER_IN"]["chat"]
     with store.transaction() as tx:

@@ -12,11 +12,12 @@ import sys
 import pytest
 from alembic.script import ScriptDirectory
 from sqlalchemy import create_engine
-from support import CHECKOUT, VIEWS
 
 import reviewstate
-from reviewstate.store.db import compiler, migrate, sql, tables
-from reviewstate.store.db.connection import HEAD, REVISIONS
+from reviewstate.store import compiler, migrate, sql, tables
+from reviewstate.store.connection import HEAD, REVISIONS
+
+from support import CHECKOUT, VIEWS
 
 
 def schema(connection):

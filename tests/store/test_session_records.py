@@ -1,9 +1,10 @@
 """Sessions and their values, through the Python API and the command line."""
 
 import pytest
-from support import age
 
 from reviewstate import InputError
+
+from support import age
 
 
 def listed(box, *flags):

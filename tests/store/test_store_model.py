@@ -9,11 +9,12 @@ from pathlib import Path
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
-from strategies import texts
 
 import reviewstate
 from reviewstate import InputError
-from reviewstate.core.text.strings import clean
+from reviewstate.util.strings import clean
+
+from support.strategies import texts
 
 
 class Model(RuleBasedStateMachine):

@@ -8,10 +8,11 @@ import sys
 from contextlib import closing
 
 import pytest
-from harness import PYTHON, wait_until
 
 import reviewstate
-from reviewstate.system import process
+from reviewstate.util import process
+
+from support.harness import PYTHON, wait_until
 
 WRITER = """
 import reviewstate

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Annotated
 
-from reviewstate.cli.exits import UsageError
 from reviewstate.cli.inputs import object_option, text_argument
-from reviewstate.cli.output import show
-from reviewstate.commands import chat as commands
-from reviewstate.core import limits
+from reviewstate.cli.output import UsageError, show
+from reviewstate.records import chat as commands
+from reviewstate.util import limits
 
 if TYPE_CHECKING:
     import typer

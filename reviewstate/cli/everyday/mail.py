@@ -6,19 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 from reviewstate.cli.inputs import text_argument
 from reviewstate.cli.output import show
-from reviewstate.commands import mail as commands
-from reviewstate.core import limits
-from reviewstate.core.errors import require_choice
+from reviewstate.mail import send as commands
+from reviewstate.util import limits
+from reviewstate.util.errors import require_choice
 
 if TYPE_CHECKING:
     import typer
 
-    from reviewstate.cli.options import (
-        Body,
-        Invocation,
-        Json,
-        Sender,
-    )
+    from reviewstate.cli.options import Body, Invocation, Json, Sender
 
 
 ADDRESS = "An id, a running session's name, an id prefix, or user."

@@ -20,7 +20,7 @@ class Parameter(NamedTuple):
     most: int | None
 
 
-class Call(NamedTuple):
+class ParsedCommand(NamedTuple):
     """A function in this package, and what to call it with."""
 
     module: str
@@ -29,7 +29,7 @@ class Call(NamedTuple):
     values: dict[str, Any]
 
 
-def parse(words: list[str]) -> Call | None:
+def parse(words: list[str]) -> ParsedCommand | None:
     """Read the words after the root's options, or return None to leave them to Typer."""
     for path, (module, function, takes_context, rows) in COMMANDS.items():
         if tuple(words[: len(path)]) != path:
@@ -38,7 +38,7 @@ def parse(words: list[str]) -> Call | None:
             values = _values([Parameter(*row) for row in rows], words[len(path) :])
         except ValueError:
             return None
-        return Call(module, function, takes_context, values)
+        return ParsedCommand(module, function, takes_context, values)
     return None
 
 

@@ -4,14 +4,20 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Annotated
 
-from reviewstate.cli.exits import ExitCode, UsageError
 from reviewstate.cli.inputs import text_argument
-from reviewstate.cli.output import show
-from reviewstate.cli.render.values import show_raw, show_value
-from reviewstate.commands import values as commands
-from reviewstate.core import limits
-from reviewstate.core.errors import InputError
-from reviewstate.core.text import jsontext
+from reviewstate.cli.output import (
+    ExitCode,
+    UsageError,
+    json_text,
+    show,
+    show_json,
+    write,
+    write_data,
+)
+from reviewstate.records import values as commands
+from reviewstate.records.values import Value
+from reviewstate.util import jsontext, limits
+from reviewstate.util.errors import InputError
 
 if TYPE_CHECKING:
     import typer
@@ -101,3 +107,19 @@ def _parse(value: str) -> object:
         return jsontext.parse(value, "the value")
     except InputError as error:
         raise InputError(f"{error}. To store a string as it is, use --text.") from None
+
+
+def show_value(value: Value | None, wants_json: bool) -> None:
+    """Print a value as one line of JSON. A missing one is null if JSON is wanted, else nothing."""
+    if value is not None:
+        write(json_text(value.data) + "\n")
+    elif wants_json:
+        show_json(None)
+
+
+def show_raw(value: Value | None) -> None:
+    """Print a string as it is, and any other value as JSON."""
+    if value is not None and isinstance(value.data, str):
+        write_data(value.data.encode(errors="replace") + b"\n")
+    else:
+        show_value(value, wants_json=False)

@@ -2,11 +2,11 @@
 
 import os
 
-from reviewstate.core.text.jsontext import Object
 from reviewstate.hosts.claude import HOST, INJECTED, PID_VARIABLE
 from reviewstate.hosts.command_hooks import CommandHooks
 from reviewstate.hosts.events import Agent, Event, EventKind, Events
-from reviewstate.system import process
+from reviewstate.util import process
+from reviewstate.util.jsontext import Object
 
 _KINDS = {
     "SessionStart": EventKind.START,

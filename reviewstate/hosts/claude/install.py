@@ -2,11 +2,11 @@
 
 import os
 
-from reviewstate.core.review.policy import STOP_HOOK_SECONDS
-from reviewstate.core.text.jsontext import Object
+from reviewstate.config.settings import STOP_HOOK_SECONDS
 from reviewstate.hosts.claude import HOST
 from reviewstate.hosts.hook_settings import WAITER_SECONDS, Hook, SettingsInstaller
 from reviewstate.hosts.install import Installer
+from reviewstate.util.jsontext import Object
 
 
 class _ClaudeInstaller(SettingsInstaller):

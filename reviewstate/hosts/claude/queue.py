@@ -6,9 +6,9 @@ model in mid-turn, and only some versions then write an attachment for it.
 
 from typing import NamedTuple
 
-from reviewstate.core.text.jsontext import Object, as_text
 from reviewstate.hosts import entries
 from reviewstate.hosts.transcript import checksum
+from reviewstate.util.jsontext import Object, as_text
 
 # The cursor waits for the queue, so an item that nothing accounts for is given up.
 _MOST_LINES_WAITING = 3000

@@ -5,15 +5,14 @@ import json
 import os
 import re
 
-from reviewstate.core.text.jsontext import Object, as_object
 from reviewstate.hosts.claude import HOST
 from reviewstate.hosts.review_copy import copy_for_review
 from reviewstate.hosts.review_exclusions import Exclusion, from_read_rules
 from reviewstate.hosts.review_provider import only_in_project, require_own_endpoint
 from reviewstate.hosts.reviewer import (
     Assignment,
-    Invocation,
     ModelReviewer,
+    ReviewerCommand,
     as_texts,
     merged,
     nested,
@@ -21,6 +20,7 @@ from reviewstate.hosts.reviewer import (
     read_settings,
     write_text,
 )
+from reviewstate.util.jsontext import Object, as_object
 
 _INSTRUCTIONS = {"agents.md", "claude.md", "claude.local.md", ".claude", ".mcp.json"}
 _SHARED_SETTINGS = ".claude/settings.json"
@@ -48,7 +48,7 @@ _ENVIRONMENT = {
 }
 
 
-def invocation(assignment: Assignment) -> Invocation:
+def invocation(assignment: Assignment) -> ReviewerCommand:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
     users = read_settings(os.path.join(HOST.home(), "settings.json"))
     _require_users_provider(assignment, users)
@@ -62,7 +62,7 @@ def invocation(assignment: Assignment) -> Invocation:
     argv += ["--strict-mcp-config", "--disable-slash-commands"]
     argv += ["--no-session-persistence", "--output-format", "json"]
     prompt = assignment.prompt(copy, assignment.write_whole_diff(copy))
-    return Invocation(argv, copy, _ENVIRONMENT, prompt)
+    return ReviewerCommand(argv, copy, _ENVIRONMENT, prompt)
 
 
 def _settings(users: Object) -> Object:

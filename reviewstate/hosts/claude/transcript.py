@@ -5,22 +5,26 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reviewstate.core.records import COMMAND, TOOL_CALL, TOOL_RESULT, Entry
-from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
-from reviewstate.core.titles import Rank
 from reviewstate.hosts import entries
 from reviewstate.hosts.claude import HOST, INJECTED
 from reviewstate.hosts.claude.queue import Queue, Queued
-from reviewstate.hosts.claude.replies import answers_in, split_refusal
-from reviewstate.hosts.claude.usage import usage_in
+from reviewstate.hosts.entries import count, response, time_of, unique_id
 from reviewstate.hosts.jsonl import JsonlTranscripts, file_matches
 from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import Origin, Sourced, Transcripts, checksum
+from reviewstate.model.records import COMMAND, TOOL_CALL, TOOL_RESULT, Entry
+from reviewstate.model.transcripts import Rank, Tokens, Usage
+from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
 
 _EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _GLUED = ("system-reminder", "ide_opened_file", "ide_selection")
 _BOOKKEEPING = ("summary", "file-history-snapshot", "started", "result")
 _UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+
+_REFUSALS = ("The user doesn't want to ", "Permission for this tool use was denied")
+_WORDS_FOLLOW = r"the user said:\s*|following reason for the rejection:\s*"
+_ADVICE = "\n\nNote: The user's next message"
+_ANSWER = r'(?s)"="(.*?)"(?=, "|\. [A-Z]|\.?$)'
 
 
 class _ClaudeReader(Reader):
@@ -222,3 +226,50 @@ class _ClaudeTranscripts(JsonlTranscripts):
 
 
 TRANSCRIPTS: Transcripts = _ClaudeTranscripts(HOST, _ClaudeReader, folders=["projects"])
+
+
+def usage_in(record: Object) -> Usage | None:
+    """Return what a row's response has used so far. Its other rows and copies have the same id."""
+    if record.get("type") != "assistant":
+        return None
+    message = as_object(record.get("message"))
+    model = as_text(message.get("model"))
+    message_id = as_text(message.get("id")) or as_text(record.get("uuid"))
+    if model == "<synthetic>" or not message_id:
+        return None
+    counts = as_object(message.get("usage"))
+    tokens = Tokens(
+        input_tokens=count(counts, "input_tokens"),
+        cache_read_tokens=count(counts, "cache_read_input_tokens"),
+        cache_write_tokens=count(counts, "cache_creation_input_tokens"),
+        output_tokens=count(counts, "output_tokens"),
+    )
+    at = time_of(record)
+    if at and _is_copy(record):
+        # The earliest record owns a response, and a fork keeps the original's time.
+        at += 1
+    key = unique_id(message_id, scope=as_text(record.get("requestRef")))
+    return response(f"claude:{key}", at, model, tokens)
+
+
+def _is_copy(record: Object) -> bool:
+    requested_by = record.get("requestSessionId")
+    return requested_by not in (None, record.get("sessionId"))
+
+
+def split_refusal(output: str) -> tuple[str, str]:
+    """Split a failed tool's output into the host's text and what the person said, if anything."""
+    if not output.startswith(_REFUSALS):
+        return output, ""
+    found = re.search(_WORDS_FOLLOW, output)
+    if found is None:
+        return output, ""
+    words = output[found.end() :].partition(_ADVICE)[0]
+    return output[: found.end()].strip(), words.strip()
+
+
+def answers_in(record: Object, output: str) -> str:
+    """Return the answers in the result of `AskUserQuestion`, one on each line."""
+    given = as_object(as_object(record.get("toolUseResult")).get("answers"))
+    answers = [entries.text_of(answer) for answer in given.values()]
+    return "\n".join(answers or re.findall(_ANSWER, output))

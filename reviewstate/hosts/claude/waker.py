@@ -2,9 +2,8 @@
 
 import os
 
-from reviewstate.core.mail.framing import NUDGE
-from reviewstate.hosts.waker import Waker
-from reviewstate.system import process
+from reviewstate.hosts.waker import NUDGE, Waker
+from reviewstate.util import process
 
 _WAKE = 2
 

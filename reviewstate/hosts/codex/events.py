@@ -2,11 +2,11 @@
 
 import re
 
-from reviewstate.core.text.jsontext import Object
 from reviewstate.hosts.codex import HOST
 from reviewstate.hosts.command_hooks import CommandHooks
 from reviewstate.hosts.entries import text_of
 from reviewstate.hosts.events import Event, EventKind, Events
+from reviewstate.util.jsontext import Object
 
 _KINDS = {
     "SessionStart": EventKind.START,

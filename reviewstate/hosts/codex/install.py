@@ -3,12 +3,12 @@
 import os
 import shlex
 
-from reviewstate.core.review.policy import STOP_HOOK_SECONDS
-from reviewstate.core.text.jsontext import Object
+from reviewstate.config.settings import STOP_HOOK_SECONDS
 from reviewstate.hosts.codex import HOST, home
 from reviewstate.hosts.hook_settings import Hook, SettingsInstaller
 from reviewstate.hosts.install import Installer
-from reviewstate.system.documents import Document
+from reviewstate.util.documents import Document
+from reviewstate.util.jsontext import Object
 
 _ONLY_IF_FAILED = 'e=$(cat); case $e in *\\"failed\\"*) printf %s "$e" | "$@";; esac'
 

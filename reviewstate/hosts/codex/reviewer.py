@@ -7,12 +7,12 @@ import json
 import os
 import tomllib
 
-from reviewstate.core.errors import ToolError
-from reviewstate.core.text.jsontext import Object, as_object
 from reviewstate.hosts.codex import HOST
 from reviewstate.hosts.codex.reviewer_sandbox import file_access, users_exclusions
 from reviewstate.hosts.review_copy import copy_for_review
-from reviewstate.hosts.reviewer import Assignment, Invocation, ModelReviewer, read_text
+from reviewstate.hosts.reviewer import Assignment, ModelReviewer, ReviewerCommand, read_text
+from reviewstate.util.errors import ToolError
+from reviewstate.util.jsontext import Object, as_object
 
 _INSTRUCTIONS = {"agents.md", "agents.override.md", ".agents", ".codex"}
 _SYSTEM_HOME = "/etc/codex"
@@ -49,7 +49,7 @@ _OVERRIDES: Object = {
 }
 
 
-def invocation(assignment: Assignment) -> Invocation:
+def invocation(assignment: Assignment) -> ReviewerCommand:
     """Prepare a run whose commands can read only a copy of the repository's ordinary files."""
     home = HOST.home()
     configs = [_config(home), _config(_SYSTEM_HOME)]
@@ -73,7 +73,7 @@ def invocation(assignment: Assignment) -> Invocation:
     for key, value in overrides.items():
         argv += ["-c", f"{key}={_toml(value)}"]
     prompt = assignment.prompt(copy, assignment.write_whole_diff(copy))
-    return Invocation([*argv, "-"], copy, {}, prompt)
+    return ReviewerCommand([*argv, "-"], copy, {}, prompt)
 
 
 def _config(directory: str) -> Object:

@@ -5,12 +5,12 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from reviewstate.core.text.jsontext import Object, as_object
+from reviewstate.config import paths
 from reviewstate.hosts.codex import HOST
 from reviewstate.hosts.review_exclusions import Exclusion, from_absolute_glob
 from reviewstate.hosts.reviewer import Assignment, store_paths
-from reviewstate.system import paths
-from reviewstate.system.run import environment, require_program, run
+from reviewstate.util.jsontext import Object, as_object
+from reviewstate.util.run import environment, require_program, run
 
 # Codex's `:minimal` access may cover these, and a user may have files in them, as in /usr/src.
 _SYSTEM_DIRECTORIES = ("/usr", "/etc", "/private/tmp", "/private/var/tmp")

@@ -4,7 +4,7 @@ import contextlib
 import glob
 import os
 
-from reviewstate.system import files
+from reviewstate.util import files
 
 _HEAD = 4096
 _RECENT_DAYS = 2

@@ -4,12 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reviewstate.core.errors import InputError
-from reviewstate.core.mail.framing import NUDGE
-from reviewstate.core.records import ROLLED_BACK, Entry
-from reviewstate.core.text import jsontext
-from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
-from reviewstate.core.titles import Rank
 from reviewstate.hosts import entries
 from reviewstate.hosts.codex import HOST
 from reviewstate.hosts.codex.subagents import files_of_subagents
@@ -17,6 +11,12 @@ from reviewstate.hosts.codex.usage import usage_in
 from reviewstate.hosts.jsonl import JsonlTranscripts
 from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import Sourced, Transcripts, checksum
+from reviewstate.hosts.waker import NUDGE
+from reviewstate.model.records import ROLLED_BACK, Entry
+from reviewstate.model.transcripts import Rank
+from reviewstate.util import jsontext
+from reviewstate.util.errors import InputError
+from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
 
 # For files from versions that do not say which parts the person typed.
 _INJECTED = (

@@ -7,10 +7,9 @@ subagents. So a response is known by the thread that asked for it and that threa
 
 from typing import Any
 
-from reviewstate.core.text.jsontext import Object, as_object, as_text
-from reviewstate.core.usage import Tokens, Usage
-from reviewstate.hosts.entries import time_of
-from reviewstate.hosts.usage import count, name_of, response, unique_id
+from reviewstate.hosts.entries import count, name_of, response, time_of, unique_id
+from reviewstate.model.transcripts import Tokens, Usage
+from reviewstate.util.jsontext import Object, as_object, as_text
 
 _MOST_THREADS = 32
 

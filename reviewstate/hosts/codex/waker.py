@@ -1,11 +1,10 @@
 """Codex starts a turn when a message is queued for an idle thread."""
 
-from reviewstate.core.errors import ToolError
-from reviewstate.core.mail.framing import NUDGE
-from reviewstate.core.records import Presence
-from reviewstate.hosts.waker import Waker
-from reviewstate.system import process
-from reviewstate.system.run import environment, find_program, require_program, run
+from reviewstate.hosts.waker import NUDGE, Waker
+from reviewstate.model.records import Presence
+from reviewstate.util import process
+from reviewstate.util.errors import ToolError
+from reviewstate.util.run import environment, find_program, require_program, run
 
 _SECONDS = 5
 

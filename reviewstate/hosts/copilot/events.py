@@ -5,15 +5,16 @@ import json
 import os
 import re
 
-from reviewstate.core.text.jsontext import Object, as_object, as_text
-from reviewstate.core.text.strings import MARK, clean, cut
 from reviewstate.hosts.command_hooks import CommandHooks
 from reviewstate.hosts.copilot import HOST, SESSIONS, TRANSCRIPT, home
 from reviewstate.hosts.copilot.rows import has_hook_since, is_block_reason, works_in_background
 from reviewstate.hosts.entries import time_of
 from reviewstate.hosts.events import Agent, Event, EventKind, Events
 from reviewstate.hosts.lag import wait_for
-from reviewstate.system import process
+from reviewstate.model.records import MESSAGE_PREFIX
+from reviewstate.util import process
+from reviewstate.util.jsontext import Object, as_object, as_text
+from reviewstate.util.strings import clean, cut
 
 _KINDS = {
     "SessionStart": EventKind.START,
@@ -24,7 +25,7 @@ _KINDS = {
     "ErrorOccurred": EventKind.FAILURE,
     "SessionEnd": EventKind.END,
 }
-_INJECTED = (MARK, "<system_notification>")
+_INJECTED = (MESSAGE_PREFIX, "<system_notification>")
 _FINAL_FAILURE = (
     r"invalid_request|invalid_api_key|authentication_error|permission_error"
     r"|insufficient_quota|quota_exceeded|model_not_(found|supported)"

@@ -2,12 +2,12 @@
 
 import os
 
-from reviewstate.core.review.policy import STOP_HOOK_SECONDS
-from reviewstate.core.text.jsonc import without_comments
+from reviewstate.config.settings import STOP_HOOK_SECONDS
 from reviewstate.hosts.copilot import HOST, home
 from reviewstate.hosts.hook_settings import Hook, SettingsInstaller
-from reviewstate.hosts.install import Edit, Installer, Removal
-from reviewstate.system import files
+from reviewstate.hosts.install import Installer, Removal, SettingsEdit
+from reviewstate.util import files
+from reviewstate.util.jsonc import without_comments
 
 
 class _CopilotInstaller(SettingsInstaller):
@@ -32,7 +32,7 @@ class _CopilotInstaller(SettingsInstaller):
     def switch_file(self) -> str:
         return os.path.join(home(), "settings.json")
 
-    def uninstall(self) -> list[Edit]:
+    def uninstall(self) -> list[SettingsEdit]:
         hooks, servers = self._edit({}, None)
         # Copilot takes either file for damaged if it lacks its table.
         if servers.changed:

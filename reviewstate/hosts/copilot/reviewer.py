@@ -8,20 +8,20 @@ user's login in it.
 import json
 import os
 
-from reviewstate.core.text.jsontext import Object, as_text
 from reviewstate.hosts.copilot import HOST
 from reviewstate.hosts.review_copy import copy_for_review
 from reviewstate.hosts.review_provider import require_same_provider
 from reviewstate.hosts.reviewer import (
     Assignment,
-    Invocation,
     ModelReviewer,
+    ReviewerCommand,
     link_if_present,
     merged,
     only,
     read_settings,
     write_text,
 )
+from reviewstate.util.jsontext import Object, as_text
 
 _INSTRUCTIONS = {
     *("agents.md", "claude.md", "gemini.md", ".mcp.json"),
@@ -53,7 +53,7 @@ _ENVIRONMENT = {
 }
 
 
-def invocation(assignment: Assignment) -> Invocation:
+def invocation(assignment: Assignment) -> ReviewerCommand:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
     scratch = os.path.realpath(assignment.scratch)
     home = HOST.home()
@@ -73,7 +73,7 @@ def invocation(assignment: Assignment) -> Invocation:
     prompt = assignment.prompt(copy, assignment.write_whole_diff(copy))
     # It trims its input, and would take the diff's last white space.
     prompt += "\nReview as asked above."
-    return Invocation(argv, copy, _ENVIRONMENT | {"COPILOT_HOME": own_home}, prompt)
+    return ReviewerCommand(argv, copy, _ENVIRONMENT | {"COPILOT_HOME": own_home}, prompt)
 
 
 def _require_users_provider(assignment: Assignment, users: Object) -> None:

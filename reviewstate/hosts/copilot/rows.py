@@ -5,11 +5,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from reviewstate.core import limits
-from reviewstate.core.errors import InputError
-from reviewstate.core.text.jsontext import Object, as_object, as_text, parse_object
 from reviewstate.hosts.entries import time_of
-from reviewstate.system import files
+from reviewstate.util import files, limits
+from reviewstate.util.errors import InputError
+from reviewstate.util.jsontext import Object, as_object, as_text, parse_object
 
 _TAIL = 256 * limits.KIB
 _ABOUT_BACKGROUND = rb'shellId|"(?:subagent\.\w+|user\.message|session\.resume|agentStop)"'

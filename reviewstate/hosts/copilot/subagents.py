@@ -6,8 +6,7 @@ import os
 import re
 from typing import BinaryIO, NamedTuple
 
-from reviewstate.core import limits
-from reviewstate.system import files
+from reviewstate.util import files, limits
 
 _AGENT = rb'"agentId": ?"([\w-]{1,200})"'
 _STARTED = rb'"type": ?"subagent\.started"'

@@ -3,9 +3,9 @@
 import re
 from typing import Any
 
-from reviewstate.core.records import Entry
-from reviewstate.core.text.jsontext import Object, as_object, as_text
 from reviewstate.hosts import entries
+from reviewstate.model.records import Entry
+from reviewstate.util.jsontext import Object, as_object, as_text
 
 _EDITORS = ("create", "edit", "str_replace")
 # The names by which the record of turns reads what a call wrote.

@@ -6,18 +6,14 @@ what is stored already is known by its row's id.
 
 import contextlib
 import json
+import os
 import re
 from collections.abc import Iterator, Sequence
 
-from reviewstate.core.cursor import Cursor
-from reviewstate.core.records import COMMAND, Entry
-from reviewstate.core.text.jsontext import Object, as_count, as_object, as_objects, as_text
-from reviewstate.core.text.strings import MARK
 from reviewstate.hosts import entries
 from reviewstate.hosts.copilot import HOST, SESSIONS, subagents, tools
 from reviewstate.hosts.copilot.rows import block_reason_in, forked_from
-from reviewstate.hosts.copilot.title import titles_beside
-from reviewstate.hosts.copilot.usage import usage_in
+from reviewstate.hosts.entries import count, response
 from reviewstate.hosts.jsonl import JsonlSource, JsonlTranscripts
 from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import (
@@ -29,9 +25,15 @@ from reviewstate.hosts.transcript import (
     Transcripts,
     checksum,
 )
-from reviewstate.system import files
+from reviewstate.model.records import COMMAND, MESSAGE_PREFIX, Entry
+from reviewstate.model.transcripts import LONGEST_TITLE, Cursor, Rank, Title, Tokens, Usage
+from reviewstate.util import files, limits
+from reviewstate.util.errors import InputError
+from reviewstate.util.jsontext import Object, as_count, as_object, as_objects, as_text
 
 _BLOCKS_REMEMBERED = 8
+
+_COUNTS = {"session.usage_record": "usage", "session.compaction_complete": "compactionTokensUsed"}
 
 
 class _CopilotReader(Reader):
@@ -103,7 +105,9 @@ class _CopilotReader(Reader):
         if not text or data.get("isAutopilotContinuation"):
             return False
         # A block's reason waits in the same queue as what is typed during a turn.
-        is_known_block = text.startswith(MARK) or checksum(text) in self.memory.get("blocks", [])
+        is_known_block = text.startswith(MESSAGE_PREFIX) or checksum(text) in self.memory.get(
+            "blocks", []
+        )
         if is_known_block and data.get("delivery") != "idle":
             return False
         source = as_text(data.get("source"))
@@ -171,3 +175,49 @@ class _CopilotTranscripts(JsonlTranscripts):
 
 
 TRANSCRIPTS: Transcripts = _CopilotTranscripts(HOST, _CopilotReader, folders=[SESSIONS])
+
+
+def usage_in(row: Object, at: int) -> Usage | None:
+    """Return what a request used. A fork's copy of the row has the same id."""
+    key = _COUNTS.get(as_text(row.get("type")))
+    row_id = as_text(row.get("id"))
+    if not key or not row_id:
+        return None
+    counts = as_object(as_object(row.get("data")).get(key))
+    read = count(counts, "cacheReadTokens")
+    written = count(counts, "cacheWriteTokens")
+    tokens = Tokens(
+        input_tokens=max(0, count(counts, "inputTokens") - read - written),
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+        output_tokens=count(counts, "outputTokens"),
+    )
+    return response(f"copilot:{row_id}", at, as_text(counts.get("model")), tokens)
+
+
+def titles_beside(transcript: str) -> list[Title]:
+    """Return the session's name, if it has one that fits on a line."""
+    path = os.path.join(os.path.dirname(transcript), "workspace.yaml")
+    try:
+        text = files.read_bytes(path, limits.MIB).decode()
+        name = _name_in(text)
+    except (OSError, InputError, ValueError):
+        return []
+    if re.search(r"(?m)^user_named: true$", text):
+        return [Title(name, Rank.RENAMED)]
+    # A long one is the first prompt, which may be cut where a secret is no longer recognised.
+    if len(name) < LONGEST_TITLE:
+        return [Title(name, Rank.HOST)]
+    return []
+
+
+def _name_in(text: str) -> str:
+    found = re.search(r"(?m)^name: ([^|>].*)$(?!\n )", text)
+    if found is None:
+        raise ValueError("no name, or one of several lines")
+    name = found[1]
+    if name.startswith("'"):
+        return name[1:-1].replace("''", "'")
+    if name.startswith('"'):
+        return str(json.loads(name))
+    return name

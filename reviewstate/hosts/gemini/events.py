@@ -1,11 +1,11 @@
 """Gemini's hook events."""
 
-from reviewstate.core.text.jsontext import Object, as_text
-from reviewstate.core.text.strings import MARK
 from reviewstate.hosts.command_hooks import CommandHooks
 from reviewstate.hosts.entries import without_blocks
 from reviewstate.hosts.events import Event, EventKind, Events
 from reviewstate.hosts.gemini import DELEGATE, GLUED, HOST
+from reviewstate.model.records import MESSAGE_PREFIX
+from reviewstate.util.jsontext import Object, as_text
 
 _KINDS = {
     "SessionStart": EventKind.START,
@@ -28,7 +28,7 @@ class _GeminiEvents(CommandHooks):
         prompt = without_blocks(event.prompt, *GLUED)
         return event._replace(
             prompt=prompt,
-            by_person=not prompt.startswith(MARK),
+            by_person=not prompt.startswith(MESSAGE_PREFIX),
             answer=answer.removesuffix(_NO_ANSWER) or None,
         )
 

@@ -1,11 +1,11 @@
 """Connecting Gemini."""
 
-from reviewstate.core.review.policy import STOP_HOOK_SECONDS
-from reviewstate.core.text.jsontext import Object
+from reviewstate.config.settings import STOP_HOOK_SECONDS
 from reviewstate.hosts.gemini import DELEGATE, HOST
 from reviewstate.hosts.hook_settings import Hook, SettingsInstaller
 from reviewstate.hosts.install import Installer
-from reviewstate.system.documents import Document
+from reviewstate.util.documents import Document
+from reviewstate.util.jsontext import Object
 
 
 class _GeminiInstaller(SettingsInstaller):

@@ -7,13 +7,11 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from reviewstate.core import limits
-from reviewstate.core.errors import InputError
-from reviewstate.core.hashing import digest
-from reviewstate.core.text import jsontext
-from reviewstate.core.text.strings import clean
-from reviewstate.system import files
-from reviewstate.system.tree import GENERATED, Directory
+from reviewstate.util import files, jsontext, limits
+from reviewstate.util.errors import InputError
+from reviewstate.util.hashing import digest
+from reviewstate.util.strings import clean
+from reviewstate.vcs.directory import GENERATED, Directory
 
 _HASH = r'"projectHash":\s*"([0-9a-f]{64})"'
 _MENTIONED_PATH = r'(?<![\w/.])/[^"\\\n]{1,400}'

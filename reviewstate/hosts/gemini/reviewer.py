@@ -9,7 +9,6 @@ import json
 import os
 import re
 
-from reviewstate.core.text.jsontext import Object, as_object, as_text
 from reviewstate.hosts.gemini import HOST
 from reviewstate.hosts.review_copy import copy_for_review
 from reviewstate.hosts.review_exclusions import Exclusion, from_ignore_files
@@ -21,8 +20,8 @@ from reviewstate.hosts.review_provider import (
 )
 from reviewstate.hosts.reviewer import (
     Assignment,
-    Invocation,
     ModelReviewer,
+    ReviewerCommand,
     as_texts,
     link_if_present,
     merged,
@@ -31,6 +30,7 @@ from reviewstate.hosts.reviewer import (
     read_settings,
     write_text,
 )
+from reviewstate.util.jsontext import Object, as_object, as_text
 
 _INSTRUCTIONS = {"gemini.md", ".gemini", ".agents", ".geminiignore"}
 _LOGIN_FILES = (
@@ -82,7 +82,7 @@ _COMMAND = "reviewstate-review"
 _COMMAND_FILE = 'prompt = "Do the review that follows."\n'
 
 
-def invocation(assignment: Assignment) -> Invocation:
+def invocation(assignment: Assignment) -> ReviewerCommand:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
     home = HOST.home()
     scratch = os.path.realpath(assignment.scratch)
@@ -107,7 +107,7 @@ def invocation(assignment: Assignment) -> Invocation:
     env = variables | _ENVIRONMENT | {"GEMINI_CLI_HOME": own_home}
     location = "your working directory; name them by relative paths"
     prompt = assignment.prompt(location, assignment.write_whole_diff(copy))
-    return Invocation(argv, copy, env, f"/{_COMMAND} {prompt}")
+    return ReviewerCommand(argv, copy, env, f"/{_COMMAND} {prompt}")
 
 
 def _make_home(own: str, users: str, given: Object) -> None:

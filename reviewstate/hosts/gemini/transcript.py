@@ -6,21 +6,25 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from reviewstate.core.records import Entry
-from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
-from reviewstate.core.text.strings import MARK
-from reviewstate.core.titles import Rank
 from reviewstate.hosts import entries
+from reviewstate.hosts.entries import count, name_of, response, time_of, unique_id
 from reviewstate.hosts.gemini import GLUED, HOST
-from reviewstate.hosts.gemini.usage import note_header, usage_in
 from reviewstate.hosts.jsonl import JsonlTranscripts, file_matches
 from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import Sourced, Transcripts, checksum
+from reviewstate.model.records import MESSAGE_PREFIX, Entry
+from reviewstate.model.transcripts import Rank, Tokens, Usage
+from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
 
 _EDITORS = ("write_file", "replace")
 _BLOCKED = "Agent execution blocked: "
 _SUMMARY = ("<state_snapshot>", "<scratchpad>")
-_INJECTED = (MARK, *_SUMMARY, "System: Please continue", "Here is the user's editor context")
+_INJECTED = (
+    MESSAGE_PREFIX,
+    *_SUMMARY,
+    "System: Please continue",
+    "Here is the user's editor context",
+)
 _ACKNOWLEDGEMENTS = (
     "Got it. Thanks for the additional context!",
     "Got it. Thanks for the context!",
@@ -201,3 +205,26 @@ class _GeminiTranscripts(JsonlTranscripts):
 
 
 TRANSCRIPTS: Transcripts = _GeminiTranscripts(HOST, _GeminiReader, folders=["tmp"])
+
+
+def note_header(header: Object, memory: Object) -> None:
+    """Remember the session, since only the first line names it and a hook starts further on."""
+    memory.setdefault("usage_scope", name_of(as_text(header.get("sessionId"))))
+
+
+def usage_in(message: Object, memory: Object) -> Usage | None:
+    """Return what a message used. If it is written again under its id, the last one is right."""
+    message_id = as_text(message.get("id"))
+    if not message_id:
+        return None
+    counts = as_object(message.get("tokens"))
+    cached = count(counts, "cached")
+    uncached = max(0, count(counts, "input") - cached)
+    tokens = Tokens(
+        input_tokens=uncached + count(counts, "tool"),
+        cache_read_tokens=cached,
+        output_tokens=count(counts, "output") + count(counts, "thoughts"),
+    )
+    key = unique_id(message_id, scope=as_text(memory.get("usage_scope")))
+    model = as_text(message.get("model"))
+    return response(f"gemini:{key}", time_of(message), model, tokens, replaces=True)

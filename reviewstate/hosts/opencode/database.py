@@ -4,9 +4,9 @@ import os
 import sqlite3
 from typing import Any, NamedTuple
 
-from reviewstate.core.text.strings import decode
-from reviewstate.core.times import parse_time
 from reviewstate.hosts.opencode import data_directory
+from reviewstate.util.strings import decode
+from reviewstate.util.times import parse_time
 
 _READABLE_TABLES = ("session", "message", "part")
 _BUSY_SECONDS = 0.3

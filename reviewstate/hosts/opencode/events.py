@@ -1,10 +1,10 @@
 """The events that our plugin sends from opencode."""
 
-from reviewstate.core.text.jsontext import Object
 from reviewstate.hosts.events import Event, Events
 from reviewstate.hosts.opencode import HOST, as_typed
 from reviewstate.hosts.opencode.database import Location, current_database
 from reviewstate.hosts.script_events import ScriptEvents
+from reviewstate.util.jsontext import Object
 
 
 class _OpencodeEvents(ScriptEvents):

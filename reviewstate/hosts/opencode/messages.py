@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reviewstate.core.text.jsontext import Object, as_object, as_text
-from reviewstate.core.times import parse_time
-from reviewstate.core.usage import Tokens, Usage
 from reviewstate.hosts import entries
+from reviewstate.hosts.entries import count, response
 from reviewstate.hosts.opencode import CONTEXT_TAG, SESSION_ARGUMENT, as_typed
 from reviewstate.hosts.transcript import Sourced
-from reviewstate.hosts.usage import count, response
+from reviewstate.model.transcripts import Tokens, Usage
+from reviewstate.util.jsontext import Object, as_object, as_text
+from reviewstate.util.times import parse_time
 
 # The names by which the record of turns knows what an editing tool wrote.
 _EDIT_ARGUMENTS = {

@@ -8,7 +8,6 @@ and instructions, so it also gets settings of its own, with only the user's mode
 import json
 import os
 
-from reviewstate.core.text.jsontext import Object
 from reviewstate.hosts.opencode import data_directory
 from reviewstate.hosts.opencode.reviewer_settings import (
     is_denied,
@@ -19,13 +18,14 @@ from reviewstate.hosts.opencode.reviewer_settings import (
 from reviewstate.hosts.review_copy import copy_for_review
 from reviewstate.hosts.reviewer import (
     Assignment,
-    Invocation,
     ModelReviewer,
+    ReviewerCommand,
     link_if_present,
     write_text,
 )
-from reviewstate.system import files
-from reviewstate.system.git import Git
+from reviewstate.util import files
+from reviewstate.util.jsontext import Object
+from reviewstate.vcs.git import Git
 
 _INSTRUCTIONS = {
     *("agents.md", "claude.md", "context.md", "opencode.json", "opencode.jsonc"),
@@ -47,7 +47,7 @@ _ENVIRONMENT = {
 }
 
 
-def invocation(assignment: Assignment) -> Invocation:
+def invocation(assignment: Assignment) -> ReviewerCommand:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
     scratch = os.path.realpath(assignment.scratch)
     users = users_settings(scratch)
@@ -76,7 +76,7 @@ def invocation(assignment: Assignment) -> Invocation:
     # Without a title, it sends the prompt to a second model to get one.
     argv = ["opencode", "run", "--pure", "--title", "Review"]
     prompt = assignment.prompt(copy, assignment.write_whole_diff(copy))
-    return Invocation(argv, copy, env, prompt)
+    return ReviewerCommand(argv, copy, env, prompt)
 
 
 def _write_settings(directory: str, settings: Object) -> None:

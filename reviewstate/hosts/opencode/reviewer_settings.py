@@ -7,7 +7,6 @@ import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.hosts.opencode import HOST
 from reviewstate.hosts.review_provider import (
     no_model_chosen,
@@ -24,6 +23,7 @@ from reviewstate.hosts.reviewer import (
     read_text,
     write_text,
 )
+from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
 
 _FILE_NAMES = ("opencode.json", "opencode.jsonc")
 _PROVIDER_SETTINGS = ("provider", "enabled_providers", "disabled_providers")

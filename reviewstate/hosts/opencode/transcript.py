@@ -6,24 +6,18 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from reviewstate.core.cursor import Cursor
-from reviewstate.core.errors import InputError
-from reviewstate.core.text import jsontext
-from reviewstate.core.text.jsontext import as_object, as_text
-from reviewstate.core.titles import Rank, Title
-from reviewstate.hosts.opencode.database import (
-    Database,
-    Location,
-    current_database,
-    databases_in,
-)
+from reviewstate.hosts.opencode.database import Database, Location, current_database, databases_in
 from reviewstate.hosts.opencode.messages import Message, Part, entries_in, usage_in
 from reviewstate.hosts.transcript import Origin, Record, Source, Transcripts, checksum
+from reviewstate.model.transcripts import Cursor, Rank, Title
+from reviewstate.util import jsontext
+from reviewstate.util.errors import InputError
+from reviewstate.util.jsontext import as_object, as_text
 
 _PLACEHOLDER_TITLE = r"(New|Child) session - \d{4}-"
 
 
-class _Source:
+class _OpenCodeSource:
     """A `Source` whose cursor counts the messages that are final, with a checksum of their ids."""
 
     def __init__(self, database: Database, session: str, cursor: Cursor) -> None:
@@ -112,7 +106,7 @@ class _OpencodeTranscripts:
         path, session = Location.parse(location)
         with contextlib.ExitStack() as on_failure:
             database = on_failure.enter_context(_opened(path))
-            source = _Source(database, session, cursor)
+            source = _OpenCodeSource(database, session, cursor)
             on_failure.pop_all()
         return source
 

@@ -1,10 +1,10 @@
 """The events that our extension sends from inside Pi."""
 
-from reviewstate.core.text.jsontext import Object
 from reviewstate.hosts.events import Event, Events
 from reviewstate.hosts.pi import HOST
-from reviewstate.hosts.pi.skills import as_typed
+from reviewstate.hosts.pi.transcript import as_typed
 from reviewstate.hosts.script_events import ScriptEvents
+from reviewstate.util.jsontext import Object
 
 
 class _PiEvents(ScriptEvents):

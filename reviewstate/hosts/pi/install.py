@@ -4,11 +4,11 @@ import os
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from reviewstate.core.text.jsontext import as_text
 from reviewstate.hosts.install import Connection, Installer
 from reviewstate.hosts.pi import HOST
 from reviewstate.hosts.reviewer import read_settings
 from reviewstate.hosts.script_install import ScriptInstaller
+from reviewstate.util.jsontext import as_text
 
 _PLACE = "extensions/reviewstate.js"
 

@@ -9,19 +9,19 @@ import re
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from reviewstate.core.text.jsontext import Object, as_text
 from reviewstate.hosts.pi import HOST
 from reviewstate.hosts.review_copy import copy_for_review
 from reviewstate.hosts.review_provider import no_model_chosen, require_same_provider
 from reviewstate.hosts.reviewer import (
     Assignment,
-    Invocation,
     ModelReviewer,
+    ReviewerCommand,
     as_texts,
     merged,
     read_settings,
     write_text,
 )
+from reviewstate.util.jsontext import Object, as_text
 
 _GUARD = Path(__file__).with_name("guard.js")
 _SYSTEM_PROMPT = "You review a change to a program. Your tools can read and search its files.\n"
@@ -29,7 +29,7 @@ _ONE_MODEL = r"[^*?\[/]+/[^*?\[]+"
 _THINKING_LEVEL = r":(off|minimal|low|medium|high|xhigh|max)$"
 
 
-def invocation(assignment: Assignment) -> Invocation:
+def invocation(assignment: Assignment) -> ReviewerCommand:
     """Prepare a run with the user's login and model, and nothing else of theirs."""
     scratch = os.path.realpath(assignment.scratch)
     model_options = _model_options(assignment)
@@ -46,7 +46,7 @@ def invocation(assignment: Assignment) -> Invocation:
     location = "your working directory; name them by relative paths"
     prompt = assignment.prompt(location, assignment.write_whole_diff(copy))
     # Pi trims its input, and would take the diff's last white space.
-    return Invocation(argv, copy, {}, f"{prompt}\nReview as asked above.")
+    return ReviewerCommand(argv, copy, {}, f"{prompt}\nReview as asked above.")
 
 
 def _model_options(assignment: Assignment) -> list[str]:

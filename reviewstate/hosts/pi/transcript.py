@@ -1,20 +1,22 @@
 """Pi's transcripts. All branches of a session's tree are read, in the order they were written."""
 
+import json
 import os
+import re
 from collections.abc import Iterator
+from typing import Any
 
-from reviewstate.core.records import COMMAND, Entry
-from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
-from reviewstate.core.titles import Rank
 from reviewstate.hosts import entries
+from reviewstate.hosts.entries import count, name_of, response, time_of
 from reviewstate.hosts.jsonl import JsonlTranscripts
 from reviewstate.hosts.pi import HOST
-from reviewstate.hosts.pi.skills import as_typed
-from reviewstate.hosts.pi.tools import tool_call
-from reviewstate.hosts.pi.usage import usage_in
 from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import Sourced, Transcripts, checksum
-from reviewstate.hosts.usage import name_of
+from reviewstate.model.records import COMMAND, Entry
+from reviewstate.model.transcripts import Rank, Tokens, Usage
+from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
+
+_EXPANDED = r'(?s)<skill name="([^"]+)" location="[^"]+">\n.*?\n</skill>(?:\n\n(.*))?'
 
 
 class _PiReader(Reader):
@@ -107,3 +109,73 @@ class _PiTranscripts(JsonlTranscripts):
 
 
 TRANSCRIPTS: Transcripts = _PiTranscripts(HOST, _PiReader, folders=["sessions"])
+
+
+def usage_in(row: Object, model: str, forked_at: int) -> Usage | None:
+    """Return what a response, a summary, a tool or a cache refresh used."""
+    holder = as_object(row.get("message")) or row
+    counts = as_object(holder.get("usage"))
+    tokens = Tokens(
+        input_tokens=count(counts, "input"),
+        cache_read_tokens=count(counts, "cacheRead"),
+        cache_write_tokens=count(counts, "cacheWrite"),
+        output_tokens=count(counts, "output"),
+    )
+    at = time_of(row)
+    # A fork keeps both of these, and the id is too short to be unique by itself.
+    key = f"pi:{at}:{as_text(row.get('id'))}"
+    if 0 < at < forked_at:
+        # The earliest record owns a response, and this is a copy.
+        at += 1
+    return response(key, at, as_text(row.get("model")) or model, tokens)
+
+
+def tool_call(block: Object, at: int) -> Entry:
+    """Make the entry for a `toolCall` block."""
+    call_id = as_text(block.get("id"))
+    name = as_text(block.get("name"))
+    arguments = as_object(block.get("arguments"))
+    if name not in ("write", "edit"):
+        return entries.tool_call(call_id, name, arguments, at)
+    path = as_text(arguments.get("path")).removeprefix("@")
+    if path.startswith("~/"):
+        path = os.path.expanduser(path)
+    # The path goes first, so that a line of the text cannot be taken for it.
+    shown = {"file_path": path} | _texts(name, arguments)
+    return entries.tool_call(call_id, name, shown, at, [path])
+
+
+def _texts(name: str, arguments: Object) -> Object:
+    if name == "write":
+        return {"content": arguments.get("content")}
+    edits = [
+        {"old_string": edit["oldText"], "new_string": edit.get("newText")}
+        for edit in [*_listed(arguments.get("edits")), arguments]
+        if "oldText" in edit
+    ]
+    if len(edits) == 1:
+        return edits[0]
+    return {"edits": edits}
+
+
+def _listed(edits: Any) -> list[Object]:
+    """Pi also accepts the list as JSON text, and one edit in place of a list."""
+    if isinstance(edits, str):
+        try:
+            edits = json.loads(edits)
+        except (ValueError, RecursionError):
+            return []
+    if isinstance(edits, dict):
+        return [edits]
+    return as_objects(edits)
+
+
+def as_typed(prompt: str) -> str:
+    """Return a prompt as it was before that."""
+    if not prompt.startswith("<skill "):
+        return prompt
+    found = re.fullmatch(_EXPANDED, prompt)
+    if found is None:
+        return prompt
+    name, arguments = found.groups(default="")
+    return f"/skill:{name} {arguments}".strip()

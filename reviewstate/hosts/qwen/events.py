@@ -1,12 +1,12 @@
 """Qwen Code's hook events."""
 
-from reviewstate.core.text.jsontext import Object, as_objects, as_text
-from reviewstate.core.text.strings import MARK
 from reviewstate.hosts.command_hooks import CommandHooks
 from reviewstate.hosts.entries import time_of
 from reviewstate.hosts.events import Event, EventKind, Events
 from reviewstate.hosts.qwen import HOST
 from reviewstate.hosts.qwen.lag import wait_for_answer
+from reviewstate.model.records import MESSAGE_PREFIX
+from reviewstate.util.jsontext import Object, as_objects, as_text
 
 _KINDS = {
     "SessionStart": EventKind.START,
@@ -53,7 +53,7 @@ def _prompt(event: Event, payload: Object) -> Event:
     return event._replace(
         turn=as_text(payload.get("prompt_id"))[:_LONGEST_ID] or None,
         prompt=submitted or event.prompt,
-        by_person=bool(submitted) or not event.prompt.startswith(MARK),
+        by_person=bool(submitted) or not event.prompt.startswith(MESSAGE_PREFIX),
         author_unknown=not submitted,
     )
 

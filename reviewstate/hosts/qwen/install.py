@@ -2,12 +2,12 @@
 
 import shlex
 
-from reviewstate.core.review.policy import STOP_HOOK_SECONDS
-from reviewstate.core.text.jsontext import Object
+from reviewstate.config import paths
+from reviewstate.config.settings import STOP_HOOK_SECONDS
 from reviewstate.hosts.hook_settings import WAITER_SECONDS, Hook, SettingsInstaller
 from reviewstate.hosts.install import Installer, Setup
 from reviewstate.hosts.qwen import HOST, SOCKET_VARIABLE
-from reviewstate.system import paths
+from reviewstate.util.jsontext import Object
 
 # A timeout from here on is read as milliseconds.
 _LEAST_MILLISECONDS = 1000

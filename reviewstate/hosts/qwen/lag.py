@@ -2,13 +2,12 @@
 
 import os
 
-from reviewstate.core import limits
-from reviewstate.core.errors import InputError
-from reviewstate.core.text.jsontext import as_object, as_objects, parse_object
-from reviewstate.core.times import SECOND
 from reviewstate.hosts.entries import time_of
 from reviewstate.hosts.lag import wait_for
-from reviewstate.system import files
+from reviewstate.util import files, limits
+from reviewstate.util.errors import InputError
+from reviewstate.util.jsontext import as_object, as_objects, parse_object
+from reviewstate.util.times import SECOND
 
 _PATIENCE_SECONDS = 4.0
 # The answer is stamped just before its stop. An older one is an earlier stop's.

@@ -7,15 +7,14 @@ So it works in a copy of the repository, from a home that has only the user's lo
 import json
 import os
 
-from reviewstate.core.text.jsontext import Object, as_object
 from reviewstate.hosts.qwen import HOST
 from reviewstate.hosts.qwen.reviewer_login import project_keys
 from reviewstate.hosts.review_copy import copy_for_review
 from reviewstate.hosts.review_exclusions import Exclusion, from_ignore_files, from_read_rules
 from reviewstate.hosts.reviewer import (
     Assignment,
-    Invocation,
     ModelReviewer,
+    ReviewerCommand,
     as_texts,
     link_if_present,
     merged,
@@ -24,6 +23,7 @@ from reviewstate.hosts.reviewer import (
     read_settings,
     write_text,
 )
+from reviewstate.util.jsontext import Object, as_object
 
 _INSTRUCTIONS = {"qwen.md", ".qwen", ".agents", ".qwenignore", ".agentignore", ".aiignore"}
 _LOGIN_SETTINGS = (
@@ -57,7 +57,7 @@ _EXCLUDED_TOOLS = (
 _COMMAND = "reviewstate-review"
 
 
-def invocation(assignment: Assignment) -> Invocation:
+def invocation(assignment: Assignment) -> ReviewerCommand:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
     scratch = os.path.realpath(assignment.scratch)
     users = read_settings(os.path.join(HOST.home(), "settings.json"))
@@ -82,7 +82,7 @@ def invocation(assignment: Assignment) -> Invocation:
     # This comes after the diff, and so keeps its last white space from being trimmed.
     argv += ["-p", "Review as asked above."]
     prompt = assignment.prompt(copy, assignment.write_whole_diff(copy))
-    return Invocation(argv, copy, env, f"/{_COMMAND} {prompt}")
+    return ReviewerCommand(argv, copy, env, f"/{_COMMAND} {prompt}")
 
 
 def _exclusions(assignment: Assignment, layers: list[Object]) -> list[Exclusion]:

@@ -2,7 +2,6 @@
 
 import os
 
-from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.hosts.qwen import HOST
 from reviewstate.hosts.review_provider import (
     only_in_project,
@@ -12,6 +11,7 @@ from reviewstate.hosts.review_provider import (
     variables_in,
 )
 from reviewstate.hosts.reviewer import Assignment, merged, nested, only
+from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
 
 _KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "GEMINI_API_KEY", "GOOGLE_API_KEY")
 # The variables that say where requests go, for each kind of login.

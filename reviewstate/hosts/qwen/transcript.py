@@ -5,15 +5,15 @@ import os
 import re
 from collections.abc import Iterator
 
-from reviewstate.core.records import COMMAND, Entry
-from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
-from reviewstate.core.titles import Rank
 from reviewstate.hosts import entries
+from reviewstate.hosts.entries import count, response, time_of
 from reviewstate.hosts.jsonl import JsonlTranscripts
 from reviewstate.hosts.qwen import HOST
-from reviewstate.hosts.qwen.usage import usage_in
 from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import Sourced, Transcripts, checksum
+from reviewstate.model.records import COMMAND, Entry
+from reviewstate.model.transcripts import Rank, Tokens, Usage
+from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
 
 _EDITORS = ("write_file", "edit", "notebook_edit")
 _TYPED = (None, "mid_turn_user_message", "realtime_message")
@@ -155,3 +155,24 @@ class _QwenTranscripts(JsonlTranscripts):
 
 
 TRANSCRIPTS: Transcripts = _QwenTranscripts(HOST, _QwenReader, folders=["projects"])
+
+
+def usage_in(record: Object, logged: Object) -> Usage | None:
+    """Return what a response used. `logged` is the record's event."""
+    row = as_text(record.get("uuid"))
+    if not row:
+        return None
+    prompt = count(logged, "input_token_count")
+    cached = count(logged, "cached_content_token_count")
+    # Only some providers count reasoning as output, but all have it in the total.
+    beyond_prompt = count(logged, "total_token_count") - prompt
+    tokens = Tokens(
+        input_tokens=max(0, prompt - cached),
+        cache_read_tokens=cached,
+        output_tokens=max(count(logged, "output_token_count"), beyond_prompt),
+    )
+    at = time_of(record)
+    if at and "forkedFrom" in record:
+        # The earliest record owns a response, and a fork keeps the original's id and time.
+        at += 1
+    return response(f"qwen:{row}", at, as_text(logged.get("model")), tokens)

@@ -6,11 +6,11 @@ import socket
 import tempfile
 import uuid
 
-from reviewstate.core.errors import ToolError, describe
-from reviewstate.core.text.jsontext import Object, as_text, parse_object
-from reviewstate.core.text.strings import clean
 from reviewstate.hosts.qwen import SOCKET_VARIABLE, TOKEN_VARIABLE
 from reviewstate.hosts.waker import Waker
+from reviewstate.util.errors import ToolError, describe
+from reviewstate.util.jsontext import Object, as_text, parse_object
+from reviewstate.util.strings import clean
 
 _SECONDS = 20
 _LONGEST_RECEIPT = 65536

@@ -1,14 +1,14 @@
 """Bandit's own JSON, which needs none of its extras."""
 
-from reviewstate.core.review.sarif import TOOL_ERROR
-from reviewstate.core.text.jsontext import as_object, as_objects, as_text
-from reviewstate.reviewers.formats.report import Report, explained, finding_at, json_of
-from reviewstate.system.run import Result
+from reviewstate.findings.sarif import TOOL_ERROR
+from reviewstate.reviewers.formats import Report, explained, finding_at, json_of
+from reviewstate.util.jsontext import as_object, as_objects, as_text
+from reviewstate.util.run import Completed
 
 MERGED = False
 
 
-def read(result: Result) -> Report:
+def read(result: Completed) -> Report:
     """Return what Bandit found. A file that it cannot parse is a finding too."""
     document = as_object(json_of(result))
     findings = [

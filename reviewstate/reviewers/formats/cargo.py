@@ -5,10 +5,10 @@ import os
 import re
 from collections.abc import Iterator
 
-from reviewstate.core.review.findings import Finding
-from reviewstate.core.text.jsontext import Object, as_object, as_objects, as_text
-from reviewstate.reviewers.formats.report import Report, explained, finding_at, text_of
-from reviewstate.system.run import Result
+from reviewstate.findings.finding import Finding
+from reviewstate.reviewers.formats import Report, explained, finding_at, text_of
+from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
+from reviewstate.util.run import Completed
 
 MERGED = False
 
@@ -18,7 +18,7 @@ _NEEDS_NIGHTLY = "E0554"
 _LEAVES = (["bench"], ["example"], ["test"])
 
 
-def read(result: Result) -> Report:
+def read(result: Completed) -> Report:
     """Return the warnings and errors. With lints capped, only the compiler can fail the build."""
     events = [json.loads(line) for line in text_of(result).split("\n") if line.startswith('{"reas')]
     findings: dict[tuple[Finding, object], Finding] = {}
@@ -36,7 +36,7 @@ def read(result: Result) -> Report:
     return Report(explained(result, list(findings.values())), checked, halted_by)
 
 
-def _halting_error(result: Result, events: list[Object]) -> Finding | None:
+def _halting_error(result: Completed, events: list[Object]) -> Finding | None:
     """Find what failed the build. A leaf target that needs nightly Rust stops no other."""
     errors = [each for each in events if as_object(each.get("message")).get("level") == "error"]
     if not errors:  # as when a build script fails

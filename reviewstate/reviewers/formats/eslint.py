@@ -1,15 +1,15 @@
 """ESLint's own JSON, which needs no formatter package."""
 
-from reviewstate.core.review.findings import Finding
-from reviewstate.core.review.sarif import TOOL_ERROR
-from reviewstate.core.text.jsontext import Object, as_objects, as_text
-from reviewstate.reviewers.formats.report import Report, explained, finding_at, json_of
-from reviewstate.system.run import Result
+from reviewstate.findings.finding import Finding
+from reviewstate.findings.sarif import TOOL_ERROR
+from reviewstate.reviewers.formats import Report, explained, finding_at, json_of
+from reviewstate.util.jsontext import Object, as_objects, as_text
+from reviewstate.util.run import Completed
 
 MERGED = False
 
 
-def read(result: Result) -> Report:
+def read(result: Completed) -> Report:
     """Return what ESLint found, and in which files it looked."""
     findings: list[Finding] = []
     checked = []

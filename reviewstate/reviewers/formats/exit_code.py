@@ -2,10 +2,10 @@
 
 import re
 
-from reviewstate.core.review.findings import Finding, fingerprint
-from reviewstate.core.secrets.scan import redact
-from reviewstate.reviewers.formats.report import Report, text_of
-from reviewstate.system.run import Result
+from reviewstate.findings.finding import Finding, fingerprint
+from reviewstate.reviewers.formats import Report, text_of
+from reviewstate.secrets.scan import redact
+from reviewstate.util.run import Completed
 
 MERGED = True
 
@@ -20,7 +20,7 @@ _ABSOLUTE_PATH = re.compile(r"(?<![\w.])/\S+")
 _STEADY_WORD = re.compile(r"(?i)\b(?:\d+ (?:fail|error)|\w*test\w*|[^\W\d_][^\W\d]*\b)")
 
 
-def read(result: Result) -> Report:
+def read(result: Completed) -> Report:
     """Return nothing for exit code 0, and else one finding with the end of the output."""
     if result.code == 0:
         return Report([])

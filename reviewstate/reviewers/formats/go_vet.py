@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 
-from reviewstate.core.review.findings import Finding
-from reviewstate.core.text.jsontext import as_object, as_objects
+from reviewstate.findings.finding import Finding
+from reviewstate.reviewers.formats import Report, explained, finding_at, text_of
 from reviewstate.reviewers.formats.lines import findings_in
-from reviewstate.reviewers.formats.report import Report, explained, finding_at, text_of
-from reviewstate.system.run import Result
+from reviewstate.util.jsontext import as_object, as_objects
+from reviewstate.util.run import Completed
 
 MERGED = True
 
@@ -17,7 +17,7 @@ _PACKAGE = re.compile(r"(?ms)^\{\n.*?^\}$")
 _CYCLE = re.compile(r"(?m)^package .*(?:\n\t.*)+import cycle not allowed")
 
 
-def read(result: Result) -> Report:
+def read(result: Completed) -> Report:
     """Return what `go vet` found. A package that does not compile is not analysed."""
     text = text_of(result)
     if text.rstrip().endswith("no packages to vet"):

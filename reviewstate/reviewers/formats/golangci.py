@@ -3,11 +3,10 @@
 import json
 import re
 
-from reviewstate.core.review.findings import Finding
-from reviewstate.reviewers.formats import sarif
+from reviewstate.findings.finding import Finding
+from reviewstate.reviewers.formats import Report, failure, sarif
 from reviewstate.reviewers.formats.lines import findings_in
-from reviewstate.reviewers.formats.report import Report, failure
-from reviewstate.system.run import Result
+from reviewstate.util.run import Completed
 
 MERGED = False
 
@@ -16,7 +15,7 @@ _NO_FILES = 5
 _MUTED = re.compile(r'(?m)^level=info msg=("\[runner/exclusion_paths\] Skipped .* pattern .*")$')
 
 
-def read(result: Result) -> Report:
+def read(result: Completed) -> Report:
     """Return what golangci-lint found, with each compile error in its own place."""
     if result.code == _NO_FILES:
         return Report([])

@@ -2,9 +2,9 @@
 
 import re
 
-from reviewstate.core.review.findings import Finding
-from reviewstate.reviewers.formats.report import Report, explained, finding_at, text_of
-from reviewstate.system.run import Result
+from reviewstate.findings.finding import Finding
+from reviewstate.reviewers.formats import Report, explained, finding_at, text_of
+from reviewstate.util.run import Completed
 
 MERGED = True
 
@@ -16,7 +16,7 @@ _NOTE = re.compile(r"(note|info|hint|style):", re.IGNORECASE)
 _TIME = re.compile(r"(.*[ T\[])?\d\d?")
 
 
-def read(result: Result) -> Report:
+def read(result: Completed) -> Report:
     """Return a finding for each such line, or raise if the tool failed without any."""
     return Report(explained(result, findings_in(text_of(result))))
 

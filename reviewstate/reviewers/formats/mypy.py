@@ -3,8 +3,8 @@
 import ast
 import re
 
-from reviewstate.reviewers.formats.report import Report, explained, failure, finding_at, text_of
-from reviewstate.system.run import Result
+from reviewstate.reviewers.formats import Report, explained, failure, finding_at, text_of
+from reviewstate.util.run import Completed
 
 MERGED = True
 
@@ -15,7 +15,7 @@ _ERROR = re.compile(
 _SOURCE = re.compile(r"""(?m)^LOG: +Found source: +BuildSource\(path=('.*?'|".*?"), module=""")
 
 
-def read(result: Result) -> Report:
+def read(result: Completed) -> Report:
     """Return mypy's errors and sources. It exits 2 if an error kept it from going on."""
     sources = [ast.literal_eval(path) for path in _SOURCE.findall(text_of(result))]
     result = result._replace(stdout=re.sub(rb"(?m)^LOG:.*\n", b"", result.stdout))

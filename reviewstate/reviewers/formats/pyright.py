@@ -1,14 +1,14 @@
 """Pyright's JSON."""
 
-from reviewstate.core.review.findings import Finding
-from reviewstate.core.text.jsontext import Object, as_count, as_object, as_objects, as_text
-from reviewstate.reviewers.formats.report import Report, explained, failure, finding_at, json_of
-from reviewstate.system.run import Result
+from reviewstate.findings.finding import Finding
+from reviewstate.reviewers.formats import Report, explained, failure, finding_at, json_of
+from reviewstate.util.jsontext import Object, as_count, as_object, as_objects, as_text
+from reviewstate.util.run import Completed
 
 MERGED = False
 
 
-def read(result: Result) -> Report:
+def read(result: Completed) -> Report:
     """Return what Pyright found. An exit code above 1 is its own failure."""
     document = as_object(json_of(result))
     if result.code > 1 or "generalDiagnostics" not in document:

@@ -1,13 +1,13 @@
 """ShellCheck's `json1`."""
 
-from reviewstate.core.text.jsontext import as_object, as_objects, as_text
-from reviewstate.reviewers.formats.report import Report, explained, failure, finding_at, json_of
-from reviewstate.system.run import Result
+from reviewstate.reviewers.formats import Report, explained, failure, finding_at, json_of
+from reviewstate.util.jsontext import as_object, as_objects, as_text
+from reviewstate.util.run import Completed
 
 MERGED = False
 
 
-def read(result: Result) -> Report:
+def read(result: Completed) -> Report:
     """Return what ShellCheck found. An exit code above 1 is its own failure."""
     if result.code > 1:
         raise failure(result, "shellcheck failed")

@@ -2,9 +2,9 @@
 
 import re
 
-from reviewstate.core.review.findings import Finding
-from reviewstate.reviewers.formats.report import Report, explained, finding_at, text_of
-from reviewstate.system.run import Result
+from reviewstate.findings.finding import Finding
+from reviewstate.reviewers.formats import Report, explained, finding_at, text_of
+from reviewstate.util.run import Completed
 
 MERGED = True
 
@@ -26,7 +26,7 @@ _UNREAD_OPTION = re.compile(r"TS(502[345]|5083|6046)")
 _FILE_LIST = re.compile(r"(?m)(?:^/.*\n?)+")
 
 
-def read(result: Result) -> Report:
+def read(result: Completed) -> Report:
     """Return tsc's errors, and the files of the program."""
     text = text_of(result)
     projects = [_findings_in(part) for part in _FILE_LIST.split(text)]

@@ -6,10 +6,10 @@ import sqlite3
 from itertools import islice
 from typing import Any
 
-from reviewstate.core.errors import InputError
-from reviewstate.core.text.strings import clean
-from reviewstate.store.db.connection import code_of, connect, explain
-from reviewstate.store.db.database import Store
+from reviewstate.store.connection import code_of, connect, explain
+from reviewstate.store.database import Store
+from reviewstate.util.errors import InputError
+from reviewstate.util.strings import clean
 
 _DESCRIBING = (
     *("table_info", "table_xinfo", "table_list", "index_list", "index_info", "index_xinfo"),

@@ -7,9 +7,8 @@ import sqlite3
 import time
 from collections.abc import Iterator
 
-from reviewstate.core.errors import InputError, StoreError
-from reviewstate.store.db import sql
-from reviewstate.store.db.connection import (
+from reviewstate.store import sql
+from reviewstate.store.connection import (
     APPLICATION_ID,
     HEAD,
     DamagedError,
@@ -19,9 +18,10 @@ from reviewstate.store.db.connection import (
     explain,
     revision_of,
 )
-from reviewstate.store.db.copies import copy_to, damage
-from reviewstate.store.db.database import Store, locked
-from reviewstate.system import files
+from reviewstate.store.copies import copy_to, damage
+from reviewstate.store.database import Store, locked
+from reviewstate.util import files
+from reviewstate.util.errors import InputError, StoreError
 
 _SIDE_FILES = ("-wal", "-shm", "-journal")
 _TIMEOUT = 10.0
@@ -113,7 +113,7 @@ def _is_of_another_database(backup: str, live: sqlite3.Connection) -> bool:
 
 def _stage(source: str, staged: str) -> None:
     """A verified, up-to-date copy of the backup, which itself is only read."""
-    from reviewstate.store.db.migrate import upgrade
+    from reviewstate.store.migrate import upgrade
 
     try:
         with opened(source, "ro") as backup:

@@ -5,8 +5,8 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from reviewstate.store.db.database import Store
-from reviewstate.store.db.transaction import Transaction
+from reviewstate.store.database import Store
+from reviewstate.store.transaction import Transaction
 
 _BATCH_SECONDS = 0.008
 _PAUSE_SECONDS = 0.005

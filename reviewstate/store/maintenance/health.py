@@ -6,13 +6,13 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reviewstate.store.db import sql
-from reviewstate.store.db.connection import HEAD, busy, revision_of
-from reviewstate.store.db.copies import damage
+from reviewstate.store import sql
+from reviewstate.store.connection import HEAD, busy, revision_of
+from reviewstate.store.copies import damage
 from reviewstate.store.maintenance.backup import opened
 from reviewstate.store.maintenance.space import SEARCH_INDEXES
-from reviewstate.system import holders, lock
-from reviewstate.system.scratch import scratch_directory
+from reviewstate.util import holders, lock
+from reviewstate.util.run import scratch_directory
 
 SQLITE_VERSION = sqlite3.sqlite_version
 # About as long as a hook waits.

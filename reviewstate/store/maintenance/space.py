@@ -2,9 +2,9 @@
 
 import time
 
-from reviewstate.store.db.database import Store
-from reviewstate.store.db.transaction import Transaction
+from reviewstate.store.database import Store
 from reviewstate.store.maintenance.batches import repeat
+from reviewstate.store.transaction import Transaction
 
 SEARCH_INDEXES = ("chat_search", "mail_search")
 _MERGED_PAGES = 8

@@ -2,8 +2,8 @@
 
 from sqlalchemy import func
 
-from reviewstate.store.db.tables import cache, failed_reviews
 from reviewstate.store.queries.shapes import get, p, put, remove
+from reviewstate.store.tables import cache, failed_reviews
 
 _ENTRY = ("key", "data", "created_at", "expires_at")
 _fresh = cache.c.expires_at.is_(None) | (cache.c.expires_at > p("now"))

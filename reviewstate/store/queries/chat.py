@@ -3,10 +3,10 @@
 from sqlalchemy import func, select
 from sqlalchemy.dialects.sqlite import insert
 
-from reviewstate.core.cursor import Cursor
-from reviewstate.core.records import Entry
-from reviewstate.store.db.tables import chat, sessions, transcripts
+from reviewstate.model.records import Entry
+from reviewstate.model.transcripts import Cursor
 from reviewstate.store.queries.shapes import add, change, get, p, put
+from reviewstate.store.tables import chat, sessions, transcripts
 
 _entries = get(chat, "session", columns=Entry._fields)
 _newest_first = chat.c.sequence.desc()

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Table, and_, exists, false, func, select, tuple_, union
 
-from reviewstate.core.records import USER
-from reviewstate.store.db import tables as t
+from reviewstate.model.records import USER
+from reviewstate.store import tables as t
 from reviewstate.store.queries.mail import unanswered
 from reviewstate.store.queries.shapes import optional, p
 from reviewstate.store.queries.snapshots import unowned

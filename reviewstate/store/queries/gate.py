@@ -1,8 +1,8 @@
 """Each session's standing with the gate, the log of decisions, and notices."""
 
-from reviewstate.core.review.state import LoggedReview
-from reviewstate.store.db.tables import gates, notices, review_memories, reviews
+from reviewstate.model.gate import LoggedReview
 from reviewstate.store.queries.shapes import add, add_new, change, get, p, put
+from reviewstate.store.tables import gates, notices, review_memories, reviews
 
 _STATE = (
     *("session", "blocks", "errors", "skip", "handed_over", "open_findings"),

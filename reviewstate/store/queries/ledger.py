@@ -2,9 +2,9 @@
 
 from sqlalchemy import func, select, true, union
 
-from reviewstate.store.db.tables import finding_turns as turns
-from reviewstate.store.db.tables import findings, ledgers, reviews
 from reviewstate.store.queries.shapes import change, get, p, put, remove
+from reviewstate.store.tables import finding_turns as turns
+from reviewstate.store.tables import findings, ledgers, reviews
 
 _DESCRIPTION = ("rule", "file", "code", "message")
 _DISMISSAL = ("fingerprint", "project", "rule", "file", "message", "reason", "dismissed_at")

@@ -2,8 +2,8 @@
 
 from sqlalchemy import exists, func, select
 
-from reviewstate.store.db.tables import mail, waits
 from reviewstate.store.queries.shapes import add, add_new, change, get, p, remove
+from reviewstate.store.tables import mail, waits
 
 _ENVELOPE = (
     *("id", "sender", "recipient", "kind", "hops", "in_reply_to", "status", "sent_at", "body"),

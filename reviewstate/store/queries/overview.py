@@ -2,10 +2,11 @@
 
 from sqlalchemy import exists, func, literal_column, select
 
-from reviewstate.core.review import state
-from reviewstate.core.review.state import Reason
-from reviewstate.core.turns.records import Commit, Turn
-from reviewstate.store.db.tables import (
+from reviewstate.model import gate
+from reviewstate.model.gate import Reason
+from reviewstate.model.turns import Commit, Turn
+from reviewstate.store.queries.shapes import get, p
+from reviewstate.store.tables import (
     chat,
     commits,
     finding_turns,
@@ -18,14 +19,13 @@ from reviewstate.store.db.tables import (
     sessions,
     turns,
 )
-from reviewstate.store.queries.shapes import get, p
 
 _count = select(func.count()).select_from(reviews).where(reviews.c.reviewer.is_not(None))
 _latest_turn = func.json_extract(finding_turns.c.history, "$[#-1]") == ledgers.c.turn
 _settled_since = exists().where(
     reviews.c.session == sessions.c.id,
     reviews.c.at >= ledgers.c.updated_at,
-    reviews.c.reason.in_([*state.OWING_NOTHING, Reason.WAIVED]),
+    reviews.c.reason.in_([*gate.OWING_NOTHING, Reason.WAIVED]),
 )
 _handed_over = exists().where(gates.c.session == sessions.c.id, gates.c.handed_over.is_not(None))
 

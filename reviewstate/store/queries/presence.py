@@ -2,9 +2,9 @@
 
 from sqlalchemy import exists, func, select
 
-from reviewstate.core.records import Presence
-from reviewstate.store.db.tables import mail, presence, runs, sessions
+from reviewstate.model.records import Presence
 from reviewstate.store.queries.shapes import add, change, get, p, put, remove
+from reviewstate.store.tables import mail, presence, runs, sessions
 
 _FROM_SESSION = ("id", "name", "host", "cwd")
 _OWN = [name for name in Presence._fields if name not in _FROM_SESSION]

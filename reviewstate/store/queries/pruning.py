@@ -17,9 +17,11 @@ from sqlalchemy import (
     union,
 )
 
-from reviewstate.core import records
-from reviewstate.core.workspace import drafts
-from reviewstate.store.db.tables import (
+from reviewstate.model import checkpoints as drafts
+from reviewstate.model import records
+from reviewstate.store.queries import fates
+from reviewstate.store.queries.shapes import change, get, p, remove
+from reviewstate.store.tables import (
     attachments,
     chat,
     checkpoints,
@@ -36,8 +38,6 @@ from reviewstate.store.db.tables import (
     turns,
     usage,
 )
-from reviewstate.store.queries import fates
-from reviewstate.store.queries.shapes import change, get, p, remove
 
 
 def _key(table: Table, expiry: fates.Expiry) -> list[str]:

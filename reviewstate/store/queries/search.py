@@ -17,8 +17,8 @@ from sqlalchemy import (
     table,
 )
 
-from reviewstate.store.db.tables import chat, mail, sessions
 from reviewstate.store.queries.shapes import optional, p
+from reviewstate.store.tables import chat, mail, sessions
 
 
 def _in_scope(session: ColumnElement[Any]) -> ColumnElement[bool]:

@@ -2,10 +2,10 @@
 
 from sqlalchemy import case, exists, func, select
 
-from reviewstate.core.records import Session
-from reviewstate.store.db.tables import facts, gates, purged, session_values, sessions
+from reviewstate.model.records import Session
 from reviewstate.store.queries import fates
 from reviewstate.store.queries.shapes import add, change, get, p, put, remove
+from reviewstate.store.tables import facts, gates, purged, session_values, sessions
 
 # A session reads as blocked while its change is handed over. That is never stored in its row,
 # so the state that it had comes back.

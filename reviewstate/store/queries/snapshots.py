@@ -2,8 +2,8 @@
 
 from sqlalchemy import and_, exists
 
-from reviewstate.store.db.tables import blobs, metadata, snapshot_files, snapshots
 from reviewstate.store.queries.shapes import add, add_new, change, get, p, remove
+from reviewstate.store.tables import blobs, metadata, snapshot_files, snapshots
 
 _FILE = ("path", "mode", "digest", "size", "stamp")
 # Any column with a foreign key to a snapshot keeps it, apart from the snapshot's own files.

@@ -20,7 +20,10 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.sqlite import Insert
 
-from reviewstate.store.db.tables import (
+from reviewstate.store.queries import fates
+from reviewstate.store.queries.chat import next_id
+from reviewstate.store.queries.shapes import add_new, get
+from reviewstate.store.tables import (
     attachments,
     chat,
     checkpoint_trees,
@@ -29,9 +32,6 @@ from reviewstate.store.db.tables import (
     sessions,
     snapshot_files,
 )
-from reviewstate.store.queries import fates
-from reviewstate.store.queries.chat import next_id
-from reviewstate.store.queries.shapes import add_new, get
 
 # The local columns that an import fills in. The others take their defaults.
 _FILLED_IN = ("imported_at", "pending_at", "words")

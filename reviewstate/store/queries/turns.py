@@ -2,9 +2,9 @@
 
 from sqlalchemy import func, select
 
-from reviewstate.core.turns.records import Commit, Turn
-from reviewstate.store.db.tables import commits, edits, marks, presence, turns
+from reviewstate.model.turns import Commit, Turn
 from reviewstate.store.queries.shapes import add, add_new, change, get, p, put, remove
+from reviewstate.store.tables import commits, edits, marks, presence, turns
 
 _EDIT = (
     *("id", "session", "turn", "at", "project", "root", "path", "place", "added", "removed"),

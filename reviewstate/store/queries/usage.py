@@ -2,9 +2,9 @@
 
 from sqlalchemy import case, func, select
 
-from reviewstate.core.usage import Tokens
-from reviewstate.store.db.tables import sessions, usage
+from reviewstate.model.transcripts import Tokens
 from reviewstate.store.queries.shapes import add, p
+from reviewstate.store.tables import sessions, usage
 
 _sums = [func.coalesce(func.sum(usage.c[name]), 0).label(name) for name in Tokens._fields]
 _add = add(usage, ["id", "session", "at", "model", *Tokens._fields])

@@ -1,8 +1,8 @@
 """Modules, checkpoints and attachments."""
 
-from reviewstate.core.workspace.drafts import Attachment, Checkpoint, Module, Tree
-from reviewstate.store.db.tables import attachments, checkpoint_trees, checkpoints, modules
+from reviewstate.model.checkpoints import Attachment, Checkpoint, CheckpointTree, Module
 from reviewstate.store.queries.shapes import add, get, put, remove
+from reviewstate.store.tables import attachments, checkpoint_trees, checkpoints, modules
 
 MODULE_LIST = get(modules, "session", columns=Module._fields).order_by("position")
 MODULE_PUT = put(modules, ["session", *Module._fields])
@@ -10,8 +10,8 @@ MODULE_PUT = put(modules, ["session", *Module._fields])
 CHECKPOINT_LIST = get(checkpoints, "session", columns=Checkpoint._fields).order_by("sequence")
 CHECKPOINT_ADD = add(checkpoints, ["session", *Checkpoint._fields])
 CHECKPOINT_REMOVE = remove(checkpoints, "session", "sequence")
-TREE_LIST = get(checkpoint_trees, "session", "sequence", columns=Tree._fields)
-TREE_ADD = add(checkpoint_trees, ["session", "sequence", *Tree._fields])
+TREE_LIST = get(checkpoint_trees, "session", "sequence", columns=CheckpointTree._fields)
+TREE_ADD = add(checkpoint_trees, ["session", "sequence", *CheckpointTree._fields])
 
 ATTACHMENT_LIST = get(attachments, "session", columns=Attachment._fields).order_by(
     "added_at", "name"

@@ -4,15 +4,12 @@ import builtins
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from reviewstate.core import limits
-from reviewstate.core.records import optional_iso
-from reviewstate.core.text import jsontext
-from reviewstate.core.text.strings import clean
-from reviewstate.core.times import Duration, iso, parse_duration
-from reviewstate.store.db import sql
-from reviewstate.store.db.executor import Row, sql_limit
-from reviewstate.store.repositories.base import Repository, to_record
-from reviewstate.system import clock
+from reviewstate.model.records import optional_iso
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, Row, sql_limit, to_record
+from reviewstate.util import clock, jsontext, limits
+from reviewstate.util.strings import clean
+from reviewstate.util.times import Duration, iso, parse_duration
 
 
 class CacheEntry(NamedTuple):
@@ -38,7 +35,7 @@ class Cache(Repository):
 
     def key(self, parts: Mapping[str, Any]) -> str:
         """Return the key for the nine parts, named in camelCase or snake_case."""
-        from reviewstate.core.hashing import cache_key
+        from reviewstate.model.cache_key import cache_key
 
         return cache_key(parts)
 

@@ -4,19 +4,15 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from reviewstate.core import limits
-from reviewstate.core.cursor import Cursor
-from reviewstate.core.errors import InputError, require_choice
-from reviewstate.core.records import ENTRY_KINDS, Entry
-from reviewstate.core.text import jsontext
-from reviewstate.core.text.strings import clean
-from reviewstate.core.text.words import extra_words_of
-from reviewstate.core.titles import Rank
-from reviewstate.store.db import sql
-from reviewstate.store.db.executor import Row, sql_limit
-from reviewstate.store.repositories.base import Repository, to_record
+from reviewstate.model.records import ENTRY_KINDS, Entry
+from reviewstate.model.transcripts import Cursor, Rank
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, Row, sql_limit, to_record
 from reviewstate.store.repositories.sessions import Sessions
-from reviewstate.system import clock
+from reviewstate.store.words import extra_words_of
+from reviewstate.util import clock, jsontext, limits
+from reviewstate.util.errors import InputError, require_choice
+from reviewstate.util.strings import clean
 
 # Search reads rows from the highest id down, so imported history gets the lower ids, and never
 # crowds out what was said today.
@@ -204,7 +200,7 @@ def check_entry(entry: Entry) -> None:
 
 
 def _check_handoff(kind: str, handoff: Any) -> None:
-    from reviewstate.core.workspace.handoff import check_handoff
+    from reviewstate.model.handoff import check_handoff
 
     if kind != "agent":
         raise InputError("only an agent entry can carry a handoff: add --kind agent")

@@ -1,18 +1,100 @@
 """The answers that sessions owe. A reply and the end of its debt always commit together."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Container, Mapping, Sequence
 from typing import NamedTuple
 
-from reviewstate.core import limits
-from reviewstate.core.errors import require_choice
-from reviewstate.core.records import REPLY_STATUSES, USER, Envelope
-from reviewstate.core.text.strings import clean, cut
-from reviewstate.store.db import sql
-from reviewstate.store.repositories.base import Repository, new_id, to_record
+from reviewstate.model.records import REPLY_STATUSES, USER, Envelope
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, new_id, to_record
 from reviewstate.store.repositories.envelopes import Envelopes, quote_of
 from reviewstate.store.repositories.inbox import Inbox, is_claimed
 from reviewstate.store.repositories.presence import Presences
-from reviewstate.system import clock
+from reviewstate.util import clock, limits
+from reviewstate.util.errors import require_choice
+from reviewstate.util.strings import clean, cut
+
+_NOTES = {
+    "unseen": "This was taken from the mailbox but never shown to the agent. Send it again.",
+    "took_over": "The run that read this was stopped, and a later run took over. Its answer:",
+    "stopped": "The run was stopped before it finished.",
+    "errored": "The run ended with an error.",
+}
+_NOTE_FOR_END = {"done": None, "stopped": "stopped", "failed": "errored"}
+_NO_ANSWER = "(The run ended with no answer.)"
+
+
+class Reply(NamedTuple):
+    """A reply to some of one sender's mail. `note` and `text` name the parts of its body."""
+
+    to: str
+    ids: list[str]
+    status: str
+    note: str | None
+    text: str | None
+
+
+class Settlement(NamedTuple):
+    """The replies to send now, and the ids of the requests that a later run must answer."""
+
+    replies: list[Reply]
+    held: list[str]
+
+
+def settle(
+    requests: Mapping[str, Sequence[str]],
+    asks: Mapping[str, Sequence[str]],
+    seen: Collection[str],
+    held: Collection[str],
+    end: str,
+    answer: str | None,
+) -> Settlement:
+    """Decide what a run that has ended replies, and what it holds over.
+
+    `requests` and `asks` map each sender to the ids that the run took and has not answered.
+    """
+    text = None
+    if answer:
+        text = "answer"
+    elif end == "done":
+        text = "no_answer"
+    note = _NOTE_FOR_END[end]
+    shown = {*seen, *held}
+    replies, holding = [], []
+    for sender, ids in requests.items():
+        earlier = [i for i in ids if i in held]
+        fresh = [i for i in ids if i not in held]
+        read = [i for i in fresh if i in shown]
+        if end == "stopped":
+            holding += [i for i in ids if i in shown]
+        else:
+            replies.append(Reply(sender, read, end, note, text))
+        if end == "done":
+            replies.append(Reply(sender, earlier, end, "took_over", text))
+        elif end == "failed":
+            holding += earlier
+        replies.append(_unseen(sender, [i for i in fresh if i not in shown]))
+    for sender, ids in asks.items():
+        replies.append(Reply(sender, [i for i in ids if i in seen], end, note, text))
+        replies.append(_unseen(sender, [i for i in ids if i not in seen]))
+    return Settlement([reply for reply in replies if reply.ids], holding)
+
+
+def _unseen(sender: str, ids: list[str]) -> Reply:
+    return Reply(sender, ids, "failed", "unseen", None)
+
+
+def reply_body(reply: Reply, answer: str | None, error: str | None) -> str:
+    """Write the text of a reply, from the run's final answer and its error."""
+    paragraphs = []
+    if reply.note == "errored" and error:
+        paragraphs.append(f"{_NOTES['errored']} {error}")
+    elif reply.note:
+        paragraphs.append(_NOTES[reply.note])
+    if reply.text == "no_answer":
+        paragraphs.append(_NO_ANSWER)
+    elif reply.text == "answer" and answer:
+        paragraphs.append(answer)
+    return "\n\n".join(paragraphs)
 
 
 class _Debt(NamedTuple):
@@ -41,7 +123,6 @@ class Debts(Repository):
         taken = [debt for debt in self._owed(address) if debt.taken]
         if not taken:
             return []
-        from reviewstate.core.mail.settlement import reply_body, settle
 
         if answer is not None and not answer.strip():
             answer = None

@@ -3,13 +3,12 @@
 import json
 from collections.abc import Sequence
 
-from reviewstate.core.errors import InputError
-from reviewstate.core.records import SHORTEST_PREFIX, Envelope
-from reviewstate.core.text.strings import cut, one_line
-from reviewstate.core.text.words import extra_words
-from reviewstate.store.db import sql
-from reviewstate.store.db.executor import Row, prefix_range
-from reviewstate.store.repositories.base import Repository, to_record
+from reviewstate.model.records import SHORTEST_PREFIX, Envelope
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, Row, prefix_range, to_record
+from reviewstate.store.words import extra_words
+from reviewstate.util.errors import InputError
+from reviewstate.util.strings import cut, one_line
 
 _QUOTE_BYTES = 600
 

@@ -4,19 +4,10 @@ import json
 import os
 from typing import Any
 
-from reviewstate.core import limits
-from reviewstate.core.review.state import (
-    Action,
-    GateState,
-    HandOver,
-    LoggedReview,
-    Reason,
-    SelfReview,
-)
-from reviewstate.core.text import jsontext
-from reviewstate.store.db import sql
-from reviewstate.store.db.executor import sql_limit
-from reviewstate.store.repositories.base import Repository, new_id
+from reviewstate.model.gate import Action, GateState, HandOver, LoggedReview, Reason, SelfReview
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, new_id, sql_limit
+from reviewstate.util import jsontext, limits
 
 
 class Gates(Repository):

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from reviewstate.core.records import USER, Envelope
-from reviewstate.core.times import MINUTE
-from reviewstate.store.db import sql
-from reviewstate.store.db.executor import Row
-from reviewstate.store.repositories.base import Repository, to_record
+from reviewstate.model.records import USER, Envelope
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, Row, to_record
 from reviewstate.store.repositories.envelopes import Envelopes
 from reviewstate.store.repositories.presence import Presences
-from reviewstate.system import clock, process
+from reviewstate.util import clock, process
+from reviewstate.util.times import MINUTE
 
 
 class Wait(NamedTuple):

@@ -4,18 +4,16 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from reviewstate.core import limits
-from reviewstate.core.errors import InputError
-from reviewstate.core.records import SHORTEST_PREFIX, optional_iso
-from reviewstate.core.review.findings import Finding
-from reviewstate.core.text.strings import clean
-from reviewstate.core.times import SECOND, Duration, parse_duration, parse_seconds
-from reviewstate.store.db import sql
-from reviewstate.store.db.executor import Row, prefix_range
-from reviewstate.store.repositories.base import Repository, to_record
+from reviewstate.config import paths
+from reviewstate.findings.finding import Finding, locate
+from reviewstate.model.records import SHORTEST_PREFIX, optional_iso
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, Row, prefix_range, to_record
 from reviewstate.store.repositories.sessions import Sessions
-from reviewstate.system import clock, paths
-from reviewstate.system.fingerprints import locate
+from reviewstate.util import clock, limits
+from reviewstate.util.errors import InputError
+from reviewstate.util.strings import clean
+from reviewstate.util.times import SECOND, Duration, parse_duration, parse_seconds
 
 _KEPT_HISTORY = 100
 
@@ -90,7 +88,7 @@ class Ledger(Repository):
 
         `findings` is a list of dicts, or parsed SARIF or DiffGate JSON. `root` is the workspace.
         """
-        from reviewstate.core.review.reports import read_findings  # a hook needs none of it
+        from reviewstate.findings.readers import read_findings  # a hook needs none of it
 
         if root is None:
             root, start = self.workspace(session)

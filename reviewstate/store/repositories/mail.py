@@ -4,18 +4,17 @@ import json
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from reviewstate.core import limits
-from reviewstate.core.errors import InputError, RefusedError, require_choice
-from reviewstate.core.records import MAIL_KINDS, REPLY_STATUSES, USER, Envelope
-from reviewstate.core.text.strings import clean, one_line
-from reviewstate.store.db import sql
-from reviewstate.store.repositories.base import new_id, to_record
+from reviewstate.model.records import MAIL_KINDS, REPLY_STATUSES, USER, Envelope
+from reviewstate.store import sql
+from reviewstate.store.executor import new_id, to_record
 from reviewstate.store.repositories.debts import Debts
 from reviewstate.store.repositories.envelopes import Envelopes
 from reviewstate.store.repositories.inbox import Inbox
 from reviewstate.store.repositories.presence import Presences, is_running
 from reviewstate.store.repositories.sessions import Sessions, candidates
-from reviewstate.system import clock
+from reviewstate.util import clock, limits
+from reviewstate.util.errors import InputError, RefusedError, require_choice
+from reviewstate.util.strings import clean, one_line
 
 
 class Counts(NamedTuple):

@@ -1,8 +1,8 @@
 """What each session is told once."""
 
-from reviewstate.core.text.strings import byte_length
-from reviewstate.store.db import sql
-from reviewstate.store.repositories.base import Repository
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository
+from reviewstate.util.strings import byte_length
 
 
 class Notices(Repository):

@@ -3,10 +3,10 @@
 import json
 from typing import NamedTuple
 
-from reviewstate.core.records import Entry
-from reviewstate.core.turns.records import Commit, Turn
-from reviewstate.store.db import sql
-from reviewstate.store.repositories.base import Repository, to_record
+from reviewstate.model.records import Entry
+from reviewstate.model.turns import Commit, Turn
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, to_record
 
 
 class UnreadMail(NamedTuple):

@@ -3,12 +3,11 @@
 from itertools import islice
 from typing import NamedTuple
 
-from reviewstate.core.records import Presence
-from reviewstate.core.times import DAY
-from reviewstate.store.db import sql
-from reviewstate.store.db.executor import Row
-from reviewstate.store.repositories.base import Repository, to_record
-from reviewstate.system import clock, process
+from reviewstate.model.records import Presence
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, Row, to_record
+from reviewstate.util import clock, process
+from reviewstate.util.times import DAY
 
 
 class Run(NamedTuple):

@@ -3,17 +3,15 @@
 import json
 from typing import Any, NamedTuple
 
-from reviewstate.core import limits
-from reviewstate.core.records import TOOL_RESULT
-from reviewstate.core.text import jsontext
-from reviewstate.core.text.jsontext import Object
-from reviewstate.core.text.strings import one_line
-from reviewstate.core.text.words import extra_words
-from reviewstate.store.db import sql
-from reviewstate.store.db.executor import Row
-from reviewstate.store.repositories.base import Repository, to_record
+from reviewstate.model.records import TOOL_RESULT
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, Row, to_record
 from reviewstate.store.repositories.presence import Presences
 from reviewstate.store.repositories.sessions import Sessions
+from reviewstate.store.words import extra_words
+from reviewstate.util import jsontext, limits
+from reviewstate.util.jsontext import Object
+from reviewstate.util.strings import one_line
 
 _TEXT_PER_STEP = 64 * limits.KIB
 _LINE = 160

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reviewstate.core import limits
-from reviewstate.store.db import sql
-from reviewstate.store.repositories.base import Repository, to_record
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, to_record
 from reviewstate.store.repositories.chat import IMPORTED_IDS, LIVE_IDS
+from reviewstate.util import limits
 
 # For each table: through the index, by a scan, and for the highest id in a range.
 _STATEMENTS = {

@@ -6,15 +6,13 @@ import re
 from itertools import islice
 from typing import Any, NamedTuple
 
-from reviewstate.core import limits
-from reviewstate.core.errors import InputError, require_choice
-from reviewstate.core.records import SHORTEST_PREFIX, STATES, USER, Session
-from reviewstate.core.text import jsontext
-from reviewstate.core.text.strings import clean, one_line
-from reviewstate.store.db import sql
-from reviewstate.store.db.executor import Row, prefix_range, sql_limit
-from reviewstate.store.repositories.base import Repository, new_id, to_record
-from reviewstate.system import clock, paths
+from reviewstate.config import paths
+from reviewstate.model.records import SHORTEST_PREFIX, STATES, USER, Session
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, Row, new_id, prefix_range, sql_limit, to_record
+from reviewstate.util import clock, jsontext, limits
+from reviewstate.util.errors import InputError, require_choice
+from reviewstate.util.strings import clean, one_line
 
 _TEXTS = ("name", "title", "brief", "blueprint", "host", "model", "role", "cwd")
 _EDITABLE = (*_TEXTS, "owner", "resume_ids", "state", "auto_continue")
@@ -114,7 +112,7 @@ class Sessions(Repository):
         state and auto_continue."""
         changed = edited(self.living(session), fields)
         if "title" in fields:
-            from reviewstate.core.titles import Rank
+            from reviewstate.model.transcripts import Rank
 
             rank = Rank.SET if changed.title else Rank.NONE
             self._db.change(sql.TITLE_RANK_PUT, id=changed.id, title_rank=int(rank))

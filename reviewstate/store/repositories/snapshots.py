@@ -4,11 +4,11 @@ import os
 import zlib
 from collections.abc import Iterable
 
-from reviewstate.core.errors import StoreError
-from reviewstate.core.files.snapshot import File, Snapshot
-from reviewstate.store.db import sql
-from reviewstate.store.repositories.base import Repository, to_record
-from reviewstate.system import clock
+from reviewstate.model.files import File, Snapshot
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, to_record
+from reviewstate.util import clock
+from reviewstate.util.errors import StoreError
 
 
 class Snapshots(Repository):

@@ -8,19 +8,17 @@ import zlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from reviewstate.core import limits
-from reviewstate.core.errors import InputError
-from reviewstate.core.hashing import digest
-from reviewstate.core.text import jsontext
-from reviewstate.core.text.jsontext import Object
-from reviewstate.core.text.words import extra_words
-from reviewstate.core.times import parse_time
-from reviewstate.core.turns.records import Owed
-from reviewstate.core.workspace.drafts import is_inner_path, is_segment
-from reviewstate.store.db import sql
-from reviewstate.store.repositories.base import Repository
+from reviewstate.model.turns import Owed
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository
 from reviewstate.store.repositories.chat import IMPORTED_IDS
-from reviewstate.system import clock
+from reviewstate.store.words import extra_words
+from reviewstate.util import clock, jsontext, limits
+from reviewstate.util.errors import InputError
+from reviewstate.util.files import is_inner_path, is_segment
+from reviewstate.util.hashing import digest
+from reviewstate.util.jsontext import Object
+from reviewstate.util.times import parse_time
 
 # Columns that hold JSON, with the type of the value and, for a list, of its items.
 _JSON: dict[str, tuple[Any, Any]] = {

@@ -4,11 +4,10 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from reviewstate.core.files.snapshot import File
-from reviewstate.core.turns.records import Commit, FileEdit, Mark, Owed, Refs, Turn
-from reviewstate.store.db import sql
-from reviewstate.store.db.executor import Row, prefix_range
-from reviewstate.store.repositories.base import Repository, to_record
+from reviewstate.model.files import File
+from reviewstate.model.turns import Baseline, Commit, FileEdit, Owed, Refs, Turn
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, Row, prefix_range, to_record
 from reviewstate.store.repositories.snapshots import Snapshots
 
 _VERSIONS = ("old", "uncertain", "new")
@@ -96,12 +95,12 @@ class Turns(Repository):
         rows = self._db.rows(sql.COMMIT_PREFIXED, **prefix_range(prefix))
         return [to_record(Commit, row) for row in rows]
 
-    def marks(self, session_id: str) -> dict[str, Mark]:
+    def marks(self, session_id: str) -> dict[str, Baseline]:
         """Return a session's marks, by workspace."""
         found = map(_mark, self._db.rows(sql.MARK_LIST, session=session_id))
         return {mark.root: mark for mark in found}
 
-    def neighbours(self, session_id: str, root: str) -> list[Mark]:
+    def neighbours(self, session_id: str, root: str) -> list[Baseline]:
         """List the marks of the other sessions that were last seen running in a workspace."""
         rows = self._db.rows(sql.MARK_NEIGHBOURS, session=session_id, root=os.fsencode(root))
         return list(map(_mark, rows))
@@ -111,7 +110,7 @@ class Turns(Repository):
         rows = self._db.rows(sql.MARK_SESSIONS, root=os.fsencode(root))
         return [row["session"] for row in rows]
 
-    def move_mark(self, mark: Mark, old: Mark | None) -> None:
+    def move_mark(self, mark: Baseline, old: Baseline | None) -> None:
         """Store a mark, and let go of the snapshot that it no longer needs."""
         row = mark._asdict() | {"root": os.fsencode(mark.root), "branch": mark.refs.branch}
         row |= {name: " ".join(getattr(mark.refs, name)) for name in _LISTS}
@@ -119,7 +118,7 @@ class Turns(Repository):
         if old is None or old.snapshot != mark.snapshot:
             Snapshots(self._db).release(old and old.snapshot, mark.snapshot)
 
-    def drop_marks(self, marks: Iterable[Mark]) -> None:
+    def drop_marks(self, marks: Iterable[Baseline]) -> None:
         """Forget marks, with their snapshots."""
         for mark in marks:
             self._db.change(sql.MARK_REMOVE, session=mark.session, root=os.fsencode(mark.root))
@@ -141,6 +140,6 @@ def _edit(row: Row) -> FileEdit:
     )
 
 
-def _mark(row: Row) -> Mark:
+def _mark(row: Row) -> Baseline:
     refs = Refs(row["branch"], *(tuple(row[name].split()) for name in _LISTS))
-    return to_record(Mark, row, root=os.fsdecode(row["root"]), refs=refs)
+    return to_record(Baseline, row, root=os.fsdecode(row["root"]), refs=refs)

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from reviewstate.core.usage import Tokens, Usage
-from reviewstate.store.db import sql
-from reviewstate.store.repositories.base import Repository, to_record
+from reviewstate.model.transcripts import Tokens, Usage
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, to_record
 
 
-class Response(NamedTuple):
+class ModelResponse(NamedTuple):
     """What a response used. A subagent's has the session and project that started the subagent."""
 
     session: str
@@ -32,14 +32,14 @@ class Usages(Repository):
         """Total a session's tokens, with those of its subagents."""
         return to_record(Tokens, self._db.one(sql.USAGE_OF_SESSION, session=session_id))
 
-    def responses(self, session_id: str) -> list[Response]:
+    def responses(self, session_id: str) -> list[ModelResponse]:
         """List a session's responses, with those of its subagents. They name no project."""
         return [
-            Response(session_id, None, row["at"], row["model"], to_record(Tokens, row))
+            ModelResponse(session_id, None, row["at"], row["model"], to_record(Tokens, row))
             for row in self._db.rows(sql.USAGE_RESPONSES, session=session_id)
         ]
 
-    def since(self, at: int) -> Iterator[Response]:
+    def since(self, at: int) -> Iterator[ModelResponse]:
         """Yield every session's responses from this time on."""
         sessions = self._db.rows(sql.SCAN_USAGE_SESSIONS)
         parents = {row["id"]: row["parent"] for row in sessions}
@@ -48,7 +48,7 @@ class Usages(Repository):
         for row in self._db.each(sql.SCAN_USAGE, since=at):
             root = roots[row["session"]]
             tokens = Tokens._make(row[name] for name in Tokens._fields)
-            yield Response(root, projects[root], row["at"], row["model"], tokens)
+            yield ModelResponse(root, projects[root], row["at"], row["model"], tokens)
 
 
 def _root(session: str, parents: Mapping[str, str | None]) -> str:

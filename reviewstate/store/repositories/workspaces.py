@@ -4,18 +4,17 @@ import json
 import os
 from collections.abc import Container, Iterable, Sequence
 
-from reviewstate.core.errors import InputError
-from reviewstate.core.workspace.drafts import (
+from reviewstate.model.checkpoints import (
     Attachment,
     Checkpoint,
+    CheckpointTree,
     Module,
-    Tree,
     checkpoints_to_evict,
 )
-from reviewstate.store.db import sql
-from reviewstate.store.db.executor import Row
-from reviewstate.store.repositories.base import Repository, to_record
+from reviewstate.store import sql
+from reviewstate.store.executor import Repository, Row, to_record
 from reviewstate.store.repositories.snapshots import Snapshots
+from reviewstate.util.errors import InputError
 
 
 class Workspaces(Repository):
@@ -59,7 +58,7 @@ class Workspaces(Repository):
             for row in self._db.rows(sql.CHECKPOINT_LIST, session=session_id)
         ]
 
-    def trees(self, session_id: str, sequence: int) -> list[Tree]:
+    def trees(self, session_id: str, sequence: int) -> list[CheckpointTree]:
         """List the directories that one checkpoint covers."""
         rows = self._db.rows(sql.TREE_LIST, session=session_id, sequence=sequence)
         return [_tree(row) for row in rows]
@@ -68,7 +67,7 @@ class Workspaces(Repository):
         self,
         session_id: str,
         checkpoint: Checkpoint,
-        trees: Iterable[Tree],
+        trees: Iterable[CheckpointTree],
         keep: Container[int] = (),
     ) -> None:
         """Store a checkpoint. Past the limit another goes, but none in `keep`."""
@@ -111,6 +110,6 @@ class Workspaces(Repository):
         self._db.change(sql.ATTACHMENT_REMOVE, session=session_id, name=name)
 
 
-def _tree(row: Row) -> Tree:
+def _tree(row: Row) -> CheckpointTree:
     root = row["root"] and os.fsdecode(row["root"])
-    return to_record(Tree, row, root=root, ignored=tuple(json.loads(row["ignored"])))
+    return to_record(CheckpointTree, row, root=root, ignored=tuple(json.loads(row["ignored"])))

@@ -1,0 +1,1 @@
+"""Setting reviewstate up and looking after its database: install, doctor, prune and backup."""

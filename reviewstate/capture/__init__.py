@@ -1,1 +1,0 @@
-"""Taking a host's transcript into the store."""

@@ -1,1 +1,0 @@
-"""Recording what each turn changed, and answering from that record."""

@@ -1,0 +1,1 @@
+"""Saving a session's files and going back to them, with its drafts and attachments."""

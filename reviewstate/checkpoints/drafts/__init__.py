@@ -1,0 +1,1 @@
+"""Draft modules: isolated copies to work in, and the person's approval of them."""

@@ -1,1 +1,0 @@
-"""Printing the results of commands. Nothing here needs Typer, and only a terminal loads Rich."""

@@ -1,1 +1,0 @@
-"""Rules: pure functions and plain data."""

@@ -1,1 +1,0 @@
-"""The settings: typed sections, and the files that they are merged from."""

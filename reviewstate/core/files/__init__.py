@@ -1,1 +1,0 @@
-"""Snapshots of directories, and patches between them."""

@@ -1,1 +1,0 @@
-"""Findings, review levels, policy, and the gate's records."""

@@ -1,1 +1,0 @@
-"""Recognising secrets in text and in file names."""

@@ -1,1 +1,0 @@
-"""Text, JSON and search terms."""

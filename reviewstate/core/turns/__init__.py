@@ -1,1 +1,0 @@
-"""Turns and their edits, and the rules for whose line is whose."""

@@ -1,1 +1,0 @@
-"""The rules for drafts, checkpoints and handoffs."""

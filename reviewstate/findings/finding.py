@@ -1,0 +1,208 @@
+"""A finding, and the fingerprint by which it is known from one review to the next."""
+
+import functools
+import os
+import re
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from reviewstate.config import paths
+from reviewstate.secrets.scan import redact
+from reviewstate.util import files, limits
+from reviewstate.util.errors import InputError
+from reviewstate.util.hashing import digest_json
+from reviewstate.util.jsontext import Object, as_count
+from reviewstate.util.strings import clean, cut
+
+SEVERITIES = ("critical", "important", "minor", "advisory")
+
+_KEPT_TEXT = 2000
+_KEPT_LINES = 20
+
+
+class Finding(NamedTuple):
+    """One thing that a reviewer objects to."""
+
+    rule: str
+    file: str
+    code: str = ""
+    message: str = ""
+    line: int | None = None
+    last_line: int | None = None
+    severity: str = "important"
+    fingerprint: str = ""
+    # A tool may leave the code out; it is then read from the file.
+    from_file: bool = False
+    # It is from a verdict, whose rule names are made up anew each time.
+    by_verdict: bool = False
+    # The id of an earlier finding, which a verdict says that this one is.
+    repeats: str = ""
+
+    @property
+    def blocks(self) -> bool:
+        """Whether it must be fixed. A severity that we do not know must."""
+        return self.severity not in ("minor", "advisory")
+
+    @property
+    def id(self) -> str:
+        """The start of its fingerprint, by which people and reviewers name it."""
+        return self.fingerprint[:12]
+
+    @property
+    def weight(self) -> int:
+        """Its severity as a number that is higher for a worse one."""
+        return {"critical": 3, "minor": 1, "advisory": 0}.get(self.severity, 2)
+
+    @property
+    def flagged_line(self) -> str:
+        """The first line of its code, which may be empty."""
+        return self.code.strip().partition("\n")[0].strip()
+
+    @property
+    def place(self) -> str:
+        """The file, with the line if there is one."""
+        if self.line:
+            return f"{self.file}:{self.line}"
+        return self.file
+
+    def to_json(self) -> Object:
+        """Return the finding as commands print it."""
+        return {
+            "fingerprint": self.fingerprint,
+            "rule": self.rule,
+            "file": self.file,
+            "line": self.line,
+            "severity": self.severity,
+            "message": self.message,
+            "code": self.code,
+        }
+
+
+def fingerprint(finding: Finding, with_message: bool = False) -> str:
+    """Name a finding without its line number, so that it is still itself after the code moves."""
+    flagged = finding.code.replace("\r\n", "\n").strip() or finding.message.strip()
+    parts = [finding.rule, finding.file, flagged]
+    if with_message:
+        parts.append(finding.message)
+    return digest_json([clean(part) for part in parts])
+
+
+def check_count(count: int) -> None:
+    """Refuse more findings than one turn may have."""
+    if count > limits.FINDINGS_PER_TURN:
+        raise InputError(f"there are more findings than the limit of {limits.FINDINGS_PER_TURN:,}")
+
+
+def read_list(items: list[Any] | tuple[Any, ...]) -> list[Finding]:
+    """Read a plain list of findings."""
+    check_count(len(items))
+    return [read_finding(item, f"finding {n}") for n, item in enumerate(items, 1)]
+
+
+def read_finding(item: Any, where: str) -> Finding:
+    """Read one finding. `where` names it in an error."""
+    if not isinstance(item, dict):
+        raise InputError(f"{where} must be an object with rule, file and code or message")
+    line = as_count(item.get("line"))
+    finding = Finding(
+        rule=_text(item, "rule", where).strip(),
+        file=_text(item, "file", where),
+        code=_text(item, "code", where),
+        message=_text(item, "message", where),
+        line=line,
+        last_line=line,
+        severity=_text(item, "severity", where).lower() or "important",
+    )
+    if not finding.rule:
+        raise InputError(f"{where} has no rule")
+    if "file" not in item:
+        raise InputError(f"{where} has no file")
+    return finding
+
+
+def from_log(item: Object) -> Finding:
+    """Read a finding back from what `to_json` made of it."""
+    finding = read_finding(item, "a logged finding")
+    return finding._replace(fingerprint=str(item.get("fingerprint", "")))
+
+
+def _text(item: Object, key: str, where: str) -> str:
+    value = item.get(key)
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        raise InputError(f"{where}: {key} must be text")
+    return value
+
+
+def relative_path(spelled: str, root: str, start: str) -> str:
+    """Make a path relative to `root`, or absolute if it is outside. It was said in `start`."""
+    if not spelled:
+        return ""
+    names = [_encodable(name) for name in _readings(spelled)]
+    names += [name.replace("\\", "/") for name in names]
+    candidates = [os.path.join(base, name) for name in names for base in (start, root)]
+    unknown = os.path.join(start, names[0].replace("\\", "/"))
+    real = os.path.realpath(next(filter(os.path.lexists, candidates), unknown))
+    if paths.is_inside(real, root):
+        return os.path.relpath(real, root)
+    return real
+
+
+def locate(findings: Iterable[Finding], root: str, start: str | None = None) -> list[Finding]:
+    """Give each finding its workspace-relative path, its code and its fingerprint."""
+    root = os.path.realpath(root)
+    relative = functools.cache(lambda spelled: relative_path(spelled, root, start or root))
+    lines_of = functools.lru_cache(8)(lambda file: _lines(root, file))
+    findings = list(findings)
+    said = Counter(each[:3] for each in {(f.rule, f.file, f.line, f.message) for f in findings})
+    located = []
+    for finding in findings:
+        # The line alone would make one finding of two, as for two unknown names in it.
+        crowded = finding.from_file and said[finding.rule, finding.file, finding.line] > 1
+        finding = finding._replace(file=relative(finding.file))
+        if finding.from_file and finding.line:
+            last = min(finding.last_line or finding.line, finding.line + _KEPT_LINES)
+            code = "\n".join(lines_of(finding.file)[finding.line - 1 : last])
+            finding = finding._replace(code=code[: 8 * _KEPT_TEXT])
+        located.append(
+            finding._replace(
+                fingerprint=fingerprint(finding, with_message=crowded),
+                rule=cut(finding.rule, _KEPT_TEXT),
+                code=cut(redact(finding.code.strip()), _KEPT_TEXT),
+                message=cut(redact(finding.message), _KEPT_TEXT),
+            )
+        )
+    return located
+
+
+def _readings(spelled: str) -> list[str]:
+    """A URI is decoded, unless its tool did not encode it: a name may hold a literal `%5F`."""
+    if not spelled.startswith("file:"):
+        return [spelled]
+    from urllib.parse import unquote
+
+    path = re.sub(r"^file:(//[^/]*)?", "", spelled)
+    return [unquote(path, errors="surrogateescape"), path]
+
+
+def _encodable(name: str) -> str:
+    name = name.replace("\0", "\ufffd")
+    try:
+        os.fsencode(name)
+    except UnicodeEncodeError:
+        return clean(name)
+    return name
+
+
+def _lines(root: str, file: str) -> list[str]:
+    if os.path.isabs(file):  # a report may not make us read outside the workspace
+        return []
+    if file.endswith(".ipynb"):  # its line numbers count within a cell
+        return []
+    try:
+        data = files.read_bytes(os.path.join(root, file))
+    except (OSError, InputError):
+        return []
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n")

@@ -1,1 +1,0 @@
-"""The entry point that agent hosts call. It loads before Typer, and as little as it can."""

@@ -1,0 +1,1 @@
+"""`reviewstate hook`: what happens at each event that a host reports."""

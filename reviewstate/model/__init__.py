@@ -1,0 +1,1 @@
+"""The records that the store holds, as named tuples."""

@@ -1,0 +1,1 @@
+"""Reading the history back: status, search, usage, briefs and HTML pages."""

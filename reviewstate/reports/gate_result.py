@@ -1,0 +1,131 @@
+"""What the gate made of a session's work, in a few words that claim no more than was checked."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from reviewstate.model.gate import CLOSING, ERRORS, PASSES, LoggedReview, Reason
+from reviewstate.model.turns import FileEdit, Turn
+from reviewstate.util.strings import list_names
+
+PARTLY_REVIEWED = "partly-reviewed"
+SILENCED_FINDINGS = "silenced"
+
+_WORDS = {
+    Reason.UNCHANGED: "nothing left to review",
+    Reason.NOT_NEEDED: "no review needed",
+    Reason.NOT_COVERED: "not reviewed: no reviewer covers it",
+    Reason.PASSED: "passed",
+    Reason.SELF_REVIEWED: "self-reviewed",
+    Reason.SKIPPED: "review skipped",
+    Reason.FINDINGS: "sent back with findings",
+    Reason.SECRETS: "sent back for secrets",
+    Reason.SELF_REVIEW: "asked to review itself",
+    Reason.REVIEWER_ERROR: "not reviewed: a reviewer failed",
+    Reason.INTERNAL_ERROR: "not reviewed: the gate failed",
+    Reason.HANDED_OVER: "handed over to you",
+    Reason.UNREVIEWED: "not reviewed",
+    Reason.WAIVED: "waived",
+}
+# The closing reasons that leave no code unreviewed.
+_COMPLETE = (*PASSES, Reason.NOT_NEEDED, Reason.UNCHANGED)
+
+
+class GateResult(NamedTuple):
+    """The gate's last word on a session."""
+
+    # A decision's reason, `partly-reviewed` or `silenced`.
+    result: str
+    text: str
+    reviewer: str | None = None
+    at: int | None = None
+
+
+def gate_result(
+    reviews: Sequence[LoggedReview],
+    turns: Sequence[Turn],
+    edits: Sequence[FileEdit],
+    unrecorded: Sequence[int] = (),
+) -> GateResult | None:
+    """Sum up a session's decisions, oldest first. None if there was nothing to decide.
+
+    `unrecorded` has the times of the edits that only the transcript shows.
+    """
+    decided = [review for review in reviews if review.reason != Reason.UNCHANGED]
+    if not decided:
+        if edits or unrecorded:
+            return GateResult(Reason.UNREVIEWED, _WORDS[Reason.UNREVIEWED])
+        return None
+    last = decided[-1]
+    result = GateResult(last.reason, _WORDS[last.reason], last.reviewer, last.at)
+    if last.reason not in CLOSING:
+        is_taken_back = reviews[-1].reason == Reason.UNCHANGED and last.reason not in ERRORS
+        if is_taken_back and not any(edit.owed for edit in edits):
+            return nothing_left(reviews[-1].at)
+        return result
+    if last.reason in PASSES:
+        result = result._replace(reviewer=_passed_by(reviews))
+    if any(review.silenced for review in reviews if review.reason in CLOSING):
+        return result._replace(result=SILENCED_FINDINGS, text="findings went away without a fix")
+    gap = _what_went_unchecked(reviews, turns, edits)
+    if any(at > last.at for at in (*unrecorded, *(edit.at for edit in edits))):
+        gap = "later edits were not reviewed"
+    if gap is None:
+        return result
+    if last.reason in PASSES:
+        return result._replace(result=PARTLY_REVIEWED, text=f"partly reviewed: {gap}")
+    if last.reason == Reason.NOT_NEEDED:
+        return result._replace(result=Reason.UNREVIEWED, text=gap)
+    return result
+
+
+def nothing_left(at: int | None) -> GateResult:
+    """Return the result for a change that was taken back."""
+    return GateResult(Reason.UNCHANGED, _WORDS[Reason.UNCHANGED], at=at)
+
+
+def _passed_by(reviews: Sequence[LoggedReview]) -> str | None:
+    """Each turn met only the reviewers that take its files."""
+    panels = [each.reviewer for each in reviews if each.reviewer and each.reason in PASSES]
+    names = dict.fromkeys(name for panel in panels for name in panel.split(", "))
+    return ", ".join(names) or None
+
+
+def _what_went_unchecked(
+    reviews: Sequence[LoggedReview], turns: Sequence[Turn], edits: Sequence[FileEdit]
+) -> str | None:
+    # What a turn changes is not in the record until it stops.
+    if turns and turns[-1].ended_at is None and turns[-1].started_at > reviews[-1].at:
+        return "the latest turn has not stopped"
+    if any(edit.owed for edit in edits):
+        return "some edits are still open"
+    passes = [review for review in reviews if review.reason in PASSES]
+    if any(review.unchecked_files for review in passes):
+        return "no reviewer took some of the code"
+    missing = sorted({name for review in passes for name in review.unchecked_by})
+    if missing:
+        return f"{list_names(missing)} did not check all of it"
+    if any(review.reason in CLOSING and review.reason not in _COMPLETE for review in reviews):
+        return "earlier edits were not reviewed"
+    if _has_ungated_edits(reviews, turns, edits):
+        return "some edits met no review"
+    return None
+
+
+def _has_ungated_edits(
+    reviews: Sequence[LoggedReview], turns: Sequence[Turn], edits: Sequence[FileEdit]
+) -> bool:
+    """Tell whether anything was changed in a project, or in a turn, where the gate was off."""
+    projects = {review.project for review in reviews}
+    if None not in projects and any(edit.project not in projects for edit in edits):
+        return True
+    edited = {edit.turn for edit in edits}
+    for turn, following in pairwise(turns):
+        if turn.number not in edited or turn.ended_at is None:
+            continue
+        # The next prompt ends a turn that was interrupted, and its stop reviews both.
+        if turn.ended_at >= following.started_at:
+            continue
+        if not any(turn.started_at <= each.at <= following.started_at for each in reviews):
+            return True
+    return False

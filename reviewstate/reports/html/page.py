@@ -1,0 +1,79 @@
+"""Filling a template, so that stored text stays text and shows no secret."""
+
+import shlex
+import time
+from typing import Any, BinaryIO
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from reviewstate.model.gate import PASSES, Reason
+from reviewstate.secrets.paths import may_hold_secrets
+from reviewstate.secrets.scan import redact
+from reviewstate.util.strings import one_line, plural, printable, rounded
+from reviewstate.util.times import iso
+
+_GOOD = (*PASSES, Reason.NOT_NEEDED, Reason.UNCHANGED)
+_BAD = (Reason.FINDINGS, Reason.SECRETS, Reason.HANDED_OVER)
+
+
+def write_page(template: str, file: BinaryIO, **values: Any) -> None:
+    """Write a page a piece at a time."""
+    for piece in _environment().get_template(template).generate(**values):
+        file.write(piece.encode(errors="replace"))
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("reviewstate.reports.html", "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_harmless,
+    )
+    environment.filters |= {
+        "commas": "{:,}".format,
+        "dollars": _dollars,
+        "iso": iso,
+        "local": _local,
+        "may_hold_secrets": may_hold_secrets,
+        "one_line": _one_line,
+        "plural": plural,
+        "quoted": shlex.quote,
+        "short": rounded,
+        "tone": _tone,
+    }
+    return environment
+
+
+def _harmless(value: object) -> object:
+    # Jinja's own markup is a subclass of str, and must stay what it is.
+    if type(value) is str:
+        return printable(redact(value))
+    return value
+
+
+def _one_line(text: str, width: int = 200) -> str:
+    """Redact before cutting, or the first half of a secret would no longer look like one."""
+    return one_line(redact(text), width)
+
+
+def _local(at: int, pattern: str = "%b %d, %H:%M") -> str:
+    return time.strftime(pattern, time.localtime(at // 1000))
+
+
+def _dollars(cost: float | None) -> str:
+    if cost is None:
+        return "no price"
+    if 0 < cost < 0.005:
+        return "<$0.01"
+    return f"${cost:,.2f}"
+
+
+def _tone(reason: str) -> str:
+    """Name the colour of a gate's result. What was neither passed nor rejected gets a warning's."""
+    if reason in _GOOD:
+        return "good"
+    if reason in _BAD:
+        return "bad"
+    return "note"

@@ -1,0 +1,196 @@
+"""One page on a session: its conversation, and what each turn changed and used."""
+
+import heapq
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import Any, BinaryIO, NamedTuple
+
+from reviewstate.model.checkpoints import Checkpoint
+from reviewstate.model.gate import PASSES, LoggedReview, Reason
+from reviewstate.model.records import CHECKPOINT, Envelope
+from reviewstate.model.turns import IN_INDEX, FileEdit, Turn
+from reviewstate.reports import usage
+from reviewstate.reports.conversation import stored_entries
+from reviewstate.reports.html import diffs
+from reviewstate.reports.html.diffs import Diff, LineBudget, ShownFile
+from reviewstate.reports.html.page import write_page
+from reviewstate.reports.summary import summarise
+from reviewstate.secrets.tool_calls import without_secret_files
+from reviewstate.store.database import Store
+from reviewstate.store.repositories.ledger import CountedFinding
+from reviewstate.store.repositories.usage import ModelResponse
+from reviewstate.store.transaction import Transaction
+from reviewstate.turns.diff import session_diff
+from reviewstate.turns.versions import by_path
+from reviewstate.util.errors import ToolError
+from reviewstate.util.jsontext import as_text
+
+_CHARTED_TURNS = 30
+_CHARTED_FINDINGS = 100
+
+
+class Track(NamedTuple):
+    """One finding across turns."""
+
+    rule: str
+    file: str
+    message: str
+    present: list[bool]
+
+
+class TimelineItem(NamedTuple):
+    """One item of the timeline: an entry, a checkpoint, a change, a review or mail."""
+
+    at: int
+    kind: str
+    item: Any
+
+
+def write_report(store: Store, name: str, file: BinaryIO) -> None:
+    """Write a session's page, reading its transcript a part at a time."""
+    with store.read() as tx:
+        session = tx.sessions.show(name)
+        reviews = tx.gates.reviews(session.id)[::-1]
+        mail = tx.mail.of_session(session.id)
+        counted = tx.ledger.show(session.id, idle="never")
+        checkpoints = tx.workspaces.checkpoints(session.id)
+        names = _names(tx, mail)
+        entry_count = tx.chat.last_sequence(session.id)
+        turns = tx.overview.turns(session.id)
+        responses = tx.usage.responses(session.id)
+    changes = turn_changes(store, session.id)
+    decisions = [review for review in reviews if review.reason != Reason.UNCHANGED]
+    timeline = heapq.merge(
+        _conversation(store, session.id, checkpoints),
+        [TimelineItem(change.at, "change", change) for change in changes],
+        [TimelineItem(review.at, "review", review) for review in decisions],
+        [TimelineItem(envelope.ts, "mail", envelope) for envelope in mail],
+        key=lambda moment: moment.at,
+    )
+    by_model = usage.grouped(responses, usage.GROUPINGS["model"])
+    write_page(
+        "session.html",
+        file,
+        session=session,
+        summary=summarise(store, session),
+        timeline=timeline,
+        changes=changes,
+        tracks=_tracks(reviews, counted),
+        names=names,
+        counts={
+            "entries": entry_count,
+            "gate decisions": len(reviews),
+            "mail": len(mail),
+            "checkpoints": len(checkpoints),
+        },
+        used=usage.combined(by_model),
+        by_model=sorted(by_model, key=lambda total: -total.tokens.total),
+        by_turn=usage_by_turn(turns, responses),
+    )
+
+
+def _names(tx: Transaction, mail: list[Envelope]) -> dict[str, str]:
+    addresses = {address for envelope in mail for address in (envelope.sender, envelope.to)}
+    sessions = [tx.sessions.find(address) for address in addresses]
+    return {session.id: session.name for session in sessions if session and session.name}
+
+
+def _conversation(
+    store: Store, session_id: str, checkpoints: list[Checkpoint]
+) -> Iterator[TimelineItem]:
+    """Yield the entries, with each checkpoint after its entry or in place of its own marker."""
+    numbered = {checkpoint.sequence: checkpoint for checkpoint in checkpoints}
+    if 0 in numbered:
+        yield TimelineItem(numbered[0].at, "checkpoint", numbered[0])
+    for entry in without_secret_files(stored_entries(store, session_id)):
+        checkpoint = numbered.get(entry.sequence)
+        if not checkpoint or entry.event_type != CHECKPOINT:
+            yield TimelineItem(entry.at, "entry", entry)
+        if checkpoint:
+            yield TimelineItem(entry.at, "checkpoint", checkpoint)
+
+
+def _tracks(reviews: list[LoggedReview], counted: list[CountedFinding]) -> list[Track]:
+    """Chart each finding from the gate's decisions, which outlast the ledger, else from that."""
+    tracks = _tracks_of_reviews(reviews)
+    last_turn = max((turn for finding in counted for turn in finding.history), default=0)
+    turns = range(max(1, last_turn - _CHARTED_TURNS + 1), last_turn + 1)
+    for finding in counted:
+        if finding.fingerprint not in tracks:
+            present = [turn in finding.history for turn in turns]
+            tracks[finding.fingerprint] = Track(
+                finding.rule, finding.file, finding.message, present
+            )
+    most_present_first = sorted(tracks.values(), key=lambda track: -sum(track.present))
+    return most_present_first[:_CHARTED_FINDINGS]
+
+
+def _tracks_of_reviews(reviews: list[LoggedReview]) -> dict[str, Track]:
+    verdicts = [review for review in reviews if review.findings or review.reason in PASSES]
+    turns = verdicts[-_CHARTED_TURNS:]
+    tracks: dict[str, Track] = {}
+    for turn, review in enumerate(turns):
+        for finding in review.findings:
+            fingerprint = as_text(finding.get("fingerprint"))
+            if fingerprint not in tracks:
+                tracks[fingerprint] = Track(
+                    rule=as_text(finding.get("rule")),
+                    file=as_text(finding.get("file")),
+                    message=as_text(finding.get("message")),
+                    present=[False] * len(turns),
+                )
+            tracks[fingerprint].present[turn] = True
+    return tracks
+
+
+class TurnChange(NamedTuple):
+    """A turn that changed files, and when the last of that was recorded."""
+
+    at: int
+    turn: Turn
+    diff: Diff
+
+
+def turn_changes(store: Store, session_id: str) -> list[TurnChange]:
+    """List the turns that changed files, oldest first. The latest have first claim on the room."""
+    by_turn: dict[int, list[FileEdit]] = {}
+    with store.read() as tx:
+        for edit in tx.turns.edits(session_id):
+            if edit.place != IN_INDEX:
+                by_turn.setdefault(edit.turn, []).append(edit)
+        turns = [tx.turns.get(session_id, number) for number in sorted(by_turn, reverse=True)]
+    room = LineBudget()
+    changes = []
+    for turn in filter(None, turns):
+        edits = by_turn[turn.number]
+        files = _files(store, turn, edits, room)
+        if files:
+            changes.append(TurnChange(edits[-1].at, turn, diffs.diff_of(files)))
+    return sorted(changes, key=lambda change: (change.at, change.turn.number))
+
+
+def usage_by_turn(turns: list[Turn], responses: list[ModelResponse]) -> dict[str, usage.Total]:
+    """Total responses by the number of the last turn to start before them."""
+    starts = [turn.started_at for turn in turns]
+    numbers = [0, *(turn.number for turn in turns)]
+
+    def turn_of(response: ModelResponse) -> str:
+        return str(numbers[bisect_right(starts, response.at)])
+
+    return {total.key: total for total in usage.grouped(responses, turn_of)}
+
+
+def _files(store: Store, turn: Turn, edits: list[FileEdit], room: LineBudget) -> list[ShownFile]:
+    if room.lines == 0:
+        return _only_named(edits, diffs.NO_ROOM)
+    try:
+        return room.fit(session_diff(store, turn.session, turn.number, redacted=True))
+    except (ToolError, OSError):  # such as a repository that has been removed
+        return _only_named(edits, diffs.UNREADABLE)
+
+
+def _only_named(edits: list[FileEdit], note: str) -> list[ShownFile]:
+    return [
+        ShownFile(path, sum(edit.added for edit in own), sum(edit.removed for edit in own), note)
+        for path, own in by_path(edits).items()
+    ]

@@ -1,0 +1,215 @@
+"""`status` and `who`: who is running, what was done lately, and what needs the person."""
+
+import os
+from typing import NamedTuple
+
+from reviewstate.config import paths
+from reviewstate.config.load import Config
+from reviewstate.context import Context
+from reviewstate.findings.finding import Finding, from_log
+from reviewstate.gate.open_changes import is_settled, open_changes_anywhere
+from reviewstate.mail.presence import RunningSession, who
+from reviewstate.model.records import as_json, optional_iso
+from reviewstate.model.turns import ON_DISK
+from reviewstate.reports.summary import Summary, summarise, tool_edits
+from reviewstate.store import failures
+from reviewstate.store.database import Store
+from reviewstate.store.repositories.overview import (
+    BlockedSession,
+    OverBudgetFinding,
+    Savings,
+    UnreadMail,
+)
+from reviewstate.store.repositories.sessions import Selection
+from reviewstate.store.transaction import Transaction
+from reviewstate.transcripts.capture import unstored_entries
+from reviewstate.turns.abandoned import record_hand_overs
+from reviewstate.util import clock, times
+from reviewstate.util.jsontext import Object
+from reviewstate.util.strings import one_line
+from reviewstate.util.times import parse_moment
+
+
+class Status(NamedTuple):
+    """Who is running, what waits, and what needs the person."""
+
+    running: list[RunningSession]
+    # The sessions that were active in the time that was asked for, the latest first.
+    recent: list[Summary]
+    unread: list[UnreadMail]
+    blocked: list[BlockedSession]
+    findings: list[OverBudgetFinding]
+    reviews_run: int
+    reviews_cached: int
+    savings: Savings
+    reviewers: list[str]
+    database: str
+    database_size: int
+    pruned_at: int | None
+    # In the last day.
+    hook_failures: int
+
+    def to_json(self) -> Object:
+        """Return the status as `status` prints it."""
+        return {
+            "running": as_json(self.running),
+            "recent": as_json(self.recent),
+            "unread": [
+                {"address": box.address, "name": box.name, "count": box.unread}
+                for box in self.unread
+            ],
+            "blocked": [{"session": each.session, "name": each.name} for each in self.blocked],
+            "findings": [_finding_json(finding) for finding in self.findings],
+            "reviews": {
+                "run": self.reviews_run,
+                "cached": self.reviews_cached,
+                "reviewers": self.reviewers,
+                "follow_ups": self.savings.follow_ups,
+                "sent_bytes": self.savings.sent_bytes,
+                "bytes_saved_by_cache": self.savings.saved_by_cache,
+                "bytes_saved_by_follow_ups": self.savings.saved_by_follow_ups,
+            },
+            "database": {"path": self.database, "size": self.database_size},
+            "last_prune": optional_iso(self.pruned_at),
+            "hook_failures": self.hook_failures,
+        }
+
+
+def status(context: Context, since: str = "24h") -> Status:
+    """Return who is running, what was done since a time, and what needs the person."""
+    start = parse_moment(since, clock.now())
+    with context.open_store() as store:
+        return gather_status(store, context.config(), start)
+
+
+def running_sessions(context: Context) -> list[RunningSession]:
+    """List the running sessions."""
+    with context.open_store() as store:
+        return at_work(store, context.config())
+
+
+def _finding_json(finding: OverBudgetFinding) -> Object:
+    return {
+        "session": finding.session,
+        "name": finding.name,
+        "fingerprint": finding.fingerprint,
+        "rule": finding.rule,
+        "file": finding.file,
+        "message": finding.message,
+    }
+
+
+def gather_status(store: Store, config: Config, since: int) -> Status:
+    """Read the status from the database and the failure log."""
+    running = at_work(store, config)
+    blocked, findings = needing_the_person(store, config)
+    with store.read() as tx:
+        recent = tx.sessions.selected(Selection(since=since))
+        unread = tx.overview.unread()
+        reviews_run, reviews_cached = tx.overview.reviews()
+        savings = tx.overview.savings()
+        pruned_at = tx.overview.pruned_at()
+    database_files = [path for path in (store.path, store.path + "-wal") if os.path.exists(path)]
+    return Status(
+        running=running,
+        recent=[summarise(store, session) for session in recent],
+        unread=unread,
+        blocked=blocked,
+        findings=findings,
+        reviews_run=reviews_run,
+        reviews_cached=reviews_cached,
+        savings=savings,
+        reviewers=list(config.review.reviewers),
+        database=store.path,
+        database_size=sum(os.path.getsize(path) for path in database_files),
+        pruned_at=pruned_at,
+        hook_failures=len(failures.since(store.path, clock.now() - times.DAY)),
+    )
+
+
+def needing_the_person(
+    store: Store, config: Config
+) -> tuple[list[BlockedSession], list[OverBudgetFinding]]:
+    """List the sessions and findings that wait, with open changes that were never handed over."""
+    record_hand_overs(store, config.path)
+    idle = times.parse_duration(config.retention.ledger)
+    since = 0 if idle is None else clock.now() - idle
+    with store.read() as tx:
+        findings = tx.overview.over_budget(since)
+        blocked = []
+        for session in tx.overview.blocked():
+            handed_over = _handed_over(tx, session)
+            if handed_over is None:  # it waits for another reason than findings
+                blocked.append(session)
+            elif handed_over:
+                blocked.append(session)
+                findings += handed_over
+    changes = list(open_changes_anywhere(store, with_git=False))
+    # An open change knows which of the findings that once blocked it still stand.
+    still_open = {change.session for change in changes if not change.is_finished}
+    findings = [each for each in findings if each.session not in still_open or _is_advisory(each)]
+    for change in changes:
+        if not change.is_finished:
+            session = BlockedSession(change.session, change.name)
+            blocked.append(session)
+            findings += [_of_session(session, finding) for finding in change.findings]
+    finished = {change.session for change in changes if change.is_finished}
+    settled = {session for session in finished if is_settled(store, session)}
+    blocked = [each for each in blocked if each.session not in settled]
+    findings = [each for each in findings if each.session not in settled]
+    distinct = {(finding.session, finding.fingerprint): finding for finding in findings}
+    return list(dict.fromkeys(blocked)), sorted(distinct.values(), key=_is_advisory)
+
+
+def _is_advisory(finding: OverBudgetFinding) -> bool:
+    return finding.severity in ("minor", "advisory")
+
+
+def _handed_over(tx: Transaction, blocked: BlockedSession) -> list[OverBudgetFinding] | None:
+    """List the findings that were handed over and not dismissed, or None if none ever was."""
+    gate = tx.gates.get(blocked.session)
+    last = tx.gates.last_with_findings(blocked.session)
+    if not (gate and gate.hand_over and gate.hand_over.findings and last):
+        return None
+    findings = tx.ledger.open(last.project or "", map(from_log, last.findings))
+    return [_of_session(blocked, f) for f in findings if f.fingerprint in gate.hand_over.findings]
+
+
+def _of_session(blocked: BlockedSession, finding: Finding) -> OverBudgetFinding:
+    return OverBudgetFinding(
+        session=blocked.session,
+        name=blocked.name,
+        fingerprint=finding.fingerprint,
+        rule=finding.rule,
+        file=finding.file,
+        message=finding.message,
+        severity=finding.severity,
+    )
+
+
+def at_work(store: Store, config: Config) -> list[RunningSession]:
+    """List the running sessions, each with its task, its branch and the files that it changed."""
+    return [_with_work(store, config, session) for session in who(store)]
+
+
+def _with_work(store: Store, config: Config, session: RunningSession) -> RunningSession:
+    root = paths.workspace_root(session.cwd or "/")
+    with store.read() as tx:
+        turn = tx.turns.last(session.id)
+        task = tx.sessions.show(session.id).title
+        presence = tx.presence.get(session.id)
+        files = {edit.path for edit in tx.turns.edits(session.id) if edit.place == ON_DISK}
+        entries = []
+        if turn:
+            entries = tx.overview.edit_events(session.id, turn.sequence)
+    if presence and presence.state == "busy":  # the present turn is not in the record yet
+        entries += unstored_entries(store, config, presence)
+        for edit in tool_edits(entries):
+            path = os.path.realpath(os.path.join(session.cwd or root, edit.path))
+            files.add(os.path.relpath(path, root))
+    branch = paths.branch_of(root)
+    if turn:
+        branch = branch or turn.branch
+        if turn.prompt and not turn.undoes:
+            task = turn.prompt
+    return session._replace(task=one_line(task), branch=branch, files=tuple(sorted(files)))

@@ -1,0 +1,211 @@
+"""What one session did: its task, files, commits, gate result, tokens and last answer."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from reviewstate import hosts
+from reviewstate.config import paths
+from reviewstate.gate.open_changes import is_settled
+from reviewstate.model.files import is_same
+from reviewstate.model.gate import Reason
+from reviewstate.model.records import TOOL_CALL, TOOL_RESULT, Entry, Session, as_json
+from reviewstate.model.transcripts import Tokens
+from reviewstate.model.turns import IN_INDEX, Commit, FileEdit, Turn
+from reviewstate.reports.gate_result import GateResult, gate_result, nothing_left
+from reviewstate.store.database import Store
+from reviewstate.store.transaction import Transaction
+from reviewstate.util.jsontext import Object, as_object, as_text
+from reviewstate.util.strings import one_line
+
+
+class ChangedFile(NamedTuple):
+    """A file, with the lines that the session's recorded turns added and removed, summed."""
+
+    # From the top of the checkout; absolute if that is not the session's project.
+    path: str
+    added: int = 0
+    removed: int = 0
+
+
+class Summary(NamedTuple):
+    """A session and its work."""
+
+    session: Session
+    running: bool
+    task: str
+    branch: str | None
+    files: list[ChangedFile]
+    commits: list[Commit]
+    gate: GateResult | None
+    # With those of its subagents.
+    tokens: Tokens
+    last_answer: str | None
+    resume_command: str | None
+
+    def to_json(self) -> Object:
+        """Return the session with its work, as commands print it."""
+        return {
+            **self.session.to_json(),
+            "running": self.running,
+            "task": self.task,
+            "branch": self.branch,
+            "files": [file.path for file in self.files],
+            "commits": [
+                {"id": commit.id, "subject": commit.subject, "turn": commit.turn}
+                for commit in self.commits
+            ],
+            "gate": as_json(self.gate),
+            "usage": self.tokens._asdict(),
+            "last_answer": self.last_answer,
+            "resume_command": self.resume_command,
+        }
+
+
+class ToolEdit(NamedTuple):
+    """A file that an editing tool wrote."""
+
+    at: int
+    path: str
+
+
+def summarise(store: Store, session: Session) -> Summary:
+    """Read what a session did from the record, without a hand-over that is settled by now."""
+    with store.read() as tx:
+        summary = _as_recorded(tx, session)
+    gate = summary.gate
+    if gate and gate.result == Reason.HANDED_OVER and is_settled(store, session.id):
+        return summary._replace(gate=nothing_left(gate.at))
+    return summary
+
+
+def _as_recorded(tx: Transaction, session: Session) -> Summary:
+    all_turns = tx.overview.turns(session.id)
+    all_edits = tx.turns.edits(session.id)
+    turns = [turn for turn in all_turns if turn.undoes is None]
+    numbers = {turn.number for turn in turns}
+    edits = [edit for edit in all_edits if edit.turn in numbers]
+    unrecorded = unrecorded_edits(tx, session)
+    reviews = tx.gates.reviews(session.id)[::-1]
+    branches = [turn.branch for turn in turns if turn.branch]
+    return Summary(
+        session=session,
+        running=tx.presence.running(session.id) is not None,
+        task=_task(session, turns),
+        branch=session.branch or next(reversed(branches), None),
+        files=changed_files(session, all_turns, all_edits, unrecorded),
+        commits=tx.overview.commits(session.id),
+        gate=gate_result(reviews, turns, edits, [edit.at for edit in unrecorded]),
+        tokens=tx.usage.of_session(session.id),
+        last_answer=tx.overview.last_answer(session.id),
+        resume_command=resume_command(session),
+    )
+
+
+def resume_command(session: Session) -> str | None:
+    """Return the shell command that takes the conversation up again, from any directory."""
+    if session.parent or session.host is None or session.host not in hosts.NAMES:
+        return None
+    resume_id = session.resume_ids.get(session.host)
+    # The host would take an id that starts with a dash for an option.
+    if not isinstance(resume_id, str) or not resume_id or resume_id.startswith("-"):
+        return None
+    command = shlex.join([*hosts.load_host(session.host).resume, resume_id])
+    places = [place for place in (session.cwd, session.project) if place and os.path.isabs(place)]
+    if not places:
+        return command
+    # A worktree or a subdirectory may have been removed since.
+    directory = next(filter(os.path.isdir, places), places[0])
+    return f"cd {shlex.quote(directory)} && {command}"
+
+
+def _task(session: Session, turns: Sequence[Turn]) -> str:
+    candidates = [session.title, session.brief, *(turn.prompt for turn in turns)]
+    return one_line(next(filter(None, candidates), ""))
+
+
+def changed_files(
+    session: Session,
+    turns: Sequence[Turn],
+    edits: Sequence[FileEdit],
+    unrecorded: Sequence[ToolEdit],
+) -> list[ChangedFile]:
+    """List each file once, by path, less what was undone or put back."""
+    by_path: dict[str, list[FileEdit]] = {}
+    for edit in edits:
+        if edit.place == IN_INDEX:
+            continue
+        path = edit.path
+        if edit.project != session.project:
+            path = os.path.join(edit.root, path)
+        by_path.setdefault(path, []).append(edit)
+    files = {edit.path: ChangedFile(edit.path) for edit in unrecorded}
+    undos = _undos(turns)
+    for path, own in by_path.items():
+        made = [edit for edit in own if edit.turn not in undos]
+        undone = [edit for edit in own if edit.turn in undos]
+        added = sum(edit.added for edit in made) - sum(edit.removed for edit in undone)
+        removed = sum(edit.removed for edit in made) - sum(edit.added for edit in undone)
+        # A file that is not text has no lines to count.
+        has_turns_left = len({edit.turn for edit in made}) > len({edit.turn for edit in undone})
+        if (added > 0 or removed > 0 or has_turns_left) and not _was_put_back(own):
+            files[path] = ChangedFile(path, max(0, added), max(0, removed))
+    return sorted(files.values())
+
+
+def _was_put_back(edits: Sequence[FileEdit]) -> bool:
+    """Whether these edits, with none of another's between them, end where they began."""
+    return all(is_same(one.new, other.old) for one, other in pairwise([*edits, edits[0]]))
+
+
+def _undos(turns: Sequence[Turn]) -> set[int]:
+    """Number the turns that take work back. One that undoes such a turn does the work again."""
+    numbers: set[int] = set()
+    for turn in turns:
+        if turn.undoes is not None and turn.undoes not in numbers:
+            numbers.add(turn.number)
+    return numbers
+
+
+def unrecorded_edits(tx: Transaction, session: Session) -> list[ToolEdit]:
+    """List the tool edits of an imported session, or those since the last turn that ended."""
+    turn = tx.turns.last(session.id)
+    after = 0
+    recorded_until = -1
+    if turn:
+        after = turn.sequence
+        recorded_until = turn.ended_at or -1
+    edits = tool_edits(tx.overview.edit_events(session.id, after))
+    if not edits:
+        return []
+    cwd = session.cwd or "/"
+    root = paths.workspace_root(cwd)
+    unrecorded = []
+    for edit in edits:
+        if edit.at > recorded_until:
+            path = os.path.normpath(os.path.join(cwd, edit.path))
+            unrecorded.append(ToolEdit(edit.at, path.removeprefix(f"{root}/")))
+    return unrecorded
+
+
+def tool_edits(entries: Sequence[Entry]) -> list[ToolEdit]:
+    """List the files that writing tools were called on, unless the call failed or was refused."""
+    readers = hosts.reading_tools()
+    calls: dict[str | int, Entry] = {}
+    for position, entry in enumerate(entries):
+        event = entry.event or {}
+        key = as_text(event.get("id")) or position
+        if entry.event_type == TOOL_CALL and as_text(event.get("name")) not in readers:
+            calls[key] = entry
+        elif entry.event_type == TOOL_RESULT and event.get("error"):
+            calls.pop(key, None)
+    return [ToolEdit(call.at, path) for call in calls.values() for path in _files_of(call)]
+
+
+def _files_of(call: Entry) -> list[str]:
+    names = as_object(call.event).get("files")
+    if not isinstance(names, list):
+        return []
+    return [name for name in names if as_text(name)]

@@ -1,0 +1,1 @@
+"""Reviews by a linter, a type checker or a command, which check files on this machine."""

@@ -1,0 +1,115 @@
+"""What the review of one change came to."""
+
+from typing import NamedTuple
+
+from reviewstate.findings.finding import Finding
+from reviewstate.model.gate import ERRORS, OWING_NOTHING, PASSES, Action, LoggedReview, Reason
+from reviewstate.util.strings import list_names
+
+_LOGGED_FINDINGS = 200
+
+
+class Notice(NamedTuple):
+    """Something that the person is told once in a session, however often `topic` comes up."""
+
+    topic: str
+    text: str
+
+
+class Outcome(NamedTuple):
+    """The result of one reviewer, or of all of them together."""
+
+    reason: Reason
+    reviewer: str | None = None
+    findings: tuple[Finding, ...] = ()
+    cached: bool = False
+    detail: str = ""
+    # For the person, whatever is decided.
+    warning: str = ""
+    # The project's own config caused this error, so no lenient policy may turn it into a way out.
+    caused_by_project: bool = False
+    # Where the reviewed change is, if not on disk.
+    where: str = ""
+    # For the agent: why the findings may come from someone else's work.
+    doubts: str = ""
+    # The id under which the agent has just been asked to review its own change.
+    asked_job_id: str | None = None
+    # The change was kept from an external reviewer.
+    withheld: bool = False
+    # The changed code files that no reviewer took.
+    uncovered: tuple[str, ...] = ()
+    # The changed files that are too large or cannot be read. A stop has notices for these.
+    unread: tuple[str, ...] = ()
+    # The changed files that a tool takes, and that an old error kept it from reading.
+    unparsed: tuple[str, ...] = ()
+    # The reviewers that take the change, but were not reached, were skipped, or gave up.
+    unchecked_by: tuple[str, ...] = ()
+    # Findings that had blocked the change are only suppressed or switched off.
+    silenced: bool = False
+    # The exit-code checks that the project passed as a whole, whatever had changed in it.
+    project_checks: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    # The bytes that verdict reviewers were sent, and those that the cache or a follow-up spared.
+    sent: int = 0
+    saved: int = 0
+
+    @property
+    def owes_nothing(self) -> bool:
+        """Whether the change needs nothing more."""
+        return self.reason in OWING_NOTHING
+
+    @property
+    def passed(self) -> bool:
+        """Whether someone reviewed the change and let it through."""
+        return self.reason in PASSES
+
+    @property
+    def failed(self) -> bool:
+        """Whether the review itself went wrong."""
+        return self.reason in ERRORS
+
+    @property
+    def blocking(self) -> list[Finding]:
+        """The findings that must be fixed."""
+        return [finding for finding in self.findings if finding.blocks]
+
+    def with_warning(self, more: str) -> "Outcome":
+        """Add to what the person is told."""
+        return self._replace(warning=f"{self.warning} {more}".strip())
+
+    def with_remarks_of(self, other: "Outcome") -> "Outcome":
+        """Add what the person is to hear of another review in the same stop."""
+        return self.with_warning(other.warning)._replace(
+            notices=self.notices + other.notices,
+            uncovered=tuple(dict.fromkeys(self.uncovered + other.uncovered)),
+            unchecked_by=tuple(dict.fromkeys(self.unchecked_by + other.unchecked_by)),
+            silenced=self.silenced or other.silenced,
+        )
+
+    def logged(
+        self, session: str | None, project: str | None, action: Action, started: int, now: int
+    ) -> LoggedReview:
+        """Make the log's entry for this outcome."""
+        detail = self.detail or self.warning
+        if self.detail and self.silenced:
+            detail = f"{self.warning}\n{self.detail}"
+        unchecked = self.uncovered + self.unread
+        if self.passed and unchecked:
+            detail = f"No reviewer checked {list_names(unchecked)}. {detail}".strip()
+        return LoggedReview(
+            session=session,
+            project=project,
+            sent_bytes=self.sent,
+            saved_bytes=self.saved,
+            unchecked_by=self.unchecked_by,
+            unchecked_files=len(unchecked),
+            silenced=self.silenced,
+            at=now,
+            action=action,
+            reason=self.reason,
+            reviewer=self.reviewer,
+            cached=self.cached,
+            duration_ms=max(0, now - started),
+            detail=detail,
+            findings=tuple(finding.to_json() for finding in self.findings[:_LOGGED_FINDINGS]),
+        )

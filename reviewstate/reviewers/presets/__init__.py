@@ -1,0 +1,212 @@
+"""The tools that need only be named. `docs/presets.md` describes each."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from reviewstate.config.settings import Scope
+from reviewstate.reviewers.presets import plans
+from reviewstate.reviewers.presets.plans import Plan, SubProject
+
+# What may be the settings of some tool.
+ANY_SETTINGS = (
+    *("*.toml", "*.cfg", "*.ini", "*.y*ml", "*.json", "*.jsonc", "*.config.*", ".*rc", ".*rc.*"),
+    *(".*ignore", ".flake8", ".bandit", ".editorconfig", "conftest.py"),
+)
+
+
+class Preset(NamedTuple):
+    """How to run one tool."""
+
+    # With `{files}` it is given the changed files; without, it checks each sub-project whole.
+    # `{cache}` is a directory of its own, outside the project.
+    command: str
+    format: str
+    files: str
+    scope: Scope = "project"
+    # The files that are its settings, and those that are if they have a certain text.
+    settings: str = ""
+    sections: tuple[tuple[str, str], ...] = ()
+    # The files that mark a sub-project which has no settings.
+    manifests: str = ""
+    needs_settings: bool = False
+    # It does not look into a directory that has a manifest of its own.
+    stops_at_manifests: bool = False
+    # It loads plugins or settings that are code, or builds the project.
+    runs_project_code: bool = True
+    # `gate on` takes it from PATH even if the project shows no sign of using it.
+    standard: bool = False
+    # The rules by which it says that it could not parse a file.
+    syntax_rules: str = "tool-error"
+    # The interpreters of the scripts with no ending that it also takes.
+    shebang: str = ""
+    # Another program to use if the project has a copy of it.
+    preferred: str = ""
+    # A command that prints the files which the tool does not leave out, one on a line.
+    lister: str = ""
+    environment: tuple[tuple[str, str], ...] = ()
+    # It keeps a cache that goes by times in whole seconds.
+    coarse_times: bool = False
+    # Its cache replays findings with the paths that they had, so no two copies can share one.
+    caches_paths: bool = False
+    # Fits the command to one sub-project. If a plan halts, the next is tried.
+    plan: Callable[[SubProject, list[str]], list[Plan]] = plans.as_given
+
+
+_PYTHON = "*.py *.pyi"
+_PYTHON_MANIFESTS = "pyproject.toml setup.py setup.cfg"
+_SCRIPTS = "*.js *.jsx *.mjs *.cjs *.ts *.tsx *.mts *.cts"
+_COMPONENTS = "*.vue *.svelte *.astro"
+_GOLANGCI_OUTPUTS = "text json tab html checkstyle code-climate junit-xml teamcity"
+# Build constraints leave files out, and so do directories such as `testdata`.
+_GO_FILES = (
+    "go list -e -f '{{$in := .Dir}}"
+    + "".join(
+        "{{range ." + kind + '}}{{$in}}/{{.}}{{"\\n"}}{{end}}'
+        for kind in ("GoFiles", "CgoFiles", "TestGoFiles", "XTestGoFiles")
+    )
+    + "' ./..."
+)
+
+PRESETS = {
+    "ruff": Preset(
+        # A project's own settings may ask for fixes, and a review must change nothing.
+        command="ruff check --output-format=sarif --no-fix --no-fix-only --no-cache "
+        "--force-exclude -- {files}",
+        format="sarif",
+        files=f"{_PYTHON} *.ipynb",
+        scope="file",
+        settings="ruff.toml .ruff.toml",
+        sections=(("pyproject.toml", "[tool.ruff"),),
+        manifests=_PYTHON_MANIFESTS,
+        runs_project_code=False,
+        standard=True,
+        syntax_rules="invalid-syntax E902 E999 unnamed",
+        lister="ruff check --show-files --no-cache --force-exclude -- {files}",
+    ),
+    "mypy": Preset(
+        command="mypy --cache-dir={cache} --no-pretty --no-color-output --no-error-summary "
+        "--hide-error-context --show-error-codes --verbose",
+        format="mypy",
+        files=_PYTHON,
+        settings="mypy.ini .mypy.ini",
+        sections=(("pyproject.toml", "[tool.mypy"), ("setup.cfg", "[mypy")),
+        manifests=_PYTHON_MANIFESTS,
+        coarse_times=True,
+        plan=plans.mypy,
+    ),
+    "pyright": Preset(
+        command="pyright --outputjson",
+        format="pyright",
+        files=_PYTHON,
+        settings="pyrightconfig.json",
+        sections=(("pyproject.toml", "[tool.pyright"),),
+        manifests=_PYTHON_MANIFESTS,
+        plan=plans.pyright,
+    ),
+    "bandit": Preset(
+        command="bandit -q -f json -- {files}",
+        format="bandit",
+        files="*.py",
+        scope="file",
+        settings=".bandit bandit.yaml bandit.yml",
+        sections=(("pyproject.toml", "[tool.bandit"),),
+        manifests=_PYTHON_MANIFESTS,
+        runs_project_code=False,
+        plan=plans.bandit,
+    ),
+    "eslint": Preset(
+        command="eslint --format json -- {files}",
+        format="eslint",
+        files=f"{_SCRIPTS} {_COMPONENTS}",
+        settings="eslint.config.js eslint.config.mjs eslint.config.cjs eslint.config.ts "
+        "eslint.config.mts eslint.config.cts .eslintrc .eslintrc.js .eslintrc.cjs "
+        ".eslintrc.json .eslintrc.yml .eslintrc.yaml .eslintignore",
+        sections=(("package.json", '"eslintConfig"'),),
+        needs_settings=True,
+        plan=plans.eslint,
+    ),
+    "biome": Preset(
+        command="biome lint --reporter=sarif --max-diagnostics=none --no-errors-on-unmatched "
+        "-- {files}",
+        format="sarif",
+        files=f"{_SCRIPTS} {_COMPONENTS} *.json *.jsonc *.css *.graphql",
+        settings="biome.json biome.jsonc .biome.json .biome.jsonc",
+        manifests="package.json",
+        runs_project_code=False,
+        syntax_rules="parse",
+        # It names its files only in a run, so it is given one cheap rule.
+        lister="biome lint --verbose --only=suspicious/noWith --colors=off -- {files}",
+    ),
+    "oxlint": Preset(
+        command="oxlint --format sarif --no-error-on-unmatched-pattern -- {files}",
+        format="oxlint",
+        files=f"{_SCRIPTS} {_COMPONENTS}",
+        settings=".oxlintrc.json .oxlintrc.jsonc oxlint.config.ts",
+        manifests="package.json",
+        syntax_rules="OXL0001",
+        lister="oxlint --debug=files -- {files}",
+        plan=plans.oxlint,
+    ),
+    "tsc": Preset(
+        command="tsc --pretty false --listFiles",
+        format="tsc",
+        files=f"{_SCRIPTS} *.vue *.json",
+        settings="tsconfig.json",
+        needs_settings=True,
+        preferred="vue-tsc",
+        plan=plans.tsc,
+    ),
+    "shellcheck": Preset(
+        command="shellcheck --format=json1 -- {files}",
+        format="shellcheck",
+        files="*.sh *.bash *.bats",
+        scope="file",
+        settings=".shellcheckrc shellcheckrc",
+        runs_project_code=False,
+        standard=True,
+        syntax_rules="SC1070 SC1071 SC1072 SC1073 SC1088 SC1089",
+        shebang="sh bash dash ksh",
+    ),
+    "go-vet": Preset(
+        command="go vet -json ./...",
+        format="go-vet",
+        files="*.go go.sum go.work",
+        settings="go.mod",
+        needs_settings=True,
+        standard=True,
+        lister=_GO_FILES,
+    ),
+    "golangci-lint": Preset(
+        # By default it hides the fourth copy of an issue, and all but one on a line. Its
+        # own notion of what is new goes by changed lines.
+        command="golangci-lint run --output.sarif.path=stdout --show-stats=false --path-mode=abs "
+        "--max-same-issues=0 --max-issues-per-linter=0 --uniq-by-line=false --fix=false "
+        "--new=false --new-from-rev= --new-from-merge-base= --new-from-patch= --verbose "
+        "--issues-exit-code=1 --allow-parallel-runners "
+        + "".join(f"--output.{each}.path= " for each in _GOLANGCI_OUTPUTS.split())
+        + "./...",
+        format="golangci",
+        files="*.go go.sum go.work",
+        settings=".golangci.yml .golangci.yaml .golangci.toml .golangci.json",
+        manifests="go.mod",
+        stops_at_manifests=True,
+        lister=_GO_FILES,
+        environment=(("GOLANGCI_LINT_CACHE", "{cache}"),),
+        caches_paths=True,
+        plan=plans.golangci,
+    ),
+    "clippy": Preset(
+        # A denied lint would keep the crates that depend on this one from being checked.
+        command="cargo clippy --quiet --workspace --all-targets --keep-going "
+        "--message-format=json --target-dir={cache} -- --cap-lints=warn",
+        format="cargo",
+        files="*.rs Cargo.lock clippy.toml .clippy.toml",
+        settings="Cargo.toml",
+        needs_settings=True,
+        standard=True,
+        plan=plans.clippy,
+    ),
+}
+
+# Other spellings that people use.
+ALIASES = {"go vet": "go-vet", "govet": "go-vet", "golangci": "golangci-lint"}

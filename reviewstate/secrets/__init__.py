@@ -1,0 +1,1 @@
+"""Recognising secrets, and taking them out of text."""

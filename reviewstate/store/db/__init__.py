@@ -1,1 +1,0 @@
-"""Connections, transactions, the schema and its upgrades."""

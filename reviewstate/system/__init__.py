@@ -1,1 +1,0 @@
-"""Adapters for files, processes, git and config."""

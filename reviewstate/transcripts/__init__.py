@@ -1,0 +1,1 @@
+"""Storing what hosts write down of each session, from hooks and by import."""

@@ -1,1 +1,0 @@
-"""What happens at each event of an agent's turn."""

@@ -1,0 +1,193 @@
+"""Keeping the record: beginning a turn, taking in what it has changed, and ending it."""
+
+import os
+from collections.abc import Iterable
+
+from reviewstate.config import paths
+from reviewstate.config.load import is_excluded, load_config
+from reviewstate.context import Context
+from reviewstate.mail.runs import notice_silent_end
+from reviewstate.model.turns import Baseline, Turn
+from reviewstate.secrets.scan import redact
+from reviewstate.store import failures
+from reviewstate.store.database import Store
+from reviewstate.store.transaction import Transaction
+from reviewstate.transcripts.capture import catch_up_with
+from reviewstate.turns.activity import Activity
+from reviewstate.turns.recorder import Recorder
+from reviewstate.util import clock
+from reviewstate.util.strings import cut
+from reviewstate.vcs.snapshots import is_bookkeeping
+
+_KEPT_PROMPT = 2000
+# Each costs a `git status` at every prompt. Any other is taken up when the agent edits in it.
+_MOST_WORKSPACES = 12
+
+
+def begin_session(recorder: Recorder) -> None:
+    """Take a first look, in case the first prompt's hook does not run."""
+    if not recorder.marks:
+        marks = _new_marks(recorder)
+        with recorder.store.transaction() as tx:
+            _move_marks(tx, recorder, marks)
+
+
+def begin_turn(recorder: Recorder, prompt: str) -> None:
+    """Finish the last turn's record, and start a new one from the present."""
+    if is_unfinished(recorder):
+        catch_up(recorder)
+    started_at = clock.now()
+    marks = _new_marks(recorder)
+    if recorder.config.privacy.redact_transcripts:
+        prompt = redact(prompt[: 4 * _KEPT_PROMPT])
+    last = recorder.turn
+    with recorder.store.transaction() as tx:
+        _move_marks(tx, recorder, marks)
+        end_turn(tx, recorder.session)
+        recorder.turn = Turn(
+            session=recorder.session,
+            number=last.number + 1 if last else 1,
+            started_at=started_at,
+            prompt=cut(prompt, _KEPT_PROMPT),
+            branch=next((mark.refs.branch for mark in marks), None),
+            sequence=tx.chat.last_sequence(recorder.session),
+        )
+        tx.turns.save(recorder.turn)
+    failures.clear_missed(recorder.store.path, recorder.session)
+
+
+def catch_up(recorder: Recorder, has_stopped: bool = False) -> None:
+    """Record what the turn has changed since the marks, unless it ran no tool that writes."""
+    if recorder.wrote_nothing(has_stopped):
+        return
+    from reviewstate.turns.take_in import take_in  # which a turn of talk alone need not load
+
+    activity = recorder.activity(_last_look(recorder))
+    roots = worked_in(recorder, activity)
+    for root in roots:
+        take_in(recorder, root, activity, roots)
+    failures.clear_missed(recorder.store.path, recorder.session)
+
+
+def end_turn(tx: Transaction, session: str) -> None:
+    """Note that a turn has ended cleanly, so that what changes next is the person's."""
+    turn = tx.turns.last(session)
+    if turn and turn.ended_at is None:
+        tx.turns.save(turn._replace(ended_at=clock.now()))
+
+
+def end_session(tx: Transaction, session: str) -> None:
+    """End the last turn, and stop watching the session's workspaces."""
+    end_turn(tx, session)
+    tx.turns.drop_marks(tx.turns.marks(session).values())
+
+
+def go_on(tx: Transaction, session: str, in_background: bool) -> None:
+    """Note that a turn goes on after its stop, so that what changes next is still its own."""
+    turn = tx.turns.last(session)
+    if turn:
+        tx.turns.save(turn._replace(ended_at=None, background=turn.background or in_background))
+
+
+def is_unfinished(recorder: Recorder) -> bool:
+    """Tell whether the agent may have changed files since they were last taken in."""
+    if recorder.turn and recorder.turn.ended_at is None:
+        return bool(recorder.marks) or recorder.is_gated
+    if recorder.was_missed:
+        return bool(recorder.marks)
+    with recorder.store.read() as tx:  # another hook may have sent it back after its stop
+        since_the_mark = Activity(tx, recorder.session, _last_look(recorder), is_complete=True)
+    return bool(recorder.marks) and not since_the_mark.wrote_nothing
+
+
+def _last_look(recorder: Recorder) -> int:
+    """The last transcript entry whose work has been taken in."""
+    began = recorder.turn.sequence if recorder.turn else 0
+    return min((mark.sequence for mark in recorder.marks.values()), default=began)
+
+
+def _new_marks(recorder: Recorder) -> list[Baseline]:
+    newest = sorted(recorder.marks, key=lambda root: -recorder.marks[root].at)
+    roots = recorded(recorder, [recorder.root, *newest])
+    marks: list[Baseline] = []
+    while roots and len(marks) < _MOST_WORKSPACES:
+        root = roots.pop(0)
+        recorder.neighbours(root)
+        if root in recorder.looks:  # it has just been taken in
+            marks.append(recorder.marks[root])
+            continue
+        before, look = recorder.look(root)
+        marks.append(recorder.new_mark(root, before, look))
+        below = sorted(look.checkouts, key=lambda each: -os.path.getmtime(f"{each}/.git"))
+        roots += [each for each in recorded(recorder, below) if each not in (*roots, *newest)]
+    return marks
+
+
+def _move_marks(tx: Transaction, recorder: Recorder, marks: list[Baseline]) -> None:
+    stale = recorder.marks.keys() - {mark.root for mark in marks}
+    tx.turns.drop_marks([recorder.marks.pop(root) for root in stale])
+    for mark in marks:
+        recorder.move_mark(tx, mark)
+
+
+def worked_in(recorder: Recorder, activity: Activity) -> list[str]:
+    """List those with a mark, those that the agent edited in, and one that it went into."""
+    roots = [root for root in recorder.marks if os.path.isdir(root)]
+    if _has_gone_into(recorder, roots):
+        roots.append(recorder.root)
+    if not roots and not recorder.config.projects:  # the prompt's hook gave up
+        return []
+    for call in activity.edit_calls:
+        root = paths.workspace_root(os.path.dirname(call.file))
+        if paths.is_checkout(root) and not is_bookkeeping(os.path.relpath(call.file, root)):
+            roots.append(root)
+    return recorded(recorder, roots)
+
+
+def recorded(recorder: Recorder, roots: Iterable[str]) -> list[str]:
+    """Keep those of some workspaces that are to be recorded, each once."""
+    return [root for root in dict.fromkeys(roots) if _is_recorded(recorder, root)]
+
+
+def _has_gone_into(recorder: Recorder, marked: list[str]) -> bool:
+    """Another worktree counts once the agent is in it; another repository, once it edits there."""
+    if not marked:
+        return recorder.config.gate_is_on
+    project = paths.project_of(recorder.root)
+    return any(
+        paths.project_of(root) == project or paths.is_inside(recorder.root, root) for root in marked
+    )
+
+
+def _is_recorded(recorder: Recorder, root: str) -> bool:
+    if not os.path.isdir(root) or is_excluded(recorder.config, root):
+        return False
+    config = recorder.config_in(root)
+    if not paths.is_checkout(root):  # a `cd` to a plain directory is no move
+        is_first = not any(map(os.path.isdir, recorder.marks))
+        return config.gate_is_on and (root in recorder.marks or is_first)
+    if root not in recorder.marks and any(_covers(outer, root) for outer in recorder.marks):
+        return False
+    return config.gate_is_on or config.records_turns
+
+
+def _covers(outer: str, inner: str) -> bool:
+    """A repository that is nested in another is part of that one's snapshot; a worktree is not."""
+    if not paths.is_checkout(outer) or not paths.is_inside(inner, outer):
+        return False
+    return paths.project_of(outer) != paths.project_of(inner)
+
+
+def recorder_of(context: Context, store: Store, session: str | None) -> Recorder:
+    """Return a session's recorder, after taking in what it has said since its last hook."""
+    session_id = context.session_id(store, session)
+    with store.read() as tx:
+        found = tx.sessions.living(session_id)
+        presence = tx.presence.get(session_id)
+    root = paths.workspace_root(found.cwd or "/")
+    config = load_config(root, context.chosen_config)
+    has_transcript = False
+    if presence:
+        has_transcript = catch_up_with(store, config, presence)
+        notice_silent_end(store, config, presence)
+    return Recorder(store, config, session_id, root, has_transcript)

@@ -1,0 +1,220 @@
+"""Storing the edits that a turn has made in one workspace since its baseline there."""
+
+from collections.abc import Iterator, Sequence
+
+from reviewstate.config import paths
+from reviewstate.model.files import Snapshot
+from reviewstate.model.records import MESSAGE_PREFIX
+from reviewstate.model.turns import COLLISION, ON_DISK, Baseline, Commit, FileEdit, Owed, Refs, Turn
+from reviewstate.secrets.scan import redact
+from reviewstate.store.database import Store
+from reviewstate.store.executor import new_id
+from reviewstate.store.transaction import Transaction
+from reviewstate.turns.activity import Activity
+from reviewstate.turns.recorder import Recorder, changed_since, excluded_below
+from reviewstate.turns.span import Neighbours, Span
+from reviewstate.turns.versions import Versions, by_path
+from reviewstate.util import clock
+from reviewstate.util.strings import one_line
+from reviewstate.util.times import SECOND
+from reviewstate.vcs.diff import diff
+from reviewstate.vcs.git import Git
+from reviewstate.vcs.history import History, WorkspaceState
+from reviewstate.vcs.snapshots import save_contents
+
+_MOST_FILES = 10
+
+
+def take_in(recorder: Recorder, root: str, activity: Activity, roots: Sequence[str]) -> None:
+    """Look at one of a turn's `roots`, store its edits and commits there, and move the mark."""
+    store, config = recorder.store, recorder.config_in(root)
+    others = recorder.neighbours(root)
+    before, look = recorder.look(root)
+    turn = recorder.turn or Turn(recorder.session, 1, clock.now(), branch=look.refs.branch)
+    versions = Versions(store, Git(root), look.snapshot.files)
+    mark, start = recorder.marks.get(root), before
+    if mark is None or start is None:
+        mark, start = _guess_start(recorder, versions.git, look)
+    neighbours = _neighbours(store, mark, others)
+    history = History(
+        versions.git, mark, start.commit, look, _RecordedClaims(recorder, activity, roots)
+    )
+    excluded = excluded_below(config, root)
+    span = Span(
+        versions, history, start=start, activity=activity, neighbours=neighbours, excluded=excluded
+    )
+    owed = Owed.UNREVIEWED if config.gate_is_on else None
+    edits = assign_to_turn(store, versions, turn, list(span.edits()), owed)
+    commits = []
+    if activity.may_have_used_git or edits:
+        commits = _commits(history, turn)
+    notes = []
+    if edits and others:
+        notes = find_collisions(store, edits, neighbours, others, look)
+    contents = dict(versions.to_keep(edits)) if paths.is_checkout(root) else {}
+    # Contents come first, so that no edit lacks them, and again in case a prune came between.
+    # They are mostly all that the snapshot lacks too, which then needs no write for its own.
+    _save_missing(store, contents)
+    moved = recorder.new_mark(root, before, look)
+    with store.transaction() as tx:
+        if recorder.turn is None:
+            tx.turns.save(turn)
+        tx.turns.add_edits(edits)
+        tx.turns.add_commits(commits)
+        for note in notes:
+            tx.notices.leave(*note)
+        recorder.move_mark(tx, moved)
+    recorder.turn = turn
+    _save_missing(store, contents)
+
+
+class _RecordedClaims:
+    """What the record knows of whose a new worktree or commit is."""
+
+    def __init__(self, recorder: Recorder, activity: Activity, roots: Sequence[str]) -> None:
+        self.recorder = recorder
+        self.activity = activity
+        self.roots = roots
+
+    def is_unwatched(self, worktree: str) -> bool:
+        if worktree in self.roots or not self.activity.may_have_made_worktree:
+            return False
+        with self.recorder.store.read() as tx:
+            return not tx.turns.neighbours(self.recorder.session, worktree)
+
+    def made_by_others(self, commits: Sequence[str]) -> set[str]:
+        with self.recorder.store.read() as tx:
+            recorded = [each for commit in commits for each in tx.turns.commits(commit)]
+        return {each.id for each in recorded if each.session != self.recorder.session}
+
+
+def assign_to_turn(
+    store: Store, versions: Versions, turn: Turn, edits: Sequence[FileEdit], owed: Owed | None
+) -> list[FileEdit]:
+    """Give edits their ids and their turn, and count what they add to that turn's patch."""
+    if not edits:
+        return []
+    with store.read() as tx:
+        stored = tx.turns.edits(turn.session, turn.number)
+    earlier = by_path(e for e in stored if e.root == versions.root and e.place == ON_DISK)
+    project = paths.project_of(versions.root)
+    finished = []
+    for edit in edits:
+        prior = earlier.get(edit.path, []) if edit.place == ON_DISK else []
+        old = versions.lines(edit.path, versions.without(edit.old, prior))
+        patch = diff(old or [], versions.lines(edit.path, edit.new) or [])
+        finished.append(
+            edit._replace(
+                id=new_id(),
+                turn=turn.number,
+                project=project,
+                added=sum(len(each.added) for each in patch) - sum(e.added for e in prior),
+                removed=sum(len(each.removed) for each in patch) - sum(e.removed for e in prior),
+                owed=owed,
+            )
+        )
+    return finished
+
+
+def _commits(history: History, turn: Turn) -> list[Commit]:
+    return [
+        Commit(turn.session, turn.number, commit, one_line(redact(subject)))
+        for commit, subject in history.subjects().items()
+    ]
+
+
+def _save_missing(store: Store, contents: dict[str, bytes]) -> None:
+    with store.read() as tx:
+        missing = [item for item in contents.items() if not tx.snapshots.has_content(item[0])]
+    save_contents(store, missing)
+
+
+def _guess_start(recorder: Recorder, git: Git, look: WorkspaceState) -> tuple[Baseline, Snapshot]:
+    """With no snapshot to go by, what has been written or committed since the prompt counts."""
+    files, commit = look.snapshot.files, look.snapshot.commit
+    mark = Baseline(
+        recorder.session, git.root, None, look.at, sequence=0, chat_mark=0, refs=look.refs
+    )
+    if git.root in recorder.marks:
+        since = recorder.marks[git.root].at
+    elif recorder.turn:
+        since = recorder.turn.started_at
+    elif paths.is_checkout(git.root):  # no hook ran, so all that is uncommitted may be the agent's
+        return mark, Snapshot(commit, {})
+    else:
+        return mark, look.snapshot
+    untouched = {path: f for path, f in files.items() if not changed_since(git.root, path, since)}
+    refs = look.refs._replace(staged=())
+    if commit:
+        project = paths.project_of(git.root)
+        related = [m for m in recorder.first_marks if paths.project_of(m.root) == project]
+        known = [f"^{tip}" for each in related for tip in each.refs.tips]
+        options = ("--first-parent", "--ignore-missing", f"--max-age={since // SECOND}", "--stdin")
+        made = git.words("rev-list", *options, stdin=[commit, *known])
+        # Within the second of the prompt, only the old tips can tell whose a commit is.
+        if made and (related or git.commit(f"{made[-1]}^")):
+            commit = git.commit(f"{made[-1]}^")
+            refs = Refs(refs.branch, tuple(set(refs.tips) - set(made)), refs.stashes)
+    return mark._replace(at=since, refs=refs), Snapshot(commit, untouched)
+
+
+def _neighbours(store: Store, mark: Baseline, others: list[Baseline]) -> Neighbours:
+    found = Neighbours()
+    with store.read() as tx:
+        recorded = tx.turns.edits_since(mark.root, mark.at)
+        found.edits = by_path(
+            e for e in recorded if e.session != mark.session and e.place == ON_DISK
+        )
+        for other in others:
+            activity = Activity(
+                tx, other.session, other.sequence, is_complete=True, chat_mark=mark.chat_mark
+            )
+            found.calls[other.session] = activity.edits_in(mark.root)
+            found.activities.append(activity)
+    return found
+
+
+def find_collisions(
+    store: Store,
+    edits: Sequence[FileEdit],
+    neighbours: Neighbours,
+    others: list[Baseline],
+    look: WorkspaceState,
+) -> list[tuple[str, str, str]]:
+    """Return a note for both sessions of each collision: whose it is, its topic and its text."""
+    mine = {edit.path for edit in edits if _is_theirs_to_answer_for(edit)}
+    if not mine:
+        return []
+    notes: list[tuple[str, str, str]] = []
+    with store.read() as tx:
+        for other in others:
+            if not tx.presence.running(other.session):
+                continue
+            theirs = {*neighbours.calls[other.session], *_still_at_stake(tx, other, look)}
+            for path in sorted(mine & theirs)[:_MOST_FILES]:
+                notes.append(_note(tx, edits[0].session, other.session, path))
+                notes.append(_note(tx, other.session, edits[0].session, path))
+    return notes
+
+
+def _is_theirs_to_answer_for(edit: FileEdit) -> bool:
+    return edit.place == ON_DISK and (edit.is_partly_certain or edit.named)
+
+
+def _still_at_stake(tx: Transaction, other: Baseline, look: WorkspaceState) -> Iterator[str]:
+    """The files of a session's latest turn, and its earlier ones that are not committed."""
+    latest = tx.turns.last(other.session)
+    for edit in tx.turns.edits(other.session):
+        if edit.root != other.root or not _is_theirs_to_answer_for(edit):
+            continue
+        if edit.path in look.snapshot.files or (latest and edit.turn == latest.number):
+            yield edit.path
+
+
+def _note(tx: Transaction, session: str, other: str, path: str) -> tuple[str, str, str]:
+    name = one_line(tx.sessions.show(other).name or other)
+    text = (
+        f"{MESSAGE_PREFIX} {name}, another agent in this checkout, has also changed {one_line(path)}. "
+        "Read it again before you edit it, and keep its work."
+    )
+    return session, f"{COLLISION} {other} {path}", text

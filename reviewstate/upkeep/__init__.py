@@ -1,1 +1,0 @@
-"""Installing, pruning, backup and diagnosis."""

@@ -1,0 +1,1 @@
+"""Plumbing that any program might need: text, times, files, locks and processes."""

@@ -1,1 +1,0 @@
-"""Checkpoints, draft modules, approvals and attachments."""

@@ -1,0 +1,1 @@
+"""Measurements, each started by the script of its name in `scripts/`."""

@@ -15,6 +15,7 @@ from reviewstate.admin.delete import (
 from reviewstate.checkpoints.drafts.modules import holds_only_copy
 from reviewstate.config.load import Config, load_config
 from reviewstate.context import Context
+from reviewstate.gate.abandoned import has_unrecorded_hand_over
 from reviewstate.gate.open_changes import open_changes_of
 from reviewstate.hosts.transcript import NoConversation
 from reviewstate.mail.presence import who
@@ -26,7 +27,6 @@ from reviewstate.store.maintenance.batches import in_batches
 from reviewstate.store.repositories.pruning import expiring_tables
 from reviewstate.store.transaction import Transaction
 from reviewstate.transcripts.capture import read_to_end
-from reviewstate.turns.abandoned import has_unrecorded_hand_over
 from reviewstate.util import clock, files
 from reviewstate.util.errors import InputError, ToolError
 from reviewstate.util.jsontext import Object

@@ -10,9 +10,8 @@ from reviewstate.cli.inputs import either_session
 from reviewstate.cli.options import Invocation, Json, SessionArgument, SessionOption
 from reviewstate.cli.output import ExitCode, say, show, show_json, table, warn
 from reviewstate.cli.turns import describe_none_open, describe_open
-from reviewstate.gate import check as check_module
 from reviewstate.gate import commands, setup
-from reviewstate.gate.check import Request
+from reviewstate.gate.check import Request, check_change
 from reviewstate.gate.commands import Reviewed
 from reviewstate.gate.messages import list_findings
 from reviewstate.gate.setup import Switched
@@ -25,17 +24,13 @@ from reviewstate.util.strings import list_names, one_line, plural
 app = typer.Typer()
 gate = typer.Typer(help="Set the review gate up, and decide for it.")
 config = typer.Typer(help="The settings in force.")
+app.add_typer(gate, name="gate")
+app.add_typer(config, name="config")
 
 _NO_REVIEW = {
     Reason.UNCHANGED: "Nothing has changed.",
     Reason.NOT_NEEDED: "This change needs no review.",
 }
-
-
-app.add_typer(gate, name="gate")
-
-
-app.add_typer(config, name="config")
 
 
 @app.command()
@@ -59,7 +54,7 @@ def check(
     as_json: Json = False,
 ) -> None:
     """Review the current change, for pre-commit and CI. Exits 1 if it is refused."""
-    checked = check_module.check(ctx.obj, Request(base, staged, not no_cache), reviewers or [])
+    checked = check_change(ctx.obj, Request(base, staged, not no_cache), reviewers or [])
     if checked.outcome.failed:
         show(checked, as_json, None)
         raise ToolError(checked.outcome.detail)

@@ -126,10 +126,9 @@ def _tracks(root: str, directory: str) -> bool:
     from reviewstate.vcs.git import Git  # few people keep a repository at home
 
     try:
-        listed = Git(root).run("--literal-pathspecs", "ls-files", "-z", "--", directory)
+        return Git(root).tracks(directory)
     except ToolError:
         return False
-    return bool(listed)
 
 
 def project_of(directory: str) -> str:

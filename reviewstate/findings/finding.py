@@ -206,3 +206,13 @@ def _lines(root: str, file: str) -> list[str]:
     except (OSError, InputError):
         return []
     return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").split("\n")
+
+
+def to_stored(findings: Iterable[Finding]) -> list[Object]:
+    """Turn findings into JSON that `from_stored` reads back whole."""
+    return [finding._asdict() for finding in findings]
+
+
+def from_stored(stored: Iterable[Object]) -> list[Finding]:
+    """Read what `to_stored` made."""
+    return [Finding(**fields) for fields in stored]

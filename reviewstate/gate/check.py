@@ -8,26 +8,23 @@ from typing import NamedTuple
 from reviewstate.config import paths
 from reviewstate.config.load import Config, load_config, refuse_inside
 from reviewstate.context import Context
-from reviewstate.gate.other_changes import close_passed
+from reviewstate.gate import lifecycle
+from reviewstate.gate.recheck import close_passed
+from reviewstate.gate.review import Change, review
 from reviewstate.model.files import Snapshot
 from reviewstate.model.gate import Action, Reason
-from reviewstate.reviewers.job import Job
 from reviewstate.reviewers.outcome import Outcome
-from reviewstate.reviewers.panel import Panel
 from reviewstate.reviewers.policy import matches
-from reviewstate.reviewers.secret_scan import level_for
 from reviewstate.reviewers.spec import SELF, reviewer_named
 from reviewstate.reviewers.tree import in_index, on_disk
 from reviewstate.store.database import Store
-from reviewstate.turns.locate import readable
 from reviewstate.turns.versions import Versions
 from reviewstate.util import clock, process
 from reviewstate.util.errors import InputError
 from reviewstate.util.jsontext import Object
 from reviewstate.util.strings import list_names
-from reviewstate.vcs.compare import pairs_between
 from reviewstate.vcs.git import Git
-from reviewstate.vcs.patch import identity
+from reviewstate.vcs.pairs import pairs_between
 from reviewstate.vcs.snapshots import take_for_review
 
 # `--all-files` and `--files`, also when they are shortened or joined with `-v`.
@@ -66,8 +63,9 @@ class Checked(NamedTuple):
         }
 
 
-def check(context: Context, request: Request, reviewers: Sequence[str] = ()) -> Checked:
-    """Review the change in the working directory's checkout."""
+def check_change(context: Context, request: Request, reviewers: Sequence[str] = ()) -> Checked:
+    """Review the files, or the index, against HEAD or against where it left a base."""
+    started = clock.now()
     root = paths.workspace_root(paths.require_cwd())
     config = context.config()
     if reviewers:
@@ -75,15 +73,7 @@ def check(context: Context, request: Request, reviewers: Sequence[str] = ()) -> 
     if not config.is_broken("review.reviewers"):  # that one is about to be raised
         for problem in config.problems:
             context.warn(problem)
-    checked = _check(context.database(), config, root, request)
-    if checked.outcome.warning:
-        context.warn(checked.outcome.warning)
-    return checked
-
-
-def _check(database: str, config: Config, root: str, request: Request) -> Checked:
-    """Review the files, or the index, against HEAD or against where it left a base."""
-    started = clock.now()
+    database = context.database()
     if not paths.is_checkout(root):
         raise InputError(f"{root} is not in a git repository, so there is no HEAD to check against")
     if request.staged and is_in_commit_hook() and not config.gate_is_on:
@@ -91,55 +81,41 @@ def _check(database: str, config: Config, root: str, request: Request) -> Checke
         return Checked(Outcome(Reason.NOT_COVERED, detail="the gate is off here"))
     refuse_inside(root, database, config.path)
     require_reviewers(config)
-    project = paths.project_of(root)
+
     with Store(database) as store:
-        checked = Checked(_review(store, config, _git(root, request.staged), request))
-        entry = checked.outcome.logged(None, project, checked.action, started, clock.now())
-        with store.transaction() as tx:
-            tx.ledger.remember(project, checked.outcome.findings)
-            tx.gates.log(entry)
+        change = _change_to_check(store, _git(root, request.staged), request)
+        reviewed = review(store, config, change, use_cache=request.use_cache)
+        checked = Checked(_failed_if_unread(config, reviewed.outcome))
+        if reviewed.panel and _has_the_gates_reviewers(config, root):
+            close_passed(reviewed.panel, checked.outcome)
+        lifecycle.record_check(store, change.project, checked.outcome, checked.action, started)
+    if checked.outcome.warning:
+        context.warn(checked.outcome.warning)
     return checked
 
 
-def _review(store: Store, config: Config, git: Git, request: Request) -> Outcome:
+def _change_to_check(store: Store, git: Git, request: Request) -> Change:
     base = request.base
     if request.staged and base is None:
         base = base_for_pre_commit(git)
     old = Snapshot(_base(git, base), {})
-    new = files = take_for_review(git.root, {}, filtered=False)
+    files = take_for_review(git.root, {}, filtered=False)
     if request.staged:
-        new = Snapshot(old.commit, git.staged(old.commit))
+        new, tree = Snapshot(old.commit, git.staged(old.commit)), in_index(git, files)
+    else:
+        new, tree = files, on_disk(git.root, files)
     versions = Versions(store, git, new.files)
-    changes, unread = readable(versions, pairs_between(git, old, new, versions.contents))
-    level = level_for(changes, config)
-    if level is None and unread:
-        return _failed_if_unread(config, Outcome(Reason.NOT_COVERED), unread)
-    if level is None:
-        return Outcome(Reason.NOT_NEEDED if changes else Reason.UNCHANGED)
-    job = Job(
-        tree=on_disk(git.root, files),
-        project=paths.project_of(git.root),
-        changes=changes,
-        identity=identity(changes),
-        level=level,
-        database=store.path,
-        use_cache=request.use_cache,
-    )
-    if request.staged:
-        job = job._replace(tree=in_index(git, files), staged=git)
-    panel = Panel(store, config, job)
-    outcome = _failed_if_unread(config, panel.review(), unread)
-    if _has_the_gates_reviewers(config, git.root):
-        close_passed(panel, outcome)
-    return outcome
+    pairs = pairs_between(git, old, new, versions.contents)
+    staged = git if request.staged else None
+    return Change(paths.project_of(git.root), pairs, versions, tree, staged)
 
 
-def _failed_if_unread(config: Config, outcome: Outcome, too_large: list[str]) -> Outcome:
+def _failed_if_unread(config: Config, outcome: Outcome) -> Outcome:
     """Make it an error that a tool could not read a file of its kind. CI has no person to tell."""
-    outcome = outcome._replace(uncovered=(*outcome.uncovered, *too_large))
     names = [name for name in config.review.reviewers if name != SELF]
     kinds = [glob for name in names for glob in reviewer_named(config, name).files]
-    unread = [*outcome.unparsed, *(path for path in too_large if matches(path, kinds))]
+    unread = [*outcome.unparsed, *(path for path in outcome.unread if matches(path, kinds))]
+    outcome = outcome.with_unread_as_uncovered()
     if not unread or not outcome.owes_nothing:
         return outcome
     detail = f"{list_names(unread)} could not be checked. {outcome.warning}".strip()
@@ -147,7 +123,10 @@ def _failed_if_unread(config: Config, outcome: Outcome, too_large: list[str]) ->
 
 
 def _has_the_gates_reviewers(config: Config, root: str) -> bool:
-    """The one that rejected an open change may be `self`, or one that `--reviewer` left out."""
+    """Tell whether this check ran all of the gate's reviewers, and so may close open changes.
+
+    The one that rejected such a change may be `self`, or one that `--reviewer` left out.
+    """
     configured = load_config(root, config.path)
     if configured.is_broken("review.reviewers"):
         return False

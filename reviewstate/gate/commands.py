@@ -9,9 +9,9 @@ from reviewstate.config import paths
 from reviewstate.config.load import Config, load_config, refuse_inside
 from reviewstate.context import Context
 from reviewstate.findings.finding import Finding
-from reviewstate.gate.again import record, review_again
+from reviewstate.gate import lifecycle
+from reviewstate.gate.abandoned import record_hand_overs
 from reviewstate.gate.check import Checked, require_reviewers
-from reviewstate.gate.doubts import also_at_work
 from reviewstate.gate.open_changes import (
     OpenChange,
     end_hand_over,
@@ -19,15 +19,16 @@ from reviewstate.gate.open_changes import (
     open_changes_anywhere,
     open_changes_of,
 )
-from reviewstate.model.gate import Action, GateState, LoggedReview, Reason
+from reviewstate.gate.other_sessions import also_at_work
+from reviewstate.gate.recheck import keep_result, review_again
+from reviewstate.model.gate import LoggedReview, Reason
 from reviewstate.reviewers.outcome import Outcome
 from reviewstate.reviewers.tree import on_disk
 from reviewstate.store.database import Store
-from reviewstate.turns import record as recording
-from reviewstate.turns import undo as undoing
-from reviewstate.turns.abandoned import record_hand_overs
+from reviewstate.turns import record
 from reviewstate.turns.record import recorder_of
 from reviewstate.turns.recorder import Recorder
+from reviewstate.turns.undo import Undone, undo_turn
 from reviewstate.util import clock
 from reviewstate.util.errors import InputError, ToolError
 from reviewstate.util.jsontext import Object
@@ -137,7 +138,7 @@ def review_now(store: Store, config: Config, change: OpenChange) -> Reviewed:
     if suspects := _other_causes(store, change, result.outcome):
         detail = f"{result.outcome.reviewer} fails, perhaps for the work of {list_names(suspects)}"
         return Reviewed(change.session, change.name, Outcome(Reason.UNREVIEWED, detail=detail))
-    record(store, change, result, started)
+    keep_result(store, change, result, started)
     return Reviewed(change.session, change.name, result.outcome)
 
 
@@ -160,25 +161,20 @@ def _waive(recorder: Recorder) -> LoggedReview:
     store, session = recorder.store, recorder.session
     with store.read() as tx:
         has_met_the_gate = tx.gates.get(session) or tx.turns.open_edits(session)
-    if not has_met_the_gate and not (recorder.marks and recorder.is_gated):
+    if not has_met_the_gate and not (recorder.baselines and recorder.is_gated):
         raise InputError(f"session {session} has not met the gate, so there is nothing to waive")
     with contextlib.suppress(ToolError, OSError):  # what could not be reviewed may be unreadable
-        if recording.is_unfinished(recorder):
-            recording.catch_up(recorder)
-    review = LoggedReview(session, clock.now(), Action.ALLOW, Reason.WAIVED, detail="by the person")
-    with store.transaction() as tx:
-        tx.turns.set_owed(tx.turns.open_edits(session), None)
-        tx.gates.save(GateState(session))
-        tx.gates.log(review)
-    return review
+        if record.is_unfinished(recorder):
+            record.catch_up(recorder)
+    return lifecycle.waive(store, session)
 
 
 def undo(
     context: Context, session: str | None, turn: int | None, *, everything: bool, dry_run: bool
-) -> undoing.Undone:
+) -> Undone:
     """Take back one turn, unless that conflicts with later edits."""
     with context.open_store() as store:
-        undone = undoing.undo_turn(recorder_of(context, store, session), turn, everything, dry_run)
+        undone = undo_turn(recorder_of(context, store, session), turn, everything, dry_run)
         if undone.undo:
             end_hand_over(store, undone.session)
         return undone

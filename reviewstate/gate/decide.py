@@ -3,7 +3,9 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
+from reviewstate.config.load import Config
 from reviewstate.model.gate import Action, GateState, HandOver, Reason, SelfReview
+from reviewstate.model.turns import FileEdit
 from reviewstate.reviewers.outcome import Outcome
 from reviewstate.reviewers.policy import Policy
 
@@ -19,6 +21,19 @@ class ReviewResult(NamedTuple):
     # False only when the turn is known to have changed nothing.
     may_have_changed: bool = True
     objections: tuple[tuple[str, str], ...] = ()
+
+
+class Examined(NamedTuple):
+    """What the slow half of a stop hands to the quick half: the review of one workspace."""
+
+    result: ReviewResult
+    config: Config
+    project: str
+    # The open edits that the result is about.
+    edits: tuple[FileEdit, ...] = ()
+    # All of the turn's work is in the record, and no file changed during the review.
+    unchanged_during_review: bool = True
+    started: int = 0
 
 
 class StopFacts(NamedTuple):

@@ -18,7 +18,7 @@ _LAST_LINES = 8
 
 def to_agent(outcome: Outcome) -> str:
     """Say why the agent may not stop."""
-    lines = [f"{MESSAGE_PREFIX} {_problem(outcome)}", outcome.where, outcome.doubts]
+    lines = [f"{MESSAGE_PREFIX} {_problem(outcome)}", outcome.where, outcome.other_causes]
     return "\n".join(filter(None, lines))
 
 
@@ -67,11 +67,11 @@ def explain(limit: Limit, policy: Policy) -> str:
 def list_findings(findings: Sequence[Finding], fingerprints: bool = False) -> str:
     """List as many findings as a hook has room for, the blocking ones first."""
     items = []
-    room = _LIST_BYTES
+    byte_budget = _LIST_BYTES
     for finding in sorted(findings, key=lambda each: not each.blocks):
         item = _item(finding, fingerprints)
-        room -= byte_length(item) + 1
-        if room < 0:
+        byte_budget -= byte_length(item) + 1
+        if byte_budget < 0:
             break
         items.append(item)
     if len(items) < len(findings):

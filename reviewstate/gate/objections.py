@@ -16,11 +16,16 @@ _KEPT_TEXT = 1000
 def objections(
     store: Store, state: GateState, edits: Sequence[FileEdit], tree: Tree, answer: str
 ) -> dict[str, str]:
-    """Return the session's objections by fingerprint, with `answer` for each that is untouched."""
+    """Return the session's objections by fingerprint.
+
+    The agent's `answer` counts as its objection to each blocking finding that it left untouched.
+    """
     found = dict(state.objections)
+    if not state.blocks or not answer.strip():
+        return found
     with store.read() as tx:
         last = tx.gates.reviews(state.session, 1)
-    if not (state.blocks and last and answer.strip()):
+    if not last:
         return found
     edited = {edit.path for edit in edits if edit.at > last[0].at}
     said = cut(redact(answer.strip()[: 8 * _KEPT_TEXT]), _KEPT_TEXT, "…")

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from reviewstate.config import paths
 from reviewstate.findings.finding import Finding, from_log
+from reviewstate.gate import lifecycle
 from reviewstate.model.files import Pair
-from reviewstate.model.gate import Action, GateState, LoggedReview, Reason
+from reviewstate.model.gate import GateState, LoggedReview
 from reviewstate.model.turns import ON_DISK, FileEdit, Owed
 from reviewstate.secrets.paths import may_hold_secrets
 from reviewstate.secrets.scan import redact
@@ -16,7 +17,6 @@ from reviewstate.store.transaction import Transaction
 from reviewstate.turns import locate
 from reviewstate.turns.diff import without_secrets
 from reviewstate.turns.versions import Versions, by_root
-from reviewstate.util import clock
 from reviewstate.util.errors import ToolError
 from reviewstate.util.jsontext import Object
 from reviewstate.vcs.git import Git
@@ -129,7 +129,7 @@ def open_changes_of(store: Store, session: str) -> list[OpenChange]:
 
 
 def is_settled(store: Store, session: str) -> bool:
-    """Tell whether nothing is left of a session's open edits, of which the log learns later."""
+    """Tell whether a session has open edits of which nothing is left. The log learns that later."""
     with store.read() as tx:
         roots = {edit.root for edit in tx.turns.open_edits(session)}
     if not any(map(os.path.isdir, roots)):
@@ -141,17 +141,22 @@ def is_settled(store: Store, session: str) -> bool:
 
 
 def end_hand_over(store: Store, session: str) -> None:
-    """Stop asking for the person if nothing is left. A change that comes back is open again."""
+    """Stop asking for the person if nothing is left of a session's change.
+
+    Its edits stay open, so that the change is owed a review again if it comes back.
+    """
     if is_settled(store, session):
         with store.transaction() as tx:
-            for edit in tx.turns.open_edits(session)[-1:]:
-                _start_afresh(tx, session, edit.project)
+            edits = tx.turns.open_edits(session)
+            if edits:
+                lifecycle.start_afresh(tx, session, edits[-1].project)
 
 
 def close_finished(store: Store, project: str) -> list[OpenChange]:
     """Close the changes that are fixed, dismissed or gone, and return the rest."""
     changes = list(open_changes(store, project))
-    close(store, [edit for change in changes if change.is_finished for edit in change.edits])
+    finished = [change for change in changes if change.is_finished]
+    lifecycle.close(store, [edit for change in finished for edit in change.edits])
     return [change for change in changes if not change.is_finished]
 
 
@@ -162,6 +167,7 @@ def _in_each_workspace(store: Store, edits: list[FileEdit], with_git: bool) -> I
 
 
 def _examine(store: Store, versions: Versions, edits: list[FileEdit], with_git: bool) -> OpenChange:
+    """Work out where one workspace's open edits are now, and which findings still stand."""
     session, project = edits[0].session, edits[0].project
     newest = {edit.path: edit.new.digest for edit in edits}
     on_disk = [
@@ -213,6 +219,7 @@ def _in_index(versions: Versions, edits: Sequence[FileEdit]) -> list[Pair]:
 
 
 def _perhaps_in_git(store: Store, root: str, absent: Sequence[FileEdit]) -> list[Pair]:
+    """Guess, without git, which edits have left the disk only because their branch has."""
     branch = paths.branch_of(root)
     with store.read() as tx:
         turns = [tx.turns.get(edit.session, edit.turn) for edit in absent]
@@ -226,6 +233,7 @@ def _perhaps_in_git(store: Store, root: str, absent: Sequence[FileEdit]) -> list
 def _still_stands(
     versions: Versions, finding: Finding, edits: list[FileEdit], places: dict[str, list[Pair]]
 ) -> bool:
+    """Tell whether the code that a finding flags may still be there."""
     flagged = finding.flagged_line.encode()
     if not flagged or os.path.isabs(finding.file) or b"[redacted" in flagged.lower():
         return True
@@ -234,8 +242,10 @@ def _still_stands(
     if any(data is None or _holds(data, flagged) for data in contents):
         return True
     # A model may misquote the code, which is then missing without having been fixed.
-    reviewed = [versions.data(e.path, e.new) for e in edits if e.path == finding.file][-1:]
-    return not all(_holds(data or b"", flagged) for data in reviewed)
+    reviewed = [edit.new for edit in edits if edit.path == finding.file]
+    if not reviewed:
+        return False
+    return not _holds(versions.data(finding.file, reviewed[-1]) or b"", flagged)
 
 
 def _holds(data: bytes, line: bytes) -> bool:
@@ -251,26 +261,6 @@ def _blocking(review: LoggedReview | None) -> list[Finding]:
 def _is_busy(tx: Transaction, session: str) -> bool:
     presence = tx.presence.running(session)
     state = tx.gates.get(session)
-    return bool(presence and presence.state == "busy" and not (state and state.hand_over))
-
-
-def close(store: Store, edits: list[FileEdit]) -> None:
-    """Owe these edits nothing more. A session that has no others starts afresh."""
-    if not edits:
-        return
-    with store.transaction() as tx:
-        tx.turns.set_owed(edits, None)
-        for session, project in {edit.session: edit.project for edit in edits}.items():
-            if not tx.turns.open_edits(session):
-                _start_afresh(tx, session, project)
-
-
-def _start_afresh(tx: Transaction, session: str, project: str) -> None:
-    """Reset a session's state. The log is not to end in a hand-over that no longer waits."""
-    state = tx.gates.get(session)
-    if state and state.hand_over:
-        closing = LoggedReview(
-            session, clock.now(), Action.ALLOW, Reason.UNCHANGED, project=project
-        )
-        tx.gates.log(closing)
-    tx.gates.save(GateState(session))
+    if presence is None or presence.state != "busy":
+        return False
+    return state is None or state.hand_over is None

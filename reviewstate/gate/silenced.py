@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from reviewstate.findings.finding import Finding, from_log
-from reviewstate.model.gate import CLOSING, GateState
+from reviewstate.model.gate import CLOSING
 from reviewstate.reviewers.job import Job
 from reviewstate.store.database import Store
 from reviewstate.util.strings import one_line
@@ -48,10 +48,10 @@ _FAR_REACHING = re.compile(r"\s*(#|//|/\*)(?!.*(next-line|@ts-ignore|@ts-expect-
 _NAMED_RULES = re.compile(r"noqa: *[A-Z]+\d|type: *ignore\[")
 
 
-def silenced(store: Store, state: GateState, job: Job) -> str:
+def silenced(store: Store, session: str, job: Job) -> str:
     """Say which of the findings that blocked this change are only suppressed or switched off."""
     lines = []
-    for finding in _blocked_earlier(store, state, job.project):
+    for finding in _blocked_earlier(store, session, job.project):
         how = how_silenced(finding, job.changes, job.tree.text(finding.file))
         if how:
             lines.append(one_line(f"{finding.place} {finding.rule}: {how}".strip(), 400))
@@ -63,9 +63,9 @@ def silenced(store: Store, state: GateState, job: Job) -> str:
     return "\n".join(["These findings went away without a fix:", *listed])
 
 
-def _blocked_earlier(store: Store, state: GateState, project: str) -> list[Finding]:
+def _blocked_earlier(store: Store, session: str, project: str) -> list[Finding]:
     with store.read() as tx:
-        reviews = tx.gates.reviews(state.session, _RECENT_REVIEWS)
+        reviews = tx.gates.reviews(session, _RECENT_REVIEWS)
         since = takewhile(lambda review: review.reason not in CLOSING, reviews)
         logged = {each["fingerprint"]: each for review in since for each in review.findings}
         findings = list(map(from_log, logged.values()))

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 from reviewstate.config import paths
-from reviewstate.gate import messages
-from reviewstate.gate.decide import Move, ReviewResult, StopFacts, decide
-from reviewstate.gate.examined import Examined
+from reviewstate.gate import lifecycle, messages
+from reviewstate.gate.decide import Examined, Move, ReviewResult, StopFacts, decide
 from reviewstate.model.gate import Action, GateState, Reason
 from reviewstate.reviewers.outcome import Outcome
 from reviewstate.reviewers.policy import policy_of
@@ -27,7 +26,7 @@ class StopVerdict(NamedTuple):
 def examine(recorder: Recorder, answer: str, unrecorded: Exception | None) -> Examined:
     """Have the session's open edits reviewed. `unrecorded` is why the latest may be missing."""
     started = clock.now()
-    configs = map(recorder.config_in, (recorder.root, *recorder.marks))
+    configs = map(recorder.config_in, (recorder.root, *recorder.baselines))
     config = next((each for each in configs if each.gate_is_on), recorder.config)
     project = paths.project_of(recorder.root)
     examined = Examined(ReviewResult(Outcome(Reason.UNCHANGED)), config, project)
@@ -37,7 +36,7 @@ def examine(recorder: Recorder, answer: str, unrecorded: Exception | None) -> Ex
         with recorder.store.read() as tx:
             edits = tx.turns.open_edits(recorder.session)
         if edits:  # most stops have none, and need not load the reviewers
-            from reviewstate.gate.review import review_workspaces
+            from reviewstate.gate.workspace_review import review_workspaces
 
             examined = review_workspaces(recorder, edits, answer) or examined
     except StoreError:
@@ -48,7 +47,7 @@ def examine(recorder: Recorder, answer: str, unrecorded: Exception | None) -> Ex
         result = ReviewResult(
             outcome, may_have_changed=not recorder.wrote_nothing(has_stopped=True)
         )
-        examined = Examined(result, config, project, steady=unrecorded is None)
+        examined = Examined(result, config, project, unchanged_during_review=unrecorded is None)
     return examined._replace(started=started)
 
 
@@ -61,18 +60,18 @@ def conclude(tx: Transaction, session: str, examined: Examined, may_block: bool)
     outcome = result.outcome
     moment = StopFacts(over_budget=_count_turn(tx, session, examined, outcome), may_block=may_block)
     state, decision = decide(state, result, moment, policy)
-    tx.gates.save(state)
-    if decision.move in (Move.LET_THROUGH, Move.WAIVE):
-        tx.turns.set_owed(examined.edits, None)
-    elif outcome.blocking:
-        tx.turns.reject(examined.edits)
 
     entry = outcome._replace(reason=decision.reason)
     if decision.limit:
         why = messages.explain(decision.limit, policy)
         entry = entry._replace(detail=f"{why}. {outcome.detail}".strip())
-    tx.gates.log(
-        entry.logged(session, examined.project, decision.action, examined.started, clock.now())
+    lifecycle.record_stop(
+        tx,
+        state,
+        examined.edits,
+        entry.logged(session, examined.project, decision.action, examined.started, clock.now()),
+        is_closed=decision.move in (Move.LET_THROUGH, Move.WAIVE),
+        is_rejected=bool(outcome.blocking),
     )
 
     notices = [*outcome.notices, *messages.uncovered(outcome)]

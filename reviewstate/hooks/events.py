@@ -20,7 +20,7 @@ _BELL_RINGERS_CHECKED = 20
 def on_start(call: HookCall) -> HookResponse:
     """Record the session, tell it its address, and hand over the mail that waits for it."""
     if call.config.gate_is_on:
-        from reviewstate.turns.abandoned import finish_abandoned
+        from reviewstate.gate.abandoned import finish_abandoned
 
         with call.reporting_failure("record of an abandoned turn"):
             finish_abandoned(call.store, call.config, call.root, but=call.session)
@@ -29,9 +29,9 @@ def on_start(call: HookCall) -> HookResponse:
         presence = call.arrive(tx)
         tx.presence.save(presence)
         address = greeting(call.session, presence.name)
-        room = call.host.output_bytes - byte_length(f"{address}\n\n")
+        byte_budget = call.host.output_bytes - byte_length(f"{address}\n\n")
         # A compaction may follow an interrupt, whose run would then seem to have read the mail.
-        response = _deliver(call, tx, room) if presence.state == "idle" else HookResponse()
+        response = _deliver(call, tx, byte_budget) if presence.state == "idle" else HookResponse()
     recorder = recorder_for(call) if call.config.gate_is_on else None
     if recorder:
         from reviewstate.turns.record import begin_session
@@ -53,11 +53,11 @@ def _tell_of_open_changes(call: HookCall) -> None:
     with call.store.read() as tx:
         if all(edit.session == call.session for edit in tx.turns.open_in(project)):
             return
-    from reviewstate.gate.inherited import leave_notes
+    from reviewstate.gate.other_sessions import leave_notes
 
     with call.store.transaction() as tx:
         call.record(tx)
-    with call.reporting_failure("look at open changes"):
+    with call.reporting_failure("workspace at open changes"):
         leave_notes(call.store, call.session, project)
 
 
@@ -106,13 +106,13 @@ def _begin_turn(call: HookCall, by_person: bool) -> None:
 
     with call.reporting_failure("turn record"):
         if recorder.is_gated:
-            from reviewstate.gate.prompt import begin_turn
+            from reviewstate.gate.lifecycle import begin_turn
 
             with call.store.transaction() as tx:
                 begin_turn(tx, call.session, call.event.prompt if by_person else None)
         error = attempt(call, recorder, lambda: record.begin_turn(recorder, call.event.prompt))
         if error:
-            # Without a new mark, all that changes after the old one counts as the agent's.
+            # Without a new baseline, all that changes after the old one counts as the agent's.
             with call.store.transaction() as tx:
                 record.go_on(tx, call.session, in_background=False)
             raise error
@@ -182,12 +182,12 @@ def _after_tool(call: HookCall, new_subagents: int) -> HookResponse:
         return _deliver(call, tx, call.host.output_bytes)
 
 
-def _deliver(call: HookCall, tx: Transaction, room: int) -> HookResponse:
+def _deliver(call: HookCall, tx: Transaction, byte_budget: int) -> HookResponse:
     """Pass on our own notes, and as much mail as there is room for after them."""
-    notes = tx.notices.take(call.session, room // 2)
+    notes = tx.notices.take(call.session, byte_budget // 2)
     if notes:
-        room -= byte_length(f"{notes}\n\n")
-    delivery = take_framed(tx, call.session, room)
+        byte_budget -= byte_length(f"{notes}\n\n")
+    delivery = take_framed(tx, call.session, byte_budget)
     text = f"{notes}\n\n{delivery.text}".strip()
     return HookResponse(context=text or None, shown=tuple(delivery.mail))
 
@@ -258,8 +258,8 @@ def on_end(call: HookCall) -> HookResponse:
         call.sent += close_session(tx, call.session, "ended")
         if is_one_agent(call.agent):
             tx.presence.set_ended_in(call.session, call.agent.process)
-        marks = tx.turns.marks(call.session)
-    if marks:
+        baselines = tx.turns.baselines(call.session)
+    if baselines:
         from reviewstate.turns.record import end_session
 
         _record_unfinished_turn(call)

@@ -141,7 +141,10 @@ def _after_failure(config: Config, event: Event, root: str, error: Exception) ->
     is_first_stop = event.kind is EventKind.STOP and not event.continued
     if not (is_first_stop and gated and _may_have_changed(root)):
         return HookResponse(notice=notice)
-    reason = f"{MESSAGE_PREFIX} Your change could not be reviewed: {cause}\nTell the user, and finish again."
+    reason = (
+        f"{MESSAGE_PREFIX} Your change could not be reviewed: {cause}\n"
+        "Tell the user, and finish again."
+    )
     return HookResponse(block=reason, notice=notice)
 
 

@@ -23,7 +23,7 @@ def recorder_for(call: HookCall) -> "Recorder | None":
         return None
     if not (config.gate_is_on or config.projects or paths.is_checkout(call.root)):
         with call.store.read() as tx:
-            if not tx.turns.marks(call.session):
+            if not tx.turns.baselines(call.session):
                 return None
     from reviewstate.turns.recorder import Recorder
 
@@ -52,8 +52,8 @@ def attempt(call: HookCall, recorder: "Recorder", step: Callable[[], None]) -> E
 def _give_up(call: HookCall, cause: str) -> bool:
     """Leave this turn unrecorded. Return True the first time, when the person is told."""
     with call.store.transaction() as tx:
-        # From an old mark, others' work would later pass for the agent's.
-        tx.turns.drop_marks(tx.turns.marks(call.session).values())
+        # From an old baseline, others' work would later pass for the agent's.
+        tx.turns.drop_baselines(tx.turns.baselines(call.session).values())
         is_news = tx.notices.is_new(call.session, "not recorded")
     if is_news:
         call.notices.append(

@@ -13,7 +13,7 @@ from reviewstate.store.transaction import Transaction
 from reviewstate.util.strings import byte_length, one_line
 
 if TYPE_CHECKING:
-    from reviewstate.gate.examined import Examined
+    from reviewstate.gate.decide import Examined
     from reviewstate.turns.recorder import Recorder
 
 # Claude Code overrides the ninth block in a row. The gate and mail share this one budget.
@@ -85,13 +85,13 @@ def _record_and_examine(call: HookCall, recorder: "Recorder") -> "Examined | Non
 
 
 def _name_crowded_directories(call: HookCall, recorder: "Recorder") -> None:
-    crowded = [root for root, look in recorder.looks.items() if look.is_partial]
+    crowded = [root for root, workspace in recorder.states.items() if workspace.is_partial]
     for root in crowded:
         with call.store.transaction() as tx:
             if tx.notices.is_new(call.session, f"crowded {root}"):
                 call.notices.append(
-                    f"{MESSAGE_PREFIX} {one_line(root)} has too many files to keep track of, so the gate "
-                    "goes by their times, and sees no deletion."
+                    f"{MESSAGE_PREFIX} {one_line(root)} has too many files to keep track of, "
+                    "so the gate goes by their times, and sees no deletion."
                 )
 
 
@@ -110,8 +110,8 @@ def _with_collisions(call: HookCall, tx: Transaction, response: HookResponse) ->
     """Add the notes about collisions, as a block, since nothing else reaches the agent now."""
     from reviewstate.model.turns import COLLISION
 
-    room = call.host.output_bytes - byte_length(response.block or "") - 200
-    notes = tx.notices.take(call.session, room, topics=COLLISION)
+    byte_budget = call.host.output_bytes - byte_length(response.block or "") - 200
+    notes = tx.notices.take(call.session, byte_budget, topics=COLLISION)
     if not notes:
         return response
     ending = response.block or "Check that both changes still hold together, then finish again."
@@ -123,7 +123,11 @@ def _end_or_go_on(
 ) -> None:
     from reviewstate.turns.record import end_turn, go_on
 
-    if response.block or call.event.background or (examined and not examined.steady):
+    if (
+        response.block
+        or call.event.background
+        or (examined and not examined.unchanged_during_review)
+    ):
         go_on(tx, call.session, call.event.background)
     else:
         end_turn(tx, call.session)

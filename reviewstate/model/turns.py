@@ -42,7 +42,7 @@ class Refs(NamedTuple):
 
 
 class Baseline(NamedTuple):
-    """A session's last look at a workspace. Its next edits there are measured from this."""
+    """A workspace as a session last saw it. Its next edits there are measured from this."""
 
     session: str
     root: str
@@ -63,7 +63,7 @@ class Owed(StrEnum):
 
 
 class FileEdit(NamedTuple):
-    """What a turn did to one file, between two of the session's looks at it."""
+    """What a turn did to one file, between two baselines."""
 
     id: str
     session: str

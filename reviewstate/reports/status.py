@@ -7,6 +7,7 @@ from reviewstate.config import paths
 from reviewstate.config.load import Config
 from reviewstate.context import Context
 from reviewstate.findings.finding import Finding, from_log
+from reviewstate.gate.abandoned import record_hand_overs
 from reviewstate.gate.open_changes import is_settled, open_changes_anywhere
 from reviewstate.mail.presence import RunningSession, who
 from reviewstate.model.records import as_json, optional_iso
@@ -23,7 +24,6 @@ from reviewstate.store.repositories.overview import (
 from reviewstate.store.repositories.sessions import Selection
 from reviewstate.store.transaction import Transaction
 from reviewstate.transcripts.capture import unstored_entries
-from reviewstate.turns.abandoned import record_hand_overs
 from reviewstate.util import clock, times
 from reviewstate.util.jsontext import Object
 from reviewstate.util.strings import one_line

@@ -11,7 +11,7 @@ from typing import Any
 
 from reviewstate import __version__
 from reviewstate.config.load import Config
-from reviewstate.findings.finding import Finding
+from reviewstate.findings.finding import Finding, from_stored, to_stored
 from reviewstate.model.cache_key import cache_key
 from reviewstate.reviewers.job import Job, ReviewerAnswer
 from reviewstate.reviewers.spec import Reviewer
@@ -64,7 +64,7 @@ class ReviewCache:
             stored = tx.cache.details(key, self.config.retention.cache)
             if stored is None:
                 return None
-            findings = [Finding(*fields) for fields in stored["findings"]]
+            findings = from_stored(stored["findings"])
             answer = ReviewerAnswer(findings, stored["covered"], stored["warning"])
             if _blocks(answer) or tx.cache.get(key):
                 return answer
@@ -73,8 +73,8 @@ class ReviewCache:
     def remember(self, key: str, answer: ReviewerAnswer, reviewer: Reviewer, job: Job) -> None:
         """Store an answer in place of any other.
 
-        Not a local check's failure or doubt, whose cause may be the environment, and not a
-        verdict that rests on the agent's word.
+        A local check's failure or warning is not stored, since its cause may be the environment.
+        Nor is a verdict that rests on the agent's word.
         """
         is_sure = not (_blocks(answer) or answer.warning or answer.unparsed)
         if reviewer.gives_verdict:
@@ -86,7 +86,9 @@ class ReviewCache:
         with self.store.transaction() as tx:
             tx.cache.drop(key)
             if worth_keeping:
-                tx.cache.put_details(key, answer._asdict())
+                tx.cache.put_details(
+                    key, answer._asdict() | {"findings": to_stored(answer.findings)}
+                )
             if worth_keeping and not _blocks(answer):
                 data = {
                     "reviewer": reviewer.name,
@@ -146,7 +148,10 @@ def _blocks(answer: ReviewerAnswer) -> bool:
 
 
 class Chain:
-    """`context_of` names what else a file's pass depends on, or is None where it does not chain."""
+    """The passes of single files, which join up into a pass of a longer change.
+
+    `context_of` names what else a file's pass depends on, or gives None where it does not chain.
+    """
 
     def __init__(
         self, cache: ReviewCache, reviewer: Reviewer, job: Job, context_of: Callable[[str], object]
@@ -180,18 +185,22 @@ class Chain:
         """Add a link for each file that an answer covers, if that is in the cache under `key`."""
         if self.reviewer.scope == "project":
             return
+        blocking = [each for each in answer.findings if each.blocks]
         with self.cache.store.transaction() as tx:
-            blocking = [each for each in answer.findings if each.blocks]
-            if tx.cache.details(key, self.ttl) is None or tx.ledger.open(
-                self.job.project, blocking
-            ):
+            is_stored = tx.cache.details(key, self.ttl) is not None
+            if not is_stored or tx.ledger.open(self.job.project, blocking):
                 return
             for path in answer.covered:
                 if self.context_of(path) is None:
                     continue
                 old, new = self.ends[path]
                 own = [each for each in answer.findings if each.file == path or each.blocks]
-                link = {"old": old, "level": self.job.level, "pass": key, "findings": own}
+                link = {
+                    "old": old,
+                    "level": self.job.level,
+                    "pass": key,
+                    "findings": to_stored(own),
+                }
                 links = tx.cache.details(self._key(path, new), self.ttl) or []
                 tx.cache.put_details(self._key(path, new), [link, *links][:_KEPT_LINKS])
 
@@ -205,7 +214,7 @@ class Chain:
         while pending and len(reached) < _MOST_STEPS:
             version = pending.pop(0)
             for link in tx.cache.details(self._key(path, version), self.ttl) or []:
-                findings = [Finding(*fields) for fields in link["findings"]]
+                findings = from_stored(link["findings"])
                 if link["old"] in reached or not self._holds(tx, link, findings):
                     continue
                 reached[link["old"]] = reached[version] + findings

@@ -1,12 +1,15 @@
 """A change that is ready for review."""
 
 import contextlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from reviewstate.findings.finding import Finding
-from reviewstate.model.files import ABSENT
+from reviewstate.model.gate import SelfReview
+from reviewstate.model.turns import FileEdit
 from reviewstate.reviewers.tree import Tree
+from reviewstate.turns import locate
+from reviewstate.turns.versions import Versions
 from reviewstate.util.run import scratch_directory
 from reviewstate.vcs.directory import Directory
 from reviewstate.vcs.git import Git
@@ -18,17 +21,24 @@ class ChangeAuthor(NamedTuple):
     """The agent that made the change, which can be asked to review it."""
 
     answer: str
-    # The id of the verdict that it was asked for, if that was on this very change.
-    job_id: str | None
     session: str
-    # The ids of the edits that make up the change, oldest first.
-    edits: list[str]
-    # Returns what the edits after one of those have changed.
-    changes_since: Callable[[str], list[FileChange]]
+    # The verdict that it was last asked for, which may have been on another change.
+    asked: SelfReview | None
+    # The edits that make up the change, oldest first, and where their contents are.
+    edits: list[FileEdit]
+    versions: Versions
     # What it answered to the findings that it left untouched, by their fingerprints.
     objections: dict[str, str]
-    # Names the session whose open change had a check's failure before this change began.
-    left_by: Callable[[Finding], str | None]
+    # The sessions whose open changes had a failure before this one began, by rule and fingerprint.
+    inherited: dict[tuple[str, str], str]
+    # The files that are kept from this reviewer.
+    hidden: frozenset[str] = frozenset()
+
+    def changes_since(self, edit_id: str) -> list[FileChange]:
+        """Return what the edits after this one have changed."""
+        position = [edit.id for edit in self.edits].index(edit_id)
+        later = [edit for edit in self.edits[position + 1 :] if edit.path not in self.hidden]
+        return locate.readable(self.versions, locate.on_disk(self.versions, later)).changes
 
 
 class Job(NamedTuple):
@@ -57,15 +67,10 @@ class Job(NamedTuple):
         """Return this job as if these files had not changed."""
         if not paths:
             return self
-
-        def kept(changes: list[FileChange]) -> list[FileChange]:
-            return [change for change in changes if change.path not in paths]
-
+        changes = [change for change in self.changes if change.path not in paths]
         author = self.author
         if author is not None:
-            all_since = author.changes_since
-            author = author._replace(changes_since=lambda edit: kept(all_since(edit)))
-        changes = kept(self.changes)
+            author = author._replace(hidden=frozenset(paths))
         return self._replace(changes=changes, identity=identity(changes), author=author)
 
     def is_current(self, whole_tree: bool) -> bool:
@@ -73,13 +78,15 @@ class Job(NamedTuple):
         root, snapshot = self.tree.root, self.tree.workspace.snapshot
         if whole_tree or any(path not in snapshot.files for path in self.paths):
             now = take_for_review(root, snapshot.files, filtered=self.author is not None)
-            return now.same_as(snapshot) if whole_tree else now.agrees_with(snapshot, self.paths)
+            if whole_tree:
+                return now.same_as(snapshot)
+            return now.agrees_with(snapshot, self.paths)
         directory = Directory(root)
-        known = (snapshot.files.get(path, ABSENT) for path in self.paths)
-        return all(
-            file.object_id is not None or directory.file(path, file).version == file.version
-            for path, file in zip(self.paths, known, strict=True)
-        )
+        for path in self.paths:
+            known = snapshot.files[path]
+            if known.object_id is None and directory.file(path, known).version != known.version:
+                return False
+        return True
 
     @contextlib.contextmanager
     def directory(self) -> Iterator[str]:

@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
     # Where the reviewed change is, if not on disk.
     where: str = ""
     # For the agent: why the findings may come from someone else's work.
-    doubts: str = ""
+    other_causes: str = ""
     # The id under which the agent has just been asked to review its own change.
     asked_job_id: str | None = None
     # The change was kept from an external reviewer.
@@ -72,6 +72,10 @@ class Outcome(NamedTuple):
     def blocking(self) -> list[Finding]:
         """The findings that must be fixed."""
         return [finding for finding in self.findings if finding.blocks]
+
+    def with_unread_as_uncovered(self) -> "Outcome":
+        """Count the unread files as uncovered, where no notice of a stop will name them."""
+        return self._replace(uncovered=(*self.uncovered, *self.unread), unread=())
 
     def with_warning(self, more: str) -> "Outcome":
         """Add to what the person is told."""

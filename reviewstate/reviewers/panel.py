@@ -150,7 +150,7 @@ class Panel:
         ]
 
     def _job_for(self, reviewer: Reviewer) -> Job:
-        """What is encrypted in the repository does not leave this machine."""
+        """Return the job as a reviewer gets it. Encrypted files do not leave this machine."""
         if reviewer.external:
             return self.job.without(self._encrypted)
         return self.job
@@ -263,7 +263,9 @@ class Panel:
         if not self.job.use_cache:
             return None
         answer = self.cache.recall(key) or chain.recall(review.files)
-        return answer and review.adopt(answer)
+        if answer is None:
+            return None
+        return review.adopt(answer)
 
     def _tally(self, reviewer: Reviewer, answer: ReviewerAnswer) -> None:
         self.covered.update(answer.covered)
@@ -281,7 +283,7 @@ class Panel:
             self.notices.append(Notice(topic=text, text=text))
 
     def _less_dismissals(self, outcome: Outcome) -> Outcome:
-        """Dismissals apply after the cache, so that undoing one takes effect at once."""
+        """Drop dismissed findings. This follows the cache, so that undoing one counts at once."""
         if outcome.reason != Reason.FINDINGS:
             return outcome
         outcome = outcome._replace(findings=tuple(self._not_dismissed(list(outcome.findings))))
@@ -292,10 +294,11 @@ class Panel:
         return outcome._replace(reason=Reason.PASSED)
 
     def _unless_inherited(self, reviewer: Reviewer, outcome: Outcome) -> Outcome:
-        """Another session's failure does not block. It may hide a new one, so nothing passes."""
+        """Excuse a failure that another session left. It may hide a new one, so nothing passes."""
         if not (self.job.author and reviewer.is_project_check and outcome.blocking):
             return outcome
-        session = self.job.author.left_by(outcome.blocking[0])
+        failure = outcome.blocking[0]
+        session = self.job.author.inherited.get((failure.rule, failure.fingerprint))
         if session is None:
             return outcome
         self.warnings.append(

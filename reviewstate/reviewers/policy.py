@@ -3,13 +3,15 @@
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reviewstate.config.load import Config
 from reviewstate.config.settings import ErrorResponse, ReviewerErrorResponse
 from reviewstate.model.gate import Reason
 from reviewstate.reviewers.outcome import Outcome
-from reviewstate.vcs.patch import FileChange
+
+if TYPE_CHECKING:  # a stop with nothing new needs the policy, and no diff
+    from reviewstate.vcs.patch import FileChange
 
 
 class Policy(NamedTuple):
@@ -77,7 +79,7 @@ def is_sensitive(path: str, patterns: Sequence[str]) -> bool:
     return not {p.lower() for p in patterns}.isdisjoint(words) or matches(path, patterns)
 
 
-def is_documentation(change: FileChange, config: Config) -> bool:
+def is_documentation(change: "FileChange", config: Config) -> bool:
     """Whether a changed file is prose that no tool reads."""
     return (
         change.is_plain_text
@@ -86,7 +88,7 @@ def is_documentation(change: FileChange, config: Config) -> bool:
     )
 
 
-def level_of(changes: Sequence[FileChange], config: Config) -> str | None:
+def level_of(changes: Sequence["FileChange"], config: Config) -> str | None:
     """Return the level of review that a change needs, or None if it needs none."""
     code = [change for change in changes if not is_documentation(change, config)]
     if not code:

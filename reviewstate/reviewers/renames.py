@@ -8,7 +8,8 @@ from functools import cached_property
 from itertools import pairwise
 
 from reviewstate.vcs.diff import LineEdit, diff
-from reviewstate.vcs.patch import FileChange, edits_in
+from reviewstate.vcs.hunks import edits_in
+from reviewstate.vcs.patch import FileChange
 
 _COMPARED_PAIRS = 10_000
 _WORD = re.compile(r"\w+")

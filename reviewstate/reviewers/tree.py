@@ -16,7 +16,7 @@ from reviewstate.util.errors import InputError
 from reviewstate.util.hashing import digest
 from reviewstate.vcs.directory import Directory
 from reviewstate.vcs.git import Git
-from reviewstate.vcs.patch import FileChange, edits_in, take_back
+from reviewstate.vcs.patch import FileChange
 
 
 class Content(NamedTuple):
@@ -114,23 +114,20 @@ class Tree:
         return [(name, digest(data)) for name, data in contents if data is not None]
 
     def without(self, changes: Sequence[FileChange]) -> "Tree":
-        """Return this tree with a change taken back. A binary file's old content is not known."""
+        """Return this tree as it was before a change."""
         replaced = dict(self.replaced)
         # A file that changed its type is a deletion and then a creation.
         for change in reversed(changes):
-            if change.old is None:
+            old = change.old
+            if old is None:
                 replaced[change.path] = None
-            elif not change.binary and change.old.mode != GITLINK:
-                before = take_back(self._data_after(change), edits_in(change.hunks))
-                replaced[change.path] = Content(change.old.mode, before)
+            elif old.mode == GITLINK:
+                continue
+            elif old.data is not None:
+                replaced[change.path] = Content(old.mode, old.data)
+            elif change.hunks:  # its earlier text is unknown, so all of it counts as new
+                replaced[change.path] = Content(old.mode, b"")
         return Tree(self.workspace, "before", replaced)
-
-    def _data_after(self, change: FileChange) -> bytes:
-        if change.new is None:
-            return b""
-        if stat.S_ISLNK(change.new.mode) and change.path not in self.replaced:
-            return os.readlink(os.fsencode(f"{self.root}/{change.path}"))
-        return self.read(change.path) or b""
 
 
 def on_disk(root: str, snapshot: Snapshot) -> Tree:

@@ -147,14 +147,14 @@ def read_answer(
 
 def review_by(author: ChangeAuthor, job: Job, why: str) -> Outcome:
     """Read the verdict that the agent was asked for, or ask for one. `why` opens the request."""
-    if author.job_id is None:
+    if author.asked is None or author.asked.change != job.identity:
         job_id = new_job_id()
         request = _request(job, job_id, why)
         return Outcome(Reason.SELF_REVIEW, SELF, detail=request, asked_job_id=job_id)
     try:
-        findings = locate(read_verdict(author.answer, author.job_id).findings, job.tree.root)
+        findings = locate(read_verdict(author.answer, author.asked.job_id).findings, job.tree.root)
     except InputError as error:
-        detail = f"self-review: {error}.\n\n{_request(job, author.job_id, why)}"
+        detail = f"self-review: {error}.\n\n{_request(job, author.asked.job_id, why)}"
         return Outcome(Reason.REVIEWER_ERROR, SELF, detail=detail)
     return Outcome(Reason.FINDINGS, SELF, tuple(findings), detail=why)
 

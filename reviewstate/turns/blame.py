@@ -17,7 +17,7 @@ from reviewstate.util.jsontext import Object
 from reviewstate.util.times import iso
 from reviewstate.vcs.diff import Lines, bare, diff, gained, positions, split_lines
 from reviewstate.vcs.directory import Directory
-from reviewstate.vcs.git import Git, split
+from reviewstate.vcs.git import Git
 
 # A shorter line that comes twice is more likely written twice than moved.
 _DISTINCTIVE = 12
@@ -96,7 +96,7 @@ class _Blame:
         self.moved: dict[int, bytes] = {}
 
     def claims(self, path: str) -> dict[int, _Claim]:
-        pending = self._edits_of([path, *self._earlier_names(path)])
+        pending = self._edits_of([path, *self.versions.git.earlier_names(path)])
         seen = {edit.path for edit in pending}
         while pending:
             edit = pending.pop()
@@ -171,11 +171,6 @@ class _Blame:
         undoing = {key for key, turn in turns.items() if turn and turn.undoes}
         own = (e for e in edits if e.place != IN_INDEX and (e.session, e.turn) not in undoing)
         return sorted(own, key=lambda edit: edit.at)
-
-    def _earlier_names(self, path: str) -> list[str]:
-        options = ("--follow", "--name-only", "-z", "--format=", "--max-count=500")
-        listed = self.versions.git.attempt("--literal-pathspecs", "log", *options, "--", path)
-        return sorted({name.strip("\n") for name in split(listed.stdout)} - {path, ""})
 
 
 def blame(context: Context, place: str) -> list[Blamed]:

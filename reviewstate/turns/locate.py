@@ -54,8 +54,7 @@ def on_branches(versions: Versions, edits: Sequence[FileEdit]) -> dict[str, list
     git = versions.git
     if not edits or not paths.is_checkout(git.root) or not git.commit("HEAD"):
         return {}
-    options = ("--no-merged=HEAD", "--sort=-committerdate", f"--count={_MOST_BRANCHES}")
-    names = git.words("for-each-ref", *options, "--format=%(refname)", "refs/heads", "refs/remotes")
+    names = git.unmerged_branches(_MOST_BRANCHES)
     places = {name.split("/", 2)[2]: [name] for name in sorted(names)}
     if git.commit(STASH):
         for stash in git.stashes():
@@ -98,11 +97,11 @@ def is_trivial(versions: Versions, pair: Pair) -> bool:
 def readable(versions: Versions, pairs: Sequence[Pair]) -> Described:
     """Describe a change, leaving out each file that cannot be read or that makes it too large."""
     versions.expect(file for pair in pairs for file in (pair.old, pair.new))
-    room = limits.DIFF // 2
+    byte_budget = limits.DIFF // 2
     kept, unread = [], []
     for pair in sorted(pairs, key=lambda pair: versions.contents.size(pair.new)):
-        room -= versions.contents.size(pair.new)
-        if pair.new.is_unread or room < 0:
+        byte_budget -= versions.contents.size(pair.new)
+        if pair.new.is_unread or byte_budget < 0:
             unread.append(pair.path)
         else:
             kept.append(pair)

@@ -25,11 +25,11 @@ _MOST_WORKSPACES = 12
 
 
 def begin_session(recorder: Recorder) -> None:
-    """Take a first look, in case the first prompt's hook does not run."""
-    if not recorder.marks:
-        marks = _new_marks(recorder)
+    """Take a first baseline, in case the first prompt's hook does not run."""
+    if not recorder.baselines:
+        baselines = _new_baselines(recorder)
         with recorder.store.transaction() as tx:
-            _move_marks(tx, recorder, marks)
+            _move_baselines(tx, recorder, baselines)
 
 
 def begin_turn(recorder: Recorder, prompt: str) -> None:
@@ -37,19 +37,19 @@ def begin_turn(recorder: Recorder, prompt: str) -> None:
     if is_unfinished(recorder):
         catch_up(recorder)
     started_at = clock.now()
-    marks = _new_marks(recorder)
+    baselines = _new_baselines(recorder)
     if recorder.config.privacy.redact_transcripts:
         prompt = redact(prompt[: 4 * _KEPT_PROMPT])
     last = recorder.turn
     with recorder.store.transaction() as tx:
-        _move_marks(tx, recorder, marks)
+        _move_baselines(tx, recorder, baselines)
         end_turn(tx, recorder.session)
         recorder.turn = Turn(
             session=recorder.session,
             number=last.number + 1 if last else 1,
             started_at=started_at,
             prompt=cut(prompt, _KEPT_PROMPT),
-            branch=next((mark.refs.branch for mark in marks), None),
+            branch=next((baseline.refs.branch for baseline in baselines), None),
             sequence=tx.chat.last_sequence(recorder.session),
         )
         tx.turns.save(recorder.turn)
@@ -57,12 +57,12 @@ def begin_turn(recorder: Recorder, prompt: str) -> None:
 
 
 def catch_up(recorder: Recorder, has_stopped: bool = False) -> None:
-    """Record what the turn has changed since the marks, unless it ran no tool that writes."""
+    """Record what the turn has changed since the baselines, unless it ran no tool that writes."""
     if recorder.wrote_nothing(has_stopped):
         return
     from reviewstate.turns.take_in import take_in  # which a turn of talk alone need not load
 
-    activity = recorder.activity(_last_look(recorder))
+    activity = recorder.activity(_last_recorded_entry(recorder))
     roots = worked_in(recorder, activity)
     for root in roots:
         take_in(recorder, root, activity, roots)
@@ -79,7 +79,7 @@ def end_turn(tx: Transaction, session: str) -> None:
 def end_session(tx: Transaction, session: str) -> None:
     """End the last turn, and stop watching the session's workspaces."""
     end_turn(tx, session)
-    tx.turns.drop_marks(tx.turns.marks(session).values())
+    tx.turns.drop_baselines(tx.turns.baselines(session).values())
 
 
 def go_on(tx: Transaction, session: str, in_background: bool) -> None:
@@ -92,47 +92,49 @@ def go_on(tx: Transaction, session: str, in_background: bool) -> None:
 def is_unfinished(recorder: Recorder) -> bool:
     """Tell whether the agent may have changed files since they were last taken in."""
     if recorder.turn and recorder.turn.ended_at is None:
-        return bool(recorder.marks) or recorder.is_gated
+        return bool(recorder.baselines) or recorder.is_gated
     if recorder.was_missed:
-        return bool(recorder.marks)
+        return bool(recorder.baselines)
     with recorder.store.read() as tx:  # another hook may have sent it back after its stop
-        since_the_mark = Activity(tx, recorder.session, _last_look(recorder), is_complete=True)
-    return bool(recorder.marks) and not since_the_mark.wrote_nothing
+        since_the_baseline = Activity(
+            tx, recorder.session, _last_recorded_entry(recorder), is_complete=True
+        )
+    return bool(recorder.baselines) and not since_the_baseline.wrote_nothing
 
 
-def _last_look(recorder: Recorder) -> int:
+def _last_recorded_entry(recorder: Recorder) -> int:
     """The last transcript entry whose work has been taken in."""
     began = recorder.turn.sequence if recorder.turn else 0
-    return min((mark.sequence for mark in recorder.marks.values()), default=began)
+    return min((baseline.sequence for baseline in recorder.baselines.values()), default=began)
 
 
-def _new_marks(recorder: Recorder) -> list[Baseline]:
-    newest = sorted(recorder.marks, key=lambda root: -recorder.marks[root].at)
+def _new_baselines(recorder: Recorder) -> list[Baseline]:
+    newest = sorted(recorder.baselines, key=lambda root: -recorder.baselines[root].at)
     roots = recorded(recorder, [recorder.root, *newest])
-    marks: list[Baseline] = []
-    while roots and len(marks) < _MOST_WORKSPACES:
+    baselines: list[Baseline] = []
+    while roots and len(baselines) < _MOST_WORKSPACES:
         root = roots.pop(0)
         recorder.neighbours(root)
-        if root in recorder.looks:  # it has just been taken in
-            marks.append(recorder.marks[root])
+        if root in recorder.states:  # it has just been taken in
+            baselines.append(recorder.baselines[root])
             continue
-        before, look = recorder.look(root)
-        marks.append(recorder.new_mark(root, before, look))
-        below = sorted(look.checkouts, key=lambda each: -os.path.getmtime(f"{each}/.git"))
+        before, workspace = recorder.read_workspace(root)
+        baselines.append(recorder.new_baseline(root, before, workspace))
+        below = sorted(workspace.checkouts, key=lambda each: -os.path.getmtime(f"{each}/.git"))
         roots += [each for each in recorded(recorder, below) if each not in (*roots, *newest)]
-    return marks
+    return baselines
 
 
-def _move_marks(tx: Transaction, recorder: Recorder, marks: list[Baseline]) -> None:
-    stale = recorder.marks.keys() - {mark.root for mark in marks}
-    tx.turns.drop_marks([recorder.marks.pop(root) for root in stale])
-    for mark in marks:
-        recorder.move_mark(tx, mark)
+def _move_baselines(tx: Transaction, recorder: Recorder, baselines: list[Baseline]) -> None:
+    stale = recorder.baselines.keys() - {baseline.root for baseline in baselines}
+    tx.turns.drop_baselines([recorder.baselines.pop(root) for root in stale])
+    for baseline in baselines:
+        recorder.move_baseline(tx, baseline)
 
 
 def worked_in(recorder: Recorder, activity: Activity) -> list[str]:
-    """List those with a mark, those that the agent edited in, and one that it went into."""
-    roots = [root for root in recorder.marks if os.path.isdir(root)]
+    """List those with a baseline, those that the agent edited in, and one that it went into."""
+    roots = [root for root in recorder.baselines if os.path.isdir(root)]
     if _has_gone_into(recorder, roots):
         roots.append(recorder.root)
     if not roots and not recorder.config.projects:  # the prompt's hook gave up
@@ -164,9 +166,9 @@ def _is_recorded(recorder: Recorder, root: str) -> bool:
         return False
     config = recorder.config_in(root)
     if not paths.is_checkout(root):  # a `cd` to a plain directory is no move
-        is_first = not any(map(os.path.isdir, recorder.marks))
-        return config.gate_is_on and (root in recorder.marks or is_first)
-    if root not in recorder.marks and any(_covers(outer, root) for outer in recorder.marks):
+        is_first = not any(map(os.path.isdir, recorder.baselines))
+        return config.gate_is_on and (root in recorder.baselines or is_first)
+    if root not in recorder.baselines and any(_covers(outer, root) for outer in recorder.baselines):
         return False
     return config.gate_is_on or config.records_turns
 

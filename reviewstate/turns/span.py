@@ -1,4 +1,4 @@
-"""A session's edits in one workspace, between its mark and a new look."""
+"""A session's edits in one workspace, between its baseline and now."""
 
 from collections.abc import Iterator
 from functools import cached_property
@@ -8,11 +8,11 @@ from reviewstate.model.files import ABSENT, GITLINK, File, Pair, Snapshot, is_sa
 from reviewstate.model.turns import IN_INDEX, ON_DISK, FileEdit
 from reviewstate.secrets.paths import may_hold_secrets
 from reviewstate.turns.activity import Activity, EditCall
-from reviewstate.turns.attribute import Clues
+from reviewstate.turns.attribute import Clues, attribute, part_taken
 from reviewstate.turns.versions import Versions
-from reviewstate.vcs.compare import pairs_between
 from reviewstate.vcs.diff import bare
 from reviewstate.vcs.history import Delta, Deltas, History
+from reviewstate.vcs.pairs import pairs_between
 
 
 class Neighbours:
@@ -33,7 +33,7 @@ class Neighbours:
 
 
 class Span:
-    """The time from a mark, whose snapshot is `start`, to a look.
+    """The time from a baseline, whose snapshot is `start`, to now.
 
     Paths that begin with one of `excluded` are left out.
     """
@@ -51,14 +51,14 @@ class Span:
         self.versions = versions
         self.git = versions.git
         self.history = history
-        self.mark = history.mark
+        self.baseline = history.baseline
         self.start = start
-        self.look = history.look
+        self.workspace = history.workspace
         self.activity = activity
         self.neighbours = neighbours
         self.excluded = excluded
-        self.calls = activity.edits_in(self.mark.root)
-        self.is_checkout = paths.is_checkout(self.mark.root)
+        self.calls = activity.edits_in(self.baseline.root)
+        self.is_checkout = paths.is_checkout(self.baseline.root)
 
     def edits(self) -> Iterator[FileEdit]:
         """Yield the session's edits, which have no id, turn or counts yet."""
@@ -69,13 +69,11 @@ class Span:
             yield from self._in_index()
 
     def _on_disk(self) -> Iterator[FileEdit]:
-        pairs = pairs_between(self.git, self.start, self.look.snapshot, self.versions.contents)
+        pairs = pairs_between(self.git, self.start, self.workspace.snapshot, self.versions.contents)
         pairs = [pair for pair in pairs if not pair.path.startswith(self.excluded)]
         pairs = [pair for pair in pairs if not self._is_a_neighbours(pair.path)]
         if not pairs:
             return
-        from reviewstate.turns.attribute import attribute  # a stop with nothing new needs none
-
         names = {pair.path for pair in pairs}
         arrivals = self.history.arrivals(names) if self.is_checkout else {}
         own = self.history.own(names)
@@ -95,7 +93,7 @@ class Span:
                 own_commits=own.get(path, []),
                 arrivals=arrivals.get(path, []),
                 borrowed=borrowed.get(path, []),
-                conflict=self.look.unmerged.get(path, []),
+                conflict=self.workspace.unmerged.get(path, []),
             )
             comparable = self.versions.like_on_disk(path, start, end)
             found = attribute(self.versions, path, comparable, end, clues)
@@ -113,8 +111,6 @@ class Span:
         """Work that went into a stash or onto a branch, and that the files on disk never showed."""
         if not self._left_in_git:
             return
-        from reviewstate.turns.attribute import attribute, part_taken
-
         for name, base, tip in self._left_in_git:
             names = [
                 p for p in self.git.changed_between(base, tip) if not p.startswith(self.excluded)
@@ -137,16 +133,16 @@ class Span:
                     yield self._edit(path, found, end, name)
 
     def _in_index(self) -> Iterator[FileEdit]:
-        """Lines that were staged or committed, and are on disk neither now nor at the mark."""
-        dirty = {p for p, file in self.look.snapshot.files.items() if file.mode != GITLINK}
+        """Lines that were staged or committed, and are on disk neither now nor at the baseline."""
+        dirty = {p for p, file in self.workspace.snapshot.files.items() if file.mode != GITLINK}
         staged = {
             path: file
-            for path, file in self.look.staged.items()
-            if path in dirty and file.object_id not in self.mark.refs.staged
+            for path, file in self.workspace.staged.items()
+            if path in dirty and file.object_id not in self.baseline.refs.staged
         }
-        committed = self.history.own(dirty - self.look.unmerged.keys())
+        committed = self.history.own(dirty - self.workspace.unmerged.keys())
         names = sorted({*staged, *committed})
-        in_head = self.git.tree(self.look.snapshot.commit, names)
+        in_head = self.git.tree(self.workspace.snapshot.commit, names)
         for path in names:
             head = in_head.get(path, ABSENT)
             steps = [*committed.get(path, []), Delta(head, staged.get(path, head))]
@@ -177,7 +173,7 @@ class Span:
         if not names or not self._git_may_have_run:
             return {}
         found = self.history.borrowed(names)
-        in_head = self.git.tree(self.look.snapshot.commit, names) if self._left_in_git else {}
+        in_head = self.git.tree(self.workspace.snapshot.commit, names) if self._left_in_git else {}
         for _, base, tip in self._left_in_git:
             before, after = (self.git.tree(commit, names) for commit in (base, tip))
             for path in names & self.start.files.keys():
@@ -193,7 +189,9 @@ class Span:
         if not self.is_checkout:
             return False
         return (
-            self.activity.ran_anything or self.history.has_moved or self.look.refs != self.mark.refs
+            self.activity.ran_anything
+            or self.history.has_moved
+            or self.workspace.refs != self.baseline.refs
         )
 
     @cached_property
@@ -220,11 +218,11 @@ class Span:
     def _edit(self, path: str, found: Delta, new: File, place: str) -> FileEdit:
         return FileEdit(
             id="",
-            session=self.mark.session,
+            session=self.baseline.session,
             turn=0,
-            at=self.look.at,
+            at=self.workspace.at,
             project="",
-            root=self.mark.root,
+            root=self.baseline.root,
             path=path,
             old=found.old,
             uncertain=found.new,

@@ -11,33 +11,33 @@ from reviewstate.store.database import Store
 from reviewstate.store.executor import new_id
 from reviewstate.store.transaction import Transaction
 from reviewstate.turns.activity import Activity
-from reviewstate.turns.recorder import Recorder, changed_since, excluded_below
+from reviewstate.turns.recorder import Recorder
 from reviewstate.turns.span import Neighbours, Span
 from reviewstate.turns.versions import Versions, by_path
 from reviewstate.util import clock
 from reviewstate.util.strings import one_line
-from reviewstate.util.times import SECOND
 from reviewstate.vcs.diff import diff
 from reviewstate.vcs.git import Git
-from reviewstate.vcs.history import History, WorkspaceState
+from reviewstate.vcs.history import History
 from reviewstate.vcs.snapshots import save_contents
+from reviewstate.vcs.state import WorkspaceState, changed_since, excluded_below
 
 _MOST_FILES = 10
 
 
 def take_in(recorder: Recorder, root: str, activity: Activity, roots: Sequence[str]) -> None:
-    """Look at one of a turn's `roots`, store its edits and commits there, and move the mark."""
+    """Store a turn's edits and commits in one of its `roots`, and move the baseline there."""
     store, config = recorder.store, recorder.config_in(root)
     others = recorder.neighbours(root)
-    before, look = recorder.look(root)
-    turn = recorder.turn or Turn(recorder.session, 1, clock.now(), branch=look.refs.branch)
-    versions = Versions(store, Git(root), look.snapshot.files)
-    mark, start = recorder.marks.get(root), before
-    if mark is None or start is None:
-        mark, start = _guess_start(recorder, versions.git, look)
-    neighbours = _neighbours(store, mark, others)
+    before, workspace = recorder.read_workspace(root)
+    turn = recorder.turn or Turn(recorder.session, 1, clock.now(), branch=workspace.refs.branch)
+    versions = Versions(store, Git(root), workspace.snapshot.files)
+    baseline, start = recorder.baselines.get(root), before
+    if baseline is None or start is None:
+        baseline, start = _guess_start(recorder, versions.git, workspace)
+    neighbours = _neighbours(store, baseline, others)
     history = History(
-        versions.git, mark, start.commit, look, _RecordedClaims(recorder, activity, roots)
+        versions.git, baseline, start.commit, workspace, _RecordedClaims(recorder, activity, roots)
     )
     excluded = excluded_below(config, root)
     span = Span(
@@ -50,12 +50,12 @@ def take_in(recorder: Recorder, root: str, activity: Activity, roots: Sequence[s
         commits = _commits(history, turn)
     notes = []
     if edits and others:
-        notes = find_collisions(store, edits, neighbours, others, look)
+        notes = find_collisions(store, edits, neighbours, others, workspace)
     contents = dict(versions.to_keep(edits)) if paths.is_checkout(root) else {}
     # Contents come first, so that no edit lacks them, and again in case a prune came between.
     # They are mostly all that the snapshot lacks too, which then needs no write for its own.
     _save_missing(store, contents)
-    moved = recorder.new_mark(root, before, look)
+    moved = recorder.new_baseline(root, before, workspace)
     with store.transaction() as tx:
         if recorder.turn is None:
             tx.turns.save(turn)
@@ -63,7 +63,7 @@ def take_in(recorder: Recorder, root: str, activity: Activity, roots: Sequence[s
         tx.turns.add_commits(commits)
         for note in notes:
             tx.notices.leave(*note)
-        recorder.move_mark(tx, moved)
+        recorder.move_baseline(tx, moved)
     recorder.turn = turn
     _save_missing(store, contents)
 
@@ -129,47 +129,48 @@ def _save_missing(store: Store, contents: dict[str, bytes]) -> None:
     save_contents(store, missing)
 
 
-def _guess_start(recorder: Recorder, git: Git, look: WorkspaceState) -> tuple[Baseline, Snapshot]:
+def _guess_start(
+    recorder: Recorder, git: Git, workspace: WorkspaceState
+) -> tuple[Baseline, Snapshot]:
     """With no snapshot to go by, what has been written or committed since the prompt counts."""
-    files, commit = look.snapshot.files, look.snapshot.commit
-    mark = Baseline(
-        recorder.session, git.root, None, look.at, sequence=0, chat_mark=0, refs=look.refs
+    files, commit = workspace.snapshot.files, workspace.snapshot.commit
+    baseline = Baseline(
+        recorder.session, git.root, None, workspace.at, sequence=0, chat_mark=0, refs=workspace.refs
     )
-    if git.root in recorder.marks:
-        since = recorder.marks[git.root].at
+    if git.root in recorder.baselines:
+        since = recorder.baselines[git.root].at
     elif recorder.turn:
         since = recorder.turn.started_at
     elif paths.is_checkout(git.root):  # no hook ran, so all that is uncommitted may be the agent's
-        return mark, Snapshot(commit, {})
+        return baseline, Snapshot(commit, {})
     else:
-        return mark, look.snapshot
+        return baseline, workspace.snapshot
     untouched = {path: f for path, f in files.items() if not changed_since(git.root, path, since)}
-    refs = look.refs._replace(staged=())
+    refs = workspace.refs._replace(staged=())
     if commit:
         project = paths.project_of(git.root)
-        related = [m for m in recorder.first_marks if paths.project_of(m.root) == project]
-        known = [f"^{tip}" for each in related for tip in each.refs.tips]
-        options = ("--first-parent", "--ignore-missing", f"--max-age={since // SECOND}", "--stdin")
-        made = git.words("rev-list", *options, stdin=[commit, *known])
+        related = [m for m in recorder.first_baselines if paths.project_of(m.root) == project]
+        known = [tip for each in related for tip in each.refs.tips]
+        made = git.commits_since(since, commit, known)
         # Within the second of the prompt, only the old tips can tell whose a commit is.
         if made and (related or git.commit(f"{made[-1]}^")):
             commit = git.commit(f"{made[-1]}^")
             refs = Refs(refs.branch, tuple(set(refs.tips) - set(made)), refs.stashes)
-    return mark._replace(at=since, refs=refs), Snapshot(commit, untouched)
+    return baseline._replace(at=since, refs=refs), Snapshot(commit, untouched)
 
 
-def _neighbours(store: Store, mark: Baseline, others: list[Baseline]) -> Neighbours:
+def _neighbours(store: Store, baseline: Baseline, others: list[Baseline]) -> Neighbours:
     found = Neighbours()
     with store.read() as tx:
-        recorded = tx.turns.edits_since(mark.root, mark.at)
+        recorded = tx.turns.edits_since(baseline.root, baseline.at)
         found.edits = by_path(
-            e for e in recorded if e.session != mark.session and e.place == ON_DISK
+            e for e in recorded if e.session != baseline.session and e.place == ON_DISK
         )
         for other in others:
             activity = Activity(
-                tx, other.session, other.sequence, is_complete=True, chat_mark=mark.chat_mark
+                tx, other.session, other.sequence, is_complete=True, chat_mark=baseline.chat_mark
             )
-            found.calls[other.session] = activity.edits_in(mark.root)
+            found.calls[other.session] = activity.edits_in(baseline.root)
             found.activities.append(activity)
     return found
 
@@ -179,7 +180,7 @@ def find_collisions(
     edits: Sequence[FileEdit],
     neighbours: Neighbours,
     others: list[Baseline],
-    look: WorkspaceState,
+    workspace: WorkspaceState,
 ) -> list[tuple[str, str, str]]:
     """Return a note for both sessions of each collision: whose it is, its topic and its text."""
     mine = {edit.path for edit in edits if _is_theirs_to_answer_for(edit)}
@@ -190,7 +191,7 @@ def find_collisions(
         for other in others:
             if not tx.presence.running(other.session):
                 continue
-            theirs = {*neighbours.calls[other.session], *_still_at_stake(tx, other, look)}
+            theirs = {*neighbours.calls[other.session], *_still_at_stake(tx, other, workspace)}
             for path in sorted(mine & theirs)[:_MOST_FILES]:
                 notes.append(_note(tx, edits[0].session, other.session, path))
                 notes.append(_note(tx, other.session, edits[0].session, path))
@@ -201,20 +202,20 @@ def _is_theirs_to_answer_for(edit: FileEdit) -> bool:
     return edit.place == ON_DISK and (edit.is_partly_certain or edit.named)
 
 
-def _still_at_stake(tx: Transaction, other: Baseline, look: WorkspaceState) -> Iterator[str]:
+def _still_at_stake(tx: Transaction, other: Baseline, workspace: WorkspaceState) -> Iterator[str]:
     """The files of a session's latest turn, and its earlier ones that are not committed."""
     latest = tx.turns.last(other.session)
     for edit in tx.turns.edits(other.session):
         if edit.root != other.root or not _is_theirs_to_answer_for(edit):
             continue
-        if edit.path in look.snapshot.files or (latest and edit.turn == latest.number):
+        if edit.path in workspace.snapshot.files or (latest and edit.turn == latest.number):
             yield edit.path
 
 
 def _note(tx: Transaction, session: str, other: str, path: str) -> tuple[str, str, str]:
     name = one_line(tx.sessions.show(other).name or other)
     text = (
-        f"{MESSAGE_PREFIX} {name}, another agent in this checkout, has also changed {one_line(path)}. "
-        "Read it again before you edit it, and keep its work."
+        f"{MESSAGE_PREFIX} {name}, another agent in this checkout, has also changed "
+        f"{one_line(path)}. Read it again before you edit it, and keep its work."
     )
     return session, f"{COLLISION} {other} {path}", text

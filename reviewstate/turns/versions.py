@@ -117,14 +117,14 @@ class Versions:
 
     def to_keep(self, edits: Iterable[FileEdit]) -> Iterator[tuple[str, bytes]]:
         """Yield the contents that edits need, apart from those of secret-bearing files."""
-        room = limits.BASELINE_CONTENT
+        byte_budget = limits.BASELINE_CONTENT
         for edit in edits:
             for file in dict.fromkeys((edit.old, edit.uncertain, edit.new)):
                 if not file.exists or file.object_id or may_hold_secrets(edit.path):
                     continue
                 data = self.data(edit.path, file)
-                if data is not None and len(data) <= min(room, limits.BASELINE_FILE):
-                    room -= len(data)
+                if data is not None and len(data) <= min(byte_budget, limits.BASELINE_FILE):
+                    byte_budget -= len(data)
                     yield file.digest, data
 
 

@@ -27,6 +27,11 @@ class LineEdit(NamedTuple):
     added: list[bytes]
 
     @property
+    def old_stop(self) -> int:
+        """The number of the first old line after the removed ones."""
+        return self.old_start + len(self.removed)
+
+    @property
     def written(self) -> range:
         """The numbers of the added lines."""
         return range(self.new_start, self.new_start + len(self.added))
@@ -71,8 +76,12 @@ def bare(lines: Lines) -> Lines:
 def shared(old: list[bytes], new: list[bytes], depth: int = 0) -> Pairs:
     """Pair the indexes of the lines that stayed, in order."""
     shorter = min(len(old), len(new))
-    head = next((n for n in range(shorter) if old[n] != new[n]), shorter)
-    tail = next((n for n in range(shorter - head) if old[~n] != new[~n]), shorter - head)
+    head = 0
+    while head < shorter and old[head] == new[head]:
+        head += 1
+    tail = 0
+    while tail < shorter - head and old[-1 - tail] == new[-1 - tail]:
+        tail += 1
     middle = _in_middle(old[head : len(old) - tail], new[head : len(new) - tail], depth)
     return [
         *((n, n) for n in range(head)),
@@ -82,6 +91,7 @@ def shared(old: list[bytes], new: list[bytes], depth: int = 0) -> Pairs:
 
 
 def _in_middle(old: list[bytes], new: list[bytes], depth: int) -> Pairs:
+    """Pair the lines of two versions that neither start nor end alike."""
     if set(old).isdisjoint(new):
         return []
     if len(old) * len(new) <= _SMALL:
@@ -89,8 +99,10 @@ def _in_middle(old: list[bytes], new: list[bytes], depth: int) -> Pairs:
 
         blocks = SequenceMatcher(None, old, new).get_matching_blocks()
         return [(one + n, other + n) for one, other, size in blocks for n in range(size)]
-    anchors = next(filter(None, (_anchors(old, new, width) for width in _WIDTHS)), None)
-    if anchors is None or depth == _DEEPEST:
+    for width in _WIDTHS:
+        if anchors := _anchors(old, new, width):
+            break
+    if not anchors or depth == _DEEPEST:
         return []
     pairs: Pairs = []
     old_at = new_at = 0
@@ -141,7 +153,7 @@ def follow(line: int, edits: list[LineEdit]) -> range:
     for edit in edits:
         if line < edit.old_start:
             break
-        if line < edit.old_start + len(edit.removed):
+        if line < edit.old_stop:
             return edit.written
         shift += len(edit.added) - len(edit.removed)
     return range(line + shift, line + shift + 1)

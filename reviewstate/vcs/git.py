@@ -13,6 +13,7 @@ from reviewstate.util import limits
 from reviewstate.util.errors import ToolError
 from reviewstate.util.jsontext import as_count
 from reviewstate.util.run import Completed, ProcessGroup, environment, require_program
+from reviewstate.util.times import SECOND
 from reviewstate.vcs.directory import without_installed
 
 TIMEOUT = 45
@@ -125,6 +126,27 @@ class Git:
         object_id = self.run("hash-object", "--no-filters", "--stdin", stdin=content).decode()
         options = ("--all", "--max-count=1", "--format=%H", f"--find-object={object_id.strip()}")
         return bool(self.attempt("log", *options).stdout)
+
+    def tracks(self, directory: str) -> bool:
+        """Tell whether the index has any file in a directory."""
+        return bool(self.run("--literal-pathspecs", "ls-files", "-z", "--", directory))
+
+    def unmerged_branches(self, most: int) -> list[str]:
+        """List the latest local and remote branches that HEAD does not contain, by full name."""
+        options = ("--no-merged=HEAD", "--sort=-committerdate", f"--count={most}")
+        kinds = ("refs/heads", "refs/remotes")
+        return self.words("for-each-ref", *options, "--format=%(refname)", *kinds)
+
+    def commits_since(self, at: int, tip: str, known: Iterable[str]) -> list[str]:
+        """List the first-parent commits of `tip` from a time on, less the `known`, newest first."""
+        options = ("--first-parent", "--ignore-missing", f"--max-age={at // SECOND}", "--stdin")
+        return self.words("rev-list", *options, stdin=[tip, *(f"^{each}" for each in known)])
+
+    def earlier_names(self, path: str) -> list[str]:
+        """List the other paths that a file has had, as far as git can follow it."""
+        options = ("--follow", "--name-only", "-z", "--format=", "--max-count=500")
+        listed = self.attempt("--literal-pathspecs", "log", *options, "--", path)
+        return sorted({name.strip("\n") for name in split(listed.stdout)} - {path, ""})
 
     def stashes(self) -> list[str]:
         """List the newest stashes, of which there must be one."""

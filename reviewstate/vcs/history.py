@@ -1,4 +1,4 @@
-"""What happened in git between two looks: which commits were made here, and what came in."""
+"""What happened in git since a baseline: which commits were made here, and what came in."""
 
 import os
 from collections.abc import Collection, Iterator, Sequence
@@ -6,34 +6,17 @@ from functools import cached_property
 from typing import NamedTuple, Protocol
 
 from reviewstate.config import paths
-from reviewstate.model.files import ABSENT, File, Files, Snapshot
-from reviewstate.model.turns import Baseline, Refs
+from reviewstate.model.files import ABSENT, File
+from reviewstate.model.turns import Baseline
 from reviewstate.util import files
 from reviewstate.util.times import SECOND
 from reviewstate.vcs.git import Git, file_in_git, lines_of, pathspecs, split
+from reviewstate.vcs.state import TICK_MS, WorkspaceState
 
 _CREATING = ("commit", "cherry-pick", "revert", "am")
 _REPLAYING = ("(pick)", "(reword)", "(edit)", "(squash)", "(fixup)", "(continue)", "(amend)")
 _MOST_COMMITS = 300
 _CLOCK_SKEW_SECONDS = 120
-# File times come from a coarser clock than ours.
-TICK_MS = 20
-
-
-class WorkspaceState(NamedTuple):
-    """A workspace at one moment."""
-
-    at: int
-    snapshot: Snapshot
-    # The commit of each branch and tag, by its full name, newest first.
-    names: dict[str, str]
-    refs: Refs
-    staged: Files
-    unmerged: dict[str, list[File]]
-    # The checkouts below a plain directory, which are workspaces of their own.
-    checkouts: tuple[str, ...] = ()
-    # A plain directory has too many files, so that the snapshot has only the newly changed ones.
-    is_partial: bool = False
 
 
 class Delta(NamedTuple):
@@ -59,26 +42,33 @@ class Claims(Protocol):
 
 
 class History:
-    """Git's part in what changed between a session's mark, whose HEAD was `start`, and `look`."""
+    """Git's part in what changed from a baseline, whose HEAD was `start`, to `workspace`."""
 
     def __init__(
-        self, git: Git, mark: Baseline, start: str | None, look: WorkspaceState, claims: Claims
+        self,
+        git: Git,
+        baseline: Baseline,
+        start: str | None,
+        workspace: WorkspaceState,
+        claims: Claims,
     ) -> None:
         self.claims = claims
         self.git = git
-        self.mark = mark
+        self.baseline = baseline
         self.start = start
-        self.look = look
-        self.head = look.snapshot.commit
-        self.has_moved = self.head != start or not set(mark.refs.tips).issuperset(look.refs.tips)
+        self.workspace = workspace
+        self.head = workspace.snapshot.commit
+        self.has_moved = self.head != start or not set(baseline.refs.tips).issuperset(
+            workspace.refs.tips
+        )
 
     @cached_property
     def made(self) -> list[str]:
-        """The commits that were made in this repository since the mark, oldest first."""
+        """The commits that were made in this repository since the baseline, oldest first."""
         if not self.has_moved:
             return []
-        lately = [commit for commit, at, _ in self._reflog if at >= self.mark.at // SECOND]
-        walk = [*filter(None, [self.head]), *self.look.refs.tips, *lately]
+        lately = [commit for commit, at, _ in self._reflog if at >= self.baseline.at // SECOND]
+        walk = [*filter(None, [self.head]), *self.workspace.refs.tips, *lately]
         walk += [f"^{commit}" for commit in self._known]
         fresh = self._walk(walk, "--reverse")
         if not fresh:
@@ -86,20 +76,20 @@ class History:
         log = self._all_reflogs
         created = {commit for commit, _, action in log if _creates(action)}
         pushed = {commit for commit, _, action in log if action == "update by push"}
-        remote = {c for name, c in self.look.names.items() if name.startswith("refs/remotes/")}
+        remote = {c for name, c in self.workspace.names.items() if name.startswith("refs/remotes/")}
         fetched = {commit for commit, _, action in log if action.startswith(("fetch", "pull"))}
         # `git pull URL` leaves no remote branch; only FETCH_HEAD knows what came.
         others = {*(remote - pushed), *(fetched - created), self.git.commit("FETCH_HEAD")}
         own = {*created, *pushed, *self._walk([*walk, *(f"^{c}" for c in others if c)])}
         if not self._reflog:  # a pushed commit then looks like a pulled one, but for its time
-            own.update(self._walk(walk, f"--max-age={self.mark.at // SECOND}"))
+            own.update(self._walk(walk, f"--max-age={self.baseline.at // SECOND}"))
         # Another session's commit in this very checkout may have swept our files in.
         here = {commit for commit, _, action in self._reflog if _creates(action)}
         own -= self.claims.made_by_others([commit for commit in fresh if commit in own - here])
         return [commit for commit in fresh if commit in own]
 
     def bases(self, commit: str) -> list[str]:
-        """List the newest commits under this one that were not made since the mark."""
+        """List the newest commits under this one that were not made since the baseline."""
         own = set(self.made).intersection(self._walk([commit, *(f"^{c}" for c in self._known)]))
         if not own:
             return [commit]
@@ -114,13 +104,13 @@ class History:
         ranges: list[Range] = []
         if self.head and self.head != self.start:
             # Going back on the same branch revives old versions, which is no arrival.
-            switched = self.look.refs.branch != self.mark.refs.branch
+            switched = self.workspace.refs.branch != self.baseline.refs.branch
             for commit in self.bases(self.head):
                 if switched or self.start is None:
                     ranges.append((self.start, commit))
                 if self.start:
                     ranges.append((self.git.merge_base(self.start, commit), commit))
-        is_merging = self.look.unmerged or self.look.staged
+        is_merging = self.workspace.unmerged or self.workspace.staged
         merging = self.git.commit("MERGE_HEAD") if is_merging else None
         if self.head and merging:
             ranges += [(self.git.merge_base(self.head, c), c) for c in self.bases(merging)]
@@ -128,9 +118,9 @@ class History:
 
     def borrowed(self, names: Collection[str]) -> Deltas:
         """Find the changes to these files that others' branches and stashes hold."""
-        tips = {*self._known, *self.look.refs.tips}
+        tips = {*self._known, *self.workspace.refs.tips}
         if self.has_moved:  # a branch may have been fetched, used and then overwritten
-            tips.update(c for c, at, _ in self._all_reflogs if at >= self.mark.at // SECOND)
+            tips.update(c for c, at, _ in self._all_reflogs if at >= self.baseline.at // SECOND)
         tips -= {self.start, *self.made}
         behind = [f"^{commit}" for commit in (self.start, self.head) if commit]
         found = self._log([*tips, *behind], names, but=self.made) if tips else {}
@@ -140,7 +130,7 @@ class History:
             later = {delta.new for delta in deltas}
             forks = [delta.old for delta in deltas if delta.old not in later]
             deltas += [Delta(fork, delta.new) for fork in forks[:5] for delta in deltas[-20:]]
-        ranges = [each for stash in self.mark.refs.stashes for each in self._in_stash(stash)]
+        ranges = [each for stash in self.baseline.refs.stashes for each in self._in_stash(stash)]
         for path, deltas in self._between(ranges, names).items():
             found[path] = deltas + found.get(path, [])
         return found
@@ -153,13 +143,15 @@ class History:
 
     def left_in_git(self) -> Iterator[tuple[str, str | None, str]]:
         """Yield the name, base and tip of each new stash, and of each branch that was left."""
-        for stash in set(self.look.refs.stashes) - set(self.mark.refs.stashes):
+        for stash in set(self.workspace.refs.stashes) - set(self.baseline.refs.stashes):
             for base, tip in self._in_stash(stash):
                 yield "a stash", base, tip
         if not self.made:
             return
         outside = set(self._walk([*self.made, *(f"^{c}" for c in (self.head, *self._known) if c)]))
-        branches = sorted(self.look.names.items(), reverse=True)  # local names last, so they win
+        branches = sorted(
+            self.workspace.names.items(), reverse=True
+        )  # local names last, so they win
         left = {tip: name for name, tip in branches if tip in outside and tip in self._made_by_us}
         for tip, name in left.items():
             yield name.split("/", 2)[2], next(iter(self.bases(tip)), None), tip
@@ -195,9 +187,9 @@ class History:
     @cached_property
     def _known(self) -> list[str]:
         """Commits that are not this session's: the old ones, and those of others' worktrees."""
-        known = [*self.mark.refs.tips, *filter(None, [self.start])]
+        known = [*self.baseline.refs.tips, *filter(None, [self.start])]
         for name, root, made_at in _other_worktrees(self.git.root):
-            if made_at < self.mark.at or not self.claims.is_unwatched(root):
+            if made_at < self.baseline.at or not self.claims.is_unwatched(root):
                 known += filter(None, [self.git.commit(f"{name}/HEAD")])
         return known
 

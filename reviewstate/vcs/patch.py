@@ -8,18 +8,15 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reviewstate.util.hashing import digest_json
-from reviewstate.vcs.diff import LineEdit, split_lines
+from reviewstate.vcs.hunks import read_hunks
 
-_HUNK = re.compile(rb"@@ -\d+(?:,\d+)? \+(\d+)")
 _NO_FILE = "/dev/null"
 # The letters for the lengths 1 to 52 of a line in a binary patch.
 _LENGTHS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
-_HEADER = re.compile(rb"@@ -(\d+)(,0\b)?\S* \+(\d+)(,0\b)?")
-
 
 class Side(NamedTuple):
-    """A file before or after. `data` is None when only its digest is known."""
+    """A file before or after a change. `data` is None if it is too large, or was not kept."""
 
     mode: int
     digest: str
@@ -34,9 +31,9 @@ class FileChange(NamedTuple):
     new: Side | None
     hunks: bytes = b""
     binary: bool = False
-    # For a reader alone: `old` had this other path.
+    # These two are set only in what a model is sent: the path that `old` had, if another,
+    # and why the text is not shown.
     renamed_from: str | None = None
-    # For a reader alone: why the text is not shown.
     left_out: str = ""
 
     @property
@@ -53,17 +50,9 @@ class FileChange(NamedTuple):
 
     def lines(self) -> Iterator[tuple[bytes, int, bytes]]:
         """Yield each line of the hunks: its sign, its number in the new file, and its text."""
-        number = 0
-        for line in self.hunks.split(b"\n"):
-            header = _HUNK.match(line)
-            sign = line[:1]
-            if header:
-                number = int(header[1])
-            elif sign == b"-":
-                yield sign, number, line[1:]
-            elif sign in (b"+", b" "):
-                yield sign, number, line[1:]
-                number += 1
+        for hunk in read_hunks(self.hunks):
+            for line in hunk:
+                yield line.sign, line.new_number, line.text.removesuffix(b"\n")
 
 
 def identity(changes: Sequence[FileChange]) -> str:
@@ -83,21 +72,6 @@ def data_of(side: Side | None) -> bytes:
     if side is None or side.data is None:
         return b""
     return side.data
-
-
-def whole_file_hunk(data: bytes, sign: bytes) -> bytes:
-    """Make the hunk that adds (`+`) or removes (`-`) every line of `data`."""
-    if not data:
-        return b""
-    lines = data.removesuffix(b"\n").split(b"\n")
-    if sign == b"+":
-        header = b"@@ -0,0 +1,%d @@\n" % len(lines)
-    else:
-        header = b"@@ -1,%d +0,0 @@\n" % len(lines)
-    hunk = header + sign + (b"\n" + sign).join(lines) + b"\n"
-    if not data.endswith(b"\n"):
-        hunk += b"\\ No newline at end of file\n"
-    return hunk
 
 
 def render(changes: Sequence[FileChange], with_binary: bool = False) -> bytes:
@@ -166,34 +140,3 @@ def _literal(data: bytes) -> list[str]:
         chunk = packed[start : start + 52]
         lines.append(_LENGTHS[len(chunk) - 1] + base64.b85encode(chunk, pad=True).decode())
     return [*lines, ""]
-
-
-def edits_in(hunks: bytes) -> list[LineEdit]:
-    """Read unified hunks."""
-    edits: list[LineEdit] = []
-    old = new = 1
-    for line in split_lines(hunks.replace(b"\n\\ No newline at end of file\n", b"\0\\\n")):
-        header = _HEADER.match(line)
-        if header:
-            # An empty range is named by the line before it.
-            old = int(header[1]) + bool(header[2])
-            new = int(header[3]) + bool(header[4])
-            continue
-        sign, text = line[:1], line[1:].removesuffix(b"\0\\\n")
-        if sign != b" " and not (edits and edits[-1].written.stop == new):
-            edits.append(LineEdit(old, [], new, []))
-        if sign == b"-":
-            edits[-1].removed.append(text)
-        if sign == b"+":
-            edits[-1].added.append(text)
-        old += sign != b"+"
-        new += sign != b"-"
-    return edits
-
-
-def take_back(data: bytes, edits: list[LineEdit]) -> bytes:
-    """Return a file as it was before the edits."""
-    lines = split_lines(data)
-    for edit in reversed(edits):
-        lines[edit.written.start - 1 : edit.written.stop - 1] = edit.removed
-    return b"".join(lines)

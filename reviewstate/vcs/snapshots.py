@@ -191,9 +191,9 @@ def _missing(store: Store, files: Files) -> Files:
 
 
 def _baseline_contents(directory: Directory, files: Files) -> Iterator[tuple[str, bytes]]:
-    room = limits.BASELINE_CONTENT
+    byte_budget = limits.BASELINE_CONTENT
     for path, file in files.items():
-        if file.size <= min(room, limits.BASELINE_FILE) and not may_hold_secrets(path):
-            room -= file.size
+        if file.size <= min(byte_budget, limits.BASELINE_FILE) and not may_hold_secrets(path):
+            byte_budget -= file.size
             with contextlib.suppress(ToolError, OSError):  # changed meanwhile: the hash will do
                 yield file.digest, directory.read_exactly(path, file)

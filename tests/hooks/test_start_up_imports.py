@@ -88,12 +88,12 @@ def test_a_gated_stop_with_nothing_new_loads_nothing_that_judges_a_change(gated)
     agent.use("Bash", {"command": "make test"})
     found = hook_imports(gated, agent, "stop")
     assert "reviewstate.turns.take_in" in found
-    assert among(found, "reviewers", "gate.review", "turns.attribute", "hashlib") == set()
+    assert among(found, "reviewers.panel", "gate.review", "vcs.compare", "hashlib") == set()
 
 
 def test_a_gated_prompt_loads_nothing_that_decides_a_stop(gated):
     found = hook_imports(gated, gated.agent(), "prompt")
-    assert "reviewstate.gate.prompt" in found
+    assert "reviewstate.gate.lifecycle" in found
     assert among(found, "gate.decide", "reviewers", "turns.take_in") == set()
 
 

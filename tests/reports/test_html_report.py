@@ -18,8 +18,8 @@ from reviewstate.store.database import Store
 from reviewstate.turns.diff import redact_hunks
 from reviewstate.util import clock
 from reviewstate.util.times import DAY
-from reviewstate.vcs import textdiff
-from reviewstate.vcs.patch import FileChange, Side, whole_file_hunk
+from reviewstate.vcs.hunks import hunks_between
+from reviewstate.vcs.patch import FileChange, Side
 
 from support.harness import Sandbox
 
@@ -187,7 +187,7 @@ def test_the_chart_has_a_bar_for_idle_days_too_and_loses_no_token(since, bars, d
 def test_redaction_keeps_a_diffs_lines_and_their_other_bytes(ending):
     old = (KEY + "caf\xe9\n").replace("\n", ending).encode("latin-1")
     new = old.replace(b"010", b"0X0") + f"a = '{TOKEN}'{ending}".encode()
-    change = FileChange("keys.py", None, None, textdiff.hunks([(0, old, new)])[0])
+    change = FileChange("keys.py", None, None, hunks_between(old, new))
     hunks = redact_hunks(change, [old, new]).hunks
     assert b"MIIE" not in hunks
     assert hunks.count(b"\n") == change.hunks.count(b"\n")
@@ -211,7 +211,7 @@ def test_the_middle_of_a_key_is_in_neither_page_nor_in_gate_show(gated):
 
 def test_diffs_are_bounded_and_still_counted():
     data = (b"x" * 600 + b"\n") + b"y\n" * 999
-    change = FileChange("a.txt", None, Side(0o100644, "a", data), whole_file_hunk(data, b"+"))
+    change = FileChange("a.txt", None, Side(0o100644, "a", data), hunks_between(b"", data))
     room = diffs.LineBudget()
     page = [diffs.diff_of(room.fit([change] * 101)) for _ in range(11)]
     first = page[0].files[0]

@@ -9,7 +9,8 @@ from reviewstate.config.layer import Layer
 from reviewstate.config.load import Config
 from reviewstate.reviewers.policy import level_of, policy_of
 from reviewstate.reviewers.verdict import brief, read_verdict
-from reviewstate.vcs.patch import FileChange, Side, whole_file_hunk
+from reviewstate.vcs.hunks import hunks_between
+from reviewstate.vcs.patch import FileChange, Side
 
 from support import vectors
 
@@ -29,7 +30,7 @@ def test_policy(vector):
 
 
 def added(path, lines=1, mode=0o100644):
-    return FileChange(path, None, Side(mode, "", None), whole_file_hunk(b"x\n" * lines, b"+"))
+    return FileChange(path, None, Side(mode, "", None), hunks_between(b"", b"x\n" * lines))
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """What the tests share, and lend to the demo and the benchmarks. Start at `harness`."""
 
+import io
 import json
 import os
 import sqlite3
@@ -60,3 +61,11 @@ def tree(root, mode_bits=0o177777):
                 content = os.readlink(path) if path.is_symlink() else path.read_bytes()
                 found[str(path.relative_to(root))] = (path.lstat().st_mode & mode_bits, content)
     return found
+
+
+def take_back(data, edits):
+    """Return a file as it was before some line edits."""
+    lines = io.BytesIO(data).readlines()
+    for edit in reversed(edits):
+        lines[edit.written.start - 1 : edit.written.stop - 1] = edit.removed
+    return b"".join(lines)

@@ -1,10 +1,10 @@
 """Changes as a page shows them: numbered lines, and only so many."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reviewstate.secrets.paths import may_hold_secrets
+from reviewstate.vcs.hunks import REMOVED, read_hunks
 from reviewstate.vcs.patch import FileChange
 
 LINE_WIDTH = 500
@@ -17,7 +17,6 @@ PAGE_LINES = 20_000
 NO_ROOM = "Left out, to keep this page small."
 UNREADABLE = "Its text cannot be read any more."
 SECRET_FILE = "Not shown: files of this name may hold secrets."
-_HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
 
 
 class ShownLine(NamedTuple):
@@ -66,38 +65,38 @@ class LineBudget:
 
     def fit(self, changes: Sequence[FileChange]) -> list[ShownFile]:
         """Prepare the files of one redacted change, with as much text as there is room for."""
-        room = min(self.lines, CHANGE_LINES)
+        line_budget = min(self.lines, CHANGE_LINES)
         files = []
         for position, change in enumerate(changes):
             if position == CHANGE_FILES:
-                room = 0
-            file = _shown(change, min(room, FILE_LINES))
-            room -= len(file.lines)
+                line_budget = 0
+            file = _shown(change, min(line_budget, FILE_LINES))
+            line_budget -= len(file.lines)
             self.lines -= len(file.lines)
             files.append(file)
         return files
 
 
-def _shown(change: FileChange, room: int) -> ShownFile:
+def _shown(change: FileChange, line_budget: int) -> ShownFile:
     added = change.hunks.count(b"\n+")
     removed = change.hunks.count(b"\n-")
-    note = _why_not_shown(change, room)
+    note = _why_not_shown(change, line_budget)
     file = ShownFile(change.path, added, removed, note, label=_label(change))
     if note:
         return file
     lines = list(_lines(change.hunks))
-    shown = [ShownLine(sign, number, _narrow(text)) for sign, number, text in lines[:room]]
+    shown = [ShownLine(sign, number, _narrow(text)) for sign, number, text in lines[:line_budget]]
     return file._replace(lines=shown, more_lines=len(lines) - len(shown))
 
 
-def _why_not_shown(change: FileChange, room: int) -> str:
+def _why_not_shown(change: FileChange, line_budget: int) -> str:
     if may_hold_secrets(change.path):
         return SECRET_FILE
     if change.binary:
         return "Binary, or its text was not kept."
     if not change.hunks:
         return "No line changed."
-    if room == 0:
+    if line_budget == 0:
         return NO_ROOM
     return ""
 
@@ -113,24 +112,13 @@ def _label(change: FileChange) -> str:
 
 
 def _lines(hunks: bytes) -> Iterator[ShownLine]:
-    old = new = 0
-    for line in hunks.decode(errors="replace").replace("\r\n", "\n").split("\n"):
-        header = _HUNK.match(line)
-        sign, text = line[:1], line[1:]
-        if header:
-            if old or new:
-                yield ShownLine("@", 0, "")
-            old, new = int(header[1]), int(header[2])
-        elif sign == "-":
-            yield ShownLine(sign, old, text)
-            old += 1
-        elif sign == "+":
-            yield ShownLine(sign, new, text)
-            new += 1
-        elif sign == " ":
-            yield ShownLine(sign, new, text)
-            old += 1
-            new += 1
+    for position, hunk in enumerate(read_hunks(hunks)):
+        if position:
+            yield ShownLine("@", 0, "")
+        for line in hunk:
+            number = line.old_number if line.sign == REMOVED else line.new_number
+            text = line.text.removesuffix(b"\r\n").removesuffix(b"\n")
+            yield ShownLine(line.sign.decode(), number, text.decode(errors="replace"))
 
 
 def _narrow(text: str) -> str:

@@ -21,13 +21,16 @@ _STEADY_WORD = re.compile(r"(?i)\b(?:\d+ (?:fail|error)|\w*test\w*|[^\W\d_][^\W\
 
 
 def read(result: Completed) -> Report:
-    """Return nothing for exit code 0, and else one finding with the end of the output."""
+    """Return nothing for exit code 0, and else one finding with the end of the output.
+
+    Its message follows the name of the command, which the caller knows.
+    """
     if result.code == 0:
         return Report([])
     # A secret is found only whole, so the cut comes after the search.
     output = redact(text_of(result)[-16 * _KEPT_BYTES :]).rstrip()
     end = _last_lines(_FAILURE_LIST.sub(r"\1...\n", output))
-    finding = Finding(_RULE, "", message=f"It exited with {result.code}.\n{end}".strip())
+    finding = Finding(_RULE, "", message=f"exited with {result.code}.\n{end}".strip())
     same_failure = finding._replace(message=_gist(end))
     return Report([finding._replace(fingerprint=fingerprint(same_failure))])
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from reviewstate.findings.finding import Finding
+from reviewstate.findings.finding import Finding, from_stored
 from reviewstate.findings.sarif import TOOL_ERROR
 from reviewstate.reviewers import dependencies
 from reviewstate.reviewers.cache import ReviewCache, program_stamps
@@ -67,7 +67,7 @@ class LocalReview:
             findings, warning = self._only_new(findings, deadline)
         # A rejected tree is seldom the start of a later change.
         if not any(finding.blocks for finding in findings):
-            self.cache.remember_scan(self._after_key, after._asdict(), self.reviewer, self.job)
+            self.cache.remember_scan(self._after_key, after.to_json(), self.reviewer, self.job)
         unparsed = self._unparsed(after)
         covered = [path for path in after.covered if clean(path) not in unparsed]
         # A deleted file is checked by way of the files that are left.
@@ -124,10 +124,10 @@ class LocalReview:
         key = self._side_key(self._before_tree)
         stored = self.cache.recall_scan(key) if self.job.use_cache else None
         if stored:
-            findings = [Finding(*fields) for fields in stored["findings"]]
+            findings = from_stored(stored["findings"])
             return Scan(findings, stored["covered"], stored["halted"])
         scan = Tool(self.reviewer, self._before_tree, self.files).scan(deadline, (), self.job.level)
-        self.cache.remember_scan(key, scan._asdict(), self.reviewer, self.job)
+        self.cache.remember_scan(key, scan.to_json(), self.reviewer, self.job)
         return scan
 
     def _unparsed(self, scan: Scan) -> set[str]:

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 import shlex
+import shutil
 import time
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -69,25 +70,27 @@ def tasks_for(reviewer: Reviewer, tree: Tree, files: Sequence[str]) -> list[Task
     ]
 
 
-def has_settings(preset: Preset, site: SubProject) -> bool:
+def has_settings(preset: Preset, project: SubProject) -> bool:
     """Tell whether a directory holds settings for this tool."""
-    if any(map(site.has, preset.settings.split())):
+    if any(map(project.has, preset.settings.split())):
         return True
-    return any(text in site.text(name) for name, text in preset.sections)
+    return any(text in project.text(name) for name, text in preset.sections)
 
 
 def _nearest_home(preset: Preset, tree: Tree, path: str) -> str | None:
     """The nearest directory with settings, or else with a manifest, or else the top."""
-    sites = [SubProject(tree, parent) for parent in parents(path)]
-    marked = (site for site in sites if any(map(site.has, preset.manifests.split())))
+    projects = [SubProject(tree, parent) for parent in parents(path)]
+    with_manifest = (
+        project for project in projects if any(map(project.has, preset.manifests.split()))
+    )
     if preset.stops_at_manifests:
-        return next((site.directory for site in marked), None)
-    for site in sites:
-        if has_settings(preset, site) and preset.plan(site, [preset.command]):
-            return site.directory
+        return next((project.directory for project in with_manifest), None)
+    for project in projects:
+        if has_settings(preset, project) and preset.plan(project, [preset.command]):
+            return project.directory
     if preset.needs_settings:
         return None
-    return next(marked, sites[-1]).directory
+    return next(with_manifest, projects[-1]).directory
 
 
 def _sub_projects(preset: Preset, tree: Tree, files: Sequence[str]) -> set[str]:
@@ -233,9 +236,8 @@ class TaskRun:
     def _with_command(self, failure: Finding) -> Finding:
         """Name the check and its command in a failure, so that the agent can run it again."""
         command = redact(shlex.join(self.reviewer.command))
-        if len(command) <= _LONGEST_COMMAND:
-            failure = failure._replace(message=f"`{command}`{failure.message.removeprefix('It')}")
-        return failure._replace(rule=self.reviewer.name)
+        subject = f"`{command}`" if len(command) <= _LONGEST_COMMAND else "It"
+        return failure._replace(rule=self.reviewer.name, message=f"{subject} {failure.message}")
 
     def _from_here(self, path: str) -> str:
         return posixpath.relpath(path, self.task.directory or ".")
@@ -251,8 +253,6 @@ def cache_directory(*owner: str) -> str:
 
 def remove_unused_caches(cutoff: int) -> None:
     """Remove those that were last used before this time."""
-    import shutil
-
     if not os.path.isdir(_caches_directory()):
         return
     with os.scandir(_caches_directory()) as entries:

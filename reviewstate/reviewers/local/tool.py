@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reviewstate.config import paths
-from reviewstate.findings.finding import Finding
+from reviewstate.findings.finding import Finding, to_stored
 from reviewstate.reviewers import dependencies
 from reviewstate.reviewers.command import JOB_FILES, write_job_files
 from reviewstate.reviewers.local.mirror import Depth, mirrored
@@ -19,6 +19,7 @@ from reviewstate.reviewers.verdict import brief, new_job_id
 from reviewstate.secrets.scan import redact
 from reviewstate.util import files
 from reviewstate.util.errors import ToolError
+from reviewstate.util.jsontext import Object
 from reviewstate.util.run import scratch_directory
 from reviewstate.util.strings import one_line
 from reviewstate.vcs.patch import FileChange
@@ -35,6 +36,10 @@ class Scan(NamedTuple):
     halted: list[str]
     # The first of those errors, for the person.
     halted_at: str = ""
+
+    def to_json(self) -> Object:
+        """Return the scan as the cache stores it."""
+        return self._asdict() | {"findings": to_stored(self.findings)}
 
 
 class Tool:
@@ -153,7 +158,7 @@ def _in_words(error: Finding) -> str:
 
 def is_writer(reviewer: Reviewer, root: str) -> bool:
     """Tell whether this check's last run in the project changed files that git does not ignore."""
-    return reviewer.format == "exit-code" and os.path.exists(_mark(reviewer, root))
+    return reviewer.format == "exit-code" and os.path.exists(_writer_flag(reviewer, root))
 
 
 @contextlib.contextmanager
@@ -166,10 +171,10 @@ def watched(reviewer: Reviewer, root: str, top: str) -> Iterator[None]:
     yield
     if take_for_review(top, before.files, filtered=False).same_as(before):
         with contextlib.suppress(FileNotFoundError):
-            os.unlink(_mark(reviewer, root))
+            os.unlink(_writer_flag(reviewer, root))
     else:
-        files.write_bytes(_mark(reviewer, root), b"")
+        files.write_bytes(_writer_flag(reviewer, root), b"")
 
 
-def _mark(reviewer: Reviewer, root: str) -> str:
+def _writer_flag(reviewer: Reviewer, root: str) -> str:
     return f"{cache_directory(paths.project_of(root), *reviewer.command)}/writes"

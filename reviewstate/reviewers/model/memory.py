@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from reviewstate.findings.finding import Finding, fingerprint
+from reviewstate.findings.finding import Finding, fingerprint, from_stored, to_stored
 from reviewstate.reviewers.tree import Tree
 from reviewstate.util.hashing import digest, digest_json
 from reviewstate.util.jsontext import Object
@@ -35,10 +35,14 @@ class Memory(NamedTuple):
     # The findings that it withdrew on the agent's word, in words for the person.
     withdrawn: list[str]
 
+    def to_json(self) -> Object:
+        """Return the memory as it is stored."""
+        return self._asdict() | {"findings": to_stored(self.findings)}
+
     @classmethod
     def from_json(cls, stored: Object) -> "Memory":
-        """Read what `_asdict` gave."""
-        findings = [Finding(*each) for each in stored["findings"]]
+        """Read what `to_json` gave."""
+        findings = from_stored(stored["findings"])
         return cls(**stored)._replace(findings=findings)
 
     def unseen(self, whole: Sequence[FileChange], since: Sequence[FileChange]) -> list[FileChange]:
@@ -137,7 +141,10 @@ def recognise(findings: Sequence[Finding], known: Sequence[Finding]) -> list[Fin
 
 
 def _has_the_same_code(one: Finding, other: Finding) -> bool:
-    return one.file == other.file and one.code.split() == other.code.split() != []
+    words = one.code.split()
+    if not words:
+        return False
+    return one.file == other.file and words == other.code.split()
 
 
 def _apart_from(taken: set[str], finding: Finding) -> Finding:

@@ -19,7 +19,7 @@ _MOST_DISMISSED = 50
 
 
 class VerdictReview:
-    """`files` are the changed files of the kinds that the reviewer takes."""
+    """One model's review of one job. `files` are the changed files that the reviewer takes."""
 
     def __init__(self, cache: ReviewCache, reviewer: Reviewer, job: Job, files: list[str]) -> None:
         self.cache = cache
@@ -134,15 +134,12 @@ class VerdictReview:
             return None
         with self.store.read() as tx:
             stored = tx.gates.memory(self.author.session, self.job.tree.root, self.reviewer.name)
-        if stored is None:
+        if stored is None or stored["reviewer"] != self._reviewer_key:
             return None
         memory = Memory.from_json(stored)
-        is_deeper = self.job.level == "deep" and memory.level != "deep"
-        if (
-            is_deeper
-            or memory.reviewer != self._reviewer_key
-            or memory.last_edit not in self.author.edits
-        ):
+        if self.job.level == "deep" and memory.level != "deep":
+            return None
+        if all(edit.id != memory.last_edit for edit in self.author.edits):
             return None
         return memory
 
@@ -152,7 +149,7 @@ class VerdictReview:
         memory = Memory(
             reviewer=self._reviewer_key,
             level=self.job.level,
-            last_edit=self.author.edits[-1],
+            last_edit=self.author.edits[-1].id,
             seen=summaries(self.job.changes),
             findings=findings,
             heard=heard,
@@ -160,4 +157,4 @@ class VerdictReview:
         )
         owner = self.author.session, self.job.tree.root, self.reviewer.name
         with self.store.transaction() as tx:
-            tx.gates.save_memory(*owner, memory._asdict())
+            tx.gates.save_memory(*owner, memory.to_json())

@@ -1,27 +1,46 @@
 """A change as a verdict reviewer gets it: only what is worth reading, in parts that it can take."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Sequence
 
 from reviewstate.config.load import Config
 from reviewstate.reviewers.policy import is_documentation, matches
 from reviewstate.reviewers.renames import Renames
 from reviewstate.secrets.paths import may_hold_secrets
-from reviewstate.vcs import textdiff
-from reviewstate.vcs.diff import split_lines
-from reviewstate.vcs.patch import FileChange, edits_in, render
+from reviewstate.vcs.hunks import Hunk, hunks_between, read_hunks, write_hunk
+from reviewstate.vcs.patch import FileChange, data_of, render
 
 # By name alone: no attribute or comment in a repository can mark code as not worth reading.
 _UNSENT = (
-    *("package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock"),
-    *("deno.lock", "poetry.lock", "uv.lock", "pdm.lock", "pipfile.lock", "pixi.lock", "cargo.lock"),
-    *("go.sum", "gemfile.lock", "composer.lock", "packages.lock.json", "podfile.lock", "mix.lock"),
-    *("package.resolved", "pubspec.lock", "flake.lock", "gradle.lockfile"),
-    *("*.min.js", "*.min.mjs", "*.min.css", "*.js.map", "*.css.map"),
+    "package-lock.json",
+    "npm-shrinkwrap.json",
+    "yarn.lock",
+    "pnpm-lock.yaml",
+    "bun.lock",
+    "deno.lock",
+    "poetry.lock",
+    "uv.lock",
+    "pdm.lock",
+    "pipfile.lock",
+    "pixi.lock",
+    "cargo.lock",
+    "go.sum",
+    "gemfile.lock",
+    "composer.lock",
+    "packages.lock.json",
+    "podfile.lock",
+    "mix.lock",
+    "package.resolved",
+    "pubspec.lock",
+    "flake.lock",
+    "gradle.lockfile",
+    "*.min.js",
+    "*.min.mjs",
+    "*.min.css",
+    "*.js.map",
+    "*.css.map",
 )
 _NOT_SHOWN = "Not shown: a lock file or a minified file."
-_HUNK = re.compile(rb"@@ -(\d+)\S* \+(\d+)")
 # Room for a file's header, and for that of a hunk which has been cut.
 _HEADERS = 1024
 
@@ -47,14 +66,14 @@ def sendable(changes: Sequence[FileChange], config: Config) -> list[FileChange]:
 def in_parts(changes: Sequence[FileChange], size: int) -> list[list[FileChange]]:
     """Divide a change into parts of about `size` bytes at most. There is always one."""
     parts: list[list[FileChange]] = [[]]
-    room = size
+    byte_budget = size
     for change in (piece for each in changes for piece in _pieces(each, size)):
         needed = len(render([change]))
-        if needed > room and parts[-1]:
+        if needed > byte_budget and parts[-1]:
             parts.append([])
-            room = size
+            byte_budget = size
         parts[-1].append(change)
-        room -= needed
+        byte_budget -= needed
     return parts
 
 
@@ -65,69 +84,62 @@ def _may_be_renamed(change: FileChange, config: Config) -> bool:
 
 
 def _renames(changes: list[FileChange], config: Config) -> dict[str, FileChange]:
+    """Join deletions with the creations that they became, by the new path."""
+
     def kind(change: FileChange) -> tuple[str, bool]:
         """Text that was not reviewed as code under its old name must be under its new one."""
         return posixpath.splitext(change.path)[1], is_documentation(change, config)
 
     by_path = {change.path: change for change in changes}
-    deleted: dict[object, list[str]] = {}
+    deleted: dict[object, list[FileChange]] = {}
     for change in changes:
         if change.old:
-            deleted.setdefault((change.old.digest, kind(change)), []).append(change.path)
-    new_paths = {}
-    for change in changes:
-        twins = change.new and deleted.get((change.new.digest, kind(change)))
-        if twins:
-            new_paths[twins.pop(0)] = change.path
-    paired = {*new_paths, *new_paths.values()}
-    rest = [each for each in changes if each.path not in paired and not each.binary]
-    edited = {
-        old: new
-        for old, new in Renames(rest).new_path.items()
-        if kind(by_path[old]) == kind(by_path[new])
-    }
-    texts = [(_text(by_path[old]), _text(by_path[new])) for old, new in edited.items()]
-    hunks = textdiff.hunks((n, *pair) for n, pair in enumerate(texts)) if texts else {}
+            deleted.setdefault((change.old.digest, kind(change)), []).append(change)
+
     found = {}
-    for number, (old, new) in enumerate((edited | new_paths).items()):
-        sides = by_path[old].old, by_path[new].new
-        found[new] = FileChange(new, *sides, hunks.get(number, b""), renamed_from=old)
+    for change in changes:
+        if change.new and (identical := deleted.get((change.new.digest, kind(change)))):
+            source = identical.pop(0)
+            found[change.path] = FileChange(
+                change.path, source.old, change.new, renamed_from=source.path
+            )
+
+    paired = {*found, *(change.renamed_from for change in found.values())}
+    rest = [each for each in changes if each.path not in paired and not each.binary]
+    for old_path, new_path in Renames(rest).new_path.items():
+        source, target = by_path[old_path], by_path[new_path]
+        if kind(source) == kind(target):
+            hunks = hunks_between(data_of(source.old), data_of(target.new))
+            found[new_path] = FileChange(
+                new_path, source.old, target.new, hunks, renamed_from=old_path
+            )
     return found
-
-
-def _text(whole_file: FileChange) -> bytes:
-    return b"".join(
-        line for edit in edits_in(whole_file.hunks) for line in edit.removed + edit.added
-    )
 
 
 def _pieces(change: FileChange, size: int) -> Iterator[FileChange]:
     """Cut a file's hunks between lines. A line that is too long by itself stays whole."""
-    room = max(size - _HEADERS, size // 2)
-    if len(change.hunks) <= room:
+    byte_budget = max(size - _HEADERS, size // 2)
+    if len(change.hunks) <= byte_budget:
         yield change
         return
     piece = bytearray()
-    for hunk in _short_hunks(change.hunks, room):
-        if piece and len(piece) + len(hunk) > room:
+    for hunk in _short_hunks(change.hunks, byte_budget):
+        if piece and len(piece) + len(hunk) > byte_budget:
             yield change._replace(hunks=bytes(piece))
             piece.clear()
         piece += hunk
     yield change._replace(hunks=bytes(piece))
 
 
-def _short_hunks(hunks: bytes, room: int) -> Iterator[bytes]:
-    lines: list[bytes] = []
-    old = new = length = 0
-    for line in [*split_lines(hunks), b"@@ -0 +0"]:
-        header = _HUNK.match(line)
-        if lines and (header or (length + len(line) > room and line[:1] != b"\\")):
-            removed = sum(each[:1] in b"- " for each in lines)
-            added = sum(each[:1] in b"+ " for each in lines)
-            yield b"@@ -%d,%d +%d,%d @@\n" % (old, removed, new, added) + b"".join(lines)
-            old, new, lines, length = old + removed, new + added, [], 0
-        if header:
-            old, new = int(header[1]), int(header[2])
-        else:
-            lines.append(line)
-            length += len(line)
+def _short_hunks(hunks: bytes, byte_budget: int) -> Iterator[bytes]:
+    for hunk in read_hunks(hunks):
+        piece: Hunk = []
+        length = 0
+        for line in hunk:
+            line_length = len(line.sign + line.text)
+            if piece and length + line_length > byte_budget:
+                yield write_hunk(piece)
+                piece, length = [], 0
+            piece.append(line)
+            length += line_length
+        yield write_hunk(piece)

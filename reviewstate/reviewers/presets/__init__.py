@@ -9,8 +9,20 @@ from reviewstate.reviewers.presets.plans import Plan, SubProject
 
 # What may be the settings of some tool.
 ANY_SETTINGS = (
-    *("*.toml", "*.cfg", "*.ini", "*.y*ml", "*.json", "*.jsonc", "*.config.*", ".*rc", ".*rc.*"),
-    *(".*ignore", ".flake8", ".bandit", ".editorconfig", "conftest.py"),
+    "*.toml",
+    "*.cfg",
+    "*.ini",
+    "*.y*ml",
+    "*.json",
+    "*.jsonc",
+    "*.config.*",
+    ".*rc",
+    ".*rc.*",
+    ".*ignore",
+    ".flake8",
+    ".bandit",
+    ".editorconfig",
+    "conftest.py",
 )
 
 

@@ -54,23 +54,23 @@ class Plan(NamedTuple):
     writes: bool = False
 
 
-def as_given(site: SubProject, command: list[str]) -> list[Plan]:
+def as_given(project: SubProject, command: list[str]) -> list[Plan]:
     """Run the command as it is."""
     return [Plan(command)]
 
 
-def mypy(site: SubProject, command: list[str]) -> list[Plan]:
+def mypy(project: SubProject, command: list[str]) -> list[Plan]:
     """Check what the settings name; or else everything, or failing that only the packages."""
-    command = [*command, *_interpreter(site, "--python-executable")]
-    settings = _mypy_settings(site)
-    checks = functools.partial(_mypy_reports_on, site, settings)
+    command = [*command, *_interpreter(project, "--python-executable")]
+    settings = _mypy_settings(project)
+    checks = functools.partial(_mypy_reports_on, project, settings)
     writes = any(key.endswith(("_report", "junit_xml")) for key in settings)
     if settings.keys() & {"files", "packages", "modules"}:
         return [Plan(command, checks, writes)]
     everything = ["--exclude", _BUILT, "."]
     targets = [everything]
     # Two scripts or tests of one name in different directories make mypy give up.
-    packages = {path.partition("/")[0] for path in site.paths() if _marks_package(path)}
+    packages = {path.partition("/")[0] for path in project.paths() if _marks_package(path)}
     packages -= {"test", "tests"}
     if packages:
         targets.append(["--", *sorted(packages)])
@@ -78,29 +78,29 @@ def mypy(site: SubProject, command: list[str]) -> list[Plan]:
     return [Plan([*command, *each], checks, writes) for each in targets]
 
 
-def pyright(site: SubProject, command: list[str]) -> list[Plan]:
+def pyright(project: SubProject, command: list[str]) -> list[Plan]:
     """Check what the settings include, with the project's own Python."""
-    included = _pyright_globs(site, "include") or [site.directory]
-    excluded = _pyright_globs(site, "exclude") or [posixpath.join(site.directory, "**/.*")]
-    excluded += _pyright_globs(site, "ignore")
+    included = _pyright_globs(project, "include") or [project.directory]
+    excluded = _pyright_globs(project, "exclude") or [posixpath.join(project.directory, "**/.*")]
+    excluded += _pyright_globs(project, "ignore")
 
     def checks(path: str) -> bool:
-        path = posixpath.join(site.directory, path)
+        path = posixpath.join(project.directory, path)
         return is_under(path, included) and not is_under(path, excluded)
 
-    return [Plan([*command, *_interpreter(site, "--pythonpath")], checks)]
+    return [Plan([*command, *_interpreter(project, "--pythonpath")], checks)]
 
 
-def eslint(site: SubProject, command: list[str]) -> list[Plan]:
+def eslint(project: SubProject, command: list[str]) -> list[Plan]:
     """Do not fail because a finding that the project had suppressed in bulk is fixed."""
-    if site.has("eslint-suppressions.json"):
+    if project.has("eslint-suppressions.json"):
         return [Plan([command[0], "--pass-on-unpruned-suppressions", *command[1:]])]
     return [Plan(command)]
 
 
-def oxlint(site: SubProject, command: list[str]) -> list[Plan]:
+def oxlint(project: SubProject, command: list[str]) -> list[Plan]:
     """Leave out what is in an ignored directory, which oxlint does not for a file it is given."""
-    lines = [line.strip() for line in site.text(".eslintignore").splitlines()]
+    lines = [line.strip() for line in project.text(".eslintignore").splitlines()]
     if any(line.startswith("!") for line in lines):
         return [Plan(command)]
     names = [line.rstrip("/") for line in lines if line and not line.startswith("#")]
@@ -110,47 +110,47 @@ def oxlint(site: SubProject, command: list[str]) -> list[Plan]:
     return [Plan([command[0], *options, *command[1:]], lambda path: not is_under(path, relative))]
 
 
-def bandit(site: SubProject, command: list[str]) -> list[Plan]:
+def bandit(project: SubProject, command: list[str]) -> list[Plan]:
     """Name the settings, which Bandit does not look for when it is given files."""
     options = []
-    if site.has(".bandit"):
+    if project.has(".bandit"):
         options += ["--ini", ".bandit"]
     for name in ("bandit.yaml", "bandit.yml"):
-        if site.has(name):
+        if project.has(name):
             options += ["-c", name]
-    if tool_table(site.text("pyproject.toml"), "bandit"):
+    if tool_table(project.text("pyproject.toml"), "bandit"):
         options += ["-c", "pyproject.toml"]
     return [Plan([command[0], *options, *command[1:]])]
 
 
-def tsc(site: SubProject, command: list[str]) -> list[Plan]:
+def tsc(project: SubProject, command: list[str]) -> list[Plan]:
     """Build a project that has references, since checking it would read stale output or nothing."""
-    checks = functools.partial(_has_types_checked, site)
-    if json_with_comments(site.text("tsconfig.json")).get("references"):
+    checks = functools.partial(_has_types_checked, project)
+    if json_with_comments(project.text("tsconfig.json")).get("references"):
         return [Plan([command[0], "--build", *command[1:]], checks, writes=True)]
     quiet = ["--noEmit", "--emitDeclarationOnly", "false"]
     # A composite project must save its state. No run may read it: tsc 7 then leaves errors out.
-    state = ["--incremental", "--tsBuildInfoFile", f"{{scratch}}/{site.directory}/tsbuildinfo"]
+    state = ["--incremental", "--tsBuildInfoFile", f"{{scratch}}/{project.directory}/tsbuildinfo"]
     return [Plan([*command, "--project", ".", *quiet, *state], checks)]
 
 
-def golangci(site: SubProject, command: list[str]) -> list[Plan]:
+def golangci(project: SubProject, command: list[str]) -> list[Plan]:
     """It reports nothing in a generated file."""
-    return [Plan(command, functools.partial(_is_not_generated, site))]
+    return [Plan(command, functools.partial(_is_not_generated, project))]
 
 
-def clippy(site: SubProject, command: list[str]) -> list[Plan]:
+def clippy(project: SubProject, command: list[str]) -> list[Plan]:
     """Run once for a whole Cargo workspace, and leave its lock file as it is."""
-    above = (SubProject(site.tree, directory) for directory in parents(site.directory))
+    above = (SubProject(project.tree, directory) for directory in parents(project.directory))
     if any("[workspace" in outer.text("Cargo.toml") for outer in above):
         return []
-    if site.has("Cargo.lock"):
+    if project.has("Cargo.lock"):
         return [Plan([*command[:2], "--locked", *command[2:]])]
     return [Plan(command, writes=True)]
 
 
-def _interpreter(site: SubProject, option: str) -> list[str]:
-    for directory in own_directories(site.tree.root, site.directory):
+def _interpreter(project: SubProject, option: str) -> list[str]:
+    for directory in own_directories(project.tree.root, project.directory):
         if os.path.exists(f"{directory}/python"):
             return [option, f"{directory}/python"]
     return []
@@ -160,15 +160,15 @@ def _marks_package(path: str) -> bool:
     return re.fullmatch(r"src/.*\.py|\w+/__init__\.py", path) is not None
 
 
-def _mypy_settings(site: SubProject) -> Object:
+def _mypy_settings(project: SubProject) -> Object:
     """Return them in the shape that they have in pyproject.toml."""
     for name in ("mypy.ini", ".mypy.ini", "pyproject.toml", "setup.cfg"):
         if name.endswith(".toml"):
-            table = tool_table(site.text(name), "mypy")
+            table = tool_table(project.text(name), "mypy")
             if table:
                 return table
             continue
-        sections = ini_sections(site.text(name))
+        sections = ini_sections(project.text(name))
         if "mypy" in sections:
             overrides = [
                 {**options, "module": re.split(r"\s*,\s*", title.removeprefix("mypy-"))}
@@ -179,9 +179,9 @@ def _mypy_settings(site: SubProject) -> Object:
     return {}
 
 
-def _mypy_reports_on(site: SubProject, settings: Object, path: str) -> bool:
+def _mypy_reports_on(project: SubProject, settings: Object, path: str) -> bool:
     """mypy lists a file among its sources even if it is told to ignore its errors."""
-    if re.search(r"(?m)^# mypy:.*\bignore[-_]errors\b", site.text(path)):
+    if re.search(r"(?m)^# mypy:.*\bignore[-_]errors\b", project.text(path)):
         return False
     # `shop.*` includes `shop` itself, and the package may be in any directory.
     dotted = "." + posixpath.splitext(path)[0].removesuffix("/__init__").replace("/", ".")
@@ -194,32 +194,35 @@ def _mypy_reports_on(site: SubProject, settings: Object, path: str) -> bool:
     return str(ignored).lower() not in ("true", "yes", "on", "1")
 
 
-def _pyright_globs(site: SubProject, key: str) -> list[str]:
+def _pyright_globs(project: SubProject, key: str) -> list[str]:
     """Return one list of globs, as paths from the top of the workspace."""
-    own = json_with_comments(site.text("pyrightconfig.json"))
-    own = own or tool_table(site.text("pyproject.toml"), "pyright")
-    for directory, settings in with_extended(site.text, own):
+    own = json_with_comments(project.text("pyrightconfig.json"))
+    own = own or tool_table(project.text("pyproject.toml"), "pyright")
+    for directory, settings in with_extended(project.text, own):
         if key in settings:
             return [
-                posixpath.join(site.directory, directory, each) for each in strings(settings[key])
+                posixpath.join(project.directory, directory, each)
+                for each in strings(settings[key])
             ]
     return []
 
 
-def _has_types_checked(site: SubProject, path: str) -> bool:
+def _has_types_checked(project: SubProject, path: str) -> bool:
     """Some files of a TypeScript program are only parsed."""
-    directives = re.findall(r"(?m)^\s*//\s*@ts-(check|nocheck)\b", site.text(path))
-    if "nocheck" in directives or _has_tsc_option(site, path, "noCheck"):
+    directives = re.findall(r"(?m)^\s*//\s*@ts-(check|nocheck)\b", project.text(path))
+    if "nocheck" in directives or _has_tsc_option(project, path, "noCheck"):
         return False
     if directives or not path.endswith((".js", ".jsx", ".mjs", ".cjs")):
         return True
-    return _has_tsc_option(site, path, "checkJs")
+    return _has_tsc_option(project, path, "checkJs")
 
 
-def _has_tsc_option(site: SubProject, path: str, option: str) -> bool:
+def _has_tsc_option(project: SubProject, path: str, option: str) -> bool:
     """Go by the nearest tsconfig.json. Settings that it takes from a package are not seen."""
-    above = [SubProject(site.tree, each) for each in parents(posixpath.join(site.directory, path))]
-    home = next((each for each in above if each.has("tsconfig.json")), site)
+    above = [
+        SubProject(project.tree, each) for each in parents(posixpath.join(project.directory, path))
+    ]
+    home = next((each for each in above if each.has("tsconfig.json")), project)
     for _, settings in with_extended(home.text, json_with_comments(home.text("tsconfig.json"))):
         options = as_object(settings.get("compilerOptions"))
         if option in options:
@@ -227,8 +230,8 @@ def _has_tsc_option(site: SubProject, path: str, option: str) -> bool:
     return False
 
 
-def _is_not_generated(site: SubProject, path: str) -> bool:
-    return re.search(r"(?m)^// Code generated .* DO NOT EDIT\.$", site.text(path)) is None
+def _is_not_generated(project: SubProject, path: str) -> bool:
+    return re.search(r"(?m)^// Code generated .* DO NOT EDIT\.$", project.text(path)) is None
 
 
 def ini_sections(text: str) -> dict[str, Object]:

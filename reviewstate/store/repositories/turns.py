@@ -1,7 +1,7 @@
-"""What each turn changed, and where each session last looked."""
+"""What each turn changed, and each session's baselines."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from reviewstate.model.files import File
@@ -75,16 +75,6 @@ class Turns(Repository):
         for edit in edits:
             self._db.change(sql.EDIT_SET_OWED, id=edit.id, owed=owed)
 
-    def reject(self, edits: Sequence[FileEdit]) -> None:
-        """Mark one workspace's edits as rejected by their session's latest review.
-
-        Its findings say nothing of the session's other workspaces, which are owed a new one.
-        """
-        for edit in edits[:1]:
-            elsewhere = [each for each in self.open_edits(edit.session) if each.root != edit.root]
-            self.set_owed(elsewhere, Owed.UNREVIEWED)
-        self.set_owed(edits, Owed.REJECTED)
-
     def add_commits(self, commits: Iterable[Commit]) -> None:
         """Store the commits that a turn made."""
         for commit in commits:
@@ -95,34 +85,39 @@ class Turns(Repository):
         rows = self._db.rows(sql.COMMIT_PREFIXED, **prefix_range(prefix))
         return [to_record(Commit, row) for row in rows]
 
-    def marks(self, session_id: str) -> dict[str, Baseline]:
-        """Return a session's marks, by workspace."""
-        found = map(_mark, self._db.rows(sql.MARK_LIST, session=session_id))
-        return {mark.root: mark for mark in found}
+    def baselines(self, session_id: str) -> dict[str, Baseline]:
+        """Return a session's baselines, by workspace."""
+        found = map(_baseline, self._db.rows(sql.MARK_LIST, session=session_id))
+        return {baseline.root: baseline for baseline in found}
 
     def neighbours(self, session_id: str, root: str) -> list[Baseline]:
-        """List the marks of the other sessions that were last seen running in a workspace."""
+        """List the baselines of the other sessions that were last seen running in a workspace."""
         rows = self._db.rows(sql.MARK_NEIGHBOURS, session=session_id, root=os.fsencode(root))
-        return list(map(_mark, rows))
+        return list(map(_baseline, rows))
 
-    def marked_by(self, root: str) -> list[str]:
-        """List the sessions that have a mark in a workspace, running or not."""
+    def sessions_with_baseline(self, root: str) -> list[str]:
+        """List the sessions that have a baseline in a workspace, running or not."""
         rows = self._db.rows(sql.MARK_SESSIONS, root=os.fsencode(root))
         return [row["session"] for row in rows]
 
-    def move_mark(self, mark: Baseline, old: Baseline | None) -> None:
-        """Store a mark, and let go of the snapshot that it no longer needs."""
-        row = mark._asdict() | {"root": os.fsencode(mark.root), "branch": mark.refs.branch}
-        row |= {name: " ".join(getattr(mark.refs, name)) for name in _LISTS}
+    def move_baseline(self, baseline: Baseline, old: Baseline | None) -> None:
+        """Store a baseline, and let go of the snapshot that it no longer needs."""
+        row = baseline._asdict() | {
+            "root": os.fsencode(baseline.root),
+            "branch": baseline.refs.branch,
+        }
+        row |= {name: " ".join(getattr(baseline.refs, name)) for name in _LISTS}
         self._db.change(sql.MARK_PUT, **row)
-        if old is None or old.snapshot != mark.snapshot:
-            Snapshots(self._db).release(old and old.snapshot, mark.snapshot)
+        if old is None or old.snapshot != baseline.snapshot:
+            Snapshots(self._db).release(old and old.snapshot, baseline.snapshot)
 
-    def drop_marks(self, marks: Iterable[Baseline]) -> None:
-        """Forget marks, with their snapshots."""
-        for mark in marks:
-            self._db.change(sql.MARK_REMOVE, session=mark.session, root=os.fsencode(mark.root))
-            Snapshots(self._db).release(mark.snapshot)
+    def drop_baselines(self, baselines: Iterable[Baseline]) -> None:
+        """Forget baselines, with their snapshots."""
+        for baseline in baselines:
+            self._db.change(
+                sql.MARK_REMOVE, session=baseline.session, root=os.fsencode(baseline.root)
+            )
+            Snapshots(self._db).release(baseline.snapshot)
 
     def _edits(self, statement: str, **parameters: Any) -> list[FileEdit]:
         return [_edit(row) for row in self._db.rows(statement, **parameters)]
@@ -140,6 +135,6 @@ def _edit(row: Row) -> FileEdit:
     )
 
 
-def _mark(row: Row) -> Baseline:
+def _baseline(row: Row) -> Baseline:
     refs = Refs(row["branch"], *(tuple(row[name].split()) for name in _LISTS))
     return to_record(Baseline, row, root=os.fsdecode(row["root"]), refs=refs)

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from reviewstate.vcs import diff as matching
 from reviewstate.vcs.diff import diff
 from reviewstate.vcs.merge import join, transplant
-from reviewstate.vcs.patch import take_back
+
+from support import take_back
 
 versions = st.lists(st.integers(0, 12).map(lambda n: b"%d\n" % n), max_size=40)
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 
 from reviewstate.config.load import Config, load_config
+from reviewstate.gate import lifecycle
 from reviewstate.store.database import Store
 from reviewstate.store.transaction import Transaction
 from reviewstate.transcripts.capture import catch_up_with
@@ -15,7 +16,7 @@ from reviewstate.util.errors import ToolError
 def finish_abandoned(store: Store, config: Config, root: str, but: str) -> None:
     """Do for a workspace's dead sessions what their end would have done."""
     with store.read() as tx:
-        others = [session for session in tx.turns.marked_by(root) if session != but]
+        others = [session for session in tx.turns.sessions_with_baseline(root) if session != but]
         dead = {each: tx.presence.get(each) for each in others if not tx.presence.running(each)}
     for session, presence in dead.items():
         if presence:
@@ -34,10 +35,14 @@ def record_hand_overs(store: Store, config_path: str) -> None:
     with store.read() as tx:
         blocked = [each.session for each in tx.overview.blocked()]
         unrecorded = [session for session in blocked if has_unrecorded_hand_over(tx, session)]
-        marks = [mark for session in unrecorded for mark in tx.turns.marks(session).values()]
-    for mark in marks:
+        baselines = [
+            baseline for session in unrecorded for baseline in tx.turns.baselines(session).values()
+        ]
+    for baseline in baselines:
         with contextlib.suppress(ToolError, OSError):  # its workspace may be out of reach
-            _record_last_turn(store, load_config(mark.root, config_path), mark.session, mark.root)
+            _record_last_turn(
+                store, load_config(baseline.root, config_path), baseline.session, baseline.root
+            )
 
 
 def has_unrecorded_hand_over(tx: Transaction, session: str) -> bool:
@@ -48,7 +53,7 @@ def has_unrecorded_hand_over(tx: Transaction, session: str) -> bool:
     presence = tx.presence.running(session)
     if presence and presence.state == "busy":
         return False
-    has_workspace = any(map(os.path.isdir, tx.turns.marks(session)))
+    has_workspace = any(map(os.path.isdir, tx.turns.baselines(session)))
     return has_workspace and not tx.turns.edits(session)
 
 
@@ -61,4 +66,4 @@ def _record_last_turn(store: Store, config: Config, session: str, root: str) -> 
         record.catch_up(recorder)
     if was_handed_over:
         with store.transaction() as tx:
-            tx.turns.reject(tx.turns.edits(session))
+            lifecycle.reject(tx, tx.turns.edits(session))

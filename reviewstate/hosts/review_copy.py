@@ -13,7 +13,7 @@ from reviewstate.secrets.paths import may_hold_secrets
 from reviewstate.util import files, limits
 from reviewstate.vcs import directory as tree
 from reviewstate.vcs.encrypted import encrypted_paths
-from reviewstate.vcs.git import Git, split
+from reviewstate.vcs.review_files import unignored_files
 
 _LARGEST_COPIED = 2 * limits.MIB
 _ROOM_FOR_COPIES = 256 * limits.MIB
@@ -85,8 +85,7 @@ def _copy_file(path: str, target: Path) -> None:
 def _listing(root: str) -> list[str]:
     """List the files that are not ignored, in `root` and in the repositories inside it."""
     if paths.is_checkout(root):
-        git = Git(root)
-        names = [*split(git.run("ls-files", "-z")), *git.status(filtered=False).untracked]
+        names = unignored_files(root)
     else:
         names = _outside_repositories(root)
     found = []

@@ -6,13 +6,11 @@ A host cannot enforce these itself in a review: the rules name the repository, a
 import os
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import NamedTuple
 
 from reviewstate.hosts.reviewer import Assignment, read_text
-from reviewstate.util import files
-from reviewstate.util.errors import ToolError
-from reviewstate.vcs.git import Git, split
+from reviewstate.vcs.review_files import matching_paths
 
 # Whichever host a file was written for, it holds for every reviewer.
 _IGNORE_FILES = (".agentignore", ".aiexclude", ".aiignore", ".geminiignore", ".qwenignore")
@@ -76,7 +74,7 @@ def excluded_names(
     for exclusion in {*exclusions, *from_ignore_files(directories, _IGNORE_FILES)}:
         prefix = os.path.join(exclusion.directory, "")
         below = [path.removeprefix(prefix) for path in name_by_path if path.startswith(prefix)]
-        for path in _matching(assignment.scratch, exclusion.patterns, below):
+        for path in matching_paths(exclusion.patterns, below, assignment.scratch):
             excluded.add(name_by_path[prefix + path])
     return excluded
 
@@ -87,24 +85,3 @@ def _directories(assignment: Assignment, names: Sequence[str]) -> list[str]:
     for directory in {os.path.dirname(name) for name in names}:
         relative.update([PurePath(directory), *PurePath(directory).parents])
     return [str(place / directory) for place in assignment.places for directory in relative]
-
-
-def _matching(scratch: str, patterns: str, paths: Sequence[str]) -> list[str]:
-    """Have git match paths, in an empty repository where no other pattern has a say."""
-    if not paths:
-        return []
-    repository = os.path.join(os.path.realpath(scratch), "exclusions")
-    git = Git(repository)
-    if not os.path.isdir(repository):
-        files.make_private_directory(repository)
-        git.run("--git-dir=.git", "init", "--quiet", "--template=")
-    patterns_file = Path(repository, ".git", "patterns")
-    patterns_file.write_bytes(os.fsencode(patterns))
-    # The hosts' own matchers disregard case.
-    settings = ("-c", f"core.excludesFile={patterns_file}", "-c", "core.ignoreCase=true")
-    # Without `./`, a leading colon would be pathspec magic.
-    asked = os.fsencode("".join(f"./{path}\0" for path in paths))
-    result = git.attempt(*settings, "check-ignore", "--no-index", "-z", "--stdin", stdin=asked)
-    if result.code not in (0, 1):
-        raise ToolError(f"cannot tell which files to keep from the reviewer ({result.complaint})")
-    return [path.removeprefix("./") for path in split(result.stdout)]

@@ -25,7 +25,7 @@ from reviewstate.hosts.reviewer import (
 )
 from reviewstate.util import files
 from reviewstate.util.jsontext import Object
-from reviewstate.vcs.git import Git
+from reviewstate.vcs.review_files import create_empty_repository
 
 _INSTRUCTIONS = {
     *("agents.md", "claude.md", "context.md", "opencode.json", "opencode.jsonc"),
@@ -60,7 +60,7 @@ def invocation(assignment: Assignment) -> ReviewerCommand:
 
     copy = copy_for_review(assignment, _INSTRUCTIONS, is_denied=denied)
     # It may read all of the nearest repository, which must not be one above the copy.
-    Git(copy).run("--git-dir=.git", "init", "--quiet", "--template=")
+    create_empty_repository(copy)
     own_home = os.path.join(scratch, "home")
     _write_settings(os.path.join(own_home, "config", "opencode"), settings)
     _link_login(os.path.join(own_home, "data", "opencode"))

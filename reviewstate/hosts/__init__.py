@@ -1,4 +1,7 @@
-"""What each agent CLI sends, writes and accepts. A host is a folder here, and a name in `NAMES`."""
+"""The agent CLIs that reviewstate works with, called hosts: what each sends, writes and accepts.
+
+To add a host, add a folder here and its name to `NAMES`.
+"""
 
 from collections.abc import Mapping
 
@@ -6,7 +9,7 @@ from reviewstate.hosts.base import Host, load_part
 from reviewstate.util.errors import require_choice
 
 NAMES = ("claude", "codex", "gemini", "pi", "opencode", "copilot", "qwen")
-# The same, as help text.
+# The names as a phrase, for help text.
 CHOICES = f"{', '.join(NAMES[:-1])} or {NAMES[-1]}"
 
 
@@ -18,7 +21,7 @@ def load_host(name: str) -> Host:
 
 
 def all_hosts() -> list[Host]:
-    """Return every host. Only their facts are loaded, and none of their parts."""
+    """Return every host. This is cheap, since it imports only each folder's `__init__.py`."""
     return [load_host(name) for name in NAMES]
 
 
@@ -46,7 +49,7 @@ def inherited_variables() -> list[str]:
 
 
 def session_in_mcp_call(metadata: Mapping[str, object]) -> str | None:
-    """Return the calling session, if its host names that on each call."""
+    """Return the id of the session that made an MCP call, if its host puts that in the metadata."""
     keys = [host.mcp_session_key for host in all_hosts() if host.mcp_session_key]
     for key in keys:
         session = metadata.get(key)

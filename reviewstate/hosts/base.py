@@ -1,4 +1,8 @@
-"""A host: the facts in its folder's `__init__.py`, and the five modules beside that."""
+"""The description of a host, which each host's `__init__.py` fills in.
+
+It also gives access to the five modules that every host's folder has: `events`, `transcript`,
+`install`, `waker` and `reviewer`.
+"""
 
 from collections.abc import Callable
 from types import ModuleType
@@ -11,7 +15,7 @@ if TYPE_CHECKING:
     from reviewstate.hosts.transcript import Transcripts
     from reviewstate.hosts.waker import Waker
 
-# Set for reviewers, whose own hooks must do nothing.
+# The environment variable that is set for a model reviewer, so that its own hooks do nothing.
 REVIEWER_VARIABLE = "REVIEWSTATE_REVIEWER"
 
 
@@ -27,11 +31,11 @@ class Host(NamedTuple):
     shell_tools: tuple[str, ...]
     # The tools that never change a file. Any other may.
     reading_tools: tuple[str, ...]
-    # How much context, or how long a reason, it passes on whole.
+    # The most bytes of a hook's context or block reason that reach the model without being cut.
     output_bytes: int
     # The command that resumes a session, in the directory where it worked. Its id comes last.
     resume: tuple[str, ...]
-    # Variables that hold the session's id.
+    # Environment variables that hold the session's id.
     session_variables: tuple[str, ...] = ()
     # Variables that only say that a process is the agent's.
     marker_variables: tuple[str, ...] = ()

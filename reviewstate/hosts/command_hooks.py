@@ -20,7 +20,10 @@ _LONGEST_PATH = 4095
 
 
 class CommandHooks:
-    """`Events` for such a host. A subclass adds what its host does differently."""
+    """Implements `Events` for a host that runs hooks as commands, in Claude Code's format.
+
+    A subclass adds what its host does differently.
+    """
 
     def __init__(self, host: Host, kinds: Mapping[str, EventKind]) -> None:
         self._host = host
@@ -31,7 +34,7 @@ class CommandHooks:
         name = as_text(payload.get("hook_event_name"))
         if name not in self._kinds:
             return None
-        # Only a subagent's events have this.
+        # Only a subagent's events have an `agent_id`.
         if payload.get("agent_id"):
             return None
         # Cursor runs the hooks in other hosts' settings.

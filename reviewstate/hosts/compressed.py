@@ -27,6 +27,7 @@ def unpacked(path: str) -> BinaryIO:
 
 
 def _unpack(packed: BinaryIO, plain: BinaryIO) -> None:
+    """Decompress every frame in `packed`, and write the result to `plain`."""
     data = packed.read(_CHUNK)
     while data:
         frame = zstandard.ZstdDecompressor().decompressobj()

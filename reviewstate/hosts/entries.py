@@ -14,7 +14,8 @@ from reviewstate.util.times import parse_time
 _LONGEST_LABEL = 200
 _LONGEST_PATH = 1023
 _MOST_EDITS = 200
-_PATCHED = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
+_MOST_BLOCKS = 100
+_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 
 # Far above any real count, and low enough that SQLite's sums cannot overflow.
 _MOST_TOKENS = 10**12
@@ -38,7 +39,7 @@ def answer(text: str, at: int) -> Entry:
 
 
 def notice(event_type: str, text: str, at: int, kind: str = "system") -> Entry:
-    """Make the entry for something that happened."""
+    """Make the entry for an event that is no message and no tool call, such as an interruption."""
     return Entry(kind=kind, text=text, role=None, at=at, event={"type": event_type})
 
 
@@ -81,7 +82,7 @@ def tool_call_in(call: Object, at: int, *, arguments_key: str, editors: Sequence
 
 def patched_files(patch: str) -> list[str]:
     """List the files that a patch for `apply_patch` changes."""
-    return [path.strip() for path in re.findall(_PATCHED, patch)]
+    return [path.strip() for path in re.findall(_PATCHED_FILE, patch)]
 
 
 def tool_result(call_id: str, output: Any, at: int, failed: bool = False) -> Entry:
@@ -106,9 +107,9 @@ def between(text: str, tag: str) -> str:
 
 
 def without_blocks(text: str, *tags: str) -> str:
-    """Return `text` less the tagged blocks that a host glued to its start or end."""
+    """Return `text` without the `<tag>...</tag>` blocks that a host added at its start or end."""
     rest = text
-    for _ in range(100):
+    for _ in range(_MOST_BLOCKS):
         length = len(rest)
         for tag in tags:
             rest = _without_block(rest, tag)
@@ -117,6 +118,36 @@ def without_blocks(text: str, *tags: str) -> str:
     if len(rest) == len(text):
         return text
     return rest.strip()
+
+
+def count(counts: Object, name: str) -> int:
+    """Return a number of tokens, or 0 if it is missing or damaged."""
+    value = as_count(counts.get(name))
+    if value is None or value > _MOST_TOKENS:
+        return 0
+    return value
+
+
+def unique_id(response_id: str, scope: str) -> str:
+    """Make a response's id unique, by adding `scope` if it is too short to be random.
+
+    Some model servers number their responses from 1.
+    """
+    if len(response_id) >= _SHORTEST_RANDOM_ID:
+        return response_id
+    return f"{scope}:{response_id}"
+
+
+def name_of(text: str) -> str:
+    """Shorten and clean an id or a model's name, so that it can be stored."""
+    return clean(text[:_LONGEST_NAME])
+
+
+def response(key: str, at: int, model: str, tokens: Tokens, replaces: bool = False) -> Usage | None:
+    """Make the usage record of one model response, or return None if it used no tokens."""
+    if not tokens.total:
+        return None
+    return Usage(name_of(key), at, name_of(model) or None, tokens, replaces)
 
 
 def _without_block(text: str, tag: str) -> str:
@@ -145,30 +176,3 @@ def _plain(value: Any) -> str:
     if isinstance(value, str):
         return value
     return json.dumps(value, ensure_ascii=False)
-
-
-def count(counts: Object, name: str) -> int:
-    """Return a number of tokens, or 0 if it is missing or damaged."""
-    value = as_count(counts.get(name))
-    if value is None or value > _MOST_TOKENS:
-        return 0
-    return value
-
-
-def unique_id(response_id: str, scope: str) -> str:
-    """Add a scope to an id that is too short to be random: some servers count from 1."""
-    if len(response_id) >= _SHORTEST_RANDOM_ID:
-        return response_id
-    return f"{scope}:{response_id}"
-
-
-def name_of(text: str) -> str:
-    """Return an id or a model's name, fit to be stored."""
-    return clean(text[:_LONGEST_NAME])
-
-
-def response(key: str, at: int, model: str, tokens: Tokens, replaces: bool = False) -> Usage | None:
-    """Make the record of a response, unless it used nothing."""
-    if not tokens.total:
-        return None
-    return Usage(name_of(key), at, name_of(model) or None, tokens, replaces)

@@ -7,7 +7,7 @@ from reviewstate.util.jsontext import Object
 
 
 class EventKind(StrEnum):
-    """What happened. Each kind has a handler in `turn/events.py`."""
+    """What happened. Each kind has a handler in `hooks/events.py`."""
 
     START = "start"
     PROMPT = "prompt"
@@ -17,7 +17,8 @@ class EventKind(StrEnum):
     SUBAGENT_END = "subagent-end"
     STOP = "stop"
     INTERRUPT = "interrupt"
-    # From hosts that have no event for an interrupt: it follows every run, and may come late.
+    # The agent waits for a prompt. Only from hosts that have no event for an interrupt.
+    # It follows every run, and may come late.
     IDLE = "idle"
     FAILURE = "failure"
     END = "end"
@@ -36,6 +37,7 @@ class Event(NamedTuple):
     model: str | None
     turn: str | None
     prompt: str
+    # A person typed the prompt; neither the host nor reviewstate made it up.
     by_person: bool
     answer: str | None
     error: str | None
@@ -64,7 +66,7 @@ class Agent(NamedTuple):
 
 
 class Events(Protocol):
-    """A host's side of a hook call."""
+    """Translates between a host's hook format and reviewstate's events."""
 
     def parse(self, payload: Object) -> Event | None:
         """Return the event, or None if it is unknown, a subagent's or another program's."""

@@ -1,4 +1,11 @@
-"""Installing into settings that list command hooks by event. Only our own entries change."""
+"""Installing into a host whose settings file lists command hooks by event.
+
+Only our own entries are changed. The file has this shape:
+
+    {"hooks": {EVENT: [GROUP, ...]}}
+    GROUP = {"matcher": ..., "hooks": [HANDLER, ...]}
+    HANDLER = {"type": "command", "command": ..., "timeout": ...}
+"""
 
 import contextlib
 import os
@@ -13,10 +20,10 @@ from reviewstate.hosts.install import Connection, SettingsEdit, Setup
 from reviewstate.util.documents import Document
 from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
 
-# How our hooks are told from everyone else's.
+# A hook is ours if its command contains this.
 _SIGNATURE = " -m reviewstate hook --host "
 _SERVER = "reviewstate"
-# The timeout of a hook that waits.
+# The timeout of a hook that waits in the background for mail.
 WAITER_SECONDS = 7 * 24 * 3600
 
 
@@ -26,19 +33,21 @@ class Hook(NamedTuple):
     event: str
     seconds: int
     matcher: str | None = None
-    # Python starts only while the doorbell file exists.
+    # The command starts Python only while the doorbell file says that mail is waiting.
     on_bell: bool = False
     # It waits in the background, to wake the session.
     waits: bool = False
 
 
-class _Installed(NamedTuple):
+class _InstalledHook(NamedTuple):
+    """One of our hooks, as it was found in the settings."""
+
     event: str
     matcher: str | None
     handler: Object
 
-    def does_all_of(self, hook: Hook, handler: Object) -> bool:
-        """Tell whether it will serve as this handler. The user may have extended it."""
+    def satisfies(self, hook: Hook, handler: Object) -> bool:
+        """Tell whether it does all that `handler` would. The user may have extended it."""
         if (self.event, self.matcher) != (hook.event, hook.matcher):
             return False
         if handler["command"] not in self.handler["command"]:
@@ -51,7 +60,10 @@ class _Installed(NamedTuple):
 
 
 class SettingsInstaller:
-    """An `Installer` for such a host. A subclass lists the hooks, and adds what differs."""
+    """Implements `Installer` by editing a host's settings.
+
+    A subclass lists the hooks, and overrides what its host does differently.
+    """
 
     hooks: tuple[Hook, ...]
     mcp_table = "mcpServers"
@@ -117,7 +129,7 @@ class SettingsInstaller:
         commands = [hook.handler["command"] for hook in installed]
         try:
             programs = {_program_of(command) for command in commands}
-            problem = self._what_is_lacking(installed, _setup_of(commands[0]))
+            problem = self._describe_missing(installed, _setup_of(commands[0]))
         except (ValueError, IndexError):
             programs = set()
             problem = "a command is not as `install` wrote it"
@@ -131,14 +143,15 @@ class SettingsInstaller:
             problem=problem,
         )
 
-    def _what_is_lacking(self, installed: list[_Installed], setup: Setup) -> str | None:
+    def _describe_missing(self, installed: list[_InstalledHook], setup: Setup) -> str | None:
+        """Say what the installed hooks lack of those that this release installs, if anything."""
         wanted = Counter(hook.event for hook in self.hooks)
         missing = wanted - Counter(hook.event for hook in installed)
         if missing:
             return f"missing for {', '.join(missing)}"
         for hook in self.hooks:
             [handler] = self._group(hook, setup)["hooks"]
-            if not any(each.does_all_of(hook, handler) for each in installed):
+            if not any(each.satisfies(hook, handler) for each in installed):
                 return f"the one for {hook.event} lacks what this release installs"
         return None
 
@@ -152,6 +165,7 @@ class SettingsInstaller:
         return {"hooks": handlers}
 
     def _edit(self, groups: dict[str, list[Object]], server: Object | None) -> list[Document]:
+        """Return the settings files with exactly these hooks of ours, and this server or none."""
         documents = [self._open(self.hooks_file())]
         _set_hooks(documents[0], groups)
         if self.mcp_file() != self.hooks_file():
@@ -161,19 +175,23 @@ class SettingsInstaller:
 
 
 def _set_hooks(document: Document, wanted: dict[str, list[Object]]) -> None:
+    """Make `wanted` our only hooks in the document, and leave everyone else's alone."""
     for event in {**document.table("hooks"), **wanted}:
         groups = document.table("hooks").get(event, [])
         if not isinstance(groups, list):
             if event in wanted:
                 raise document.refusal(f"its hooks.{event} is not a list")
             continue
-        merged = _merged(groups, list(wanted.get(event, [])))
+        merged = _with_our_groups(groups, list(wanted.get(event, [])))
         if merged != groups:
             document.put("hooks", event, merged or None)
 
 
-def _merged(groups: list[Any], ours: list[Object]) -> list[Any]:
-    """Replace our groups in place, because a host's approval of a hook may go by position."""
+def _with_our_groups(groups: list[Any], ours: list[Object]) -> list[Any]:
+    """Return an event's groups, with our old ones replaced by `ours`.
+
+    Ours keep their positions, because a host may remember its approval of a hook by position.
+    """
     merged = []
     for group in groups:
         others = [handler for handler in _handlers(group) if not _is_ours(handler)]
@@ -187,7 +205,9 @@ def _merged(groups: list[Any], ours: list[Object]) -> list[Any]:
 
 
 def _set_server(document: Document, table: str, entry: Object | None) -> None:
+    """Add our MCP server to the document, or remove it if `entry` is None."""
     found = document.table(table).get(_SERVER)
+    # In a TOML file it is one of tomlkit's tables, and not yet a plain dict.
     if hasattr(found, "unwrap"):
         found = found.unwrap()
     existing = as_object(found)
@@ -198,12 +218,12 @@ def _set_server(document: Document, table: str, entry: Object | None) -> None:
         document.put(table, _SERVER, None)
 
 
-def _our_hooks(settings: Document) -> list[_Installed]:
+def _our_hooks(settings: Document) -> list[_InstalledHook]:
     found = []
     for event, groups in settings.table("hooks").items():
         for group in as_objects(groups):
             ours = filter(_is_ours, _handlers(group))
-            found += [_Installed(event, group.get("matcher") or None, each) for each in ours]
+            found += [_InstalledHook(event, group.get("matcher") or None, each) for each in ours]
     return found
 
 
@@ -217,6 +237,7 @@ def _is_ours(handler: Any) -> bool:
 
 
 def _program_of(command: str) -> tuple[str, ...]:
+    """Return the words of a hook's command that start reviewstate, from Python's path on."""
     words = shlex.split(command)
     interpreter = words.index("-E") - 1
     subcommand = words.index("hook", words.index("-m"))
@@ -236,6 +257,7 @@ def _setup_of(command: str) -> Setup:
 
 
 def _paths_after(flag: str, commands: list[str]) -> set[str]:
+    """Return the real paths that these commands give as the value of `flag`."""
     used = set()
     for command in commands:
         with contextlib.suppress(ValueError, IndexError):

@@ -42,7 +42,7 @@ class SettingsEdit(Protocol):
 
 
 class Removal:
-    """An `SettingsEdit` that removes a file of ours, which is known to exist."""
+    """A `SettingsEdit` that removes a file of ours, which is known to exist."""
 
     changed = True
 
@@ -55,7 +55,7 @@ class Removal:
 
 
 class Connection(NamedTuple):
-    """What an installer finds of its earlier work."""
+    """What an installer finds installed in a host, for `doctor` to check."""
 
     # The file that has the hooks, or that switches them off.
     path: str

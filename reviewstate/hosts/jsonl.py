@@ -10,7 +10,7 @@ from typing import BinaryIO
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.entries import notice
 from reviewstate.hosts.reader import Reader
-from reviewstate.hosts.transcript import NoConversation, Origin, Record, Source, Sourced
+from reviewstate.hosts.transcript import KeyedEntry, NoConversation, Origin, Record, Source
 from reviewstate.model.transcripts import Cursor
 from reviewstate.util import files, limits
 from reviewstate.util.errors import InputError
@@ -21,7 +21,11 @@ _HEADER_LINES = 500
 
 
 class JsonlSource:
-    """A `Source` whose cursor is a byte offset, its line, a checksum and the reader's memory."""
+    """Implements `Source` for one JSON Lines file.
+
+    Its cursor holds a byte offset, the line number there, a checksum of what comes before that
+    offset, and the reader's memory.
+    """
 
     def __init__(self, file: BinaryIO, path: str, reader: type[Reader], cursor: Cursor) -> None:
         if checksum_before(file, cursor.position) != cursor.checksum:
@@ -74,7 +78,7 @@ class JsonlSource:
         """Close the file."""
         self._file.close()
 
-    def _entries(self, line: JsonLine) -> list[Sourced]:
+    def _entries(self, line: JsonLine) -> list[KeyedEntry]:
         if line.too_long and line.complete:
             marker = notice("record.skipped", f"Left out: {line.problem}.", 0)
             return [(f"@{line.number}:long", marker)]
@@ -82,7 +86,10 @@ class JsonlSource:
 
 
 class JsonlTranscripts:
-    """`Transcripts` for such a host. `folders` are those in its home that hold the files."""
+    """Implements `Transcripts` for a host that writes one JSON Lines file for each session.
+
+    `folders` are the folders in the host's home that hold the files.
+    """
 
     def __init__(self, host: Host, reader: type[Reader], folders: Sequence[str]) -> None:
         self.reader = reader
@@ -120,13 +127,13 @@ class JsonlTranscripts:
         for place in places:
             if os.path.lexists(place) and not os.path.isdir(place):
                 found.append(place)
-            for directory, below, names in os.walk(place, followlinks=True):
+            for directory, subdirectories, names in os.walk(place, followlinks=True):
                 real = os.path.realpath(directory)
                 if real in visited:
-                    below.clear()
+                    subdirectories.clear()
                     continue
                 visited.add(real)
-                below.sort()
+                subdirectories.sort()
                 for name in sorted(filter(self.is_transcript, names)):
                     found.append(os.path.join(directory, name))
         return sorted(found, key=lambda path: os.lstat(path).st_mtime)
@@ -151,6 +158,7 @@ class JsonlTranscripts:
             return self._read_header(file, path).session
 
     def _read_header(self, file: BinaryIO, path: str) -> Reader:
+        """Read the first lines until the session is known, and return the reader that knows it."""
         reader = self.reader({}, path)
         readable = False
         starts_damaged = False
@@ -170,7 +178,7 @@ class JsonlTranscripts:
         if not readable:
             raise InputError(f"not a {self._host.name} transcript: no line is JSON")
         if starts_damaged:
-            reader.note_session(_salvaged_id(file))
+            reader.note_session(_id_in_damaged_header(file))
         if reader.session:
             return reader
         if reader.is_bookkeeping:
@@ -189,19 +197,22 @@ def file_matches(path: str, pattern: str) -> bool:
 def _open(path: str) -> BinaryIO:
     if not path.endswith(".zst"):
         return files.open_regular(path)
-    # Only an import needs this, and hooks are not to pay for it.
+    # Imported late: zstandard and tempfile are slow to load, and no hook reads such a file.
     from reviewstate.hosts.compressed import unpacked
 
     return unpacked(path)
 
 
-def _feed(reader: Reader, line: JsonLine) -> list[Sourced]:
-    if line.record:
-        return list(reader.feed(line.record, line.number))
-    return [entry for record in line.glued for entry in reader.feed(record, line.number)]
+def _feed(reader: Reader, line: JsonLine) -> list[KeyedEntry]:
+    """Return the entries of a line, which holds several records if a newline was lost."""
+    records = [line.record] if line.record else line.glued
+    entries: list[KeyedEntry] = []
+    for record in records:
+        entries += reader.feed(record, line.number)
+    return entries
 
 
-def _salvaged_id(file: BinaryIO) -> str:
+def _id_in_damaged_header(file: BinaryIO) -> str:
     """Find the id near the start of a damaged first line, since some hosts give it only there."""
     file.seek(0)
     start = decode(file.read(4096)).partition("\n")[0]

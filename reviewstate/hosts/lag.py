@@ -7,7 +7,7 @@ _PAUSE_SECONDS = 0.02
 
 
 def wait_for(is_written: Callable[[], bool], seconds: float) -> bool:
-    """Tell whether it comes true in time."""
+    """Poll `is_written` for up to `seconds`, and tell whether it became true."""
     deadline = time.monotonic() + seconds
     while not is_written():
         if time.monotonic() > deadline:

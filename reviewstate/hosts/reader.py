@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from reviewstate.hosts.transcript import Sourced
+from reviewstate.hosts.transcript import KeyedEntry
 from reviewstate.model.transcripts import Rank, Title, Usage
 from reviewstate.util.jsontext import Object, as_text
 from reviewstate.util.strings import clean
@@ -14,7 +14,7 @@ class Reader:
 
     def __init__(self, memory: Object, path: str = "") -> None:
         self.path = path
-        # Kept in the cursor between hooks, so it stays small.
+        # What the reader must remember from one hook to the next. It is stored, so keep it small.
         self.memory = memory
         self.session = ""
         self.first_directory = ""
@@ -22,15 +22,19 @@ class Reader:
         self.branch = ""
         self.is_subagent = False
         self.parent = ""
+        # The session that this one was forked or resumed from, if the file begins with its records.
         self.continues = ""
-        # The host keeps such files beside its transcripts.
+        # The file is no transcript, but one of the host's own that it keeps beside them.
         self.is_bookkeeping = False
         self._titles: list[Title] = []
         self._usage: list[Usage] = []
 
     @property
     def undecided(self) -> bool:
-        """Whether later records will tell what the last ones were, so they must be read again."""
+        """Whether the meaning of the last records depends on later ones.
+
+        While it does, the cursor stays behind them, so that the next hook reads them again.
+        """
         return False
 
     @property
@@ -83,10 +87,10 @@ class Reader:
         self._titles = []
         return noted
 
-    def finish(self) -> list[Sourced]:
+    def finish(self) -> list[KeyedEntry]:
         """Return the entries that were held back for records that the file does not have yet."""
         return []
 
-    def feed(self, record: Object, line: int) -> Iterator[Sourced]:
+    def feed(self, record: Object, line: int) -> Iterator[KeyedEntry]:
         """Yield the entries of the next record."""
         raise NotImplementedError

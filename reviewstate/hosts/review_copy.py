@@ -11,12 +11,12 @@ from reviewstate.hosts.review_exclusions import Exclusion, excluded_names
 from reviewstate.hosts.reviewer import Assignment, store_paths
 from reviewstate.secrets.paths import may_hold_secrets
 from reviewstate.util import files, limits
-from reviewstate.vcs import directory as tree
+from reviewstate.vcs.directory import GENERATED, Directory
 from reviewstate.vcs.encrypted import encrypted_paths
 from reviewstate.vcs.review_files import unignored_files
 
 _LARGEST_COPIED = 2 * limits.MIB
-_ROOM_FOR_COPIES = 256 * limits.MIB
+_TOTAL_BYTES = 256 * limits.MIB
 _MOST_WALKED = 200_000
 
 
@@ -26,17 +26,20 @@ def copy_for_review(
     exclusions: Sequence[Exclusion] = (),
     is_denied: Callable[[str], bool] = lambda name: False,
 ) -> str:
-    """Copy the ordinary files into the scratch directory, and return the copy's path.
+    """Copy the files that a reviewer may read into the scratch directory, and return that path.
 
-    `instructions` are the lower-case names of what the host would obey, which is left out.
-    So is what the host's settings deny: `exclusions`, or `is_denied` if git cannot match that.
+    Besides secrets and the store, two kinds of file are left out:
+
+    - those that the host would obey, such as AGENTS.md. `instructions` has their lower-case names.
+    - those that the host's settings deny. `exclusions` has the rules that git can match, and
+      `is_denied` applies any others.
     """
     copy = os.path.join(os.path.realpath(assignment.scratch), "files")
     files.make_private_directory(copy)
     root = os.path.realpath(assignment.root)
-    source = tree.Directory(root)
+    source = Directory(root)
     store = _store_prefixes(assignment)
-    room = _ROOM_FOR_COPIES
+    byte_budget = _TOTAL_BYTES
     for name in _readable_names(assignment, exclusions):
         path = os.path.join(root, name)
         if is_denied(name) or _is_withheld(name, path, store, instructions):
@@ -46,15 +49,16 @@ def copy_for_review(
             found = source.lstat(name)
             if found is None or not stat.S_ISREG(found.st_mode):
                 continue
-            if found.st_size <= min(room, _LARGEST_COPIED):
-                room -= found.st_size
+            if found.st_size <= min(byte_budget, _LARGEST_COPIED):
+                byte_budget -= found.st_size
                 _copy_file(path, Path(copy, name))
     return copy
 
 
 def _readable_names(assignment: Assignment, exclusions: Sequence[Exclusion]) -> list[str]:
+    """List the project's files, without those that are excluded or that git keeps encrypted."""
     root = assignment.places[0]
-    names = _listing(root)
+    names = _list_files(root)
     left_out = excluded_names(assignment, names, exclusions)
     # A copy of the index is no checkout, so its files' attributes are asked of the original.
     original = next(filter(paths.is_checkout, assignment.places), root)
@@ -63,7 +67,10 @@ def _readable_names(assignment: Assignment, exclusions: Sequence[Exclusion]) -> 
 
 
 def _store_prefixes(assignment: Assignment) -> tuple[str, ...]:
-    """Return how the paths of the store's files begin. Others are named after the database."""
+    """Return the prefixes of the paths that belong to the store.
+
+    The database's own path is a prefix too, because other files are named after it.
+    """
     return tuple(f"{path}/" if os.path.isdir(path) else path for path in store_paths(assignment))
 
 
@@ -82,35 +89,32 @@ def _copy_file(path: str, target: Path) -> None:
     target.write_bytes(content)
 
 
-def _listing(root: str) -> list[str]:
+def _list_files(root: str) -> list[str]:
     """List the files that are not ignored, in `root` and in the repositories inside it."""
-    if paths.is_checkout(root):
-        names = unignored_files(root)
-    else:
-        names = _outside_repositories(root)
+    names = unignored_files(root) if paths.is_checkout(root) else _list_plain_folder(root)
     found = []
-    source = tree.Directory(root)
+    source = Directory(root)
     for name in dict.fromkeys(names):
         path = os.path.join(root, name)
         if paths.is_checkout(path) and source.is_directory(name):
-            found += [f"{name}/{inner}" for inner in _listing(path)]
+            found += [f"{name}/{inner}" for inner in _list_files(path)]
         else:
             found.append(name)
     return found
 
 
-def _outside_repositories(root: str) -> list[str]:
+def _list_plain_folder(root: str) -> list[str]:
     """List a plain folder's files, with each repository in it as one name, as git would."""
     names = []
-    for directory, below, here in os.walk(root):
+    for directory, subdirectories, file_names in os.walk(root):
         if paths.is_checkout(directory):
             names.append(os.path.relpath(directory, root))
-            below.clear()
-        elif "pyvenv.cfg" in here and directory != root:
-            below.clear()
+            subdirectories.clear()
+        elif "pyvenv.cfg" in file_names and directory != root:
+            subdirectories.clear()
         else:
-            names += [os.path.relpath(os.path.join(directory, name), root) for name in here]
-            below[:] = [name for name in below if name not in tree.GENERATED]
+            names += [os.path.relpath(os.path.join(directory, name), root) for name in file_names]
+            subdirectories[:] = [name for name in subdirectories if name not in GENERATED]
         if len(names) > _MOST_WALKED:
             break
     return names

@@ -68,7 +68,9 @@ def excluded_names(
     assignment: Assignment, names: Sequence[str], exclusions: Sequence[Exclusion]
 ) -> set[str]:
     """Return the files among `names` that an ignore file or one of the `exclusions` covers."""
-    name_by_path = {f"{place}/{name}": name for place in assignment.places for name in names}
+    name_by_path: dict[str, str] = {}
+    for place in assignment.places:
+        name_by_path |= {f"{place}/{name}": name for name in names}
     directories = _directories(assignment, names)
     excluded = set()
     for exclusion in {*exclusions, *from_ignore_files(directories, _IGNORE_FILES)}:
@@ -80,7 +82,10 @@ def excluded_names(
 
 
 def _directories(assignment: Assignment, names: Sequence[str]) -> list[str]:
-    """List each directory that leads to a file. An ignore file in one may itself be unlisted."""
+    """List every directory above one of the files, to look for ignore files in.
+
+    An ignore file may itself be ignored by git, so it need not be among `names`.
+    """
     relative = set()
     for directory in {os.path.dirname(name) for name in names}:
         relative.update([PurePath(directory), *PurePath(directory).parents])

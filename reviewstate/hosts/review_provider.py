@@ -20,9 +20,9 @@ def no_model_chosen(host: str) -> ToolError:
     return ToolError(f"cannot tell which provider you chose for {host}: {_remedy(host)}")
 
 
-def require_same_provider(host: str, users_model: str, projects_model: str) -> None:
+def require_same_provider(host: str, user_model: str, project_model: str) -> None:
     """Fail if the project's `PROVIDER/MODEL` has another provider than the user's."""
-    if _provider(users_model) != _provider(projects_model):
+    if _provider(user_model) != _provider(project_model):
         raise ToolError(
             f"the project's settings choose another provider for {host} than yours do: "
             + _remedy(host)
@@ -38,11 +38,11 @@ def only_in_project(host: str, setting: str) -> ToolError:
 
 
 def require_own_endpoint(
-    host: str, names: Iterable[str], users: Mapping[str, str], projects: Mapping[str, str]
+    host: str, names: Iterable[str], from_user: Mapping[str, str], from_project: Mapping[str, str]
 ) -> None:
     """Fail if the project sets one of these variables, and the user leaves it to the host."""
     for name in names:
-        if projects.get(name) and not users.get(name):
+        if from_project.get(name) and not from_user.get(name):
             raise only_in_project(host, name)
 
 

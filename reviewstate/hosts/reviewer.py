@@ -49,11 +49,11 @@ class Assignment(NamedTuple):
 
     def prompt(self, location: str, whole_diff_path: str | None = None) -> str:
         """Return the whole request, for a reviewer that finds the files in `location`."""
-        places = f"The files are in {location}."
+        where = f"The files are in {location}."
         if self.whole_diff is not None and whole_diff_path:
-            places += f" The whole change is in {whole_diff_path}."
+            where += f" The whole change is in {whole_diff_path}."
         # The diff never comes first, where a host would take `/name` or `!name` for a command.
-        return f"{self.brief}\n\n{places}\n\nThe change:\n\n{self.diff}"
+        return f"{self.brief}\n\n{where}\n\nThe change:\n\n{self.diff}"
 
 
 class ReviewerCommand(NamedTuple):
@@ -66,11 +66,11 @@ class ReviewerCommand(NamedTuple):
 
 
 class ModelReviewer(NamedTuple):
-    """A host as a reviewer."""
+    """How to run a host as a model reviewer, and where to find its answer."""
 
     # Prepares a read-only run, confined as docs/model-reviewers.md describes.
     invocation: Callable[[Assignment], ReviewerCommand]
-    # Where the run's JSON output has the model's text, unless it prints just that.
+    # The key of the model's text in the run's JSON output. Empty if the run prints plain text.
     answer_key: str = ""
 
     def answer(self, output: str) -> str:
@@ -144,13 +144,19 @@ def write_text(path: str, text: str) -> None:
 
 
 def link_if_present(path: str, directory: str) -> None:
-    """Link a user's file into a directory. No token is copied, and a refreshed one is saved."""
+    """Put a symbolic link to one of the user's files in a directory, if the file exists.
+
+    With a link, no login token is copied, and one that the host refreshes is saved for the user.
+    """
     if os.path.exists(path):
         os.symlink(os.path.abspath(path), os.path.join(directory, os.path.basename(path)))
 
 
 def store_paths(assignment: Assignment) -> list[str]:
-    """List the store's directory, or only its files if the reviewer has to work in there."""
+    """List the paths to hide from a reviewer so that it cannot read the store.
+
+    That is the store's directory, or only the database's files if the review itself runs in there.
+    """
     database = os.path.realpath(assignment.database)
     directory = os.path.dirname(database)
     needed = (assignment.root, assignment.scratch)

@@ -20,7 +20,7 @@ _KINDS = {
 
 
 class ScriptEvents(CommandHooks):
-    """`Events` for such a host. A subclass adds what its host does differently."""
+    """Implements `Events` for our script. A subclass adds what its host does differently."""
 
     def __init__(self, host: Host) -> None:
         super().__init__(host, _KINDS)

@@ -16,7 +16,7 @@ _SETUP = re.compile(r"^const SETUP = (\{.*\});$", re.MULTILINE)
 
 
 class _Script:
-    """An `SettingsEdit` that writes a whole file."""
+    """A `SettingsEdit` that writes a whole file."""
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
@@ -32,7 +32,10 @@ class _Script:
 
 
 class ScriptInstaller:
-    """An `Installer` for such a host. The packaged script has the line `const SETUP = {};`."""
+    """Implements `Installer` by copying our script into the host's home.
+
+    The packaged script has the line `const SETUP = {};`, which is filled in with the commands.
+    """
 
     next_step = ""
     without_mcp = ""

@@ -7,7 +7,7 @@ from reviewstate.hosts.waker import NUDGE, Waker
 
 
 class ScriptWaker(Waker):
-    """The `Waker` of such a host."""
+    """Wakes a session by printing a prompt, which our script in the host then submits."""
 
     def can_wait(self, agent: str) -> bool:
         """Allow it always, since the script starts a waiter only in a terminal."""

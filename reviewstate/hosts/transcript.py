@@ -1,7 +1,7 @@
 """What a host's `transcript.py` must provide.
 
 A location is any string by which the host can find one session: the path of a file, say, or that
-of a database and a key. Others only store it and hand it back, and so too with the cursor.
+of a database and a key. Other code only stores locations and cursors, and hands them back.
 """
 
 import zlib
@@ -11,22 +11,17 @@ from typing import NamedTuple, Protocol
 from reviewstate.model.records import Entry
 from reviewstate.model.transcripts import Cursor, Title, Usage
 
-# An entry, after the key by which it is known if it is read again.
-Sourced = tuple[str, Entry]
-
-
-def checksum(text: str) -> int:
-    """Return a number that stands for a text in a key or a cursor. These are stored."""
-    return zlib.crc32(text.encode(errors="replace"))
+# A key and an entry. By the key, an entry that is read twice is stored only once.
+KeyedEntry = tuple[str, Entry]
 
 
 class Record(NamedTuple):
-    """What came of one line or row."""
+    """What was read from one line or row of a transcript."""
 
     number: int
     # The bytes that it took to read.
     size: int
-    entries: list[Sourced]
+    entries: list[KeyedEntry]
     # Where the session was working, if that is known.
     directory: str = ""
     # Why it could not be read, if it is damaged.
@@ -49,7 +44,7 @@ class Origin(NamedTuple):
 
 
 class NoConversation(Exception):
-    """Why a transcript that is not damaged gives nothing to store."""
+    """Raised for a transcript that is not damaged but has nothing to store. It says why."""
 
 
 class Source(Protocol):
@@ -85,8 +80,17 @@ class Transcripts(Protocol):
         """List where this session's subagents may be. Hooks call this, so it must be quick."""
 
     def identify(self, location: str, excluded: Sequence[str]) -> Origin | None:
-        """Tell whose transcript this is: None if not one to import, InputError if not the host's.
+        """Tell which session a transcript belongs to.
 
-        In place of None, NoConversation can give the reason.
-        A host that must guess the directory has to try all that are in `excluded`.
+        For one that is not to be imported, return None, or raise NoConversation with the reason.
+        Raise InputError if it is not this host's. A host that must guess the session's directory
+        has to try all the directories in `excluded`.
         """
+
+
+def checksum(text: str) -> int:
+    """Return a short stand-in for a text, for use in an entry's key or a cursor.
+
+    Keys and cursors are stored, so the algorithm must not change.
+    """
+    return zlib.crc32(text.encode(errors="replace"))

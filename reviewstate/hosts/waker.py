@@ -2,17 +2,19 @@
 
 from reviewstate.model.records import MESSAGE_PREFIX, Presence
 
+# The prompt that a woken session gets.
 NUDGE = f"{MESSAGE_PREFIX} Mail has arrived for this session."
 
 
 class Waker:
-    """Starts a turn in an idle session. A subclass offers one of two ways; this class, neither.
+    """Starts a turn in an idle session when mail arrives for it. This base class cannot.
 
-    A session is either nudged by whoever sends it mail, or has a hook waiting beside it.
+    A subclass offers one of two ways. Either the sender wakes the session from outside (`nudge`),
+    or a hook waits in the session's background (`can_wait`, and then `end_wait` or `post`).
     """
 
     can_nudge = False
-    # A wake fires no prompt event, so the waiting hook begins the run and calls `post`.
+    # Waking it fires no prompt event, so the waiting hook begins the run and calls `post`.
     posts_mail = False
 
     def nudge(self, presence: Presence) -> None:

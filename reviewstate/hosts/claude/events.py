@@ -21,10 +21,10 @@ _KINDS = {
 
 class _ClaudeEvents(CommandHooks):
     def refine(self, event: Event, payload: Object) -> Event | None:
-        if _is_another_agents(event, payload):
+        if _is_from_another_agent(event, payload):
             return None
         if event.kind is EventKind.FAILURE:
-            # Its last message is the error's text.
+            # After a failure, the field for the last answer holds the error's text.
             return event._replace(answer=None, error=event.answer or event.error)
         if event.prompt.startswith(INJECTED):
             return event._replace(by_person=False)
@@ -39,11 +39,11 @@ class _ClaudeEvents(CommandHooks):
         return super().agent()
 
 
-def _is_another_agents(event: Event, payload: Object) -> bool:
-    """Tell a call from Copilot CLI or from VS Code's agent, both of which run Claude's hooks.
+def _is_from_another_agent(event: Event, payload: Object) -> bool:
+    """Tell whether the call is from Copilot CLI or VS Code's agent, which also run Claude's hooks.
 
-    Their variables would also mark a Claude that runs below them, so the payload must tell.
-    Both put a time in it, and neither keeps its transcript in Claude's `projects` folder.
+    Their environment variables would also be set in a Claude that they started, so only the payload
+    can tell. Both put a time in it, and neither keeps its transcript in Claude's `projects` folder.
     """
     if "timestamp" not in payload:
         return False

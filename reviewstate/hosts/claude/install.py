@@ -14,7 +14,8 @@ class _ClaudeInstaller(SettingsInstaller):
         Hook("SessionStart", 60),
         Hook("SessionStart", WAITER_SECONDS, waits=True),
         Hook("UserPromptSubmit", 60),
-        # Esc and API errors skip Stop, and a turn that began with a wake has used its waiter up.
+        # A waiting hook exits when it wakes the session, so each prompt starts a new one.
+        # The one at Stop is not enough, because Esc and API errors skip Stop.
         Hook("UserPromptSubmit", WAITER_SECONDS, waits=True),
         Hook("PostToolUse", 10, on_bell=True),
         Hook("PostToolUseFailure", 10, on_bell=True),

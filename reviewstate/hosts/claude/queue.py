@@ -10,7 +10,7 @@ from reviewstate.hosts import entries
 from reviewstate.hosts.transcript import checksum
 from reviewstate.util.jsontext import Object, as_text
 
-# The cursor waits for the queue, so an item that nothing accounts for is given up.
+# The cursor cannot advance while an item waits, so one is dropped after this many lines.
 _MOST_LINES_WAITING = 3000
 _MOST_REMEMBERED = 20
 
@@ -24,12 +24,15 @@ class Queued(NamedTuple):
 
     @property
     def key(self) -> str:
-        """Its source key."""
+        """The key under which its entry is stored."""
         return f"queued:{self.line}:{_checksum(self.text)}"
 
 
 class Queue:
-    """Follows the queue. No text goes into `memory`, which is stored without redaction."""
+    """Replays the log of the queue, to find the prompts that have no row of their own.
+
+    `memory` is stored without redaction, so it gets only checksums and never a prompt's text.
+    """
 
     def __init__(self, memory: Object) -> None:
         self._memory = memory
@@ -64,13 +67,13 @@ class Queue:
             self._waiting.clear()
 
     def note_prompt(self) -> None:
-        """A prompt that bypassed the queue shows that a restart has emptied it."""
+        """Note a prompt's own row. If it bypassed the queue, a restart has emptied the queue."""
         if not self._has_dequeued:
             self._waiting.clear()
         self._has_dequeued = False
 
     def attach(self, text: str) -> bool:
-        """Let an attachment stand for its item. False if the item has been released already."""
+        """Match an attachment with its queued item, and tell whether the prompt is new."""
         released = self._memory.get("released", [])
         for item in [*self._removed, *self._waiting]:
             if item.line in self._attached or not _is_same(item.text, text):
@@ -82,14 +85,17 @@ class Queue:
         return not any(key.endswith(f":{_checksum(text)}") for key in released)
 
     def release(self, line: int) -> list[Queued]:
-        """Return the removed items that no attachment stands for."""
+        """Return and forget the removed items with no attachment. Drop stale waiting ones too."""
         self._waiting = [item for item in self._waiting if line - item.line < _MOST_LINES_WAITING]
         removed = self.peek()
         self._removed = []
         return removed
 
     def peek(self) -> list[Queued]:
-        """Return those items, but go on waiting for an attachment, which then adds nothing."""
+        """Return the removed items that have no attachment yet, and keep waiting for one.
+
+        They are remembered as stored, so an attachment that comes later adds no second entry.
+        """
         if self._removed:
             keys = [*self._memory.get("released", []), *(item.key for item in self._removed)]
             self._memory["released"] = list(dict.fromkeys(keys))[-_MOST_REMEMBERED:]

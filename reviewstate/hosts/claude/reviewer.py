@@ -50,11 +50,11 @@ _ENVIRONMENT = {
 
 def invocation(assignment: Assignment) -> ReviewerCommand:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
-    users = read_settings(os.path.join(HOST.home(), "settings.json"))
-    _require_users_provider(assignment, users)
-    copy = copy_for_review(assignment, _INSTRUCTIONS, _exclusions(assignment, users))
+    user_settings = read_settings(os.path.join(HOST.home(), "settings.json"))
+    _require_users_provider(assignment, user_settings)
+    copy = copy_for_review(assignment, _INSTRUCTIONS, _exclusions(assignment, user_settings))
     settings = os.path.join(assignment.scratch, "claude-settings.json")
-    write_text(settings, json.dumps(_settings(users)))
+    write_text(settings, json.dumps(_reviewer_settings(user_settings)))
     # Safe mode still obeys settings files, the repository's too. Restricted mode reads none,
     # and confines the tools to the working directory.
     argv = ["claude", "-p", "--safe-mode", "--restricted", "--settings", settings]
@@ -65,15 +65,16 @@ def invocation(assignment: Assignment) -> ReviewerCommand:
     return ReviewerCommand(argv, copy, _ENVIRONMENT, prompt)
 
 
-def _settings(users: Object) -> Object:
-    settings = only(users, _LOGIN_SETTINGS)
-    settings["env"] = as_object(users.get("env")) | _ENVIRONMENT
+def _reviewer_settings(user_settings: Object) -> Object:
+    settings = only(user_settings, _LOGIN_SETTINGS)
+    settings["env"] = as_object(user_settings.get("env")) | _ENVIRONMENT
     settings["disableAllHooks"] = True
     return settings
 
 
-def _exclusions(assignment: Assignment, users: Object) -> list[Exclusion]:
-    layers = [users, *_managed_settings()]
+def _exclusions(assignment: Assignment, user_settings: Object) -> list[Exclusion]:
+    """Collect the files that the user's, the managed or the project's settings deny reading."""
+    layers = [user_settings, *_managed_settings()]
     layers += assignment.project_settings(_SHARED_SETTINGS)
     layers += assignment.project_settings(_LOCAL_SETTINGS)
     rules = []
@@ -90,11 +91,12 @@ def _managed_settings() -> list[Object]:
     return [read_settings(path) for path in paths]
 
 
-def _require_users_provider(assignment: Assignment, users: Object) -> None:
-    own = _provider_variables({"env": dict(os.environ)}, users, *_managed_settings())
+def _require_users_provider(assignment: Assignment, user_settings: Object) -> None:
+    """Fail if the project's settings would send the review to another provider than the user's."""
+    own = _provider_variables({"env": dict(os.environ)}, user_settings, *_managed_settings())
     shared = _provider_variables(*assignment.project_settings(_SHARED_SETTINGS))
     require_own_endpoint(HOST.name, shared, own, shared)
-    # This file is meant for the user's own choices, so it may not differ either.
+    # The local settings are meant for the user's own choices, so any difference there counts.
     local = _provider_variables(*assignment.project_settings(_LOCAL_SETTINGS))
     for name, value in local.items():
         if value != own.get(name, ""):

@@ -11,13 +11,13 @@ from reviewstate.hosts.claude.queue import Queue, Queued
 from reviewstate.hosts.entries import count, response, time_of, unique_id
 from reviewstate.hosts.jsonl import JsonlTranscripts, file_matches
 from reviewstate.hosts.reader import Reader
-from reviewstate.hosts.transcript import Origin, Sourced, Transcripts, checksum
+from reviewstate.hosts.transcript import KeyedEntry, Origin, Transcripts, checksum
 from reviewstate.model.records import COMMAND, TOOL_CALL, TOOL_RESULT, Entry
 from reviewstate.model.transcripts import Rank, Tokens, Usage
 from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
 
 _EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-_GLUED = ("system-reminder", "ide_opened_file", "ide_selection")
+_CONTEXT_TAGS = ("system-reminder", "ide_opened_file", "ide_selection")
 _BOOKKEEPING = ("summary", "file-history-snapshot", "started", "result")
 _UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
@@ -38,7 +38,7 @@ class _ClaudeReader(Reader):
     def undecided(self) -> bool:
         return not self._queue.is_empty
 
-    def feed(self, record: Object, line: int) -> Iterator[Sourced]:
+    def feed(self, record: Object, line: int) -> Iterator[KeyedEntry]:
         self.note_usage(usage_in(record))
         self._identify(record)
         if record.get("isSidechain") and not self.is_subagent:
@@ -68,10 +68,11 @@ class _ClaudeReader(Reader):
             else:
                 yield key, entry
 
-    def finish(self) -> list[Sourced]:
+    def finish(self) -> list[KeyedEntry]:
         return list(_from_queue(self._queue.peek()))
 
     def _identify(self, record: Object) -> None:
+        """Take the session's id, and its parent or predecessor, from the first record with one."""
         if self.session:
             return
         named = as_text(record.get("sessionId"))
@@ -88,6 +89,7 @@ class _ClaudeReader(Reader):
             self.session = named
 
     def _note(self, entry: Entry, record: Object) -> None:
+        """Remember what an entry means for later ones: an open question, a prompt or a title."""
         event = entry.event or {}
         if entry.event_type == TOOL_CALL and event["name"] == "AskUserQuestion":
             self.memory["asked"] = [*self.memory.get("asked", [])[-9:], event["id"]]
@@ -99,7 +101,7 @@ class _ClaudeReader(Reader):
             if text.startswith("<command-message>"):
                 self.note_title(entry.text, Rank.PROMPT, entry.at)
 
-    def _split_result(self, key: str, result: Entry, record: Object) -> Iterator[Sourced]:
+    def _split_result(self, key: str, result: Entry, record: Object) -> Iterator[KeyedEntry]:
         """Yield a tool's own output, and then what the person said in place of it."""
         event = result.event or {}
         output = entries.without_blocks(result.text, "system-reminder")
@@ -172,7 +174,7 @@ def _from_user(content: Any, record: Object, at: int) -> Iterator[Entry]:
             failed = bool(block.get("is_error"))
             yield entries.tool_result(call_id, block.get("content"), at, failed)
         else:
-            parts.append(entries.without_blocks(entries.text_of([block]), *_GLUED))
+            parts.append(entries.without_blocks(entries.text_of([block]), *_CONTEXT_TAGS))
     text = "\n".join(filter(None, parts))
     if text.startswith("[Request interrupted by user") and text.rstrip().endswith("]"):
         yield entries.interruption(at)
@@ -191,7 +193,7 @@ def _command_in(text: str, at: int) -> Iterator[Entry]:
         yield entries.notice(COMMAND, f"{name} {arguments}".strip(), at, kind="event")
 
 
-def _from_queue(removed: list[Queued]) -> Iterator[Sourced]:
+def _from_queue(removed: list[Queued]) -> Iterator[KeyedEntry]:
     for item in removed:
         for entry in _from_user(item.text, {}, item.at):
             yield item.key, entry
@@ -204,28 +206,6 @@ def _is_typed(text: str, record: Object) -> bool:
     if origin:
         return bool(origin == "human")
     return not text.startswith(INJECTED)
-
-
-class _ClaudeTranscripts(JsonlTranscripts):
-    def identify(self, location: str, excluded: Sequence[str]) -> Origin | None:
-        origin = super().identify(location, excluded)
-        if origin is None or not origin.continues:
-            return origin
-        if file_matches(location, f'"sessionId": ?"{origin.session}"'):
-            return origin
-        # With no row of its own, it is only a copy under another name.
-        return Origin(origin.continues, origin.directory)
-
-    def subagents(self, location: str, session: str) -> list[str]:
-        folder = f"{location.removesuffix('.jsonl')}/subagents"
-        if not os.path.isdir(folder):
-            return []
-        import glob  # most stops can do without
-
-        return sorted(glob.glob(f"{glob.escape(folder)}/**/agent-*.jsonl", recursive=True))
-
-
-TRANSCRIPTS: Transcripts = _ClaudeTranscripts(HOST, _ClaudeReader, folders=["projects"])
 
 
 def usage_in(record: Object) -> Usage | None:
@@ -246,7 +226,7 @@ def usage_in(record: Object) -> Usage | None:
     )
     at = time_of(record)
     if at and _is_copy(record):
-        # The earliest record owns a response, and a fork keeps the original's time.
+        # Tokens count for the earliest record of a response, so a fork's copy is dated later.
         at += 1
     key = unique_id(message_id, scope=as_text(record.get("requestRef")))
     return response(f"claude:{key}", at, model, tokens)
@@ -273,3 +253,25 @@ def answers_in(record: Object, output: str) -> str:
     given = as_object(as_object(record.get("toolUseResult")).get("answers"))
     answers = [entries.text_of(answer) for answer in given.values()]
     return "\n".join(answers or re.findall(_ANSWER, output))
+
+
+class _ClaudeTranscripts(JsonlTranscripts):
+    def identify(self, location: str, excluded: Sequence[str]) -> Origin | None:
+        origin = super().identify(location, excluded)
+        if origin is None or not origin.continues:
+            return origin
+        if file_matches(location, f'"sessionId": ?"{origin.session}"'):
+            return origin
+        # With no row of its own, it is only a copy under another name.
+        return Origin(origin.continues, origin.directory)
+
+    def subagents(self, location: str, session: str) -> list[str]:
+        folder = f"{location.removesuffix('.jsonl')}/subagents"
+        if not os.path.isdir(folder):
+            return []
+        import glob  # imported late, since most sessions have no subagents
+
+        return sorted(glob.glob(f"{glob.escape(folder)}/**/agent-*.jsonl", recursive=True))
+
+
+TRANSCRIPTS: Transcripts = _ClaudeTranscripts(HOST, _ClaudeReader, folders=["projects"])

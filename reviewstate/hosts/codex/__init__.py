@@ -16,7 +16,12 @@ HOST = Host(
     state_directory=".codex",
     shell_tools=("exec_command", "shell", "shell_command"),
     reading_tools=(
-        *("update_plan", "view_image", "web_search_call", "read_file", "list_dir", "grep_files"),
+        "update_plan",
+        "view_image",
+        "web_search_call",
+        "read_file",
+        "list_dir",
+        "grep_files",
         "request_user_input",
     ),
     # Its limit is about 10,000 bytes.

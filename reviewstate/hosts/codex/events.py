@@ -22,8 +22,8 @@ _FINAL_FAILURE = r"invalid_request_error|usage_limit|insufficient_quota"
 
 class _CodexEvents(CommandHooks):
     def refine(self, event: Event, payload: Object) -> Event | None:
-        is_subagents = payload.get("thread_id", event.session) != event.session
-        if is_subagents:
+        is_from_subagent = payload.get("thread_id", event.session) != event.session
+        if is_from_subagent:
             return None
         if event.kind is EventKind.FAILURE:
             return _final_failure(event, payload)

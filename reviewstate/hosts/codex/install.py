@@ -10,6 +10,7 @@ from reviewstate.hosts.install import Installer
 from reviewstate.util.documents import Document
 from reviewstate.util.jsontext import Object
 
+# A shell script that runs its arguments as a command, but only if the event contains "failed".
 _ONLY_IF_FAILED = 'e=$(cat); case $e in *\\"failed\\"*) printf %s "$e" | "$@";; esac'
 
 
@@ -46,7 +47,7 @@ class _CodexInstaller(SettingsInstaller):
 
     def handler(self, hook: Hook, command: str) -> Object:
         if hook.event == "PostModelRequest":
-            # It fires for every model request, and Python is to start for few of them.
+            # This fires for every model request, and only a failed one is worth starting Python.
             command = f"sh -c {shlex.quote(_ONLY_IF_FAILED)} sh {command}"
         return super().handler(hook, command)
 

@@ -38,12 +38,12 @@ _OVERRIDES: Object = {
     "default_permissions": _PROFILE,
     "web_search": "disabled",
     "notify": [],
-    # No directory above the copy is to pass for its project.
+    # Otherwise Codex could take a directory above the copy for the project's root.
     "project_root_markers": [],
     "project_doc_max_bytes": 0,
     "skills.include_instructions": False,
     "skills.bundled.enabled": False,
-    # Keys in the environment or in a shell profile are not for its commands.
+    # The reviewer's commands must not see API keys from the environment or a shell profile.
     "shell_environment_policy.inherit": "core",
     "allow_login_shell": False,
 }
@@ -53,9 +53,11 @@ def invocation(assignment: Assignment) -> ReviewerCommand:
     """Prepare a run whose commands can read only a copy of the repository's ordinary files."""
     home = HOST.home()
     configs = [_config(home), _config(_SYSTEM_HOME)]
-    projects = [_config(os.path.join(place, HOST.state_directory)) for place in assignment.places]
+    project_configs = [
+        _config(os.path.join(place, HOST.state_directory)) for place in assignment.places
+    ]
     exclusions = []
-    for config in (*configs, *projects):
+    for config in (*configs, *project_configs):
         exclusions += users_exclusions(assignment, config)
     copy = copy_for_review(assignment, _INSTRUCTIONS, exclusions)
 
@@ -89,13 +91,16 @@ def _mcp_servers(configs: list[Object]) -> list[str]:
 
 
 def _skills(home: str) -> list[str]:
+    """List the SKILL.md file of every skill that the user or the system has installed."""
     found = []
     seen = set()
     for parent in (home, os.path.expanduser("~/.agents"), _SYSTEM_HOME):
-        for directory, below, names in os.walk(os.path.join(parent, "skills"), followlinks=True):
+        for directory, subdirectories, names in os.walk(
+            os.path.join(parent, "skills"), followlinks=True
+        ):
             real = os.path.realpath(directory)
             if real in seen:
-                below.clear()
+                subdirectories.clear()
             elif "SKILL.md" in names:
                 found.append(os.path.realpath(os.path.join(real, "SKILL.md")))
             seen.add(real)
@@ -103,7 +108,7 @@ def _skills(home: str) -> list[str]:
 
 
 def _toml(value: object) -> str:
-    """Write a value on one line. Only tables are spelt differently in JSON."""
+    """Write a value as TOML on one line. Apart from tables, that is the same as JSON."""
     if isinstance(value, dict):
         pairs = [f"{_toml(key)}={_toml(item)}" for key, item in value.items()]
         return "{" + ",".join(pairs) + "}"

@@ -46,6 +46,7 @@ def users_exclusions(assignment: Assignment, config: Object) -> list[Exclusion]:
 
 
 def _denied(assignment: Assignment, filesystem: Object) -> Iterator[str]:
+    """Yield the paths that the `filesystem` table of a permission profile denies."""
     for key, access in filesystem.items():
         starts = assignment.places if key in _PROJECT_TOKENS else [os.path.expanduser(key)]
         for start in starts:
@@ -57,6 +58,7 @@ def _denied(assignment: Assignment, filesystem: Object) -> Iterator[str]:
 
 
 def _private_among_system_files(assignment: Assignment) -> list[str]:
+    """List the user's private paths that lie in a system directory, which Codex could read."""
     private = [os.path.expanduser("~"), HOST.home(), "/tmp", "/var/tmp", assignment.scratch]
     private += [*assignment.places, *store_paths(assignment)]
     found = set()
@@ -68,7 +70,10 @@ def _private_among_system_files(assignment: Assignment) -> list[str]:
 
 
 def _all_but(needed: list[str], path: str) -> Iterator[str]:
-    """Cover a path except for what is needed in it, since Codex allows nothing below a denial."""
+    """Yield the paths to deny so that all of `path` is hidden, except what is `needed` in it.
+
+    Codex allows nothing below a denied directory, so such a directory is denied entry by entry.
+    """
     if os.path.islink(path) or any(paths.is_inside(path, each) for each in needed):
         return
     if not any(paths.is_inside(each, path) for each in needed):

@@ -10,7 +10,7 @@ from reviewstate.hosts.codex.subagents import files_of_subagents
 from reviewstate.hosts.codex.usage import usage_in
 from reviewstate.hosts.jsonl import JsonlTranscripts
 from reviewstate.hosts.reader import Reader
-from reviewstate.hosts.transcript import Sourced, Transcripts, checksum
+from reviewstate.hosts.transcript import KeyedEntry, Transcripts, checksum
 from reviewstate.hosts.waker import NUDGE
 from reviewstate.model.records import ROLLED_BACK, Entry
 from reviewstate.model.transcripts import Rank
@@ -18,7 +18,7 @@ from reviewstate.util import jsontext
 from reviewstate.util.errors import InputError
 from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
 
-# For files from versions that do not say which parts the person typed.
+# How the parts of a prompt begin that no person typed. Older versions do not label them.
 _INJECTED = (
     "<environment_context>",
     "<user_instructions>",
@@ -29,7 +29,7 @@ _INJECTED = (
     "<subagent_notification>",
     "# AGENTS.md instructions",
 )
-# An entry's key holds a checksum of its text, so these are taken out only once that is made.
+# These are removed only after an entry's key is made, because stored keys were made with them in.
 _INJECTED_LATER = ("<recommended_plugins>", "<goal_context>", "<codex_internal_context")
 _EDITOR_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
 _REQUEST = r"(?m)^## My request(?: for Codex)?:\s*"
@@ -37,7 +37,7 @@ _DIRECTORY = r"<cwd>(.+?)</cwd>|Current working directory: (.+)"
 
 
 class _CodexReader(Reader):
-    def feed(self, record: Object, line: int) -> Iterator[Sourced]:
+    def feed(self, record: Object, line: int) -> Iterator[KeyedEntry]:
         self.note_usage(usage_in(record, self.memory))
         kind = record.get("type")
         payload = as_object(record.get("payload"))

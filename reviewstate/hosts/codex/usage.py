@@ -20,20 +20,23 @@ def usage_in(record: Object, memory: Object) -> Usage | None:
     payload = as_object(record.get("payload"))
     if kind == "event_msg":
         kind = payload.get("type")
-    meter = _Meter(memory.setdefault("usage", {}))
+    tracker = _UsageTracker(memory.setdefault("usage", {}))
     if kind == "session_meta":
-        meter.note_thread(payload)
+        tracker.note_thread(payload)
     elif kind in ("task_started", "turn_context"):
-        meter.note_turn(payload)
+        tracker.note_turn(payload)
     elif kind == "token_usage_record":
-        return meter.read_record(payload, time_of(record))
+        return tracker.read_record(payload, time_of(record))
     elif kind == "token_count":
-        return meter.read_event(as_object(payload.get("info")), time_of(record))
+        return tracker.read_event(as_object(payload.get("info")), time_of(record))
     return None
 
 
-class _Meter:
-    """Follows one file. Its state is plain JSON, since it waits in the cursor between hooks."""
+class _UsageTracker:
+    """Follows the token counts through one file.
+
+    Its state is plain JSON, because it is stored in the cursor between hooks.
+    """
 
     def __init__(self, state: Object) -> None:
         self._state = state

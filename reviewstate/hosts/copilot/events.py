@@ -30,7 +30,7 @@ _FINAL_FAILURE = (
     r"invalid_request|invalid_api_key|authentication_error|permission_error"
     r"|insufficient_quota|quota_exceeded|model_not_(found|supported)"
 )
-# It retries after a server's error, and compacts after an overlong request.
+# Copilot retries after a server's error, and compacts after an overlong request.
 _RETRIED = r'"code": ?"?(429|5\d\d)\b|context_length|prompt_tokens|too long'
 # Half of the 3 s that `install` gives a session's last hook.
 _PATIENCE_SECONDS = 1.5
@@ -74,14 +74,17 @@ class _CopilotEvents(CommandHooks):
 
 
 def _transcript_of(session: str) -> str | None:
-    """Only a stop names the file."""
+    """Work out the path of a session's transcript, which only a stop event gives."""
     if not re.fullmatch(r"[\w-]{1,200}", session):
         return None
     return os.path.abspath(os.path.join(home(), SESSIONS, session, TRANSCRIPT))
 
 
 def _wait_for_rows(transcript: str, at: int) -> bool:
-    """Copilot holds rows back until 100 ms after the last one, which is this hook's own."""
+    """Wait until the transcript has reached this hook, and tell whether it did in time.
+
+    Copilot holds rows back until 100 ms after the last one, which is this hook's own.
+    """
     if not at or not os.path.isdir(os.path.dirname(transcript)):
         return True
     return wait_for(lambda: has_hook_since(transcript, at), _PATIENCE_SECONDS)
@@ -102,11 +105,11 @@ def _error_in(payload: Object) -> str:
 
 
 def _sessions_open_in(pid: int) -> int:
-    """One terminal can keep several sessions, and marks the folder of each."""
+    """Count the sessions that a process has open, by the lock file in each one's folder."""
     sessions = os.path.join(home(), SESSIONS)
     with contextlib.suppress(OSError):
-        marks = (f"{sessions}/{name}/inuse.{pid}.lock" for name in os.listdir(sessions))
-        return sum(map(os.path.exists, marks))
+        lock_files = (f"{sessions}/{name}/inuse.{pid}.lock" for name in os.listdir(sessions))
+        return sum(map(os.path.exists, lock_files))
     return 0
 
 

@@ -46,7 +46,7 @@ class _CopilotInstaller(SettingsInstaller):
 
 
 def _is_as_we_made_it(path: str) -> bool:
-    """Tell that the user has neither put a link in its place nor written comments in it."""
+    """Tell whether the user has left the file alone: it is no link, and has no comments."""
     text = files.read_bytes(path).decode(errors="replace")
     return not os.path.islink(path) and without_comments(text) == text
 

@@ -24,8 +24,14 @@ from reviewstate.hosts.reviewer import (
 from reviewstate.util.jsontext import Object, as_text
 
 _INSTRUCTIONS = {
-    *("agents.md", "claude.md", "gemini.md", ".mcp.json"),
-    *(".agents", ".claude", ".copilot", ".github"),
+    "agents.md",
+    "claude.md",
+    "gemini.md",
+    ".mcp.json",
+    ".agents",
+    ".claude",
+    ".copilot",
+    ".github",
 }
 # The tokens are there only on a machine without a keychain.
 _LOGIN_STATE = ("lastLoggedInUser", "loggedInUsers", "authTokens", "copilotTokens")
@@ -44,7 +50,7 @@ _SETTINGS = {
     "ide": {"autoConnect": False},
 }
 _ENVIRONMENT = {
-    # It would trust the directory, and approve every tool.
+    # If the user has set this, Copilot would trust the directory and approve every tool.
     "COPILOT_ALLOW_ALL": "false",
     "COPILOT_CUSTOM_INSTRUCTIONS_DIRS": "",
     "COPILOT_SKILLS_DIRS": "",
@@ -76,22 +82,25 @@ def invocation(assignment: Assignment) -> ReviewerCommand:
     return ReviewerCommand(argv, copy, _ENVIRONMENT | {"COPILOT_HOME": own_home}, prompt)
 
 
-def _require_users_provider(assignment: Assignment, users: Object) -> None:
+def _require_users_provider(assignment: Assignment, user_settings: Object) -> None:
     if assignment.model or os.environ.get("COPILOT_MODEL"):
         return
     in_project = merged(
-        users,
+        user_settings,
         *assignment.project_settings(".github/copilot/settings.json"),
         *assignment.project_settings(".github/copilot/settings.local.json"),
     )
-    require_same_provider(HOST.name, as_text(users.get("model")), as_text(in_project.get("model")))
+    require_same_provider(
+        HOST.name, as_text(user_settings.get("model")), as_text(in_project.get("model"))
+    )
 
 
-def _make_home(own: str, state: Object, given: Object) -> None:
-    write_text(os.path.join(own, "config.json"), json.dumps(only(state, _LOGIN_STATE)))
-    settings = only(given, _LOGIN_SETTINGS) | _SETTINGS
-    write_text(os.path.join(own, "settings.json"), json.dumps(settings))
-    link_if_present(os.path.join(HOST.home(), "providers.json"), own)
+def _make_home(directory: str, state: Object, user_settings: Object) -> None:
+    """Make a home for the reviewer, with only the user's login and model."""
+    write_text(os.path.join(directory, "config.json"), json.dumps(only(state, _LOGIN_STATE)))
+    settings = only(user_settings, _LOGIN_SETTINGS) | _SETTINGS
+    write_text(os.path.join(directory, "settings.json"), json.dumps(settings))
+    link_if_present(os.path.join(HOST.home(), "providers.json"), directory)
 
 
 REVIEWER = ModelReviewer(invocation)

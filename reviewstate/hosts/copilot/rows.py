@@ -1,4 +1,4 @@
-"""Facts about a session, looked up in the few rows of its transcript that tell."""
+"""Looking up single facts in a Copilot transcript, without parsing all of its rows."""
 
 import contextlib
 import os
@@ -25,7 +25,7 @@ def block_reason_in(row: Object) -> str:
 
 
 def has_hook_since(transcript: str, at: int) -> bool:
-    """Tell whether the row of a hook that began at this time is written, and so all before it."""
+    """Tell whether the transcript has the row of a hook that began at or after `at`."""
     rows = _rows(transcript, rb'"hook\.start"', last_bytes=_TAIL)
     return any(time_of(row) >= at for row in rows)
 
@@ -34,7 +34,9 @@ def is_block_reason(transcript: str, prompt: str) -> bool:
     """Tell whether a prompt is what a stop hook has just answered."""
     rows = _rows(transcript, rb'"agentStop"', last_bytes=_TAIL)
     reasons = list(filter(None, map(block_reason_in, rows)))
-    return prompt.strip() in reasons[-1:]
+    if not reasons:
+        return False
+    return prompt.strip() == reasons[-1]
 
 
 def forked_from(transcript: str) -> str:
@@ -84,7 +86,7 @@ def _follow_shells(row: Object, running: set[str]) -> None:
 
 
 def _rows(path: str, pattern: bytes, last_bytes: int | None = None) -> Iterator[Object]:
-    """Parse only the lines that match. Those of a missing or damaged file are left out."""
+    """Yield the rows whose lines match `pattern`. A missing file or damaged line yields nothing."""
     wanted = re.compile(pattern)
     with contextlib.suppress(OSError), files.open_regular(path) as file:
         if last_bytes:

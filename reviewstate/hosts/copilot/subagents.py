@@ -1,4 +1,7 @@
-"""A subagent's rows lie in its parent's file. Its location is `PATH#ID`."""
+"""Reading a Copilot subagent's rows out of its parent's transcript, where they are mixed in.
+
+A subagent's location is `PATH#ID`.
+"""
 
 import functools
 import io
@@ -19,7 +22,7 @@ class _Line(NamedTuple):
 
 
 def split(location: str) -> tuple[str, str]:
-    """Return the file, and the subagent or ""."""
+    """Split a location into the file's path and the subagent's id, which is "" for the parent."""
     found = re.fullmatch(r"(?s)(.*\.jsonl)#([\w-]+)", location)
     if found:
         return found[1], found[2]
@@ -53,7 +56,10 @@ def _lines_by_agent(path: str) -> dict[str, list[_Line]]:
 
 @functools.lru_cache(maxsize=1)
 def _scan(path: str, version: tuple[int, ...]) -> dict[str, list[_Line]]:
-    """One pass serves all of a session's subagents, for as long as the file stays the same."""
+    """Find the lines of each subagent in one pass over the file.
+
+    `version` is only part of the cache's key, so that a changed file is scanned again.
+    """
     lines: dict[str, list[_Line]] = {}
     move = None
     with files.open_regular(path) as file:
@@ -69,7 +75,10 @@ def _scan(path: str, version: tuple[int, ...]) -> dict[str, list[_Line]]:
 
 
 def _add(own: list[_Line], line: _Line, last_move: _Line | None) -> None:
-    """The session may have moved into a directory that is excluded."""
+    """Add a line to a subagent's, after the last change of directory if it lacks that.
+
+    The session may have moved into an excluded directory, where nothing may be stored.
+    """
     if last_move and (not own or own[-1].offset < last_move.offset):
         own.append(last_move)
     own.append(line)

@@ -49,7 +49,10 @@ def _edits_one_file(name: str, arguments: Object) -> bool:
 
 
 def _with_usual_names(arguments: Object) -> Object:
-    """Others come first, where they cannot pass for the end of the text that was written."""
+    """Rename an editing tool's arguments to those that the other hosts use.
+
+    Any further arguments come first, so that they cannot be mistaken for part of the written text.
+    """
     others = {key: value for key, value in arguments.items() if key not in _USUAL_NAMES}
     return others | {new: arguments[old] for old, new in _USUAL_NAMES.items() if old in arguments}
 

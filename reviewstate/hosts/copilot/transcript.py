@@ -17,11 +17,11 @@ from reviewstate.hosts.entries import count, response
 from reviewstate.hosts.jsonl import JsonlSource, JsonlTranscripts
 from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import (
+    KeyedEntry,
     NoConversation,
     Origin,
     Record,
     Source,
-    Sourced,
     Transcripts,
     checksum,
 )
@@ -41,7 +41,7 @@ class _CopilotReader(Reader):
         super().__init__(memory, path)
         self._agent = subagents.split(path)[1]
 
-    def feed(self, record: Object, line: int) -> Iterator[Sourced]:
+    def feed(self, record: Object, line: int) -> Iterator[KeyedEntry]:
         kind = as_text(record.get("type"))
         data = as_object(record.get("data"))
         at = entries.time_of(record)
@@ -50,7 +50,7 @@ class _CopilotReader(Reader):
             self._note_place(kind, data, at)
         if agent != self._agent:
             return
-        # The earliest record owns a response, and a fork keeps the times of what it copies.
+        # Tokens count for the earliest record of a response, so a fork's copy is dated later.
         is_copy = 0 < at < (as_count(self.memory.get("began")) or 0)
         self.note_usage(usage_in(record, at + 1 if is_copy else at))
         self._note_block(block_reason_in(record))
@@ -105,9 +105,8 @@ class _CopilotReader(Reader):
         if not text or data.get("isAutopilotContinuation"):
             return False
         # A block's reason waits in the same queue as what is typed during a turn.
-        is_known_block = text.startswith(MESSAGE_PREFIX) or checksum(text) in self.memory.get(
-            "blocks", []
-        )
+        block_reasons = self.memory.get("blocks", [])
+        is_known_block = text.startswith(MESSAGE_PREFIX) or checksum(text) in block_reasons
         if is_known_block and data.get("delivery") != "idle":
             return False
         source = as_text(data.get("source"))
@@ -125,7 +124,55 @@ def _answer_to_question(data: Object, at: int) -> Iterator[Entry]:
         yield entries.prompt(text, at)
 
 
+def usage_in(row: Object, at: int) -> Usage | None:
+    """Return what a request used. A fork's copy of the row has the same id."""
+    key = _COUNTS.get(as_text(row.get("type")))
+    row_id = as_text(row.get("id"))
+    if not key or not row_id:
+        return None
+    counts = as_object(as_object(row.get("data")).get(key))
+    read = count(counts, "cacheReadTokens")
+    written = count(counts, "cacheWriteTokens")
+    tokens = Tokens(
+        input_tokens=max(0, count(counts, "inputTokens") - read - written),
+        cache_read_tokens=read,
+        cache_write_tokens=written,
+        output_tokens=count(counts, "outputTokens"),
+    )
+    return response(f"copilot:{row_id}", at, as_text(counts.get("model")), tokens)
+
+
+def titles_beside(transcript: str) -> list[Title]:
+    """Return the session's name, if it has one that fits on a line."""
+    path = os.path.join(os.path.dirname(transcript), "workspace.yaml")
+    try:
+        text = files.read_bytes(path, limits.MIB).decode()
+        name = _name_in(text)
+    except (OSError, InputError, ValueError):
+        return []
+    if re.search(r"(?m)^user_named: true$", text):
+        return [Title(name, Rank.RENAMED)]
+    # A long one is the first prompt, which may be cut where a secret is no longer recognised.
+    if len(name) < LONGEST_TITLE:
+        return [Title(name, Rank.HOST)]
+    return []
+
+
+def _name_in(text: str) -> str:
+    found = re.search(r"(?m)^name: ([^|>].*)$(?!\n )", text)
+    if found is None:
+        raise ValueError("no name, or one of several lines")
+    name = found[1]
+    if name.startswith("'"):
+        return name[1:-1].replace("''", "'")
+    if name.startswith('"'):
+        return str(json.loads(name))
+    return name
+
+
 class _NamedSource(JsonlSource):
+    """A transcript, followed by the session's name from the file beside it."""
+
     def records(self) -> Iterator[Record]:
         yield from super().records()
         # A name is made from the first prompt, so it is as private as where that was given.
@@ -175,49 +222,3 @@ class _CopilotTranscripts(JsonlTranscripts):
 
 
 TRANSCRIPTS: Transcripts = _CopilotTranscripts(HOST, _CopilotReader, folders=[SESSIONS])
-
-
-def usage_in(row: Object, at: int) -> Usage | None:
-    """Return what a request used. A fork's copy of the row has the same id."""
-    key = _COUNTS.get(as_text(row.get("type")))
-    row_id = as_text(row.get("id"))
-    if not key or not row_id:
-        return None
-    counts = as_object(as_object(row.get("data")).get(key))
-    read = count(counts, "cacheReadTokens")
-    written = count(counts, "cacheWriteTokens")
-    tokens = Tokens(
-        input_tokens=max(0, count(counts, "inputTokens") - read - written),
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-        output_tokens=count(counts, "outputTokens"),
-    )
-    return response(f"copilot:{row_id}", at, as_text(counts.get("model")), tokens)
-
-
-def titles_beside(transcript: str) -> list[Title]:
-    """Return the session's name, if it has one that fits on a line."""
-    path = os.path.join(os.path.dirname(transcript), "workspace.yaml")
-    try:
-        text = files.read_bytes(path, limits.MIB).decode()
-        name = _name_in(text)
-    except (OSError, InputError, ValueError):
-        return []
-    if re.search(r"(?m)^user_named: true$", text):
-        return [Title(name, Rank.RENAMED)]
-    # A long one is the first prompt, which may be cut where a secret is no longer recognised.
-    if len(name) < LONGEST_TITLE:
-        return [Title(name, Rank.HOST)]
-    return []
-
-
-def _name_in(text: str) -> str:
-    found = re.search(r"(?m)^name: ([^|>].*)$(?!\n )", text)
-    if found is None:
-        raise ValueError("no name, or one of several lines")
-    name = found[1]
-    if name.startswith("'"):
-        return name[1:-1].replace("''", "'")
-    if name.startswith('"'):
-        return str(json.loads(name))
-    return name

@@ -6,8 +6,8 @@ from reviewstate.hosts.base import Host
 
 # The tool that runs a subagent.
 DELEGATE = "invoke_agent"
-# Tagged blocks that it glues to what the person typed.
-GLUED = ("hook_context", "session_context")
+# The tags of the blocks that Gemini adds to what the person typed.
+CONTEXT_TAGS = ("hook_context", "session_context")
 
 
 def home() -> str:
@@ -22,8 +22,16 @@ HOST = Host(
     state_directory=".gemini",
     shell_tools=("run_shell_command",),
     reading_tools=(
-        *("read_file", "read_many_files", "list_directory", "glob", "grep_search"),
-        *("search_file_content", "google_web_search", "web_fetch", "write_todos", "ask_user"),
+        "read_file",
+        "read_many_files",
+        "list_directory",
+        "glob",
+        "grep_search",
+        "search_file_content",
+        "google_web_search",
+        "web_fetch",
+        "write_todos",
+        "ask_user",
     ),
     output_bytes=8500,
     resume=("gemini", "--resume"),

@@ -3,7 +3,7 @@
 from reviewstate.hosts.command_hooks import CommandHooks
 from reviewstate.hosts.entries import without_blocks
 from reviewstate.hosts.events import Event, EventKind, Events
-from reviewstate.hosts.gemini import DELEGATE, GLUED, HOST
+from reviewstate.hosts.gemini import CONTEXT_TAGS, DELEGATE, HOST
 from reviewstate.model.records import MESSAGE_PREFIX
 from reviewstate.util.jsontext import Object, as_text
 
@@ -25,7 +25,7 @@ class _GeminiEvents(CommandHooks):
         answer = as_text(payload.get("prompt_response"))
         if answer.endswith(_NO_ANSWER):
             event = event._replace(error="The model gave no response.")
-        prompt = without_blocks(event.prompt, *GLUED)
+        prompt = without_blocks(event.prompt, *CONTEXT_TAGS)
         return event._replace(
             prompt=prompt,
             by_person=not prompt.startswith(MESSAGE_PREFIX),

@@ -40,10 +40,15 @@ def directory_of(transcript: str, excluded: Sequence[str]) -> str:
 
 @functools.cache
 def _excluded_by_hash(excluded: tuple[str, ...]) -> dict[str, str]:
-    return _by_hash(found for top in excluded for found in _with_subdirectories(top))
+    """Map the hash of every directory in or below the excluded ones to its path."""
+    found: dict[str, str] = {}
+    for top in excluded:
+        found |= _by_hash(_with_subdirectories(top))
+    return found
 
 
 def _listed_in(home: Path) -> Iterator[str]:
+    """Yield the project directories that the files in Gemini's home list."""
     for name in ("trustedFolders.json", "projects.json"):
         with contextlib.suppress(OSError, InputError):
             listed = jsontext.parse_object(files.read_bytes(str(home / name)), name)
@@ -63,6 +68,7 @@ def _with_subdirectories(top: str) -> Iterator[str]:
     given = os.path.normpath(os.path.expanduser(top))
     yield given
     real = os.path.realpath(given)
+    # The hash depends on letter case, even where the disk ignores it.
     with contextlib.suppress(OSError):
         real = "/" + Directory("").spelling(real[1:])
     for directory, names, _ in os.walk(real):

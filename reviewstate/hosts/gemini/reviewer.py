@@ -53,7 +53,8 @@ _ENVIRONMENT = {
     "GEMINI_WRITE_SYSTEM_MD": "false",
     "GEMINI_SANDBOX": "false",
 }
-# Not GOOGLE_CLOUD_LOCATION, for one: it becomes part of the endpoint's host name.
+# The only variables taken from a project. Others could redirect the review: GOOGLE_CLOUD_LOCATION,
+# for example, becomes part of the endpoint's host name.
 _KEYS = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
 _HOME_VARIABLES = r"GEMINI_\w+|GOOGLE_\w+|CODE_ASSIST_ENDPOINT|(?i:https?_proxy|no_proxy)"
 # The variables that say where requests go, for each kind of login.
@@ -64,7 +65,7 @@ _ENDPOINTS = {
     "": ("GOOGLE_GEMINI_BASE_URL", "GOOGLE_VERTEX_BASE_URL", "GOOGLE_GENAI_USE_VERTEXAI"),
 }
 _OTHER_ENDPOINTS = ("CODE_ASSIST_ENDPOINT",)
-# Plan mode is not read-only when headless.
+# A policy is needed, because plan mode is not read-only in a headless run.
 _READ_ONLY_POLICY = """\
 [[rule]]
 toolName = ["read_file", "list_directory", "grep_search", "glob"]
@@ -76,8 +77,9 @@ toolName = "*"
 decision = "deny"
 priority = 998
 """
-# What follows a custom command is appended to its prompt as it is, if that has no placeholder.
+# The request follows a custom command, because only then does the diff reach the model unchanged.
 # A plain prompt and a context file expand `@word`, and a system prompt file expands `${name}`.
+# The command's own prompt must have no placeholder.
 _COMMAND = "reviewstate-review"
 _COMMAND_FILE = 'prompt = "Do the review that follows."\n'
 
@@ -86,17 +88,19 @@ def invocation(assignment: Assignment) -> ReviewerCommand:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
     home = HOST.home()
     scratch = os.path.realpath(assignment.scratch)
-    users = read_settings(os.path.join(home, "settings.json"))
-    projects = assignment.project_settings(".gemini/settings.json")
-    login_type = _login_type(users)
-    if _login_type(merged(users, *projects)) != login_type:
+    user_settings = read_settings(os.path.join(home, "settings.json"))
+    project_layers = assignment.project_settings(".gemini/settings.json")
+    login_type = _login_type(user_settings)
+    if _login_type(merged(user_settings, *project_layers)) != login_type:
         raise only_in_project(HOST.name, "security.auth.selectedType")
     variables = _login_variables(assignment, home, login_type)
-    copy = copy_for_review(assignment, _INSTRUCTIONS, _exclusions(assignment, [users, *projects]))
-    # It loads the nearest such file, which must not be one above the scratch directory.
+    copy = copy_for_review(
+        assignment, _INSTRUCTIONS, _exclusions(assignment, [user_settings, *project_layers])
+    )
+    # Gemini loads the nearest .env file. An empty one keeps it from finding one further up.
     write_text(os.path.join(copy, ".gemini", ".env"), "")
     own_home = os.path.join(scratch, "home")
-    _make_home(os.path.join(own_home, ".gemini"), home, users)
+    _make_home(os.path.join(own_home, ".gemini"), home, user_settings)
     policy = os.path.join(scratch, "readonly.toml")
     write_text(policy, _READ_ONLY_POLICY)
 
@@ -110,13 +114,14 @@ def invocation(assignment: Assignment) -> ReviewerCommand:
     return ReviewerCommand(argv, copy, env, f"/{_COMMAND} {prompt}")
 
 
-def _make_home(own: str, users: str, given: Object) -> None:
-    settings = only(given, _LOGIN_SETTINGS) | _SETTINGS
-    settings["security"] = only(as_object(given.get("security")), ("auth",))
-    write_text(os.path.join(own, "settings.json"), json.dumps(settings))
-    write_text(os.path.join(own, "commands", f"{_COMMAND}.toml"), _COMMAND_FILE)
+def _make_home(directory: str, user_home: str, user_settings: Object) -> None:
+    """Make a home for the reviewer, with only the user's login and our custom command."""
+    settings = only(user_settings, _LOGIN_SETTINGS) | _SETTINGS
+    settings["security"] = only(as_object(user_settings.get("security")), ("auth",))
+    write_text(os.path.join(directory, "settings.json"), json.dumps(settings))
+    write_text(os.path.join(directory, "commands", f"{_COMMAND}.toml"), _COMMAND_FILE)
     for name in _LOGIN_FILES:
-        link_if_present(os.path.join(users, name), own)
+        link_if_present(os.path.join(user_home, name), directory)
 
 
 def _exclusions(assignment: Assignment, layers: list[Object]) -> list[Exclusion]:

@@ -8,10 +8,10 @@ from typing import Any
 
 from reviewstate.hosts import entries
 from reviewstate.hosts.entries import count, name_of, response, time_of, unique_id
-from reviewstate.hosts.gemini import GLUED, HOST
+from reviewstate.hosts.gemini import CONTEXT_TAGS, HOST
 from reviewstate.hosts.jsonl import JsonlTranscripts, file_matches
 from reviewstate.hosts.reader import Reader
-from reviewstate.hosts.transcript import Sourced, Transcripts, checksum
+from reviewstate.hosts.transcript import KeyedEntry, Transcripts, checksum
 from reviewstate.model.records import MESSAGE_PREFIX, Entry
 from reviewstate.model.transcripts import Rank, Tokens, Usage
 from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
@@ -34,7 +34,7 @@ _MOST_HELD = 5000
 
 
 class _GeminiReader(Reader):
-    """The file is a log of updates. As an archive, we ignore its removals and rewinds.
+    """Reads a file that is a log of updates. What Gemini removes or rewinds stays in our history.
 
     Compression writes a summary and the kept messages again under new ids, and then a `$patch`
     that removes the old ones. Messages that may be such copies are held until that is known.
@@ -48,7 +48,7 @@ class _GeminiReader(Reader):
     def undecided(self) -> bool:
         return self._held is not None
 
-    def feed(self, record: Object, line: int) -> Iterator[Sourced]:
+    def feed(self, record: Object, line: int) -> Iterator[KeyedEntry]:
         if "projectHash" in record or "startTime" in record:
             self.note_session(record.get("sessionId"))
             note_header(record, self.memory)
@@ -78,7 +78,7 @@ class _GeminiReader(Reader):
             return []
         return held
 
-    def _entries(self, message: Object) -> Iterator[Sourced]:
+    def _entries(self, message: Object) -> Iterator[KeyedEntry]:
         key = as_text(message.get("id"))
         at = entries.time_of(message)
         spoken = self._spoken(message, at)
@@ -147,7 +147,7 @@ def _text(message: Object) -> str:
     texts = [as_text(part.get("text")) for part in as_objects(content) if not part.get("thought")]
     if message.get("type") != "user":
         return "".join(texts)
-    unglued = [entries.without_blocks(text, *GLUED) for text in texts]
+    unglued = [entries.without_blocks(text, *CONTEXT_TAGS) for text in texts]
     typed = "\n".join(filter(None, unglued))
     prompt, attached, _ = typed.partition(_ATTACHED)
     if attached:
@@ -155,13 +155,13 @@ def _text(message: Object) -> str:
     return prompt
 
 
-def _tool_use(call: Object, call_id: str, at: int) -> Iterator[Sourced]:
+def _tool_use(call: Object, call_id: str, at: int) -> Iterator[KeyedEntry]:
     entry = entries.tool_call_in(call | {"id": call_id}, at, arguments_key="args", editors=_EDITORS)
     yield f"call:{call_id}", entry
     yield from _results(call.get("result"), call_id, entries.time_of(call) or at)
 
 
-def _results(parts: Any, call_id: str, at: int) -> Iterator[Sourced]:
+def _results(parts: Any, call_id: str, at: int) -> Iterator[KeyedEntry]:
     """Yield the tool results among these parts. Without `call_id`, each must name its call."""
     for part in as_objects(parts):
         result = as_object(part.get("functionResponse"))
@@ -174,6 +174,29 @@ def _results(parts: Any, call_id: str, at: int) -> Iterator[Sourced]:
         output = entries.text_of(response.get("output", response.get("error", response)))
         output = entries.without_blocks(output, "hook_context")
         yield f"result:{answered}", entries.tool_result(answered, output, at, "error" in response)
+
+
+def note_header(header: Object, memory: Object) -> None:
+    """Remember the session, since only the first line names it and a hook starts further on."""
+    memory.setdefault("usage_scope", name_of(as_text(header.get("sessionId"))))
+
+
+def usage_in(message: Object, memory: Object) -> Usage | None:
+    """Return what a message used. If it is written again under its id, the last one is right."""
+    message_id = as_text(message.get("id"))
+    if not message_id:
+        return None
+    counts = as_object(message.get("tokens"))
+    cached = count(counts, "cached")
+    uncached = max(0, count(counts, "input") - cached)
+    tokens = Tokens(
+        input_tokens=uncached + count(counts, "tool"),
+        cache_read_tokens=cached,
+        output_tokens=count(counts, "output") + count(counts, "thoughts"),
+    )
+    key = unique_id(message_id, scope=as_text(memory.get("usage_scope")))
+    model = as_text(message.get("model"))
+    return response(f"gemini:{key}", time_of(message), model, tokens, replaces=True)
 
 
 class _GeminiTranscripts(JsonlTranscripts):
@@ -198,33 +221,10 @@ class _GeminiTranscripts(JsonlTranscripts):
         return ""
 
     def guess_directory(self, path: str, excluded: Sequence[str]) -> str:
-        # Only an import needs this, and hooks are not to pay for it.
+        # Imported late: it loads hashlib and pathlib, which are slow, and only `import` needs it.
         from reviewstate.hosts.gemini.projects import directory_of
 
         return directory_of(path, excluded)
 
 
 TRANSCRIPTS: Transcripts = _GeminiTranscripts(HOST, _GeminiReader, folders=["tmp"])
-
-
-def note_header(header: Object, memory: Object) -> None:
-    """Remember the session, since only the first line names it and a hook starts further on."""
-    memory.setdefault("usage_scope", name_of(as_text(header.get("sessionId"))))
-
-
-def usage_in(message: Object, memory: Object) -> Usage | None:
-    """Return what a message used. If it is written again under its id, the last one is right."""
-    message_id = as_text(message.get("id"))
-    if not message_id:
-        return None
-    counts = as_object(message.get("tokens"))
-    cached = count(counts, "cached")
-    uncached = max(0, count(counts, "input") - cached)
-    tokens = Tokens(
-        input_tokens=uncached + count(counts, "tool"),
-        cache_read_tokens=cached,
-        output_tokens=count(counts, "output") + count(counts, "thoughts"),
-    )
-    key = unique_id(message_id, scope=as_text(memory.get("usage_scope")))
-    model = as_text(message.get("model"))
-    return response(f"gemini:{key}", time_of(message), model, tokens, replaces=True)

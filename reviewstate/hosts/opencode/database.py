@@ -68,7 +68,10 @@ def databases_in(directory: str) -> list[str]:
 
 
 class Database:
-    """The conversations as they were at the first query. Every failure is an OSError."""
+    """A read-only view of the conversations, fixed at the first query.
+
+    Every failure is raised as an OSError.
+    """
 
     def __init__(self, path: str) -> None:
         if not os.path.isfile(path):
@@ -130,7 +133,7 @@ class Database:
             began,
             began,
         )
-        return next(iter(originals), "")
+        return originals[0] if originals else ""
 
     def message_ids(self, session: str) -> list[str]:
         """List a session's messages in order."""
@@ -141,7 +144,7 @@ class Database:
     def message(self, message: str) -> Row:
         """Return one of the messages that `message_ids` has listed."""
         rows = self._rows("SELECT id, time_created, data FROM message WHERE id = ?", message)
-        return next(iter(rows), Row(message, 0, ""))
+        return rows[0] if rows else Row(message, 0, "")
 
     def parts(self, message: str) -> list[Row]:
         """List a message's parts in order."""
@@ -161,6 +164,7 @@ class Database:
 
 
 def _authorize(action: int, table: str | None, *_: str | None) -> int:
+    """Let SQLite read the tables of conversations only, and so never the user's logins."""
     if action in (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_TRANSACTION):
         return sqlite3.SQLITE_OK
     if action == sqlite3.SQLITE_READ and table in _READABLE_TABLES:

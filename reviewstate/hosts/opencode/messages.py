@@ -6,7 +6,7 @@ from typing import NamedTuple
 from reviewstate.hosts import entries
 from reviewstate.hosts.entries import count, response
 from reviewstate.hosts.opencode import CONTEXT_TAG, SESSION_ARGUMENT, as_typed
-from reviewstate.hosts.transcript import Sourced
+from reviewstate.hosts.transcript import KeyedEntry
 from reviewstate.model.transcripts import Tokens, Usage
 from reviewstate.util.jsontext import Object, as_object, as_text
 from reviewstate.util.times import parse_time
@@ -52,7 +52,7 @@ class Message(NamedTuple):
         return as_text(self.data.get("modelID"))
 
 
-def entries_in(message: Message) -> Iterator[Sourced]:
+def entries_in(message: Message) -> Iterator[KeyedEntry]:
     """Yield the entries that will not change any more."""
     if not message.is_response:
         text = _typed(message)
@@ -89,7 +89,7 @@ def usage_in(message: Message, session_created: int) -> Usage | None:
     key = f"opencode:{began}:{message.completed}:{tokens.total}"
     at = message.completed
     if began < session_created:
-        # The earliest record owns a response.
+        # Tokens count for the earliest record of a response, so a fork's copy is dated later.
         at += 1
     return response(key, at, message.model, tokens)
 
@@ -110,7 +110,7 @@ def _typed(message: Message) -> str:
     return "\n".join(pieces)
 
 
-def _entries_of_part(part: Part) -> Iterator[Sourced]:
+def _entries_of_part(part: Part) -> Iterator[KeyedEntry]:
     if part.data.get("type") == "tool":
         yield from _tool_entries(part)
         return
@@ -120,7 +120,7 @@ def _entries_of_part(part: Part) -> Iterator[Sourced]:
         yield part.id, entries.answer(text, part.at)
 
 
-def _tool_entries(part: Part) -> Iterator[Sourced]:
+def _tool_entries(part: Part) -> Iterator[KeyedEntry]:
     state = as_object(part.data.get("state"))
     status = state.get("status")
     # Its arguments are still arriving.

@@ -12,8 +12,8 @@ from reviewstate.hosts.opencode import data_directory
 from reviewstate.hosts.opencode.reviewer_settings import (
     is_denied,
     model_settings,
-    projects_settings,
-    users_settings,
+    read_project_settings,
+    read_user_settings,
 )
 from reviewstate.hosts.review_copy import copy_for_review
 from reviewstate.hosts.reviewer import (
@@ -28,8 +28,14 @@ from reviewstate.util.jsontext import Object
 from reviewstate.vcs.review_files import create_empty_repository
 
 _INSTRUCTIONS = {
-    *("agents.md", "claude.md", "context.md", "opencode.json", "opencode.jsonc"),
-    *(".opencode", ".agents", ".claude"),
+    "agents.md",
+    "claude.md",
+    "context.md",
+    "opencode.json",
+    "opencode.jsonc",
+    ".opencode",
+    ".agents",
+    ".claude",
 }
 _SETTINGS = {"snapshot": False, "lsp": False, "formatter": False, "share": "disabled"}
 # The last rule that matches decides.
@@ -50,23 +56,23 @@ _ENVIRONMENT = {
 def invocation(assignment: Assignment) -> ReviewerCommand:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
     scratch = os.path.realpath(assignment.scratch)
-    users = users_settings(scratch)
-    projects = projects_settings(assignment)
-    settings = model_settings(assignment, users, projects)
+    from_user = read_user_settings(scratch)
+    from_project = read_project_settings(assignment)
+    settings = model_settings(assignment, from_user, from_project)
 
     def denied(name: str) -> bool:
         # The project can add to what the user denies, but cannot allow any of it.
-        return is_denied(users, name) or is_denied(projects, name)
+        return is_denied(from_user, name) or is_denied(from_project, name)
 
     copy = copy_for_review(assignment, _INSTRUCTIONS, is_denied=denied)
-    # It may read all of the nearest repository, which must not be one above the copy.
+    # opencode may read all of the nearest repository, so the copy has to be one itself.
     create_empty_repository(copy)
     own_home = os.path.join(scratch, "home")
     _write_settings(os.path.join(own_home, "config", "opencode"), settings)
     _link_login(os.path.join(own_home, "data", "opencode"))
 
     env = _ENVIRONMENT | {
-        # It prefers this to its real working directory.
+        # opencode prefers this to its real working directory.
         "PWD": copy,
         "XDG_CONFIG_HOME": os.path.join(own_home, "config"),
         "XDG_DATA_HOME": os.path.join(own_home, "data"),

@@ -33,7 +33,7 @@ _FRONT_MATTER = r"(?s)\s*---(.*?)\n---"
 _MODEL_LINE = r"""(?m)^model:[ \t]*["']?([^\s"']+)"""
 
 
-def users_settings(scratch: str) -> Object:
+def read_user_settings(scratch: str) -> Object:
     """Merge the user's settings in opencode's order, in which the later ones win."""
     layers = [_read(os.path.join(HOST.home(), name)) for name in ("config.json", *_FILE_NAMES)]
     # A relative path could lead into the repository.
@@ -49,7 +49,7 @@ def users_settings(scratch: str) -> Object:
     return merged(*layers, _read(inline))
 
 
-def projects_settings(assignment: Assignment) -> Object:
+def read_project_settings(assignment: Assignment) -> Object:
     """Merge the project's settings, which are never passed on to the reviewer."""
     layers = []
     for place in reversed(assignment.places):
@@ -58,22 +58,22 @@ def projects_settings(assignment: Assignment) -> Object:
     return merged(*layers)
 
 
-def model_settings(assignment: Assignment, users: Object, projects: Object) -> Object:
+def model_settings(assignment: Assignment, from_user: Object, from_project: Object) -> Object:
     """Return settings that leave opencode no choice of provider, or fail."""
-    settings = only(users, _PROVIDER_SETTINGS)
+    settings = only(from_user, _PROVIDER_SETTINGS)
     model = assignment.model
     if not model:
-        model = _expanded(_configured_model(users)) or _last_used_model()
-        projects_model = _configured_model(merged(users, projects))
-        if projects_model != _configured_model(users):
-            require_same_provider(HOST.name, model, projects_model)
+        model = _expanded(_configured_model(from_user)) or _last_used_model()
+        project_model = _configured_model(merged(from_user, from_project))
+        if project_model != _configured_model(from_user):
+            require_same_provider(HOST.name, model, project_model)
     if "/" in model:
         provider = model.partition("/")[0]
         settings["model"] = model
     else:
-        provider = _only_provider(users)
+        provider = _only_provider(from_user)
         settings["enabled_providers"] = [provider]
-    if _endpoint(projects, provider) and not _endpoint(users, provider):
+    if _endpoint(from_project, provider) and not _endpoint(from_user, provider):
         raise only_in_project(HOST.name, f"provider.{provider}")
     return settings
 
@@ -159,6 +159,7 @@ def _agent_files(directory: str) -> Object:
 
 
 def _read(path: str) -> Object:
+    """Read a settings file, and make the paths in its `{file:PATH}` values absolute."""
     text = json.dumps(read_settings(path), ensure_ascii=False)
     directory = json.dumps(os.path.dirname(path), ensure_ascii=False)[1:-1]
     settings: Object = json.loads(re.sub(_RELATIVE_FILE, lambda _: f"{directory}/", text))

@@ -17,7 +17,7 @@ from reviewstate.util.jsontext import as_object, as_text
 _PLACEHOLDER_TITLE = r"(New|Child) session - \d{4}-"
 
 
-class _OpenCodeSource:
+class _OpencodeSource:
     """A `Source` whose cursor counts the messages that are final, with a checksum of their ids."""
 
     def __init__(self, database: Database, session: str, cursor: Cursor) -> None:
@@ -106,7 +106,7 @@ class _OpencodeTranscripts:
         path, session = Location.parse(location)
         with contextlib.ExitStack() as on_failure:
             database = on_failure.enter_context(_opened(path))
-            source = _OpenCodeSource(database, session, cursor)
+            source = _OpencodeSource(database, session, cursor)
             on_failure.pop_all()
         return source
 
@@ -118,7 +118,8 @@ class _OpencodeTranscripts:
     def find(self, places: Sequence[str]) -> list[str]:
         locations = []
         for place in filter(os.path.exists, places):
-            for path in databases_in(place) if os.path.isdir(place) else [place]:
+            databases = databases_in(place) if os.path.isdir(place) else [place]
+            for path in databases:
                 locations += [str(Location(path, session)) for session in _sessions_in(path)]
         return locations
 
@@ -126,6 +127,7 @@ class _OpencodeTranscripts:
         path = Location.parse(location).path
         family = [session]
         with contextlib.suppress(OSError), _opened(path) as database:
+            # The list grows during the loop, which so reaches the subagents of subagents too.
             for member in family:
                 family += [child for child in database.children(member) if child not in family]
         return [str(Location(path, child)) for child in family[1:]]

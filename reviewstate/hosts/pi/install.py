@@ -28,12 +28,15 @@ class _PiInstaller(ScriptInstaller):
 
 
 def _excludes(rules: list[str], script: str) -> bool:
-    """Apply Pi's rules: `-path` outranks `+path`, which outranks `!glob`."""
+    """Tell whether the `extensions` in Pi's settings switch our script off.
+
+    `-path` outranks `+path`, which outranks `!glob`.
+    """
     spellings = (_PLACE, f"./{_PLACE}", script)
-    exact = {rule[0] for rule in rules if os.path.expanduser(rule[1:]) in spellings}
-    if "-" in exact:
+    signs = {rule[0] for rule in rules if os.path.expanduser(rule[1:]) in spellings}
+    if "-" in signs:
         return True
-    if "+" in exact:
+    if "+" in signs:
         return False
     globs = [os.path.expanduser(rule[1:]) for rule in rules if rule.startswith("!")]
     names = (_PLACE, script, os.path.basename(script))

@@ -50,14 +50,17 @@ def invocation(assignment: Assignment) -> ReviewerCommand:
 
 
 def _model_options(assignment: Assignment) -> list[str]:
-    """Name the user's model. If that is not usable, Pi would take any for which it has a key."""
+    """Return the options that name the user's model.
+
+    Without them, Pi would fall back from an unusable model to any for which it has a key.
+    """
     if assignment.model:
         return []
-    users = read_settings(os.path.join(HOST.home(), "settings.json"))
-    chosen = _chosen_model(users)
+    user_settings = read_settings(os.path.join(HOST.home(), "settings.json"))
+    chosen = _chosen_model(user_settings)
     if not chosen:
         raise no_model_chosen(HOST.name)
-    in_project = merged(users, *assignment.project_settings(".pi/settings.json"))
+    in_project = merged(user_settings, *assignment.project_settings(".pi/settings.json"))
     require_same_provider(HOST.name, chosen, _chosen_model(in_project))
     provider, _, model = chosen.partition("/")
     return ["--provider", provider, "--model", model]

@@ -11,16 +11,16 @@ from reviewstate.hosts.entries import count, name_of, response, time_of
 from reviewstate.hosts.jsonl import JsonlTranscripts
 from reviewstate.hosts.pi import HOST
 from reviewstate.hosts.reader import Reader
-from reviewstate.hosts.transcript import Sourced, Transcripts, checksum
+from reviewstate.hosts.transcript import KeyedEntry, Transcripts, checksum
 from reviewstate.model.records import COMMAND, Entry
 from reviewstate.model.transcripts import Rank, Tokens, Usage
 from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
 
-_EXPANDED = r'(?s)<skill name="([^"]+)" location="[^"]+">\n.*?\n</skill>(?:\n\n(.*))?'
+_EXPANDED_SKILL = r'(?s)<skill name="([^"]+)" location="[^"]+">\n.*?\n</skill>(?:\n\n(.*))?'
 
 
 class _PiReader(Reader):
-    def feed(self, record: Object, line: int) -> Iterator[Sourced]:
+    def feed(self, record: Object, line: int) -> Iterator[KeyedEntry]:
         kind = record.get("type")
         if kind == "session":
             self._read_header(record)
@@ -93,43 +93,6 @@ def _from_model(message: Object, at: int) -> Iterator[Entry]:
         yield entries.failure(as_text(message.get("errorMessage")) or "The request failed.", at)
 
 
-class _PiTranscripts(JsonlTranscripts):
-    def usual_places(self) -> list[str]:
-        # Only an import needs this, and hooks are not to pay for it.
-        from reviewstate.hosts.reviewer import read_settings
-
-        settings = read_settings(os.path.join(HOST.home(), "settings.json"))
-        chosen = os.environ.get("PI_CODING_AGENT_SESSION_DIR") or settings.get("sessionDir")
-        moved = os.path.expanduser(as_text(chosen))
-        places = super().usual_places()
-        # A relative one is another directory in each project.
-        if os.path.isabs(moved):
-            places.append(moved)
-        return places
-
-
-TRANSCRIPTS: Transcripts = _PiTranscripts(HOST, _PiReader, folders=["sessions"])
-
-
-def usage_in(row: Object, model: str, forked_at: int) -> Usage | None:
-    """Return what a response, a summary, a tool or a cache refresh used."""
-    holder = as_object(row.get("message")) or row
-    counts = as_object(holder.get("usage"))
-    tokens = Tokens(
-        input_tokens=count(counts, "input"),
-        cache_read_tokens=count(counts, "cacheRead"),
-        cache_write_tokens=count(counts, "cacheWrite"),
-        output_tokens=count(counts, "output"),
-    )
-    at = time_of(row)
-    # A fork keeps both of these, and the id is too short to be unique by itself.
-    key = f"pi:{at}:{as_text(row.get('id'))}"
-    if 0 < at < forked_at:
-        # The earliest record owns a response, and this is a copy.
-        at += 1
-    return response(key, at, as_text(row.get("model")) or model, tokens)
-
-
 def tool_call(block: Object, at: int) -> Entry:
     """Make the entry for a `toolCall` block."""
     call_id = as_text(block.get("id"))
@@ -159,7 +122,7 @@ def _texts(name: str, arguments: Object) -> Object:
 
 
 def _listed(edits: Any) -> list[Object]:
-    """Pi also accepts the list as JSON text, and one edit in place of a list."""
+    """Return an `edits` argument as a list. Pi also accepts JSON text, or a single edit."""
     if isinstance(edits, str):
         try:
             edits = json.loads(edits)
@@ -170,12 +133,49 @@ def _listed(edits: Any) -> list[Object]:
     return as_objects(edits)
 
 
+def usage_in(row: Object, model: str, forked_at: int) -> Usage | None:
+    """Return what a response, a summary, a tool or a cache refresh used."""
+    holder = as_object(row.get("message")) or row
+    counts = as_object(holder.get("usage"))
+    tokens = Tokens(
+        input_tokens=count(counts, "input"),
+        cache_read_tokens=count(counts, "cacheRead"),
+        cache_write_tokens=count(counts, "cacheWrite"),
+        output_tokens=count(counts, "output"),
+    )
+    at = time_of(row)
+    # The id is too short to be unique by itself. A fork's copy has the same time and id.
+    key = f"pi:{at}:{as_text(row.get('id'))}"
+    if 0 < at < forked_at:
+        # Tokens count for the earliest record of a response, so a fork's copy is dated later.
+        at += 1
+    return response(key, at, as_text(row.get("model")) or model, tokens)
+
+
 def as_typed(prompt: str) -> str:
-    """Return a prompt as it was before that."""
+    """Turn a prompt in which Pi has expanded a skill back into the `/skill:NAME` that was typed."""
     if not prompt.startswith("<skill "):
         return prompt
-    found = re.fullmatch(_EXPANDED, prompt)
+    found = re.fullmatch(_EXPANDED_SKILL, prompt)
     if found is None:
         return prompt
     name, arguments = found.groups(default="")
     return f"/skill:{name} {arguments}".strip()
+
+
+class _PiTranscripts(JsonlTranscripts):
+    def usual_places(self) -> list[str]:
+        # Imported late, because only `import` needs it and hooks must start quickly.
+        from reviewstate.hosts.reviewer import read_settings
+
+        settings = read_settings(os.path.join(HOST.home(), "settings.json"))
+        chosen = os.environ.get("PI_CODING_AGENT_SESSION_DIR") or settings.get("sessionDir")
+        moved = os.path.expanduser(as_text(chosen))
+        places = super().usual_places()
+        # A relative one is another directory in each project.
+        if os.path.isabs(moved):
+            places.append(moved)
+        return places
+
+
+TRANSCRIPTS: Transcripts = _PiTranscripts(HOST, _PiReader, folders=["sessions"])

@@ -24,7 +24,7 @@ _LONGEST_ID = 200
 
 class _QwenEvents(CommandHooks):
     def parse(self, payload: Object) -> Event | None:
-        # Subagents fire none of these events, but the parent's go on to carry a subagent's id.
+        # Ignore `agent_id`: subagents fire none of these events, but the parent's may carry one.
         return super().parse(payload | {"agent_id": None})
 
     def refine(self, event: Event, payload: Object) -> Event | None:
@@ -48,7 +48,8 @@ def _prompt(event: Event, payload: Object) -> Event:
     if not event.prompt:
         # The results of a batch of tools are on their way to the model.
         return event._replace(kind=EventKind.TOOL)
-    # Without the text of the files that it names. History and Vim mode leave this out.
+    # This is the prompt as typed, without the text of the files that it names.
+    # It is missing if the prompt came from the history or from Vim mode.
     submitted = as_text(payload.get("submitted_prompt"))
     return event._replace(
         turn=as_text(payload.get("prompt_id"))[:_LONGEST_ID] or None,

@@ -9,9 +9,10 @@ from reviewstate.hosts.install import Installer, Setup
 from reviewstate.hosts.qwen import HOST, SOCKET_VARIABLE
 from reviewstate.util.jsontext import Object
 
-# A timeout from here on is read as milliseconds.
+# Qwen Code reads a timeout of this size or more as milliseconds, and a smaller one as seconds.
 _LEAST_MILLISECONDS = 1000
-# Takes the doorbell's path and then a command, which an empty prompt starts only if the bell is up.
+# A shell script whose arguments are the doorbell's path and a command to run. An empty prompt only
+# says that tools have run, so it runs the command only if the doorbell file exists.
 _UNLESS_ONLY_TOOLS = (
     """e=$(cat); case $e in *'"prompt":""'*) [ -e "$1" ] || exit 0;; esac; """
     """shift; printf %s "$e" | "$@\""""
@@ -39,7 +40,8 @@ class _QwenInstaller(SettingsInstaller):
     def command(self, hook: Hook, setup: Setup) -> str:
         command = super().command(hook, setup)
         if hook.event == "Notification" and not hook.waits:
-            # The hook for an API error starts at the same moment, and knows more. Nothing waits.
+            # After an API error, StopFailure fires at the same moment and knows more, so it goes
+            # first. Qwen Code does not wait for this hook, so the pause delays nobody.
             return f"sleep 2; {command}"
         if hook.event != "UserPromptSubmit":
             return command

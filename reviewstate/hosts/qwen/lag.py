@@ -15,7 +15,10 @@ _ANSWER_AGE = 2 * SECOND
 
 
 def wait_for_answer(path: str, stopped_at: int) -> bool:
-    """Tell whether the transcript comes to hold this stop's answer, and so all before it."""
+    """Wait until the transcript has this stop's answer, and tell whether it came in time.
+
+    Rows are written in order, so the turn's tool calls are then there too.
+    """
     since = stopped_at - _ANSWER_AGE
     try:
         return wait_for(lambda: _ends_with_answer(path, since), _PATIENCE_SECONDS)
@@ -25,7 +28,8 @@ def wait_for_answer(path: str, stopped_at: int) -> bool:
 
 def _ends_with_answer(path: str, since: int) -> bool:
     with files.open_regular(path) as file:
-        file.seek(max(0, file.seek(0, os.SEEK_END) - limits.MIB))
+        size = file.seek(0, os.SEEK_END)
+        file.seek(max(0, size - limits.MIB))
         lines = file.read().splitlines()
     for line in reversed(lines):
         try:

@@ -44,31 +44,54 @@ _ENVIRONMENT = {
     "QWEN_WRITE_SYSTEM_MD": "false",
     "QWEN_SANDBOX": "false",
 }
-# It has no list of allowed tools that covers them all. Those that write ask first, and are refused.
-# A pattern for `glob` can name any directory.
+# Qwen Code has no allow list that covers all tools, so they are excluded by name. Any other tool
+# that writes asks first, and is refused. `glob` is here because its pattern can name any directory.
 _EXCLUDED_TOOLS = (
-    *("agent", "skill", "run_shell_command", "monitor", "write_file", "edit", "notebook_edit"),
-    *("glob", "web_fetch", "zoom_image", "tool_call", "tool_search", "read_mcp_resource"),
-    *("enter_worktree", "exit_worktree", "get_goal", "update_goal", "task_stop"),
-    *("cron_create", "cron_delete", "cron_list", "loop_wakeup", "list_agents", "send_message"),
-    *("record_artifact", "report_findings"),
+    "agent",
+    "skill",
+    "run_shell_command",
+    "monitor",
+    "write_file",
+    "edit",
+    "notebook_edit",
+    "glob",
+    "web_fetch",
+    "zoom_image",
+    "tool_call",
+    "tool_search",
+    "read_mcp_resource",
+    "enter_worktree",
+    "exit_worktree",
+    "get_goal",
+    "update_goal",
+    "task_stop",
+    "cron_create",
+    "cron_delete",
+    "cron_list",
+    "loop_wakeup",
+    "list_agents",
+    "send_message",
+    "record_artifact",
+    "report_findings",
 )
-# A plain prompt has each `@word` rewritten or expanded. What follows a custom command has not.
+# The request follows a custom command, because in a plain prompt each `@word` would be expanded.
 _COMMAND = "reviewstate-review"
 
 
 def invocation(assignment: Assignment) -> ReviewerCommand:
     """Prepare a run that sees only a copy of the repository's ordinary files."""
     scratch = os.path.realpath(assignment.scratch)
-    users = read_settings(os.path.join(HOST.home(), "settings.json"))
-    projects = assignment.project_settings(".qwen/settings.json")
-    keys = project_keys(assignment, users, merged(*projects))
-    copy = copy_for_review(assignment, _INSTRUCTIONS, _exclusions(assignment, [users, *projects]))
-    # It loads the nearest such file, which must not be one above the scratch directory.
+    user_settings = read_settings(os.path.join(HOST.home(), "settings.json"))
+    project_layers = assignment.project_settings(".qwen/settings.json")
+    keys = project_keys(assignment, user_settings, merged(*project_layers))
+    copy = copy_for_review(
+        assignment, _INSTRUCTIONS, _exclusions(assignment, [user_settings, *project_layers])
+    )
+    # Qwen Code loads the nearest .env file. An empty one keeps it from finding one further up.
     write_text(os.path.join(copy, ".qwen", ".env"), "")
     home = os.path.join(scratch, "home")
-    _make_home(home, users)
-    # Its tools may search this, so it is not the home, whose settings may hold a key.
+    _make_home(home, user_settings)
+    # Its tools may search this directory, so it is apart from the home, which may hold a key.
     runtime = os.path.join(scratch, "runtime")
     env = keys | _ENVIRONMENT
     env |= {
@@ -94,12 +117,15 @@ def _exclusions(assignment: Assignment, layers: list[Object]) -> list[Exclusion]
     return from_ignore_files(assignment.places, ignore_files) + from_read_rules(assignment, rules)
 
 
-def _make_home(own: str, given: Object) -> None:
-    settings = only(given, _LOGIN_SETTINGS) | _SETTINGS
-    settings["security"] = only(as_object(given.get("security")), ("auth",))
-    write_text(os.path.join(own, "settings.json"), json.dumps(settings))
-    write_text(os.path.join(own, "commands", f"{_COMMAND}.md"), "Do the review that follows.\n")
-    link_if_present(os.path.join(HOST.home(), ".env"), own)
+def _make_home(directory: str, user_settings: Object) -> None:
+    """Make a home for the reviewer, with only the user's login and our custom command."""
+    settings = only(user_settings, _LOGIN_SETTINGS) | _SETTINGS
+    settings["security"] = only(as_object(user_settings.get("security")), ("auth",))
+    write_text(os.path.join(directory, "settings.json"), json.dumps(settings))
+    write_text(
+        os.path.join(directory, "commands", f"{_COMMAND}.md"), "Do the review that follows.\n"
+    )
+    link_if_present(os.path.join(HOST.home(), ".env"), directory)
 
 
 REVIEWER = ModelReviewer(invocation)

@@ -23,30 +23,34 @@ _ENDPOINTS = {
 }
 
 
-def project_keys(assignment: Assignment, users: Object, projects: Object) -> dict[str, str]:
+def project_keys(
+    assignment: Assignment, user_settings: Object, project_settings: Object
+) -> dict[str, str]:
     """Return the keys in the project's .env files, or fail if it chooses another provider."""
-    own = _users_variables(users)
+    user_variables = _users_variables(user_settings)
     in_files = project_variables(assignment, HOST.state_directory, os.path.expanduser("~"))
-    in_project = as_object(projects.get("env")) | in_files
-    combined = merged(users, projects)
-    if _login_type(combined) != _login_type(users):
+    in_project = as_object(project_settings.get("env")) | in_files
+    combined = merged(user_settings, project_settings)
+    if _login_type(combined) != _login_type(user_settings):
         raise only_in_project(HOST.name, "security.auth.selectedType")
-    endpoint = _endpoint(users, assignment.model or _model(users, own))
-    if _endpoint(combined, assignment.model or _model(combined, own | in_project)) != endpoint:
+    endpoint = _endpoint(user_settings, assignment.model or _model(user_settings, user_variables))
+    project_model = assignment.model or _model(combined, user_variables | in_project)
+    if _endpoint(combined, project_model) != endpoint:
         raise only_in_project(HOST.name, "model or baseUrl")
     if not endpoint:
-        names = _ENDPOINTS.get(_login_type(users), ())
-        require_own_endpoint(HOST.name, names, own, in_project)
-        # A key that comes with another endpoint is not for the user's provider to see.
-        if any(own.get(name) != value for name, value in only(in_project, names).items()):
-            return {}
-    key_names = (*_KEYS, *(as_text(model.get("envKey")) for model in _listed_models(users)))
-    keys = only(in_files, key_names)
+        names = _ENDPOINTS.get(_login_type(user_settings), ())
+        require_own_endpoint(HOST.name, names, user_variables, in_project)
+        # A key that is meant for another endpoint must not be sent to the user's provider.
+        for name, value in only(in_project, names).items():
+            if user_variables.get(name) != value:
+                return {}
+    custom_keys = [as_text(model.get("envKey")) for model in _listed_models(user_settings)]
+    keys = only(in_files, (*_KEYS, *custom_keys))
     return {name: value for name, value in keys.items() if not os.environ.get(name)}
 
 
-def _users_variables(users: Object) -> dict[str, str]:
-    found = as_object(users.get("env"))
+def _users_variables(user_settings: Object) -> dict[str, str]:
+    found = as_object(user_settings.get("env"))
     found = found | variables_in(os.path.expanduser("~"), HOST.state_directory)
     found |= read_variables(os.path.join(HOST.home(), ".env"))
     return found | dict(os.environ)

@@ -10,18 +10,18 @@ from reviewstate.hosts.entries import count, response, time_of
 from reviewstate.hosts.jsonl import JsonlTranscripts
 from reviewstate.hosts.qwen import HOST
 from reviewstate.hosts.reader import Reader
-from reviewstate.hosts.transcript import Sourced, Transcripts, checksum
+from reviewstate.hosts.transcript import KeyedEntry, Transcripts, checksum
 from reviewstate.model.records import COMMAND, Entry
 from reviewstate.model.transcripts import Rank, Tokens, Usage
 from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
 
 _EDITORS = ("write_file", "edit", "notebook_edit")
 _TYPED = (None, "mid_turn_user_message", "realtime_message")
-_GLUED = ("system-reminder", "qwen:user-prompt-submit-context")
+_CONTEXT_TAGS = ("system-reminder", "qwen:user-prompt-submit-context")
 _ATTACHMENTS = "\n--- Content from "
-# Between the session and a number, in the id of a request that is no subagent's or side task's.
+# The main agent's requests have ids like `SESSION########1`. A subagent's or side task's do not.
 _MAIN_REQUEST = "########"
-# It tries again after these, and after it has compacted an overlong request.
+# Qwen Code retries after these statuses, and after it has compacted an overlong request.
 _RETRIED_STATUSES = (408, 429)
 _OVERLONG = r"(?i)context.(length|window)|too long|input length"
 
@@ -32,7 +32,7 @@ class _QwenReader(Reader):
         self._name = os.path.basename(path).partition(".jsonl")[0]
         self.is_subagent = self._name.startswith("agent-")
 
-    def feed(self, record: Object, line: int) -> Iterator[Sourced]:
+    def feed(self, record: Object, line: int) -> Iterator[KeyedEntry]:
         if "type" not in record:
             return
         self._identify(record)
@@ -96,7 +96,7 @@ def _from_user(parts: list[Object], at: int) -> Iterator[Entry]:
             break
         if "inlineData" in part:
             text = "[data]"
-        typed.append(entries.without_blocks(text, *_GLUED))
+        typed.append(entries.without_blocks(text, *_CONTEXT_TAGS))
     text = "\n".join(filter(None, typed))
     if text.strip():
         yield entries.prompt(text, at)
@@ -141,22 +141,6 @@ def _from_error(logged: Object, at: int) -> Iterator[Entry]:
         yield entries.notice("request.failed", message, at)
 
 
-class _QwenTranscripts(JsonlTranscripts):
-    def usual_places(self) -> list[str]:
-        runtime = os.environ.get("QWEN_RUNTIME_DIR")
-        if runtime:
-            return [os.path.join(os.path.expanduser(runtime), "projects")]
-        return super().usual_places()
-
-    def subagents(self, location: str, session: str) -> list[str]:
-        project = os.path.dirname(os.path.dirname(location))
-        folder = glob.escape(os.path.join(project, "subagents", session))
-        return sorted(glob.glob(f"{folder}/agent-*.jsonl"))
-
-
-TRANSCRIPTS: Transcripts = _QwenTranscripts(HOST, _QwenReader, folders=["projects"])
-
-
 def usage_in(record: Object, logged: Object) -> Usage | None:
     """Return what a response used. `logged` is the record's event."""
     row = as_text(record.get("uuid"))
@@ -173,6 +157,22 @@ def usage_in(record: Object, logged: Object) -> Usage | None:
     )
     at = time_of(record)
     if at and "forkedFrom" in record:
-        # The earliest record owns a response, and a fork keeps the original's id and time.
+        # Tokens count for the earliest record of a response, so a fork's copy is dated later.
         at += 1
     return response(f"qwen:{row}", at, as_text(logged.get("model")), tokens)
+
+
+class _QwenTranscripts(JsonlTranscripts):
+    def usual_places(self) -> list[str]:
+        runtime = os.environ.get("QWEN_RUNTIME_DIR")
+        if runtime:
+            return [os.path.join(os.path.expanduser(runtime), "projects")]
+        return super().usual_places()
+
+    def subagents(self, location: str, session: str) -> list[str]:
+        project = os.path.dirname(os.path.dirname(location))
+        folder = glob.escape(os.path.join(project, "subagents", session))
+        return sorted(glob.glob(f"{folder}/agent-*.jsonl"))
+
+
+TRANSCRIPTS: Transcripts = _QwenTranscripts(HOST, _QwenReader, folders=["projects"])

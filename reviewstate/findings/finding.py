@@ -3,7 +3,6 @@
 import functools
 import os
 import re
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -32,16 +31,16 @@ class Finding(NamedTuple):
     last_line: int | None = None
     severity: str = "important"
     fingerprint: str = ""
-    # A tool may leave the code out; it is then read from the file.
+    # The tool left the code out, so `locate` reads it from the file.
     from_file: bool = False
-    # It is from a verdict, whose rule names are made up anew each time.
+    # It is from a reviewer's verdict, where a rule's name may differ from one review to the next.
     by_verdict: bool = False
-    # The id of an earlier finding, which a verdict says that this one is.
+    # The id of an earlier finding, if the verdict says that this is the same one.
     repeats: str = ""
 
     @property
     def blocks(self) -> bool:
-        """Whether it must be fixed. A severity that we do not know must."""
+        """Whether it must be fixed. An unknown severity counts as blocking."""
         return self.severity not in ("minor", "advisory")
 
     @property
@@ -80,7 +79,10 @@ class Finding(NamedTuple):
 
 
 def fingerprint(finding: Finding, with_message: bool = False) -> str:
-    """Name a finding without its line number, so that it is still itself after the code moves."""
+    """Return a hash that identifies a finding from one review to the next.
+
+    The line number is left out, so that the hash stays the same when the code moves.
+    """
     flagged = finding.code.replace("\r\n", "\n").strip() or finding.message.strip()
     parts = [finding.rule, finding.file, flagged]
     if with_message:
@@ -127,24 +129,22 @@ def from_log(item: Object) -> Finding:
     return finding._replace(fingerprint=str(item.get("fingerprint", "")))
 
 
-def _text(item: Object, key: str, where: str) -> str:
-    value = item.get(key)
-    if value is None:
-        return ""
-    if not isinstance(value, str):
-        raise InputError(f"{where}: {key} must be text")
-    return value
-
-
 def relative_path(spelled: str, root: str, start: str) -> str:
-    """Make a path relative to `root`, or absolute if it is outside. It was said in `start`."""
+    """Turn a path that a tool reported into one relative to `root`, or absolute if it is outside.
+
+    `start` is the directory that the tool ran in. The path may also be a `file:` URI or have
+    backslashes, and may start from `root`. The first reading that names an existing file wins.
+    """
     if not spelled:
         return ""
-    names = [_encodable(name) for name in _readings(spelled)]
+    names = [_encodable(name) for name in _possible_paths(spelled)]
     names += [name.replace("\\", "/") for name in names]
-    candidates = [os.path.join(base, name) for name in names for base in (start, root)]
-    unknown = os.path.join(start, names[0].replace("\\", "/"))
-    real = os.path.realpath(next(filter(os.path.lexists, candidates), unknown))
+    candidates = []
+    for name in names:
+        candidates += [os.path.join(start, name), os.path.join(root, name)]
+    fallback = os.path.join(start, names[0].replace("\\", "/"))
+    existing = filter(os.path.lexists, candidates)
+    real = os.path.realpath(next(existing, fallback))
     if paths.is_inside(real, root):
         return os.path.relpath(real, root)
     return real
@@ -156,11 +156,15 @@ def locate(findings: Iterable[Finding], root: str, start: str | None = None) -> 
     relative = functools.cache(lambda spelled: relative_path(spelled, root, start or root))
     lines_of = functools.lru_cache(8)(lambda file: _lines(root, file))
     findings = list(findings)
-    said = Counter(each[:3] for each in {(f.rule, f.file, f.line, f.message) for f in findings})
+    messages: dict[tuple[str, str, int | None], set[str]] = {}
+    for finding in findings:
+        messages.setdefault((finding.rule, finding.file, finding.line), set()).add(finding.message)
     located = []
     for finding in findings:
-        # The line alone would make one finding of two, as for two unknown names in it.
-        crowded = finding.from_file and said[finding.rule, finding.file, finding.line] > 1
+        # A rule may object twice to one line, such as to two unknown names in it. Both findings
+        # then get the same code from the file, and only their messages tell them apart.
+        messages_on_line = messages[finding.rule, finding.file, finding.line]
+        shares_line = finding.from_file and len(messages_on_line) > 1
         finding = finding._replace(file=relative(finding.file))
         if finding.from_file and finding.line:
             last = min(finding.last_line or finding.line, finding.line + _KEPT_LINES)
@@ -168,7 +172,7 @@ def locate(findings: Iterable[Finding], root: str, start: str | None = None) -> 
             finding = finding._replace(code=code[: 8 * _KEPT_TEXT])
         located.append(
             finding._replace(
-                fingerprint=fingerprint(finding, with_message=crowded),
+                fingerprint=fingerprint(finding, with_message=shares_line),
                 rule=cut(finding.rule, _KEPT_TEXT),
                 code=cut(redact(finding.code.strip()), _KEPT_TEXT),
                 message=cut(redact(finding.message), _KEPT_TEXT),
@@ -177,17 +181,30 @@ def locate(findings: Iterable[Finding], root: str, start: str | None = None) -> 
     return located
 
 
-def _readings(spelled: str) -> list[str]:
-    """A URI is decoded, unless its tool did not encode it: a name may hold a literal `%5F`."""
+def _text(item: Object, key: str, where: str) -> str:
+    value = item.get(key)
+    if value is None:
+        return ""
+    if not isinstance(value, str):
+        raise InputError(f"{where}: {key} must be text")
+    return value
+
+
+def _possible_paths(spelled: str) -> list[str]:
+    """List the paths that a tool may mean. A `file:` URI is tried decoded, and then as it is.
+
+    Some tools do not encode their URIs, and a file's name may hold a literal `%5F`.
+    """
     if not spelled.startswith("file:"):
         return [spelled]
-    from urllib.parse import unquote
+    from urllib.parse import unquote  # imported late, since it is slow and few paths are URIs
 
     path = re.sub(r"^file:(//[^/]*)?", "", spelled)
     return [unquote(path, errors="surrogateescape"), path]
 
 
 def _encodable(name: str) -> str:
+    """Replace the characters that the operating system would refuse in a path."""
     name = name.replace("\0", "\ufffd")
     try:
         os.fsencode(name)

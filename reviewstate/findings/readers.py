@@ -1,4 +1,4 @@
-"""The documents that the ledger takes findings from."""
+"""Reading findings from any of the JSON formats that the ledger accepts."""
 
 from typing import Any
 
@@ -26,14 +26,14 @@ def read_findings(document: Any) -> list[Finding]:
 
 def _read_diffgate(files: list[Any]) -> list[Finding]:
     found: list[Finding] = []
-    for n, entry in enumerate(files):
-        items = _items_of(entry, f"files[{n}]")
+    for file_index, entry in enumerate(files):
+        items = _items_of(entry, f"files[{file_index}]")
         check_count(len(found) + len(items))
-        for m, item in enumerate(items):
+        for finding_index, item in enumerate(items):
             fields = item | {"rule": item.get("ruleId")}
             if "file" in entry:
                 fields["file"] = entry["file"]
-            found.append(read_finding(fields, f"files[{n}].findings[{m}]"))
+            found.append(read_finding(fields, f"files[{file_index}].findings[{finding_index}]"))
     return found
 
 

@@ -1,4 +1,4 @@
-"""The part of SARIF 2.1.0 that says what was found and where."""
+"""Reading findings from SARIF 2.1.0: only the parts that say what was found, and where."""
 
 import re
 from typing import Any
@@ -23,45 +23,18 @@ def read_sarif(document: Object) -> list[Finding]:
     return found
 
 
-def _objects(value: Any, where: str) -> list[Object]:
-    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
-        raise InputError(f"SARIF {where} must be a list of objects")
-    return value
-
-
-def _is_open(result: Object) -> bool:
-    if result.get("kind") in ("pass", "notApplicable", "informational"):
-        return False
-    if result.get("baselineState") == "absent":
-        return False
-    statuses = [item.get("status", "accepted") for item in as_objects(result.get("suppressions"))]
-    return "accepted" not in statuses
-
-
-def _at(items: list[Object], index: Any) -> Object:
-    position = as_count(index)
-    if position is None or position >= len(items):
-        return {}
-    return items[position]
-
-
-def _inner(value: Object, *keys: str) -> Object:
-    for key in keys:
-        value = as_object(value.get(key))
-    return value
-
-
 class _SarifRun:
+    """One tool's run in a SARIF document. `where` names it in errors."""
+
     def __init__(self, run: Object, where: str) -> None:
         self.run = run
         self.where = where
         self.driver = _inner(run, "tool", "driver")
         self.extensions = as_objects(_inner(run, "tool").get("extensions"))
-        self.rules_by_id = {
-            as_text(rule.get("id")): rule
-            for component in (*self.extensions, self.driver)
-            for rule in as_objects(component.get("rules"))
-        }
+        self.rules_by_id: dict[str, Object] = {}
+        for component in (*self.extensions, self.driver):
+            for rule in as_objects(component.get("rules")):
+                self.rules_by_id[as_text(rule.get("id"))] = rule
         self.artifacts = as_objects(run.get("artifacts"))
 
     def findings(self) -> list[Finding]:
@@ -76,11 +49,16 @@ class _SarifRun:
         return found
 
     def _errors(self) -> list[Finding]:
-        """An error in a file is a finding. Any other means that the run is not to be trusted."""
+        """Return the tool's errors in single files as findings.
+
+        Any other error means that the run cannot be trusted, and is raised.
+        """
         found = []
         failed = f"SARIF {self.where} says that the tool failed"
         for invocation in as_objects(self.run.get("invocations")):
-            notes = [note for key in _NOTIFICATIONS for note in as_objects(invocation.get(key))]
+            notes = []
+            for key in _NOTIFICATIONS:
+                notes += as_objects(invocation.get(key))
             errors = [note for note in notes if note.get("level") == "error"]
             if invocation.get("executionSuccessful") is False and not errors:
                 raise InputError(failed)
@@ -113,13 +91,14 @@ class _SarifRun:
         return _at(rules, result.get("ruleIndex", reference.get("index")))
 
     def _message(self, result: Object, rule: Object) -> str:
+        """Return a result's text, or fill in the template that it names by id."""
         message = _inner(result, "message")
         name = as_text(message.get("id"))
         templates = [message, _inner(rule, "messageStrings", name)]
-        templates += [
-            _inner(c, "globalMessageStrings", name) for c in (self.driver, *self.extensions)
-        ]
-        text = next(filter(None, (as_text(each.get("text")) for each in templates)), name)
+        for component in (self.driver, *self.extensions):
+            templates.append(_inner(component, "globalMessageStrings", name))
+        texts = [as_text(template.get("text")) for template in templates]
+        text = next(filter(None, texts), name)
         arguments = message.get("arguments")
         if not isinstance(arguments, list):
             return text
@@ -129,7 +108,9 @@ class _SarifRun:
 
     def _at_each_location(self, finding: Finding, result: Object) -> list[Finding]:
         places = [_inner(each, "physicalLocation") for each in as_objects(result.get("locations"))]
-        return [self._placed(finding, place) for place in places or [{}]]
+        if not places:
+            return [self._placed(finding, {})]
+        return [self._placed(finding, place) for place in places]
 
     def _placed(self, finding: Finding, place: Object) -> Finding:
         region = _inner(place, "region")
@@ -142,12 +123,15 @@ class _SarifRun:
         line = as_count(region.get("startLine"))
         if not line:
             return finding
-        return finding._replace(
-            line=line, last_line=max(as_count(region.get("endLine")) or 0, line)
-        )
+        end_line = as_count(region.get("endLine")) or 0
+        return finding._replace(line=line, last_line=max(end_line, line))
 
     def _path(self, location: Object) -> str:
-        """Some tools do not encode their paths, so one that may be encoded stays a URI."""
+        """Return the path of an artifact, joined to the base URIs that it refers to.
+
+        Some tools do not encode their paths. So one that may be encoded is returned as a `file:`
+        URI, for `relative_path` to try both ways.
+        """
         if "uri" not in location:
             location = _inner(_at(self.artifacts, location.get("index")), "location")
         uri = as_text(location.get("uri"))
@@ -161,3 +145,32 @@ class _SarifRun:
         if uri.startswith("file:") or unquote(uri) == uri:
             return uri
         return f"file:{uri}"
+
+
+def _objects(value: Any, where: str) -> list[Object]:
+    if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
+        raise InputError(f"SARIF {where} must be a list of objects")
+    return value
+
+
+def _is_open(result: Object) -> bool:
+    if result.get("kind") in ("pass", "notApplicable", "informational"):
+        return False
+    if result.get("baselineState") == "absent":
+        return False
+    statuses = [item.get("status", "accepted") for item in as_objects(result.get("suppressions"))]
+    return "accepted" not in statuses
+
+
+def _at(items: list[Object], index: Any) -> Object:
+    position = as_count(index)
+    if position is None or position >= len(items):
+        return {}
+    return items[position]
+
+
+def _inner(value: Object, *keys: str) -> Object:
+    """Follow keys through nested objects. A missing one gives an empty object."""
+    for key in keys:
+        value = as_object(value.get(key))
+    return value

@@ -1,4 +1,4 @@
-"""Places where a secret of any shape stands: options, headers and the like."""
+"""Finding secrets by what surrounds them: a command's option, an HTTP header and the like."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -24,20 +24,23 @@ def _anything(value: str) -> bool:
     return True
 
 
-def _no_words(value: str) -> bool:
-    """Rule out prose, identifiers and paths, where those fit the pattern as well as a secret."""
+def _is_not_words(value: str) -> bool:
+    """Tell whether a value is more than prose, an identifier or a path, which may match too."""
     if re.fullmatch(r"[A-Z\W_]++", value):
         return False
     return not re.fullmatch(r"(?:[A-Z]?[a-z]{2,15}+(?![a-z])|[\W_])+", value)
 
 
-def _opaque(value: str) -> bool:
-    """Also rule out identifiers with digits, where the value may be an expression in code."""
+def _is_opaque(value: str) -> bool:
+    """Tell whether a value looks like a key, and not even like an identifier with digits.
+
+    This stricter test is for places where the value may be an expression in code.
+    """
     if passwords.looks_random(value):
         return True
     if len(value) < 16 or value.isalpha():
         return False
-    return value.isalnum() and _no_words(re.sub(r"\d", "_", value))
+    return value.isalnum() and _is_not_words(re.sub(r"\d", "_", value))
 
 
 def _command(names: str) -> str:
@@ -65,9 +68,9 @@ CONTEXTS = (
         "password or key",
         _OPTION_HINTS,
         _OPTION + r"(?:[ =]|[\"'], ?(?=[\"']))" + _ARGUMENT,
-        _no_words,
+        _is_not_words,
     ),
-    # Words may be a password where no sentence goes on after them.
+    # After `--password`, even plain words count, unless a sentence goes on after them.
     SecretContext(
         "password or key",
         ("--password",),
@@ -80,7 +83,7 @@ CONTEXTS = (
         "password or key",
         ("curl ",),
         _CURL_USER + r"(?P<value>[\w-]{16,200}+):(?![^\s\"'])",
-        _opaque,
+        _is_opaque,
     ),
     SecretContext(
         "password", ("mysql", "mariadb"), _MYSQL + r"-p(?!\d++:\d)" + _ARGUMENT, _anything
@@ -89,19 +92,19 @@ CONTEXTS = (
         "authorization header",
         ("authorization",),
         _HEADER + r"[A-Za-z][\w-]{1,30}+[ ]{1,4}+(?![A-Za-z_]{1,30}+=[^=\s])" + _CREDENTIAL,
-        _no_words,
+        _is_not_words,
     ),
     SecretContext(
         "authorization header",
         ("authorization",),
         _HEADER + _CREDENTIAL + r"(?! [A-Z][a-z]{1,20}+=)",
-        _opaque,
+        _is_opaque,
     ),
     SecretContext(
         "authorization header",
         ("authorization",),
         _HEADER + r"[^\n]{0,500}?(?i:response|signature)=\\?\"?(?P<value>[\w+/%-]{20,}+=*+)",
-        _no_words,
+        _is_not_words,
     ),
     SecretContext(
         "password or key",
@@ -136,7 +139,7 @@ CONTEXTS = (
         ("_auth", "_password"),
         r"_(?<![\w.]_)(?:authToken|auth|password) ?= ?\"?"
         r"(?P<value>[\w+/-]{8,}+=*+)(?![^\s\"'\\])",
-        _no_words,
+        _is_not_words,
     ),
 )
 _HINTS = {hint for context in CONTEXTS for hint in context.hints}

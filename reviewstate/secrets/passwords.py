@@ -1,4 +1,7 @@
-"""Passwords and keys that only their name gives away, told from the ordinary code around them."""
+"""Finding passwords and keys by the name that they are assigned to, such as `DB_PASSWORD`.
+
+Most of this module tells them from ordinary code that uses the same names.
+"""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +10,7 @@ from typing import NamedTuple
 from reviewstate.secrets.paths import is_template
 
 NAME_HINTS = ("pass", "pwd", "secret", "token", "key", "credential")
-# How far into a name its hint can stand.
+# The most characters that a name can have before its hint, as in `encryption_key`.
 _HINT_REACH = len("encryption_")
 
 _URL_PASSWORD = r"://([^\s:/@|]{0,100}+):([^\s/@]{6,200}+)@"
@@ -25,16 +28,59 @@ _ASSIGNMENT = (
     r"(?P<quoted>(?>(?:(?!(?P=quote))[^\n]){4,4000}))(?P=quote)|(?P<bare>[^\s\"'`\\]{6,4000}+))"
 )
 _PLACEHOLDER_PARTS = (
-    *("changeme", "change_me", "change-me", "placeholder", "redacted", "replace", "dummy"),
-    *("your_", "your-", "your ", "_here", "-here", "xxxx", "****", "...", "${", "{{", "%("),
+    "changeme",
+    "change_me",
+    "change-me",
+    "placeholder",
+    "redacted",
+    "replace",
+    "dummy",
+    "your_",
+    "your-",
+    "your ",
+    "_here",
+    "-here",
+    "xxxx",
+    "****",
+    "...",
+    "${",
+    "{{",
+    "%(",
 )
 _PLACEHOLDER_STARTS = (
-    *("<", "&lt;", "{", "%", "[", "example", "-$", "-}", "\\u"),
-    *("http://", "https://", "urn:", "./", "~/"),
+    "<",
+    "&lt;",
+    "{",
+    "%",
+    "[",
+    "example",
+    "-$",
+    "-}",
+    "\\u",
+    "http://",
+    "https://",
+    "urn:",
+    "./",
+    "~/",
 )
 _NOT_VALUES = (
-    *("password", "secret", "token", "example", "string", "required", "optional", "inherit"),
-    *("include", "same-origin", "omit", "none", "null", "true", "false", "todo", "test"),
+    "password",
+    "secret",
+    "token",
+    "example",
+    "string",
+    "required",
+    "optional",
+    "inherit",
+    "include",
+    "same-origin",
+    "omit",
+    "none",
+    "null",
+    "true",
+    "false",
+    "todo",
+    "test",
 )
 _LOGINS = ("db", "mysql", "pg", "redis", "smtp", "mail", "ftp", "admin", "root", "user")
 _PUBLIC = ("public", "pub", "hash", "sha", "digest", "id", "url", "name", "cache", "idempotency")
@@ -42,12 +88,15 @@ _DATA_FILES = (".env", ".yml", ".yaml", ".ini", ".cfg", ".conf", ".properties", 
 
 
 class _NamedValue(NamedTuple):
-    """In `DB_PASS_EU = "x"`, `DB_` ends `before`, `PASS` is the name and `EU` the suffix."""
+    """An assignment that may hold a secret, split into its parts.
+
+    In `DB_PASS_EU = "x"`, `before` ends with `DB_`, `name` is `PASS` and `suffix` is `EU`.
+    """
 
     before: str
     name: str
     suffix: str
-    joint: str  # all that stands between the name and the value
+    separator: str  # all that stands between the name and the value
     value: str
     is_quoted: bool
 
@@ -57,7 +106,7 @@ class _NamedValue(NamedTuple):
 
 
 def in_urls(text: str) -> Iterator[tuple[int, int]]:
-    """Yield the span of each password in a URL."""
+    """Yield the start and end of each password in a URL."""
     for match in re.finditer(_URL_PASSWORD, text):
         user, password = match.groups()
         if user != password and not is_placeholder(password):
@@ -65,7 +114,7 @@ def in_urls(text: str) -> Iterator[tuple[int, int]]:
 
 
 def assigned(text: str, path: str | None) -> Iterator[tuple[int, int]]:
-    """Yield the span of each secret that is assigned to a telling name."""
+    """Yield the start and end of each secret that is assigned to a name like `password`."""
     for match in _assignments(text):
         group = "quoted" if match["quoted"] else "bare"
         start = match.start(group)
@@ -73,37 +122,12 @@ def assigned(text: str, path: str | None) -> Iterator[tuple[int, int]]:
             before=text[max(0, match.start() - 40) : match.start()],
             name=match["name"],
             suffix=match["suffix"] or "",
-            joint=text[match.end("name") : start],
+            separator=text[match.end("name") : start],
             value=match[group].rstrip("\\"),
             is_quoted=group == "quoted",
         )
         if _is_secret(assignment, path):
             yield start, start + len(assignment.value)
-
-
-def _assignments(text: str) -> Iterator[re.Match[str]]:
-    """Match as `finditer` would, but only at the hints: trying every place is many times slower."""
-    pattern = re.compile(_ASSIGNMENT, re.IGNORECASE | re.ASCII)
-    position = 0
-    for place in sorted(_hint_places(text)):
-        position = max(position, place - _HINT_REACH)
-        while position <= place:
-            match = pattern.match(text, position)
-            if match:
-                yield match
-                position = match.end()
-            else:
-                position += 1
-
-
-def _hint_places(text: str) -> Iterator[int]:
-    # Unlike `str.lower`, this keeps every character in its place.
-    lower = text.encode("ascii", "replace").lower()
-    for hint in map(str.encode, NAME_HINTS):
-        place = lower.find(hint)
-        while place >= 0:
-            yield place
-            place = lower.find(hint, place + 1)
 
 
 def is_secret_for(name: str, value: str, path: str | None) -> bool:
@@ -131,6 +155,34 @@ def looks_random(value: str) -> bool:
     return any(len(re.findall(r"\d[A-Za-z]", run)) >= 2 for run in runs)
 
 
+def _assignments(text: str) -> Iterator[re.Match[str]]:
+    """Yield the matches of `_ASSIGNMENT`, as `finditer` would.
+
+    The pattern is tried only near the hints, since trying it everywhere is many times slower.
+    """
+    pattern = re.compile(_ASSIGNMENT, re.IGNORECASE | re.ASCII)
+    position = 0
+    for offset in sorted(_hint_offsets(text)):
+        position = max(position, offset - _HINT_REACH)
+        while position <= offset:
+            match = pattern.match(text, position)
+            if match:
+                yield match
+                position = match.end()
+            else:
+                position += 1
+
+
+def _hint_offsets(text: str) -> Iterator[int]:
+    # Unlike `str.lower`, this keeps every character in its place.
+    lower = text.encode("ascii", "replace").lower()
+    for hint in map(str.encode, NAME_HINTS):
+        offset = lower.find(hint)
+        while offset >= 0:
+            yield offset
+            offset = lower.find(hint, offset + 1)
+
+
 def _is_secret(assignment: _NamedValue, path: str | None) -> bool:
     value = assignment.value
     name = assignment.name.lower()
@@ -144,11 +196,11 @@ def _is_secret(assignment: _NamedValue, path: str | None) -> bool:
         return _is_random_key(assignment)
     if assignment.prefix.endswith("existing"):  # as Helm charts name a secret kept elsewhere
         return False
-    # `cache_key` and `first_pass` are ordinary, and so are templates, unless the value looks drawn.
-    is_vague = name in ("pass", "pwd", "_key", "__key")
     if is_template(path) and not looks_random(value):
         return False
     if not is_password:
+        # `cache_key` and `first_pass` are ordinary names, so their value has to look random.
+        is_vague = name in ("pass", "pwd", "_key", "__key")
         if is_vague and not looks_random(value):
             return False
         if _is_code(assignment, path):
@@ -166,8 +218,11 @@ def _names_a_password(assignment: _NamedValue) -> bool:
 
 
 def _is_test_result(assignment: _NamedValue, path: str | None) -> bool:
-    """Test runners print `PASS: name` and `XPASS: name`. In YAML, that may open a line as a key."""
-    if assignment.name + assignment.joint != "PASS: ":
+    """Tell whether this is a test runner's `PASS: name` or `XPASS: name`.
+
+    At the start of a line in a data file such as YAML, it is a key and its value instead.
+    """
+    if assignment.name + assignment.separator != "PASS: ":
         return False
     line = assignment.before.rpartition("\n")[2]
     if line.lower().endswith(("_", *_LOGINS)):
@@ -181,7 +236,10 @@ def _is_test_result(assignment: _NamedValue, path: str | None) -> bool:
 
 
 def _is_random_key(assignment: _NamedValue) -> bool:
-    """`stripeKey` and `TOKEN_SLACK` can be many things, so the value has to be convincing."""
+    """Tell whether a value is random enough to be a key, whatever it is called.
+
+    Names like `stripeKey` and `TOKEN_SLACK` can mean many things, so the value has to decide.
+    """
     value = assignment.value
     if assignment.prefix.endswith(_PUBLIC) or assignment.suffix.lower() in _PUBLIC:
         return False
@@ -197,7 +255,10 @@ def _is_random_word(value: str) -> bool:
 
 
 def _is_code(assignment: _NamedValue, path: str | None) -> bool:
-    """A person may choose anything as a password, but no token is a dotted name or a statement."""
+    """Tell whether a value is a dotted name or a piece of minified code, which no token is.
+
+    This is not asked of passwords, since a person may choose anything as one.
+    """
     value = assignment.value
     if assignment.is_quoted:
         return re.fullmatch(r"[a-z]++(?:\.[a-z][A-Za-z]*+)+", value) is not None
@@ -238,7 +299,7 @@ def _is_label(value: str) -> bool:
 
 
 def _holds_a_name(assignment: _NamedValue) -> bool:
-    """`API_KEY = "OPENAI_API_KEY"` and `NEW_PASSWORD = "new_password"` hold names, not secrets."""
+    """Tell whether the value is itself a name, as in `API_KEY = "OPENAI_API_KEY"`."""
     left = (assignment.before + assignment.name).lower().replace("-", "_")
     if re.search(r"""\? *["']\w*$""", left):  # `shown ? "password" : "username"`
         return True
@@ -246,7 +307,10 @@ def _holds_a_name(assignment: _NamedValue) -> bool:
 
 
 def _is_bare_secret(assignment: _NamedValue, path: str | None) -> bool:
-    """Without quotes a value is a literal in env and YAML files, and an expression in code."""
+    """Tell whether a value without quotes is a secret.
+
+    Such a value is a literal in env and YAML files, but an expression in code.
+    """
     value = assignment.value
     if value.isdigit() and assignment.name.lower() == "token":
         return False
@@ -258,7 +322,7 @@ def _is_bare_secret(assignment: _NamedValue, path: str | None) -> bool:
         return False
     if value.endswith((",", ";", ")")):
         return looks_random(value)
-    if assignment.name.isupper() and re.fullmatch(r"[^ ]*=", assignment.joint):  # as in a shell
+    if assignment.name.isupper() and re.fullmatch(r"[^ ]*=", assignment.separator):  # as in a shell
         return not _is_constant(value)
     return _is_prose(path) and _has_digit(value)
 

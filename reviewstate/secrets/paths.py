@@ -1,4 +1,4 @@
-"""File names that say the file holds secrets, or may."""
+"""Telling by its name whether a file holds secrets, such as `.env` or `id_rsa`."""
 
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -35,13 +35,6 @@ _SSH_SETTINGS = ("config", "known_hosts", "authorized")
 _TEMPLATES = ("example", "sample", "template", ".dist", ".pub")
 
 
-def telling_fragments() -> set[str]:
-    """Return lower-case pieces of text, one of which is in every secret-bearing name."""
-    pieces = {max(glob.split("*"), key=len) for row in _TABLE for glob in row.globs}
-    pieces.add(_SSH_DIRECTORY)
-    return {piece for piece in pieces if not any(other in piece for other in pieces - {piece})}
-
-
 def is_template(path: str | None) -> bool:
     """Tell whether the name marks a file as a model to copy, or as a public key."""
     return (path or "").lower().endswith(_TEMPLATES)
@@ -62,6 +55,21 @@ def may_hold_secrets(path: str) -> bool:
     if is_template(path):
         return False
     return _is_ssh_key(path) or _row_for(path) is not None
+
+
+def name_fragments() -> set[str]:
+    """Return lower-case pieces of text, one of which is in every secret-bearing name."""
+    pieces = {_SSH_DIRECTORY}
+    for row in _TABLE:
+        for glob in row.globs:
+            longest_literal = max(glob.split("*"), key=len)
+            pieces.add(longest_literal)
+    # A piece that contains another would find nothing more.
+    needed = set()
+    for piece in pieces:
+        if not any(other in piece for other in pieces - {piece}):
+            needed.add(piece)
+    return needed
 
 
 def _is_ssh_key(path: str) -> bool:
@@ -87,7 +95,7 @@ def _matches(row: _Names, parts: list[str]) -> bool:
         ending = name
         if "/" in glob:
             ending = "/".join(parts[-2:])
-        # `fnmatchcase` compiles each glob that it is given, which few names are worth.
+        # The substring test comes first, because `fnmatchcase` is slow to compile a glob.
         if all(piece in ending for piece in glob.split("*")) and fnmatchcase(ending, glob):
             return True
     return False

@@ -6,8 +6,26 @@ A transcript has commands in many quotings, also inside JSON and scripts. So thi
 import posixpath
 import re
 
-_PRINTERS = {"cat", "head", "tail", "less", "more", "bat", "nl", "tac", "cut", "sort", "diff"}
-_PRINTERS |= {"xxd", "od", "strings", "base64", "show", "json.tool", "Get-Content"}
+_PRINTERS = {
+    "cat",
+    "head",
+    "tail",
+    "less",
+    "more",
+    "bat",
+    "nl",
+    "tac",
+    "cut",
+    "sort",
+    "diff",
+    "xxd",
+    "od",
+    "strings",
+    "base64",
+    "show",
+    "json.tool",
+    "Get-Content",
+}
 # These print too, but their first argument is a pattern or a script.
 _FILTERS = {"grep", "egrep", "rg", "sed", "awk", "jq", "yq"}
 _OPTION_WITH_VALUE = r"(?<=\s)-(?:[ABCm] [0-9]++|t \w++)"
@@ -19,10 +37,11 @@ _WORD = r"""[^\s"'`,:=<>()\[\]{}\\]++(?!\()"""
 def printed_files(command: str) -> list[str]:
     """List the words that may name a file whose contents the command prints."""
     words = re.findall(_WORD, command)
-    # These are handed their files by `find`, or print a variable that a file has set.
+    # With `xargs cat` or `find -exec cat`, any word of the command may select the files.
     if re.search(r"(?:xargs|-exec)(?: -\S+)* cat\b", command):
         return words
     found = []
+    # A command that prints a variable may show what a file that it sourced has set.
     if re.search(r"\bprintenv\b|\b(?:echo|printf) [^\n;&|]*\$\{?[A-Z]", command):
         found += re.findall(r"(?:\bsource|(?<!\S)\.) ([\w./~-]++)", command)
     command = re.sub(_OPTION_WITH_VALUE, "", command)
@@ -33,7 +52,10 @@ def printed_files(command: str) -> list[str]:
 
 
 def loaded_files(command: str) -> list[str]:
-    """List the dotfiles that it names. In a script, `process.env` is code, and `.env` a file."""
+    """List the dotfiles that the command names, and so may load.
+
+    Only dotfiles count, because in a script `.env` is a file while `process.env` is code.
+    """
     words = re.findall(_WORD, re.sub("[;|&]", " ", command))
     return [word for word in words if posixpath.basename(word).startswith(".")]
 
@@ -49,6 +71,7 @@ def written_files(command: str) -> list[str]:
 
 
 def _printed_by(words: list[str]) -> list[str]:
+    """Return the files that one simple command prints, if its program is known to print."""
     arguments = [word for word in words if not word.startswith("-")]
     # The program may follow `sudo`, `git` or `bash -c`.
     for position, word in enumerate(arguments[:3]):

@@ -20,7 +20,8 @@ class TokenFormat(NamedTuple):
     pattern: str
 
 
-# Short prefixes turn up by chance inside base64. The letter of an escape such as `\n` is no word.
+# The start of a word, which a short prefix needs because it turns up by chance inside base64.
+# A word also starts after an escape such as `\n` or `%3D`.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%3D))"
 
 # Most lengths have no upper limit, so that a token is still covered when its vendor lengthens it.
@@ -105,10 +106,10 @@ FORMATS = (
         r"(?<=[Bb]earer |BEARER )(?=[\w.-]{0,40}\d)[\w.~+/-]{24,}+=*",
     ),
 )
-_HINTS = {hint for record in FORMATS for hint in record.hints}
+_HINTS = {hint for token_format in FORMATS for hint in token_format.hints}
 _HINTS_BEFORE = {hint for hint in _HINTS if hint.endswith(" ")}
 _SHORTEST = 20
-_STAND_INS = ("xxxxxxxx", "your-", "your_", "placeholder")
+_PLACEHOLDERS = ("xxxxxxxx", "your-", "your_", "placeholder")
 
 
 def find_tokens(text: str, path: str | None) -> Iterator[tuple[str, int, int]]:
@@ -120,13 +121,15 @@ def find_tokens(text: str, path: str | None) -> Iterator[tuple[str, int, int]]:
         if present.isdisjoint(hints):
             continue
         for match in re.finditer(pattern, text, re.ASCII):
-            if not _is_stand_in(match[0], path) and not _is_css_class(match[0]):
+            if not _is_placeholder(match[0], path) and not _is_css_class(match[0]):
                 yield kind, match.start(), match.end()
 
 
 def _hints_in(text: str) -> set[str]:
+    """Return the hints that the text holds, and so which formats are worth trying."""
     present = {hint for hint in _HINTS_BEFORE if hint in text}
-    # Few words are long enough to be searched, but a list of them all takes memory.
+    # It is faster to search only the words that are long enough to be a token. A very large text
+    # is searched whole, because a list of its words would take too much memory.
     if len(text) <= limits.MIB:
         text = " ".join([word for word in text.split() if len(word) >= _SHORTEST])
     if text:
@@ -134,11 +137,11 @@ def _hints_in(text: str) -> set[str]:
     return present
 
 
-def _is_stand_in(value: str, path: str | None) -> bool:
+def _is_placeholder(value: str, path: str | None) -> bool:
     lower = value.lower()
     if is_template(path) and "example" in lower:
         return True
-    return any(word in lower for word in _STAND_INS)
+    return any(word in lower for word in _PLACEHOLDERS)
 
 
 def _is_css_class(value: str) -> bool:

@@ -1,6 +1,6 @@
 """Keeping the contents of `.env` and its like out of a transcript.
 
-The scanner knows a secret by its look. In such a file any value may be one, so what a tool read
+The scanner knows a secret by its form. In such a file any value may be one, so what a tool read
 from it or wrote to it is masked whole, and only the names of the settings stay.
 """
 
@@ -12,7 +12,7 @@ from enum import StrEnum
 
 from reviewstate.model.records import TOOL_CALL, TOOL_RESULT, Entry
 from reviewstate.secrets import shell
-from reviewstate.secrets.paths import may_hold_secrets, telling_fragments
+from reviewstate.secrets.paths import may_hold_secrets, name_fragments
 from reviewstate.util.jsontext import as_text
 
 _MARKER = "[redacted value]"
@@ -31,7 +31,7 @@ _SETTING = rf"(?m)^({_MARGIN}{_NAME}[ \t]*+)[^\s=].*"
 _ANY_LINE = rf"(?m)^(?!\[cut at )((?>{_MARGIN}(?:{_NAME}[ \t]*+(?=[^\s=]))?))\S.*"
 _ASSIGNMENT = r"""\b([A-Z][A-Z0-9_]++=)(?!\[redacted)(?:"[^"\n]*+"|'[^'\n]*+'|[^\s"']++)"""
 
-_FRAGMENTS = telling_fragments()
+_FRAGMENTS = name_fragments()
 _has_secret_name = functools.lru_cache(maxsize=4096)(may_hold_secrets)
 
 
@@ -64,13 +64,14 @@ class SecretFileMask:
             return entry
         call_id = as_text(entry.event.get("id"))
         if entry.event_type == TOOL_CALL:
-            return entry._replace(text=self._call(call_id, entry.text))
+            return entry._replace(text=self._mask_call(call_id, entry.text))
         if entry.event_type == TOOL_RESULT:
-            return entry._replace(text=self._output(call_id, entry.text))
+            return entry._replace(text=self._mask_output(call_id, entry.text))
         return entry
 
-    def _call(self, call_id: str, text: str) -> str:
-        if not self._may_name_one(text):
+    def _mask_call(self, call_id: str, text: str) -> str:
+        """Mask what a call writes to a secret-bearing file, and note how to mask its result."""
+        if not self._may_name_secret_file(text):
             return text
         if self._any_is_secret(_named_files(text)):
             self._expect(call_id, Exposure.WHOLE)
@@ -91,9 +92,10 @@ class SecretFileMask:
     def _expect(self, call_id: str, exposure: Exposure) -> None:
         self.pending[call_id] = exposure
         if len(self.pending) > _MOST_PENDING:  # an interrupted call never gets its result
-            del self.pending[next(iter(self.pending))]
+            oldest = next(iter(self.pending))
+            del self.pending[oldest]
 
-    def _output(self, call_id: str, text: str) -> str:
+    def _mask_output(self, call_id: str, text: str) -> str:
         exposure = self.pending.pop(call_id, None)
         if exposure == Exposure.WHOLE:
             return _mask(_ANY_LINE, text)
@@ -120,8 +122,8 @@ class SecretFileMask:
                 parts[number] = header + hunk_start + _mask(_ANY_LINE, hunks)
         return "".join(parts)
 
-    def _may_name_one(self, text: str) -> bool:
-        """Rule out most calls far faster than reading their words would."""
+    def _may_name_secret_file(self, text: str) -> bool:
+        """Tell whether a call may name a secret-bearing file, far faster than parsing it would."""
         lower = text.lower()
         return any(fragment in lower for fragment in self._fragments)
 
@@ -138,7 +140,10 @@ def without_secret_files(entries: Iterable[Entry]) -> Iterator[Entry]:
 
 
 def _named_files(call: str) -> list[str]:
-    """List the files in a call's arguments. Later lines like them may be text that it writes."""
+    """List the files that a call's arguments name.
+
+    Only the first such argument counts, since later lines like it may be text that the call writes.
+    """
     argument = re.search(rf"(?m)(?:\A\S+ |^){_FILE_ARGUMENT}", call)
     names = []
     if argument:
@@ -149,7 +154,7 @@ def _named_files(call: str) -> list[str]:
 
 
 def _without_written_text(call: str) -> str:
-    """Keep the tool's name, the lines that name files, and the names of settings."""
+    """Mask a call's text, except for the tool's name, its files and the names of settings."""
     tool, _, arguments = call.partition(" ")
     lines = []
     for line in arguments.split("\n"):

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from reviewstate.config.load import Config, is_excluded
 from reviewstate.hosts import NAMES, load_host
 from reviewstate.hosts.base import Host
-from reviewstate.hosts.transcript import Record, Source, Sourced
+from reviewstate.hosts.transcript import KeyedEntry, Record, Source
 from reviewstate.model.records import Entry, Presence, Session
 from reviewstate.model.transcripts import LONGEST_TITLE, Cursor, Rank, Title, Usage, task_in
 from reviewstate.secrets.scan import redact
@@ -23,6 +23,7 @@ from reviewstate.util.strings import cut, one_line
 _BATCH_ENTRIES = 500
 _BATCH_TEXT = 512 * limits.KIB
 _BATCH_INPUT = 4 * limits.MIB
+_LONGEST_KEY = 300
 
 _Timed = TypeVar("_Timed", Entry, Usage)
 
@@ -31,7 +32,7 @@ class Batch(NamedTuple):
     """Part of a transcript, small enough for a short transaction."""
 
     location: str
-    entries: list[Sourced]
+    entries: list[KeyedEntry]
     usage: list[Usage]
     cursor: Cursor
     model: str
@@ -41,7 +42,7 @@ class Batch(NamedTuple):
     branch: str
     # Whether the reading began at the start of the transcript.
     from_start: bool
-    # The search index's extra words by each entry's key, if they were worked out ahead.
+    # Extra words for the search index, by each entry's key, if a worker has prepared them.
     words: dict[str, str | None] | None = None
 
     def adds_nothing_to(self, cursor: Cursor) -> bool:
@@ -49,13 +50,16 @@ class Batch(NamedTuple):
         return self.last and self.cursor == cursor and not self.entries
 
     def first_time(self, after: int) -> int | None:
-        """Return the time of the first entry, or else response, that is later than `after`."""
+        """Return the first time after `after` among the entries, or else the usage records."""
         times = [entry.at for _, entry in self.entries] + [each.at for each in self.usage]
         return next((at for at in times if at > after), None)
 
 
 def read_batches(source: Source, location: str, config: Config, cursor: Cursor) -> Iterator[Batch]:
-    """Yield what a transcript has after `cursor`, fit to be stored. The last batch may be empty."""
+    """Yield what a transcript has after `cursor`, redacted and cut to the size that is stored.
+
+    What happened in an excluded directory is left out. The last batch may be empty.
+    """
 
     @functools.cache
     def excluded(directory: str) -> bool:
@@ -83,12 +87,12 @@ def read_batches(source: Source, location: str, config: Config, cursor: Cursor) 
                 titles += record.titles
                 branch = record.branch or branch
                 for key, entry in record.entries:
-                    tidied = _tidy(_dated(entry), config, mask)
-                    # A later copy wins.
-                    entries[key[:300]] = tidied
-                    text_size += len(tidied.text)
+                    cleaned = _redact_and_cut(_dated(entry), config, mask)
+                    # If a key comes twice, the later entry replaces the earlier one.
+                    entries[key[:_LONGEST_KEY]] = cleaned
+                    text_size += len(cleaned.text)
                     if entry.kind == "user":
-                        titles.append(Title(task_in(tidied.text), Rank.PROMPT, tidied.at))
+                        titles.append(Title(task_in(cleaned.text), Rank.PROMPT, cleaned.at))
             input_size += record.size
             count = max(len(entries) + len(damaged), len(usage))
             if count >= _BATCH_ENTRIES or text_size >= _BATCH_TEXT or input_size >= _BATCH_INPUT:
@@ -96,7 +100,7 @@ def read_batches(source: Source, location: str, config: Config, cursor: Cursor) 
         else:
             last = True
         if start.is_outdated:
-            # Counts may be running totals, so they wait for an import to read from the start.
+            # Token counts may be running totals, so they are left to an import of the whole file.
             usage = []
         yield Batch(
             location=location,
@@ -106,49 +110,10 @@ def read_batches(source: Source, location: str, config: Config, cursor: Cursor) 
             model=source.model,
             damaged=damaged,
             last=last,
-            titles=_tidy_titles(titles, config),
+            titles=_redact_and_cut_titles(titles, config),
             branch=one_line(branch, 200),
             from_start=start.position == 0,
         )
-
-
-def _dated(record: _Timed) -> _Timed:
-    if record.at:
-        return record
-    return record._replace(at=clock.now())
-
-
-def _tidy_titles(titles: list[Title], config: Config) -> list[Title]:
-    tidied = []
-    for title in titles:
-        text = title.text[: limits.TOOL_OUTPUT]
-        if config.privacy.redact_transcripts:
-            text = redact(text)
-        if text.strip():
-            tidied.append(title._replace(text=one_line(text, LONGEST_TITLE)))
-    return tidied
-
-
-def _tidy(entry: Entry, config: Config, mask: SecretFileMask) -> Entry:
-    limit = limits.TOOL_OUTPUT if entry.kind == "event" else limits.ENTRY
-    # Redacted with a margin before it is cut, so that no secret survives as its first half.
-    with_margin = limit + limits.TOOL_OUTPUT
-    text = entry.text
-    if config.privacy.redact_transcripts:
-        text = mask.masked(entry._replace(text=text[:with_margin])).text
-        text = redact(text)
-    marker = _cut_marker(limit)
-    if len(entry.text) > with_margin:
-        text += marker
-    text = cut(text, limit, marker)
-    if text == entry.text:
-        return entry
-    return entry._replace(text=text)
-
-
-@functools.cache
-def _cut_marker(limit: int) -> str:
-    return f"\n[cut at {limits.size_text(limit)}]"
 
 
 def store_batch(tx: Transaction, session_id: str, batch: Batch, imported: bool = False) -> int:
@@ -162,7 +127,7 @@ def store_batch(tx: Transaction, session_id: str, batch: Batch, imported: bool =
     tx.usage.add(session_id, [each for each in batch.usage if each.at > purged_at])
     tx.chat.save_cursor(session_id, batch.location, batch.cursor)
     titles = [title for title in batch.titles if title.at > purged_at]
-    changed = retitled(tx, session, titles, batch.from_start)
+    changed = _with_best_title(tx, session, titles, batch.from_start)
     if batch.branch:
         changed = changed._replace(branch=batch.branch)
     if added:
@@ -200,7 +165,7 @@ def catch_up(
 
 
 def read_to_end(store: Store, config: Config, session_id: str, location: str) -> None:
-    """Store all that a session's transcript has gained, unless it runs and its hooks will."""
+    """Store all that is new in a session's transcript. A running session is left to its hooks."""
     with store.read() as tx:
         session = tx.sessions.find(session_id)
         if session is None or session.host not in NAMES or tx.presence.running(session_id):
@@ -212,7 +177,7 @@ def read_to_end(store: Store, config: Config, session_id: str, location: str) ->
 
 
 def catch_up_with(store: Store, config: Config, other: Presence) -> bool:
-    """Take in what another running session has done, and tell whether it has a transcript."""
+    """Store what another running session has done, and tell whether it has a transcript."""
     if other.host is None or other.transcript is None:
         return False
     host = load_host(other.host)
@@ -252,11 +217,54 @@ def _new_batches(
         yield from read_batches(source, location, config, cursor)
 
 
-def retitled(tx: Transaction, session: Session, offered: list[Title], from_start: bool) -> Session:
+def _dated(record: _Timed) -> _Timed:
+    """Give a record the current time if it has none."""
+    if record.at:
+        return record
+    return record._replace(at=clock.now())
+
+
+def _redact_and_cut_titles(titles: list[Title], config: Config) -> list[Title]:
+    cleaned = []
+    for title in titles:
+        text = title.text[: limits.TOOL_OUTPUT]
+        if config.privacy.redact_transcripts:
+            text = redact(text)
+        if text.strip():
+            cleaned.append(title._replace(text=one_line(text, LONGEST_TITLE)))
+    return cleaned
+
+
+def _redact_and_cut(entry: Entry, config: Config, mask: SecretFileMask) -> Entry:
+    limit = limits.TOOL_OUTPUT if entry.kind == "event" else limits.ENTRY
+    # Redacted with a margin before it is cut, so that no secret survives as its first half.
+    with_margin = limit + limits.TOOL_OUTPUT
+    text = entry.text
+    if config.privacy.redact_transcripts:
+        text = mask.masked(entry._replace(text=text[:with_margin])).text
+        text = redact(text)
+    marker = _cut_marker(limit)
+    if len(entry.text) > with_margin:
+        text += marker
+    text = cut(text, limit, marker)
+    if text == entry.text:
+        return entry
+    return entry._replace(text=text)
+
+
+@functools.cache
+def _cut_marker(limit: int) -> str:
+    return f"\n[cut at {limits.size_text(limit)}]"
+
+
+def _with_best_title(
+    tx: Transaction, session: Session, offered: list[Title], from_start: bool
+) -> Session:
     """Return the session with its best title, for the caller to save."""
     if not offered:
         return session
-    before = rank = _rank_of(tx, session, from_start)
+    before = _rank_of(tx, session, from_start)
+    rank = before
     for title in offered:
         if title.replaces(rank):
             session = session._replace(title=title.text)
@@ -267,6 +275,7 @@ def retitled(tx: Transaction, session: Session, offered: list[Title], from_start
 
 
 def _rank_of(tx: Transaction, session: Session, from_start: bool) -> Rank:
+    """Return the rank of the session's present title, which decides what may replace it."""
     if not session.title:
         return Rank.NONE
     stored = tx.chat.title_rank(session.id)

@@ -21,10 +21,10 @@ _EMPTY = "it holds no conversation"
 
 
 class ImportProgress:
-    """The counts of an import.
+    """Counts what an import adds and skips, and reports it as it goes.
 
-    `on_problem` hears of each damaged record, `on_progress` of each stored batch, and
-    `on_empty` of each sound file that gave nothing.
+    `on_problem` is called for each damaged record, `on_progress` for each stored batch, and
+    `on_empty` for each undamaged file that had nothing to store.
     """
 
     def __init__(
@@ -33,8 +33,11 @@ class ImportProgress:
         on_progress: Callable[["ImportProgress"], None],
         on_empty: Callable[[str], None] = lambda _: None,
     ) -> None:
-        self.added = self.skipped = self.sessions = 0
-        self._on_problem, self._on_progress = on_problem, on_progress
+        self.added = 0
+        self.skipped = 0
+        self.sessions = 0
+        self._on_problem = on_problem
+        self._on_progress = on_progress
         self._on_empty = on_empty
 
     def add(self, count: int) -> None:
@@ -54,7 +57,7 @@ class ImportProgress:
 
     def admit(self, tx: Transaction, session: Session) -> bool:
         """Add the session unless it is there. False if the person has deleted or purged it."""
-        if is_removed(tx, session.id):
+        if _is_removed(tx, session.id):
             return False
         if tx.sessions.find(session.id) is None:
             tx.sessions.add(session)
@@ -82,13 +85,15 @@ def _locations(host: Host, source: str | None) -> list[str]:
 
 
 class _HostImport:
+    """One run of the import of a host's transcripts."""
+
     def __init__(self, store: Store, config: Config, host: Host, progress: ImportProgress) -> None:
         self._store = store
         self._config = config
         self._host = host
         self._progress = progress
         self._reader = ReadAhead(host, config)
-        # By location. A subagent's record is made in its turn, once its parent is stored.
+        # The sessions by location. A subagent's is made later, once its parent is stored.
         self._top_level: dict[str, Session] = {}
 
     def run(self, locations: list[str]) -> None:
@@ -104,27 +109,28 @@ class _HostImport:
         # Oldest first, because search takes what was stored last for the newest.
         origins = {location: origins[location] for location in _parents_first(origins)}
         with contextlib.closing(self._reader):
-            self._reader.start(self._likely_jobs(origins))
+            self._reader.start(self._likely_readings(origins))
             for location, origin in origins.items():
                 with self._reporting(location):
-                    self._take_in(self._session_of(origin, location), location)
+                    self._import_transcript(self._session_of(origin, location), location)
 
-    def _likely_jobs(self, origins: dict[str, Origin]) -> list[Reading]:
-        """List what is worth reading ahead. Whether it is stored is decided in its turn."""
-        jobs = []
+    def _likely_readings(self, origins: dict[str, Origin]) -> list[Reading]:
+        """List the transcripts that will probably be stored, and so are worth reading ahead."""
+        readings = []
         wanted = set()
         with self._store.read() as tx:
             for location, origin in origins.items():
                 parent = origin.parent
                 is_orphan = parent and parent not in wanted and tx.sessions.find(parent) is None
-                if is_orphan or is_removed(tx, origin.session):
+                if is_orphan or _is_removed(tx, origin.session):
                     continue
                 wanted.add(origin.session)
-                jobs.append(_job(tx, origin.session, location))
-        return jobs
+                readings.append(_reading_for(tx, origin.session, location))
+        return readings
 
     @contextlib.contextmanager
     def _reporting(self, location: str) -> Iterator[None]:
+        """Report why a transcript failed or gave nothing, and let the import go on."""
         try:
             yield
         except NoConversation as reason:
@@ -151,22 +157,22 @@ class _HostImport:
         return session
 
     def _refuse_copy_of_purged(self, origin: Origin) -> None:
-        """A file that begins as a copy of a purged session would bring that back."""
+        """Refuse a transcript that would bring back a purged session, of which it is a copy."""
         with self._store.read() as tx:
             is_new = tx.sessions.find(origin.session) is None
             if is_new and tx.sessions.purged_at(origin.continues) is not None:
                 raise NoConversation(f"it repeats session {origin.continues}, which was purged")
 
-    def _take_in(self, session: Session, location: str) -> None:
-        # Since the job was announced, a hook may have moved the cursor, or prune removed it.
+    def _import_transcript(self, session: Session, location: str) -> None:
+        # Since the reading ahead began, a hook may have moved the cursor, or prune removed it.
         with self._store.read() as tx:
-            job = _job(tx, session.id, location)
+            reading = _reading_for(tx, session.id, location)
         is_stored = False
-        with contextlib.closing(self._reader.batches(job)) as batches:
+        with contextlib.closing(self._reader.batches(reading)) as batches:
             for batch in batches:
                 for record in batch.damaged:
                     self._progress.skip(location, record.number, record.problem)
-                if job.cursor.position and batch.adds_nothing_to(job.cursor):
+                if reading.cursor.position and batch.adds_nothing_to(reading.cursor):
                     return
                 with self._store.transaction() as tx:
                     is_stored = self._admit(tx, session, batch)
@@ -189,7 +195,7 @@ class _HostImport:
         return True
 
 
-def _job(tx: Transaction, session_id: str, location: str) -> Reading:
+def _reading_for(tx: Transaction, session_id: str, location: str) -> Reading:
     cursor = tx.chat.cursor(session_id, location)
     if cursor.is_outdated:
         cursor = Cursor()
@@ -208,13 +214,16 @@ def _parents_first(origins: dict[str, Origin]) -> list[str]:
             pending.append(location)
     ordered = []
     while pending:
-        ordered.append(pending.pop())
-        pending += children.pop(origins[ordered[-1]].session, [])
+        location = pending.pop()
+        ordered.append(location)
+        pending += children.pop(origins[location].session, [])
     # Those that are left name each other as parents.
-    return ordered + [location for rest in children.values() for location in rest]
+    for in_cycle in children.values():
+        ordered += in_cycle
+    return ordered
 
 
-def is_removed(tx: Transaction, session_id: str) -> bool:
+def _is_removed(tx: Transaction, session_id: str) -> bool:
     """Tell whether the person has deleted or purged a session, which no import may undo."""
     if tx.sessions.purged_at(session_id) is not None:
         return True

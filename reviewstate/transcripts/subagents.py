@@ -1,4 +1,4 @@
-"""A subagent is stored as a session of its own, under the top-level session that it served."""
+"""Storing subagents' transcripts. Each is a session of its own, under the top-level session."""
 
 import contextlib
 import time
@@ -37,14 +37,14 @@ def catch_up_subagents(
 ) -> bool:
     """Store what a session's subagents have done, and tell whether there was time for all of it.
 
-    However slow the machine, one step is taken.
+    The first batch is stored even if the time is up, so that a slow machine still makes progress.
     """
     deadline = time.monotonic() + seconds
     found = host.transcripts.subagents(location, session_id)
     for number, subagent in enumerate(found):
-        if number and time.monotonic() > deadline:
+        if number > 0 and time.monotonic() > deadline:
             return False
-        # An import says what is wrong with such a file.
+        # A hook skips a bad file silently. `import` reports what is wrong with it.
         with contextlib.suppress(OSError, InputError, NoConversation):
             if not _catch_up(store, config, host, subagent, deadline):
                 return False
@@ -52,7 +52,8 @@ def catch_up_subagents(
 
 
 def _catch_up(store: Store, config: Config, host: Host, location: str, deadline: float) -> bool:
-    # The parent's directory serves, so no excluded one need be searched for a match.
+    """Store what is new in one subagent's transcript, and return False if time ran out."""
+    # A subagent falls back on its parent's directory, so no excluded ones are given to guess from.
     origin = host.transcripts.identify(location, ())
     if origin is None or not origin.parent:
         return True
@@ -71,6 +72,7 @@ def _catch_up(store: Store, config: Config, host: Host, location: str, deadline:
 
 
 def _store(tx: Transaction, session: Session, batch: Batch) -> None:
+    """Store a batch, after adding the subagent's session if this is its first content."""
     if tx.sessions.find(session.id) is None:
         parent = tx.sessions.find(session.parent or "")
         began = batch.first_time(after=purge_time(tx, session))

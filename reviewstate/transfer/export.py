@@ -21,7 +21,6 @@ from reviewstate.vcs.snapshots import take_draft
 
 FORMAT = "reviewstate-export"
 VERSION = 1
-_IN_ARRAY = {"header": "[{},", "end": "{}]"}
 
 
 def export(
@@ -40,9 +39,10 @@ def export(
     with context.open_store() as store:
         if exact:
             require_person(store, "export without redaction", may_name_session=True)
-        chosen = session and context.session(store, session)
+        if session:
+            session = context.session(store, session)
         with output_file(store, path, stdout) as file:
-            left_out = write_export(store, chosen, file, as_array=as_array, exact=exact)
+            left_out = write_export(store, session, file, as_array=as_array, exact=exact)
     if left_out:
         raise ToolError("\n".join(f"the export is not whole: left out {part}" for part in left_out))
 
@@ -56,10 +56,10 @@ def write_export(
     """
 
     def write(record: Object) -> None:
-        # The only characters that UTF-8 refuses are a file name's raw bytes, as JSON escapes.
         line = json.dumps(record, ensure_ascii=False)
         if as_array:
-            line = _IN_ARRAY.get(record["type"], "{},").format(line)
+            line = _as_array_item(line, record["type"])
+        # UTF-8 refuses only the raw bytes of a file's name, and this writes them as JSON escapes.
         file.write(line.encode(errors="backslashreplace") + b"\n")
 
     drafts = []
@@ -77,14 +77,29 @@ def write_export(
             if shown is not None:
                 write(shown)
     for module in drafts:
-        for record in _draft(store, module, exact, left_out):
+        for record in _draft_records(store, module, exact, left_out):
             write(record)
     write({"type": "end"})
     return left_out
 
 
-def _draft(store: Store, module: Object, exact: bool, left_out: list[str]) -> Iterator[Object]:
-    """Yield a live draft's files, then the record that counts them, those that are missing too."""
+def _as_array_item(line: str, kind: str) -> str:
+    """Add the punctuation that makes one array of all lines, from the header to the end record."""
+    if kind == "header":
+        return f"[{line},"
+    if kind == "end":
+        return f"{line}]"
+    return f"{line},"
+
+
+def _draft_records(
+    store: Store, module: Object, exact: bool, left_out: list[str]
+) -> Iterator[Object]:
+    """Yield a record for each file of a module's draft, and then one that counts the files.
+
+    The count includes files that were left out, so that an import notices what is missing.
+    What could not be read is added to `left_out`.
+    """
     session_id, directory = module["session"], module["directory"]
     place = {"session": session_id, "directory": directory}
     files: Files = {}

@@ -28,11 +28,11 @@ from reviewstate.vcs.snapshots import discard_snapshots
 _LINE = 2 * limits.SNAPSHOT_FILE
 _BATCH_RECORDS = 500
 _BATCH_BYTES = limits.MIB
-# The source of an entry that had none, and could not keep its number: that number, and its time.
+# An entry that has no source key and must be renumbered gets the key `export:NUMBER:TIME`.
 _RENUMBERED = r"export:(\d{1,15}):"
 # The column that names a record's session, where it is not `session`.
 _OWNER_COLUMNS = {"sessions": "id", "mail": "recipient"}
-# Contents count through their owners: those of a purged session are dropped again.
+# These are not counted as added, since those that only a purged session uses are dropped again.
 _UNCOUNTED = ("snapshots", "snapshot_files", "blobs")
 
 
@@ -42,7 +42,7 @@ def import_export(
     """Add what an export holds and the store lacks. Damaged records are reported and skipped."""
     lines = _read_array(file, path) if _is_array(file) else read_lines(file, limit=_LINE)
     first = next(lines, None)
-    header = as_object(first and first.record)
+    header = as_object(first.record if first else None)
     if header.get("format") != FORMAT:
         raise InputError(f"{path} is not a reviewstate export: its first line is no header")
     if as_count(header.get("version")) != VERSION:
@@ -84,6 +84,8 @@ def _batches(lines: Iterator[JsonLine]) -> Iterator[list[JsonLine]]:
 
 
 class _ExportImport:
+    """One run of the import of an export."""
+
     def __init__(self, store: Store, path: str, with_cache: bool, progress: ImportProgress) -> None:
         self.store = store
         self.path = path
@@ -92,25 +94,25 @@ class _ExportImport:
         self.ended = False
         self.snapshots: list[str] = []
         self.refused: dict[str, bool] = {}
-        # Entries that got another number here; checkpoints follow them.
-        self.moved: dict[tuple[str, int], int] = {}
+        # An entry's new number, by its session and old number. Checkpoints refer to entries.
+        self.renumbered_entries: dict[tuple[str, int], int] = {}
 
     def run(self, lines: Iterator[JsonLine]) -> None:
         for batch in _batches(lines):
-            self._take(batch)
+            self._import_batch(batch)
         discard_snapshots(self.store, self.snapshots)
         if not self.ended:
             self.progress.skip(self.path, None, "the export is cut off before its end record")
 
-    def _take(self, batch: list[JsonLine]) -> None:
-        """Rows go in one transaction. Writing drafts and reporting damage wait for its end."""
+    def _import_batch(self, batch: list[JsonLine]) -> None:
+        """Store a batch's table rows in one transaction, then write drafts and report damage."""
         added = 0
         problems: dict[int, str] = {}
         with self.store.transaction() as tx:
             for line in batch:
                 if line.record and is_table(line.record.get("type")):
                     try:
-                        added += self._row(tx, line.record)
+                        added += self._import_row(tx, line.record)
                     except InputError as error:
                         problems[line.number] = str(error)
         for line in batch:
@@ -119,12 +121,12 @@ class _ExportImport:
             elif is_table(line.record.get("type")):
                 problem = problems.get(line.number, "")
             else:
-                problem = self._try_other(line.record)
+                problem = self._import_other(line.record)
             if problem:
                 self.progress.skip(self.path, line.number, problem)
         self.progress.add(added)
 
-    def _row(self, tx: Transaction, record: Object) -> bool:
+    def _import_row(self, tx: Transaction, record: Object) -> bool:
         """Store one record, and say whether it counts as an added one."""
         kind = record["type"]
         if kind == "cache" and not self.with_cache:
@@ -140,16 +142,19 @@ class _ExportImport:
             self.progress.sessions += tx.transfer.add(record)
             return False
         if kind == "chat":
-            return self._entry(tx, owner, record)
+            return self._import_entry(tx, owner, record)
         if kind in ("checkpoints", "checkpoint_trees"):
             sequence = as_count(record.get("sequence")) or 0
-            record = record | {"sequence": self.moved.get((owner, sequence), sequence)}
+            record = record | {"sequence": self.renumbered_entries.get((owner, sequence), sequence)}
         if kind == "snapshots":
             self.snapshots.append(as_text(record.get("id")))
         return tx.transfer.add(record) and kind not in _UNCOUNTED
 
     def _is_refused(self, tx: Transaction, session_id: str, record: Object) -> bool:
-        """What the person purged or deleted here stays so; a tombstone can be carried over."""
+        """Tell whether the person has purged or deleted the session here, which no import undoes.
+
+        A session that is deleted in the export too is not refused.
+        """
         if session_id not in self.refused:
             found = tx.sessions.find(session_id)
             is_tombstone = record["type"] == "sessions" and record.get("state") == "deleted"
@@ -157,17 +162,21 @@ class _ExportImport:
             self.refused[session_id] = deleted or tx.sessions.purged_at(session_id) is not None
         return self.refused[session_id]
 
-    def _entry(self, tx: Transaction, session_id: str, record: Object) -> bool:
+    def _import_entry(self, tx: Transaction, session_id: str, record: Object) -> bool:
+        """Add a chat entry unless it is stored already, and tell whether it was added."""
         original = as_count(record.get("sequence")) or 0
         source = as_text(record.get("source")) or f"export:{original}:{record.get('at')}"
         sequence = tx.chat.sequence_of(session_id, source)
         if sequence is None:
-            places = [original]
-            # An entry that was renumbered on its travels may be coming home.
+            candidates = [original]
+            # An earlier import may have renumbered an entry that first came from this store.
             renumbered = re.match(_RENUMBERED, source)
             if renumbered:
-                places.append(int(renumbered[1]))
-            sequence = next((n for n in places if self._is_at(tx, session_id, n, record)), None)
+                candidates.append(int(renumbered[1]))
+            for candidate in candidates:
+                if self._is_stored_at(tx, session_id, candidate, record):
+                    sequence = candidate
+                    break
         added = False
         if sequence is None:
             sequence = tx.chat.last_sequence(session_id) + 1
@@ -176,10 +185,13 @@ class _ExportImport:
             added = tx.transfer.add(record | {"sequence": sequence})
             tx.sessions.mark_imported(session_id)
         if sequence != original:
-            self.moved[session_id, original] = sequence
+            self.renumbered_entries[session_id, original] = sequence
         return added
 
-    def _is_at(self, tx: Transaction, session_id: str, sequence: int, record: Object) -> bool:
+    def _is_stored_at(
+        self, tx: Transaction, session_id: str, sequence: int, record: Object
+    ) -> bool:
+        """Tell whether the session's entry with this number is the one in `record`."""
         if sequence > tx.chat.last_sequence(session_id):
             return False
         (entry,) = tx.chat.show(session_id, after=sequence - 1, limit=1)
@@ -189,8 +201,8 @@ class _ExportImport:
         text = as_text(record.get("text"))
         return entry.text == text or redact(entry.text) == redact(text)
 
-    def _try_other(self, record: Object) -> str:
-        """Take a record that is no row, and return what is wrong with it, if anything."""
+    def _import_other(self, record: Object) -> str:
+        """Import a record that is no table row, and return what is wrong with it, if anything."""
         kind = record.get("type")
         self.ended = kind == "end"
         if self.ended:
@@ -198,17 +210,21 @@ class _ExportImport:
         if kind not in ("draft", "draft_file"):
             return f"unknown record type {str(kind)[:40]!r}"
         try:
-            self._draft(record)
+            self._import_draft_record(record)
         except (InputError, ToolError, OSError, ValueError) as error:
             return describe(error)
         return ""
 
-    def _draft(self, record: Object) -> None:
-        """Files gather beside the draft's place and move in at once, unless a draft is there."""
-        session_id, directory = as_text(record.get("session")), as_text(record.get("directory"))
+    def _import_draft_record(self, record: Object) -> None:
+        """Write one file of a draft to a staging folder, or move that folder into place.
+
+        A draft that exists already is left as it is.
+        """
+        session_id = as_text(record.get("session"))
+        directory = as_text(record.get("directory"))
         with self.store.read() as tx:
-            known = any(m.directory == directory for m in tx.workspaces.modules(session_id))
-        if not known:
+            modules = tx.workspaces.modules(session_id)
+        if not any(module.directory == directory for module in modules):
             return
         target = draft_of(self.store, session_id, directory)
         if os.path.lexists(target):

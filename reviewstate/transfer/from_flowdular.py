@@ -1,4 +1,7 @@
-"""Importing Flowdular sessions. Each part is skipped if it is there, so a second run finishes."""
+"""Importing Flowdular sessions.
+
+Whatever is stored already is skipped, so a second run finishes an interrupted import.
+"""
 
 import os
 from collections import Counter
@@ -44,6 +47,8 @@ def import_flowdular(store: Store, source: str, progress: ImportProgress) -> Non
 
 
 class _SessionImport:
+    """The import of one Flowdular session, whose `session.json` is `record`."""
+
     def __init__(
         self, store: Store, folder: Path, record: Object, progress: ImportProgress
     ) -> None:
@@ -53,7 +58,8 @@ class _SessionImport:
         self.progress = progress
         self.session = _session(record)
         self.id = self.session.id
-        # Duplicates and damaged lines shift the numbers, and checkpoints must follow.
+        # Our number for each of Flowdular's entry numbers, by which checkpoints refer to entries.
+        # They differ after a duplicate or a damaged line.
         self.sequences = {0: 0}
 
     def run(self) -> None:
@@ -62,23 +68,22 @@ class _SessionImport:
         with self.store.transaction() as tx:
             if not self.progress.admit(tx, self.session):
                 return
-        self._chat()
+        self._import_chat()
         if self.session.state != "deleted":
-            self._checkpoints(self._modules())
-            self._attachments()
+            self._import_checkpoints(self._import_modules())
+            self._import_attachments()
 
-    def _chat(self) -> None:
-        entries = self._entries(str(self.folder / "chat.jsonl"))
+    def _import_chat(self) -> None:
+        entries = self._read_entries(str(self.folder / "chat.jsonl"))
         while batch := list(islice(entries, _BATCH)):
             with self.store.transaction() as tx:
                 added = tx.chat.take_in(self.id, batch, imported=True)
                 for source, entry in batch:
-                    self.sequences.setdefault(
-                        entry.sequence, tx.chat.sequence_of(self.id, source) or 0
-                    )
+                    stored_as = tx.chat.sequence_of(self.id, source) or 0
+                    self.sequences.setdefault(entry.sequence, stored_as)
             self.progress.add(added)
 
-    def _entries(self, path: str) -> Iterator[tuple[str, Entry]]:
+    def _read_entries(self, path: str) -> Iterator[tuple[str, Entry]]:
         if not os.path.exists(path):
             return
         repeats: Counter[str] = Counter()
@@ -104,7 +109,7 @@ class _SessionImport:
         directory = self.record.get("moduleSuffix")
         return [{"id": self.record["moduleId"], "directory": directory, "kind": kind}]
 
-    def _modules(self) -> list[Module]:
+    def _import_modules(self) -> list[Module]:
         with self.store.read() as tx:
             modules = tx.workspaces.modules(self.id)
         for item in self._listed_modules():
@@ -112,12 +117,14 @@ class _SessionImport:
             directory = as_text(item.get("directory")) or module_directory(module_id)
             draft_path(self.store, self.id, directory)  # refuses one that leads elsewhere
             if not any(module_id == m.id or directory == m.directory for m in modules):
-                modules.append(self._module(item, directory, len(modules)))
+                modules.append(self._import_module(item, directory, len(modules)))
         return modules
 
-    def _module(self, item: Object, directory: str, position: int) -> Module:
-        base, draft = (self._tree(part, directory) for part in ("base", "workspace"))
-        if not os.path.isdir(draft) and os.path.isdir(base):  # or it would read as all deleted
+    def _import_module(self, item: Object, directory: str, position: int) -> Module:
+        base = self._module_folder("base", directory)
+        draft = self._module_folder("workspace", directory)
+        # A missing draft would look as if every file had been deleted.
+        if not os.path.isdir(draft) and os.path.isdir(base):
             self.progress.skip(
                 draft, None, "the draft is missing, so it starts again from its base"
             )
@@ -139,14 +146,15 @@ class _SessionImport:
             tx.workspaces.save_module(self.id, module)
         return module
 
-    def _checkpoints(self, modules: list[Module]) -> None:
+    def _import_checkpoints(self, modules: list[Module]) -> None:
         taken = set()
         for item in as_objects(self.record.get("checkpoints")):
             original = as_count(item.get("sequence")) or 0
             folder = f"checkpoints/{original}"
-            sequence = self.sequences[max(n for n in self.sequences if n <= original)]
+            nearest_entry = max(number for number in self.sequences if number <= original)
+            sequence = self.sequences[nearest_entry]
             if sequence in taken and original not in self.sequences:
-                sequence = self._stand_in_entry(original, item)
+                sequence = self._add_placeholder_entry(original, item)
             taken.add(sequence)
             with self.store.read() as tx:
                 if any(c.sequence == sequence for c in tx.workspaces.checkpoints(self.id)):
@@ -159,7 +167,7 @@ class _SessionImport:
             trees = [
                 self._checkpoint_tree(folder, m)
                 for m in modules
-                if os.path.isdir(self._tree(folder, m.directory))
+                if os.path.isdir(self._module_folder(folder, m.directory))
             ]
             checkpoint = Checkpoint(
                 sequence=sequence,
@@ -170,8 +178,11 @@ class _SessionImport:
             with self.store.transaction() as tx:
                 tx.workspaces.add_checkpoint(self.id, checkpoint, trees)
 
-    def _stand_in_entry(self, original: int, item: Object) -> int:
-        """A checkpoint needs a number of its own, also when the entry that gave it is damaged."""
+    def _add_placeholder_entry(self, original: int, item: Object) -> int:
+        """Add an entry for a checkpoint whose own is damaged, and return its number.
+
+        Two checkpoints cannot share an entry's number.
+        """
         source = f"flowdular:checkpoint:{original}"
         text = f"Checkpoint: {as_text(item.get('label'))}"
         entry = Entry("system", text, at=_time(item.get("at"), self.session))
@@ -180,15 +191,15 @@ class _SessionImport:
             return tx.chat.sequence_of(self.id, source) or 0
 
     def _checkpoint_tree(self, folder: str, module: Module) -> CheckpointTree:
-        root = self._tree(folder, module.directory)
+        root = self._module_folder(folder, module.directory)
         changes = difference(load(self.store, module.base).files, take_draft(root, {}).files)
         return CheckpointTree(module.id, save_snapshot(self.store, root, Snapshot(None, changes)))
 
-    def _attachments(self) -> None:
+    def _import_attachments(self) -> None:
         copies: Counter[str] = Counter()
         for item in as_objects(self.record.get("attachments")):
             name = as_text(item.get("name"))
-            path = self._inside(f"attachments/{as_text(item.get('id'))}-{name}")
+            path = self._path_inside(f"attachments/{as_text(item.get('id'))}-{name}")
             try:
                 data = files.read_bytes(path, limits.ATTACHMENT)
                 with self.store.read() as tx:
@@ -202,10 +213,11 @@ class _SessionImport:
                 self.progress.skip(path, None, describe(error))
         copy_attachments(self.store, self.id)
 
-    def _tree(self, part: str, directory: str) -> str:
-        return self._inside(f"{part}/modules/{directory}")
+    def _module_folder(self, part: str, directory: str) -> str:
+        return self._path_inside(f"{part}/modules/{directory}")
 
-    def _inside(self, relative: str) -> str:
+    def _path_inside(self, relative: str) -> str:
+        """Return a path in the session's folder, or raise if it leads out of there."""
         path = str(self.folder / relative.replace("\0", ""))
         if not paths.is_inside(path, str(self.folder)):
             raise InputError(f"{relative} leads out of the session's folder")
@@ -256,5 +268,5 @@ def _optional_text(value: object) -> str | None:
 
 
 def _time(value: object, session: Session) -> int:
-    """A part of a session that has no time of its own gets the session's."""
+    """Parse a time, or fall back on when the session was created."""
     return parse_time(value) or session.created_at

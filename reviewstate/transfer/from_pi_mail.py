@@ -18,12 +18,10 @@ _BATCH = 50
 
 def import_pi_mail(store: Store, source: str, progress: ImportProgress) -> None:
     """Add the envelopes under `source` that the store lacks, and their sessions."""
-    found = [
-        path
-        for box in ("cur", "new", "sent")
-        for pattern in (f"*/{box}/*.json", f"{box}/*.json")
-        for path in Path(source).glob(pattern)
-    ]
+    found: list[Path] = []
+    for box in ("cur", "new", "sent"):
+        found += Path(source).glob(f"*/{box}/*.json")
+        found += Path(source).glob(f"{box}/*.json")
     if not found:
         raise InputError(f"{source} holds no mailbox like <address>/new/*.json")
     # Names start with the time of sending. The sort is stable, so the recipient's copy, which
@@ -45,7 +43,9 @@ def _envelope(path: Path) -> Envelope:
     record = jsontext.parse_object(
         files.read_bytes(str(path), 8 * limits.MAIL_BODY), "the envelope"
     )
-    mail_id, sender, to = (as_text(record.get(key)) for key in ("id", "from", "to"))
+    mail_id = as_text(record.get("id"))
+    sender = as_text(record.get("from"))
+    to = as_text(record.get("to"))
     for key, value in (("id", mail_id), ("from", sender), ("to", to)):
         limits.check_identifier(f"the envelope's {key}", value)
     limits.check_text("the body", record.get("body"), limits.MAIL_BODY)
@@ -84,9 +84,11 @@ def _kind(given: object, answers: list[str]) -> str:
 
 
 def _add(tx: Transaction, mail: Envelope, progress: ImportProgress) -> bool:
+    """Store an envelope and the sessions at both its ends, and tell whether it was new."""
     addresses = [address for address in (mail.sender, mail.to) if address != USER]
-    if not all(progress.admit(tx, blank_session(address, mail.ts)) for address in addresses):
-        return False
+    for address in addresses:
+        if not progress.admit(tx, blank_session(address, mail.ts)):
+            return False
     questions = [found for found in map(tx.mail.find, mail.in_reply_to) if found]
     if questions:
         mail = mail._replace(quote=quote_of(questions))

@@ -17,7 +17,6 @@ from reviewstate.transfer.from_flowdular import import_flowdular
 from reviewstate.transfer.from_pi_mail import import_pi_mail
 from reviewstate.util import files
 from reviewstate.util.errors import InputError, require_choice
-from reviewstate.util.files import open_input
 
 SOURCES = (*NAMES, "flowdular", "pi-mail", "export")
 
@@ -56,10 +55,11 @@ def import_history(
 
 @contextlib.contextmanager
 def _seekable(path: str, stdin: BinaryIO) -> Iterator[BinaryIO]:
+    """Open the input so that it can be read twice. A pipe is copied to a temporary file first."""
     if path != "-" and os.path.isfile(path):
         with files.open_regular(path) as file:
             yield file
         return
-    with tempfile.TemporaryFile() as spool, open_input(path, stdin) as pipe:
+    with tempfile.TemporaryFile() as spool, files.open_input(path, stdin) as pipe:
         shutil.copyfileobj(pipe, spool)
         yield spool

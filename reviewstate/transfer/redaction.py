@@ -22,7 +22,7 @@ from reviewstate.vcs.encrypted import encrypted_files, encrypted_paths
 
 # These only make sense on the machine that the store is moved to.
 _ONLY_IN_EXACT = ("gates", "purged")
-# By these, one record refers to another.
+# These columns are never redacted, because records refer to each other by them.
 _IDENTIFIERS = ("id", "session", "parent", "sender", "recipient", "source", "fingerprint")
 
 
@@ -60,6 +60,7 @@ class Redaction:
         }
 
     def _of_content(self, record: Object) -> Object | None:
+        """Return a file's content record, or None if the file is private or holds a secret."""
         digest = record["digest"]
         if digest not in self._withheld:
             content = unpack(base64.b64decode(record["data"]))
@@ -91,6 +92,7 @@ def private_paths(root: str | None, paths: list[str]) -> set[str]:
 
 
 def _private_by_name(versions: list[FileVersion]) -> list[FileVersion]:
+    """Pick the stored file versions that `private_paths` keeps out of an export."""
     by_root: dict[str | None, list[FileVersion]] = {}
     for version in versions:
         by_root.setdefault(version.root, []).append(version)

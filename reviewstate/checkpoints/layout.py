@@ -1,4 +1,7 @@
-"""Where a session's drafts are. The place is derived, never stored, so nothing can redirect it."""
+"""Where a session's drafts are on disk.
+
+The paths are worked out from the session's id and never stored, so no record can redirect them.
+"""
 
 import os
 
@@ -29,13 +32,15 @@ def owner_of(store: Store, directory: str | None) -> Session | None:
     top = paths.workspaces_path(store.path)
     if not directory or not paths.is_inside(directory, top):
         return None
-    name = os.path.relpath(os.path.realpath(directory), os.path.realpath(top)).partition("/")[0]
+    relative = os.path.relpath(os.path.realpath(directory), os.path.realpath(top))
+    name = relative.partition("/")[0]
     try:
         owner = files.read_bytes(os.path.join(top, name, OWNER_FILE), limits.IDENTIFIER)
     except (OSError, InputError):
         return None
     claimed = owner.decode(errors="replace")
-    if not paths.is_inside(directory, workspace_of(store, claimed)):  # an agent can edit that file
+    # An agent can edit the owner file, so what it claims is checked.
+    if not paths.is_inside(directory, workspace_of(store, claimed)):
         return None
     with store.read() as tx:
         return tx.sessions.find(claimed)
@@ -59,7 +64,8 @@ def draft_of(store: Store, session_id: str, directory: str) -> str:
 
 def make_draft(store: Store, session_id: str, directory: str) -> str:
     """Create a draft's directory and its workspace, unless they exist. Return its path."""
-    path, workspace = draft_of(store, session_id, directory), workspace_of(store, session_id)
+    path = draft_of(store, session_id, directory)
+    workspace = workspace_of(store, session_id)
     for level in (os.path.dirname(workspace), workspace):
         files.make_private_directory(level)
     os.makedirs(path, exist_ok=True)

@@ -16,14 +16,15 @@ from reviewstate.vcs.exact import checked_out, is_left_to_git
 from reviewstate.vcs.git import Git
 from reviewstate.vcs.patch import FileChange
 
-# Paths, with a slash after a directory, and the time up to which what was written there is meant.
+# The paths that checkpoints left out, with a slash after a directory. Each maps to a time: a file
+# there that was last written by then must not be removed.
 Ignored = dict[str, float]
 
 
 class RestorePlan:
     """The writes and removals that turn the files that `root` has into those that are wanted.
 
-    `ignored` were outside the checkpoint, so their absence from it means nothing.
+    The paths in `ignored` were outside the checkpoint, so their absence from it means nothing.
     """
 
     def __init__(
@@ -42,14 +43,18 @@ class RestorePlan:
 
     def changes(self) -> list[FileChange]:
         """Describe the plan as a patch."""
-        names = sorted({*self.writes, *self.removals})
-        pairs = [Pair(p, self.have.get(p, ABSENT), self.writes.get(p, ABSENT)) for p in names]
-        contents = self._contents(self.have, [file for pair in pairs for file in pair[1:]])
-        pairs = [
+        pairs = []
+        files = []
+        for path in sorted({*self.writes, *self.removals}):
+            pair = Pair(path, self.have.get(path, ABSENT), self.writes.get(path, ABSENT))
+            pairs.append(pair)
+            files += [pair.old, pair.new]
+        contents = self._contents(self.have, files)
+        on_disk = [
             Pair(path, self._as_on_disk(contents, path, old), self._as_on_disk(contents, path, new))
             for path, old, new in pairs
         ]
-        return describe(pairs, contents, exact=True)
+        return describe(on_disk, contents, exact=True)
 
     def check(self) -> None:
         """Fail, before anything is changed, if the plan could not be finished."""
@@ -59,27 +64,29 @@ class RestorePlan:
                 raise ToolError(f"the checkpoint names {path!r}, which is outside the workspace")
             self._check_way_to(directory, path)
         contents = self._contents({}, list(self.writes.values()))
-        size = sum(
-            contents.size(self._as_on_disk(contents, *write)) for write in self.writes.items()
-        )
+        size = 0
+        for path, file in self.writes.items():
+            size += contents.size(self._as_on_disk(contents, path, file))
         with self.store.read() as tx:
-            stored = [(path, file) for path, file in self.writes.items() if not file.object_id]
-            lost = [path for path, file in stored if not tx.snapshots.has_content(file.digest)]
-        if lost:
-            raise missing_content(lost[0])
+            for path, file in self.writes.items():
+                if not file.object_id and not tx.snapshots.has_content(file.digest):
+                    raise missing_content(path)
         if size > shutil.disk_usage(self.root).free:
             raise ToolError(f"the disk that holds {self.root} has too little room to restore")
 
     def apply(self) -> None:
         """Change the files. If this is interrupted, a new plan can finish the work."""
-        contents = self._contents({}, list(self.writes.values()))  # none from the changing disk
+        # No content is read from the disk, since that is about to change.
+        contents = self._contents({}, list(self.writes.values()))
         changed = {*self.writes, *self.removals}
         # Ignore rules change last, so that a second attempt still sees the same files.
         last = {path for path in changed if self._can_change_last(path)}
         self._apply_to(changed - last, contents)
         self._apply_to(last, contents)
-        for path in self.removals:  # only now, or a directory that is refilled would lose its mode
+        # Empty directories go only now, or one that is filled again would lose its mode.
+        for path in self.removals:
             writing.delete_empty_parents(self.root, path)
+        # Where the disk ignores case, directories may have kept the spelling of a removed path.
         removed = set(map(folded, self.removals))
         for path in self.writes:
             if folded(path) in removed:
@@ -112,6 +119,7 @@ class RestorePlan:
         return contents
 
     def _check_way_to(self, directory: Directory, path: str) -> None:
+        """Fail if `path` cannot be written, or if a file that is to stay is in its way."""
         parent = os.path.dirname(path)
         while not directory.is_directory(parent):
             if directory.lstat(parent) and parent not in self.removals:
@@ -131,6 +139,10 @@ class RestorePlan:
 
 
 def _was_ignored(root: str, path: str, ignored: Ignored) -> bool:
+    """Tell whether a file was last written while it, or a directory above it, was ignored."""
     places = [path, *(f"{parent}/" for parent in parents(path))]
     until = max(ignored.get(place, 0) for place in places)
-    return until > 0 and os.lstat(os.path.join(root, path)).st_mtime_ns // 1_000_000 <= until
+    if until <= 0:
+        return False
+    modified_at = os.lstat(os.path.join(root, path)).st_mtime_ns // 1_000_000
+    return modified_at <= until

@@ -12,7 +12,7 @@ from reviewstate.config import paths
 from reviewstate.context import Context
 from reviewstate.gate.open_changes import end_hand_over
 from reviewstate.model.checkpoints import BEFORE_RESTORING, Checkpoint, CheckpointTree, Module
-from reviewstate.model.records import MESSAGE_PREFIX, Session
+from reviewstate.model.records import MESSAGE_PREFIX
 from reviewstate.store.database import Store
 from reviewstate.store.repositories.presence import is_running
 from reviewstate.store.repositories.sessions import candidates
@@ -38,47 +38,47 @@ class Restored(NamedTuple):
 class _Prepared(NamedTuple):
     checkpoint: Checkpoint
     working_trees: list[WorkingTree]
-    # By the prefix that their paths have in a patch.
+    # A plan for each directory, by the prefix that its paths have in a patch.
     plans: dict[str, RestorePlan]
 
 
-def preview(store: Store, session: str, sequence: int) -> list[FileChange]:
+def diff(context: Context, session: str | None, number: int) -> list[FileChange]:
     """Describe what restoring a checkpoint would change."""
-    with store.read() as tx:
-        found = tx.sessions.living(session)
-    return [
-        change._replace(path=prefix + change.path)
-        for prefix, plan in _prepare(store, found, sequence).plans.items()
-        for change in plan.changes()
-    ]
+    with context.open_store() as store:
+        name_or_id = context.session(store, session)
+        with store.read() as tx:
+            session_id = tx.sessions.living(name_or_id).id
+        changes = []
+        for prefix, plan in _prepare(store, session_id, number).plans.items():
+            changes += [change._replace(path=prefix + change.path) for change in plan.changes()]
+    return changes
 
 
-def restore_checkpoint(store: Store, session: str, sequence: int, force: bool) -> Restored:
+def restore(context: Context, session: str | None, number: int, *, force: bool) -> Restored:
     """Put the files back as a checkpoint has them, after taking one that undoes this.
 
     `force` goes ahead even while another agent is working there.
     """
-    with store.read() as tx:
-        found = open_session(tx, session)
-        modules = tx.workspaces.modules(found.id)
-    with workspace_lock(store, found.id):
-        checkpoint, working_trees, plans = _prepare(store, found, sequence)
-        for module in modules:
-            make_draft(store, found.id, module.directory)
-        for plan in plans.values():
-            if not force:
-                _check_nobody_works_in(store, found.id, plan.root)
-            plan.check()
-        label = f"{BEFORE_RESTORING}{sequence}"
-        undo = save_checkpoint(store, found.id, working_trees, label=label, keep=[sequence])
-        for plan in plans.values():
-            plan.apply()
-        with store.transaction() as tx:
-            text = f"Restored checkpoint {sequence}. To undo this, restore {undo.sequence}."
-            event = {"type": "checkpoint.restored", "sequence": sequence, "undo": undo.sequence}
-            tx.chat.append(found.id, text, kind="system", event=event)
-            tx.notices.leave(found.id, f"restore {undo.sequence}", _note(checkpoint))
-            tx.sessions.update(found.id, state="editing")
+    with context.open_store() as store:
+        name_or_id = context.session(store, session)
+        with store.read() as tx:
+            session_id = open_session(tx, name_or_id).id
+            modules = tx.workspaces.modules(session_id)
+        with workspace_lock(store, session_id):
+            checkpoint, working_trees, plans = _prepare(store, session_id, number)
+            for module in modules:
+                make_draft(store, session_id, module.directory)
+            for plan in plans.values():
+                if not force:
+                    _check_nobody_works_in(store, session_id, plan.root)
+                plan.check()
+            label = f"{BEFORE_RESTORING}{number}"
+            undo = save_checkpoint(store, session_id, working_trees, label=label, keep=[number])
+            for plan in plans.values():
+                plan.apply()
+            _record_restore(store, session_id, number, undo.sequence)
+        end_hand_over(store, session_id)
+        set_up_drafts(context, store, session_id)
     return Restored(
         sequence=checkpoint.sequence,
         at=checkpoint.at,
@@ -90,31 +90,42 @@ def restore_checkpoint(store: Store, session: str, sequence: int, force: bool) -
     )
 
 
-def _note(checkpoint: Checkpoint) -> str:
-    return (
-        f"{MESSAGE_PREFIX} Your files were restored to checkpoint {checkpoint.sequence}. "
+def _record_restore(store: Store, session_id: str, sequence: int, undo: int) -> None:
+    """Put a restore in the transcript, and leave the agent a note that its files have changed."""
+    text = f"Restored checkpoint {sequence}. To undo this, restore {undo}."
+    event = {"type": "checkpoint.restored", "sequence": sequence, "undo": undo}
+    note = (
+        f"{MESSAGE_PREFIX} Your files were restored to checkpoint {sequence}. "
         "Read a file again before you edit it."
     )
+    with store.transaction() as tx:
+        tx.chat.append(session_id, text, kind="system", event=event)
+        tx.notices.leave(session_id, f"restore {undo}", note)
+        tx.sessions.update(session_id, state="editing")
 
 
-def _prepare(store: Store, session: Session, sequence: int) -> _Prepared:
+def _prepare(store: Store, session_id: str, sequence: int) -> _Prepared:
+    """Scan the session's files as they are now, and plan the way back to a checkpoint."""
     with store.read() as tx:
-        checkpoints = {c.sequence: c for c in tx.workspaces.checkpoints(session.id)}
+        checkpoints = {c.sequence: c for c in tx.workspaces.checkpoints(session_id)}
         if sequence not in checkpoints:
             known = ", ".join(map(str, checkpoints)) or "none"
-            raise InputError(f"session {session.id} has no checkpoint {sequence}; it has {known}")
-        trees = tx.workspaces.trees(session.id, sequence)
-        ignored = _ignored_since(tx, session.id, sequence)
-        modules = {module.id: module for module in tx.workspaces.modules(session.id)}
-    working = {module.id: scan_draft(store, session.id, module) for module in modules.values()}
+            raise InputError(f"session {session_id} has no checkpoint {sequence}; it has {known}")
+        trees = tx.workspaces.trees(session_id, sequence)
+        ignored = _ignored_since(tx, session_id, sequence)
+        modules = {module.id: module for module in tx.workspaces.modules(session_id)}
+    working = {module.id: scan_draft(store, session_id, module) for module in modules.values()}
     plans = {}
-    for tree in trees:  # a module newer than the checkpoint has none, and is left as it is
+    # A module that is newer than the checkpoint has no tree in it, and is left as it is.
+    for tree in trees:
         module = modules.get(tree.module)
         if module:
             prefix = f"modules/{module.directory}/"
             plans[prefix] = _plan_draft(store, tree, module, working[module.id])
         else:
-            working[tree.module], plans[""] = _plan_repository(store, tree, ignored)
+            checkout, plan = _plan_repository(store, tree, ignored)
+            working[tree.module] = checkout
+            plans[""] = plan
     return _Prepared(checkpoints[sequence], list(working.values()), plans)
 
 
@@ -135,7 +146,7 @@ def _plan_repository(
     have = all_files(store, root, checkout.snapshot, module=None)
     for path in checkout.sparse:
         have.pop(path, None)
-        if path in want and want[path].object_id:  # git brings it when it is wanted
+        if path in want and want[path].object_id:  # git writes it if the checkout is widened
             del want[path]
     return checkout, RestorePlan(store, root, have=have, want=want, ignored=ignored)
 
@@ -169,25 +180,11 @@ def _check_nobody_works_in(store: Store, session_id: str, root: str) -> None:
         return paths.workspace_root(cwd) == root
 
     with store.read() as tx:
-        busy = [p for p in tx.presence.all() if p.state == "busy" and p.id != session_id]
-    others = [p for p in busy if works_here(p.cwd) and is_running(p)]
+        busy = [
+            each for each in tx.presence.all() if each.state == "busy" and each.id != session_id
+        ]
+    others = [each for each in busy if works_here(each.cwd) and is_running(each)]
     if others:
         raise RefusedError(
             f"{candidates(others)} is working in {root}: wait for it, or use --force"
         )
-
-
-def diff(context: Context, session: str | None, number: int) -> list[FileChange]:
-    """Return what restoring a checkpoint would change."""
-    with context.open_store() as store:
-        return preview(store, context.session(store, session), number)
-
-
-def restore(context: Context, session: str | None, number: int, *, force: bool) -> Restored:
-    """Go back to a checkpoint, after taking one of the present."""
-    with context.open_store() as store:
-        session_id = context.session_id(store, session)
-        restored = restore_checkpoint(store, session_id, number, force)
-        end_hand_over(store, session_id)
-        set_up_drafts(context, store, session_id)
-    return restored

@@ -2,7 +2,6 @@
 
 from reviewstate.checkpoints.layout import workspace_of
 from reviewstate.checkpoints.trees import content_digest, draft_files
-from reviewstate.config.load import Config
 from reviewstate.context import Context
 from reviewstate.model.checkpoints import Module
 from reviewstate.reviewers.policy import matches
@@ -13,34 +12,42 @@ from reviewstate.util.run import environment, require_program, run
 from reviewstate.util.times import parse_seconds
 
 _MANIFESTS = (
-    *("package.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock"),
-    *("pyproject.toml", "requirements*.txt", "uv.lock", "poetry.lock", "pipfile"),
-    *("cargo.toml", "cargo.lock", "go.mod", "gemfile", "composer.json", "pom.xml"),
+    "package.json",
+    "package-lock.json",
+    "pnpm-lock.yaml",
+    "yarn.lock",
+    "bun.lock",
+    "pyproject.toml",
+    "requirements*.txt",
+    "uv.lock",
+    "poetry.lock",
+    "pipfile",
+    "cargo.toml",
+    "cargo.lock",
+    "go.mod",
+    "gemfile",
+    "composer.json",
+    "pom.xml",
 )
 
 
 def set_up_drafts(context: Context, store: Store, session_id: str) -> None:
-    """Run the user's set-up command if it is due. Its failure is only a warning."""
-    failure = set_up(store, context.config(), session_id)
-    if failure:
-        context.warn(failure)
+    """Run the user's set-up command, if a manifest has changed since it last succeeded.
 
-
-def set_up(store: Store, config: Config, session_id: str) -> str | None:
-    """Run the set-up command if a manifest has changed since it last succeeded.
-
-    Return what went wrong, which is also put in the transcript.
+    A failure is only a warning, and is also put in the transcript.
     """
-    command = config.modules.setup
+    settings = context.config().modules
+    command = settings.setup
     if not command:
-        return None
+        return
     with store.read() as tx:
         modules = tx.workspaces.modules(session_id)
-    if all(_manifests(store, session_id, m) == m.manifests for m in modules):
-        return None
+    if all(_manifests_digest(store, session_id, module) == module.manifests for module in modules):
+        return
+
     try:
         argv = [require_program(command[0]), *command[1:]]
-        seconds = parse_seconds(config.modules.setup_timeout)
+        seconds = parse_seconds(settings.setup_timeout)
         result = run(argv, workspace_of(store, session_id), environment(), seconds)
         if result.code:
             raise ToolError(result.complaint)
@@ -48,16 +55,18 @@ def set_up(store: Store, config: Config, session_id: str) -> str | None:
         text = f"The set-up command {command[0]} failed: {redact(str(error))}"
         with store.transaction() as tx:
             tx.chat.append(session_id, text, kind="system", event={"type": "setup.failed"})
-        return text
-    # Taken afterwards, since installing may itself write a lock file.
-    digests = {module.id: _manifests(store, session_id, module) for module in modules}
+        context.warn(text)
+        return
+
+    # The manifests are hashed again, because installing may itself write a lock file.
+    digests = {module.id: _manifests_digest(store, session_id, module) for module in modules}
     with store.transaction() as tx:
         for module in tx.workspaces.modules(session_id):
             tx.workspaces.save_module(session_id, module._replace(manifests=digests.get(module.id)))
-    return None
 
 
-def _manifests(store: Store, session_id: str, module: Module) -> str | None:
+def _manifests_digest(store: Store, session_id: str, module: Module) -> str | None:
+    """Hash a draft's dependency manifests, or return None if it has none."""
     draft = draft_files(store, session_id, module)
     found = {path: file for path, file in draft.items() if matches(path, _MANIFESTS)}
     if not found:

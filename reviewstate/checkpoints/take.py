@@ -3,7 +3,6 @@
 from collections.abc import Container
 
 from reviewstate.checkpoints.layout import open_session, owner_of
-from reviewstate.checkpoints.setup import set_up_drafts
 from reviewstate.checkpoints.trees import WorkingTree, load, scan_draft, scan_repository
 from reviewstate.config import paths
 from reviewstate.context import Context
@@ -19,21 +18,33 @@ from reviewstate.vcs.snapshots import discard_snapshots
 from reviewstate.vcs.writing import workspace_lock
 
 
-def take_checkpoint(store: Store, session: str, label: str, role: str | None) -> Checkpoint:
+def create(context: Context, session: str | None, *, label: str, role: str | None) -> Checkpoint:
     """Take a checkpoint of a session's drafts, or else of the repository that it works in."""
-    limits.check_text("a label or role", label, limits.IDENTIFIER)
-    if role:
-        limits.check_text("a label or role", role, limits.IDENTIFIER)
-    with store.read() as tx:
-        found = open_session(tx, session)
-    with workspace_lock(store, found.id):
-        working_trees = _scan(store, found)
-        if working_trees:
-            return save_checkpoint(store, found.id, working_trees, label=label, role=role)
-        owner = owner_of(store, found.cwd)
-    if owner:
-        raise InputError(f"{found.cwd} is a draft of session {owner.id}: give that as --session")
-    raise InputError(f"session {found.id} has no modules and does not work in a repository")
+    # Imported here to save about 10 ms in the hooks, which take checkpoints but never set up.
+    from reviewstate.checkpoints.setup import set_up_drafts
+
+    with context.open_store() as store:
+        session_id = context.session_id(store, session)
+        limits.check_text("a label or role", label, limits.IDENTIFIER)
+        if role:
+            limits.check_text("a label or role", role, limits.IDENTIFIER)
+        with store.read() as tx:
+            found = open_session(tx, session_id)
+        with workspace_lock(store, session_id):
+            working_trees = _scan(store, found)
+            if not working_trees:
+                raise _nothing_to_save(store, found)
+            checkpoint = save_checkpoint(store, session_id, working_trees, label=label, role=role)
+        set_up_drafts(context, store, session_id)
+    return checkpoint
+
+
+def list_checkpoints(context: Context, session: str | None, limit: int | None) -> Page[Checkpoint]:
+    """List a session's checkpoints, oldest first."""
+    with context.open_store() as store:
+        session_id = context.session_id(store, session)
+        with store.read() as tx:
+            return first(tx.workspaces.checkpoints(session_id), limit)
 
 
 def take_automatically(store: Store, session_id: str, first_only: bool) -> None:
@@ -58,29 +69,6 @@ def take_automatically(store: Store, session_id: str, first_only: bool) -> None:
         if _has_changed(store, working_trees, last_trees):
             label = STARTING_POINT if first_only else AFTER_A_TURN
             save_checkpoint(store, session.id, working_trees, label=label, starting=first_only)
-
-
-def _has_changed(
-    store: Store, working_trees: list[WorkingTree], saved: list[CheckpointTree]
-) -> bool:
-    before = {tree.module: load(store, tree.snapshot) for tree in saved}
-    for tree in working_trees:
-        if tree.module not in before or not tree.snapshot.same_as(before[tree.module]):
-            return True
-    return False
-
-
-def _scan(store: Store, session: Session) -> list[WorkingTree]:
-    with store.read() as tx:
-        modules = tx.workspaces.modules(session.id)
-    if modules:
-        return [scan_draft(store, session.id, module) for module in modules]
-    if not session.cwd:
-        return []
-    root = paths.workspace_root(session.cwd)
-    if not paths.is_checkout(root):
-        return []
-    return [scan_repository(root, also={})]
 
 
 def save_checkpoint(
@@ -122,7 +110,7 @@ def add_checkpoint(
     Its number is that of its transcript entry. A `starting` one in an empty transcript is 0.
     """
     role = role or open_session(tx, session_id).role
-    checkpoint = Checkpoint(0, clock.now(), clean(label), role)
+    checkpoint = Checkpoint(sequence=0, at=clock.now(), label=clean(label), role=role)
     if not starting or tx.chat.last_sequence(session_id):
         text = f"Checkpoint: {label}"
         event = {"type": CHECKPOINT, "label": label}
@@ -132,18 +120,32 @@ def add_checkpoint(
     return checkpoint
 
 
-def create(context: Context, session: str | None, *, label: str, role: str | None) -> Checkpoint:
-    """Take a checkpoint."""
-    with context.open_store() as store:
-        session_id = context.session_id(store, session)
-        checkpoint = take_checkpoint(store, session_id, label, role)
-        set_up_drafts(context, store, session_id)
-    return checkpoint
+def _scan(store: Store, session: Session) -> list[WorkingTree]:
+    """Snapshot a session's drafts, or else its repository. It may have neither."""
+    with store.read() as tx:
+        modules = tx.workspaces.modules(session.id)
+    if modules:
+        return [scan_draft(store, session.id, module) for module in modules]
+    if not session.cwd:
+        return []
+    root = paths.workspace_root(session.cwd)
+    if not paths.is_checkout(root):
+        return []
+    return [scan_repository(root, also={})]
 
 
-def list_checkpoints(context: Context, session: str | None, limit: int | None) -> Page[Checkpoint]:
-    """List a session's checkpoints, oldest first."""
-    with context.open_store() as store:
-        session_id = context.session_id(store, session)
-        with store.read() as tx:
-            return first(tx.workspaces.checkpoints(session_id), limit)
+def _has_changed(
+    store: Store, working_trees: list[WorkingTree], saved: list[CheckpointTree]
+) -> bool:
+    before = {tree.module: load(store, tree.snapshot) for tree in saved}
+    for tree in working_trees:
+        if tree.module not in before or not tree.snapshot.same_as(before[tree.module]):
+            return True
+    return False
+
+
+def _nothing_to_save(store: Store, session: Session) -> InputError:
+    owner = owner_of(store, session.cwd)
+    if owner:
+        return InputError(f"{session.cwd} is a draft of session {owner.id}: give that as --session")
+    return InputError(f"session {session.id} has no modules and does not work in a repository")

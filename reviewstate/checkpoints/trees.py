@@ -20,6 +20,7 @@ class WorkingTree(NamedTuple):
     module: str
     root: str
     snapshot: Snapshot
+    # The paths that git ignores.
     ignored: tuple[str, ...] = ()
     # What a sparse checkout leaves out.
     sparse: frozenset[str] = frozenset()
@@ -27,7 +28,7 @@ class WorkingTree(NamedTuple):
     def save(self, store: Store) -> CheckpointTree:
         """Store the snapshot, and return the tree for a checkpoint to hold."""
         snapshot_id = save_snapshot(store, self.root, self.snapshot)
-        if self.module:  # a draft's place is derived, never stored
+        if self.module:  # a draft's path is worked out from its session, and is never stored
             return CheckpointTree(self.module, snapshot_id)
         return CheckpointTree(self.module, snapshot_id, self.root, self.ignored)
 
@@ -58,7 +59,10 @@ def scan_repository(root: str, also: Files) -> WorkingTree:
 
 
 def all_files(store: Store, root: str, snapshot: Snapshot, module: Module | None) -> Files:
-    """Lay a snapshot over its base: the module's, or else its commit."""
+    """List every file of a snapshot, which itself holds only what differs from its base.
+
+    The base is the module's if there is one, and otherwise the snapshot's commit.
+    """
     if module:
         return overlay(load(store, module.base).files, snapshot.files)
     if not paths.is_checkout(root):

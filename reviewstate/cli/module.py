@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.checkpoints.drafts import commands
+from reviewstate.checkpoints.drafts import approval, modules
 from reviewstate.cli.options import Invocation, Json, SessionOption
 from reviewstate.cli.output import show
 from reviewstate.cli.patches import show_patch
@@ -24,7 +24,7 @@ def add(
     as_json: Json = False,
 ) -> None:
     """Add a module to a session, and print where its draft is."""
-    draft = commands.add(ctx.obj, session, module)
+    draft = modules.add(ctx.obj, session, module)
     show(draft, as_json, draft.path)
 
 
@@ -33,7 +33,7 @@ def approve(
     ctx: Invocation, name: Name = None, session: SessionOption = None, as_json: Json = False
 ) -> None:
     """Approve a module's specification exactly as it now reads."""
-    draft = commands.approve(ctx.obj, session, name)
+    draft = approval.approve(ctx.obj, session, name)
     show(draft, as_json, f"Approved {draft.module.id}")
 
 
@@ -46,7 +46,7 @@ def request_changes(
     as_json: Json = False,
 ) -> None:
     """Send a module back, and withdraw its approval."""
-    draft = commands.request_changes(ctx.obj, session, name, comment)
+    draft = approval.request_changes(ctx.obj, session, name, comment)
     show(draft, as_json, f"Requested changes to {draft.module.id}")
 
 
@@ -55,4 +55,4 @@ def diff(
     ctx: Invocation, name: Name = None, session: SessionOption = None, as_json: Json = False
 ) -> None:
     """Print a draft's changes as a patch, with paths relative to the module."""
-    show_patch(commands.diff(ctx.obj, session, name), as_json)
+    show_patch(modules.diff(ctx.obj, session, name), as_json)

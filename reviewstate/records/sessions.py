@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from reviewstate.checkpoints.drafts.commands import ModuleDetails, module_details
+from reviewstate.checkpoints.drafts.approval import ModuleDetails, module_details
 from reviewstate.checkpoints.layout import workspace_of
 from reviewstate.config import paths
 from reviewstate.config.load import Config

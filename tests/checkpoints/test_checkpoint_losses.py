@@ -4,9 +4,9 @@ import os
 import shutil
 
 import pytest
+from checkpoint_support import restore_checkpoint, take_checkpoint
 
-from reviewstate.checkpoints import restore as restoring
-from reviewstate.checkpoints.take import take_automatically, take_checkpoint
+from reviewstate.checkpoints.take import take_automatically
 from reviewstate.util import limits
 from reviewstate.util.errors import InputError
 
@@ -105,7 +105,7 @@ def test_a_large_committed_file_is_left_to_git(box, store, monkeypatch, attribut
     number = take_checkpoint(store, "s", "", None).sequence
     assert box.sql("SELECT count(*) FROM blobs") == [(1,)]  # .gitattributes
     path.unlink()
-    restoring.restore_checkpoint(store, "s", number, force=False)
+    restore_checkpoint(store, "s", number, force=False)
     assert path.read_bytes() == content
     path.write_bytes(content + b"edited")
     with pytest.raises(InputError, match="over the limit"):
@@ -159,5 +159,5 @@ def test_a_large_history_without_a_remote_is_copied_only_from_a_recent_commit(
     assert box.sql("SELECT count(*) FROM blobs") == [(1,)]
     box.git("reset", "-q", "--hard", "HEAD~")
     discard_history(box)
-    restoring.restore_checkpoint(store, "s", number, force=False)
+    restore_checkpoint(store, "s", number, force=False)
     assert tree(box.repo) == wanted

@@ -3,7 +3,7 @@
 import pytest
 
 from reviewstate.checkpoints import attachments
-from reviewstate.checkpoints.drafts import approval
+from reviewstate.checkpoints.drafts.spec import approve_spec
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ from reviewstate.checkpoints.drafts import approval
     ],
 )
 def test_approval_changes_one_word(before, after):
-    assert approval.approve_spec(before, "spec") == after
+    assert approve_spec(before, "spec") == after
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
@@ -27,7 +27,7 @@ def test_approval_changes_one_word(before, after):
 def test_approval_keeps_the_encoding_and_its_mark(encoding, mark):
     before = f"{mark}id: é😀\r\nstatus:# later\r\n"
     after = f"{mark}id: é😀\r\nstatus: approved # later\r\n"
-    assert approval.approve_spec(before.encode(encoding), "spec") == after.encode(encoding)
+    assert approve_spec(before.encode(encoding), "spec") == after.encode(encoding)
 
 
 @pytest.mark.parametrize(

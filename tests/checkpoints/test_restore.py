@@ -5,9 +5,9 @@ import shutil
 import time
 
 import pytest
+from checkpoint_support import take_checkpoint
 
 import reviewstate
-from reviewstate.checkpoints.take import take_checkpoint
 from reviewstate.util import limits
 
 from support import tree

@@ -6,12 +6,11 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from checkpoint_support import context_of, restore_checkpoint, take_checkpoint
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reviewstate.checkpoints.drafts.modules import create_with_modules, module_changes
-from reviewstate.checkpoints.restore import restore_checkpoint
-from reviewstate.checkpoints.take import take_checkpoint
+from reviewstate.checkpoints.drafts.modules import create_with_modules, diff
 from reviewstate.vcs.patch import render
 
 from support import tree
@@ -78,7 +77,7 @@ def test_git_applies_a_module_diff(box, store, base, after):
     apply(draft, after)
     with store.read() as tx:
         module = tx.workspaces.module(source.name, None)
-    patch = render(module_changes(store, source.name, module), with_binary=True)
+    patch = render(diff(context_of(store), source.name, module.id), with_binary=True)
     subprocess.run(
         ["git", "apply", "--allow-empty"], input=patch, cwd=source, env=box.env, check=True
     )

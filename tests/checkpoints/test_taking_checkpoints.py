@@ -4,10 +4,9 @@ import random
 from pathlib import Path
 
 import pytest
+from checkpoint_support import restore_checkpoint, take_checkpoint
 
 from reviewstate.checkpoints.drafts.modules import create_with_modules
-from reviewstate.checkpoints.restore import restore_checkpoint
-from reviewstate.checkpoints.take import take_checkpoint
 
 S = ("--session", "s")
 

@@ -1,83 +1,123 @@
-"""The person's decisions on a draft."""
+"""The person's decisions on a draft: approving it, sending it back, and accepting the work.
 
-import json
+A `name` of None means the session's primary module.
+"""
+
 import os
-import re
+from typing import NamedTuple
 
-from reviewstate.checkpoints.layout import draft_of, open_session
+from reviewstate.caller import require_person
+from reviewstate.checkpoints.drafts.spec import approve_spec
+from reviewstate.checkpoints.layout import draft_of, draft_path, open_session
 from reviewstate.checkpoints.trees import content_digest, draft_files
 from reviewstate.config import paths
 from reviewstate.config.load import Config
-from reviewstate.model.checkpoints import (
-    Module,
-)
-from reviewstate.model.records import USER, Session
+from reviewstate.context import Context
+from reviewstate.model.checkpoints import Module
+from reviewstate.model.records import USER, Session, optional_iso
 from reviewstate.store.database import Store
 from reviewstate.store.transaction import Transaction
 from reviewstate.util import clock, files, limits
 from reviewstate.util.errors import Error, InputError
 from reviewstate.util.hashing import digest
+from reviewstate.util.jsontext import Object
 from reviewstate.vcs import writing
 from reviewstate.vcs.writing import workspace_lock
 
-_STATUS = r"""(?m)^status:[ \t]*+(["']?)(?P<value>[^\s#"']*+)\1(?=[ \t]*+(?:#|\r?$))"""
+
+class ModuleDetails(NamedTuple):
+    """A module, where its draft is, and whether the draft is approved as it now reads."""
+
+    module: Module
+    path: str
+    approved: bool
+
+    def to_json(self) -> Object:
+        """Return the module as commands print it."""
+        return {
+            "id": self.module.id,
+            "path": self.path,
+            "approved": self.approved,
+            "directory": self.module.directory,
+            "kind": self.module.kind,
+            "primary": self.module.position == 0,
+            "source": self.module.source,
+            "approved_at": optional_iso(self.module.approved_at),
+            "spec_hash": self.module.spec_hash,
+        }
 
 
-def approve_spec(spec: bytes, where: str) -> bytes:
-    """Set the top-level status to approved, and keep every other byte."""
-    encoding = json.detect_encoding(spec)
-    try:
-        text = spec.decode(encoding, "surrogateescape")
-        line = _status_line(text, where)
-        colon = line.start() + len("status")
-        colon_start, colon_end, value_start, value_end = (
-            len(text[:index].encode(encoding, "surrogateescape"))
-            for index in (colon, colon + 1, *line.span("value"))
-        )
-    except UnicodeError:
-        raise InputError(f"{where} is not text") from None
-    # Encoding would give this machine's byte order. The file's own colon shows the one to keep.
-    template = spec[colon_start:colon_end]
-    value = b"".join(template.replace(b":", letter.encode()) for letter in _approved_value(line))
-    return spec[:value_start] + value + spec[value_end:]
+def approve(context: Context, session: str | None, name: str | None) -> ModuleDetails:
+    """Approve a module's specification exactly as it now reads, and record that text's hash."""
+    config = context.config()
+    with context.open_store() as store:
+        require_person(store, "approve a module", may_name_session=True)
+        name_or_id = context.session(store, session)
+        with store.read() as tx:
+            session_id = open_session(tx, name_or_id).id
+            module = tx.workspaces.module(session_id, name)
+        with workspace_lock(store, session_id):
+            path = _spec_path(store, config, session_id, module)
+            spec = approve_spec(files.read_bytes(path, limits.VALUE), path)
+            directory, file_name = os.path.split(path)
+            writing.place(directory, file_name, os.stat(path).st_mode, spec)
+            module = module._replace(approved_at=clock.now(), spec_hash=digest(spec))
+            with store.transaction() as tx:
+                text = f"Approved {module.id} (SHA-256 {module.spec_hash})."
+                _record_decision(
+                    tx, session_id, module, decision="approved", text=text, state="planned"
+                )
+        return module_details(store, config, session_id, module)
 
 
-def _status_line(text: str, where: str) -> re.Match[str]:
-    found = list(re.finditer(_STATUS, text))
-    if len(found) != 1:
-        raise InputError(f"{where} needs exactly one top-level line like `status: draft`")
-    return found[0]
+def request_changes(
+    context: Context, session: str | None, name: str | None, comment: str
+) -> ModuleDetails:
+    """Send a module back: withdraw its approval, and put the reason in the transcript."""
+    with context.open_store() as store:
+        require_person(store, "request changes", may_name_session=True)
+        session_id = context.session_id(store, session)
+        if not comment.strip():
+            raise InputError("say what should change: --comment TEXT")
+        with store.transaction() as tx:
+            open_session(tx, session_id)  # refuses one that is archived or deleted
+            module = tx.workspaces.module(session_id, name)
+            module = module._replace(approved_at=None, spec_hash=None)
+            _record_decision(
+                tx, session_id, module, decision="changes-requested", text=comment, state="editing"
+            )
+        return module_details(store, context.config(), session_id, module)
 
 
-def _approved_value(line: re.Match[str]) -> str:
-    """Add the spaces that YAML needs after a colon and before a comment."""
-    value = "approved"
-    if line.string.endswith(":", 0, line.start("value")):
-        value = " " + value
-    if line.string.startswith("#", line.end("value")):
-        value += " "
-    return value
+def accept(store: Store, session: str) -> Session:
+    """Record that the person has taken a session's work out of its drafts.
 
-
-def approve(store: Store, config: Config, session: str, name: str | None) -> Module:
-    """Mark a module's specification as approved, and record the hash of that text."""
+    From then on, prune may remove each draft that is applied and has not changed again.
+    """
     with store.read() as tx:
         session_id = open_session(tx, session).id
-        module = tx.workspaces.module(session_id, name)
-    with workspace_lock(store, session_id):
-        path = _spec_path(store, config, session_id, module)
-        spec = approve_spec(files.read_bytes(path, limits.VALUE), path)
-        writing.place(*os.path.split(path), os.stat(path).st_mode, spec)
-        module = module._replace(approved_at=clock.now(), spec_hash=digest(spec))
-        with store.transaction() as tx:
-            text = f"Approved {module.id} (SHA-256 {module.spec_hash})."
-            _record_decision(
-                tx, session_id, module, decision="approved", text=text, state="planned"
-            )
-    return module
+        modules = tx.workspaces.modules(session_id)
+    digests = {
+        module.id: content_digest(draft_files(store, session_id, module)) for module in modules
+    }
+    with store.transaction() as tx:
+        for module in tx.workspaces.modules(session_id):
+            tx.workspaces.save_module(session_id, module._replace(accepted=digests.get(module.id)))
+        tx.chat.append(session_id, "Accepted.", kind="system", role=USER, decision="accepted")
+        found = open_session(tx, session_id)
+        return tx.sessions.save(found._replace(state="accepted", accepted_at=clock.now()))
 
 
-def is_approved(store: Store, config: Config, session_id: str, module: Module) -> bool:
+def module_details(store: Store, config: Config, session_id: str, module: Module) -> ModuleDetails:
+    """Look up a module's draft and its approval."""
+    return ModuleDetails(
+        module,
+        path=draft_path(store, session_id, module.directory),
+        approved=_is_approved(store, config, session_id, module),
+    )
+
+
+def _is_approved(store: Store, config: Config, session_id: str, module: Module) -> bool:
     """Tell whether the specification is still, to the byte, the text that was approved."""
     if module.spec_hash is None:
         return False
@@ -86,33 +126,6 @@ def is_approved(store: Store, config: Config, session_id: str, module: Module) -
         return digest(files.read_bytes(path, limits.VALUE)) == module.spec_hash
     except (Error, OSError):
         return False
-
-
-def request_changes(store: Store, session: str, name: str | None, comment: str) -> Module:
-    """Withdraw a module's approval, and put the reason in the transcript."""
-    if not comment.strip():
-        raise InputError("say what should change: --comment TEXT")
-    with store.transaction() as tx:
-        session_id = open_session(tx, session).id
-        module = tx.workspaces.module(session_id, name)._replace(approved_at=None, spec_hash=None)
-        _record_decision(
-            tx, session_id, module, decision="changes-requested", text=comment, state="editing"
-        )
-    return module
-
-
-def accept(store: Store, session: str) -> Session:
-    """Record that the work was taken out, after which prune may remove the drafts that were."""
-    with store.read() as tx:
-        session_id = open_session(tx, session).id
-        modules = tx.workspaces.modules(session_id)
-    drafts = {m.id: content_digest(draft_files(store, session_id, m)) for m in modules}
-    with store.transaction() as tx:
-        for module in tx.workspaces.modules(session_id):
-            tx.workspaces.save_module(session_id, module._replace(accepted=drafts.get(module.id)))
-        tx.chat.append(session_id, "Accepted.", kind="system", role=USER, decision="accepted")
-        found = open_session(tx, session_id)
-        return tx.sessions.save(found._replace(state="accepted", accepted_at=clock.now()))
 
 
 def _record_decision(

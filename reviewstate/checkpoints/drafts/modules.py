@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from reviewstate.checkpoints.attachments import copy_attachments
+from reviewstate.checkpoints.drafts.approval import ModuleDetails, module_details
 from reviewstate.checkpoints.layout import (
     OWNER_FILE,
     draft_of,
@@ -13,10 +14,12 @@ from reviewstate.checkpoints.layout import (
     open_session,
     workspace_of,
 )
+from reviewstate.checkpoints.setup import set_up_drafts
 from reviewstate.checkpoints.take import add_checkpoint
 from reviewstate.checkpoints.trees import content_digest, draft_files, load, scan_draft
 from reviewstate.config import paths
 from reviewstate.config.paths import AGENT_DIRECTORIES
+from reviewstate.context import Context
 from reviewstate.model.checkpoints import STARTING_POINT, CheckpointTree, Module, module_directory
 from reviewstate.model.files import ABSENT, Files, Pair, Snapshot
 from reviewstate.model.records import Session
@@ -37,6 +40,41 @@ from reviewstate.vcs.writing import workspace_lock
 
 # A module's id, and the directory it is copied from unless it is new.
 Request = tuple[str, str | None]
+
+
+def add(context: Context, session: str | None, request: str) -> ModuleDetails:
+    """Add a module to a session. `request` is `ID` for a new one, or `ID=DIR` for a copy."""
+    with context.open_store() as store:
+        session_id = context.session_id(store, session)
+        module = add_modules(store, session_id, [parse_request(request)])[0]
+        set_up_drafts(context, store, session_id)
+        return module_details(store, context.config(), session_id, module)
+
+
+def diff(context: Context, session: str | None, name: str | None) -> list[FileChange]:
+    """Compare a module's draft with its base. Paths are relative to the module.
+
+    Without `name` it is the primary module, with a warning if the session has others.
+    """
+    with context.open_store() as store:
+        session_id = context.session_id(store, session)
+        with store.read() as tx:
+            module = tx.workspaces.module(session_id, name)
+            others = [other.id for other in tx.workspaces.modules(session_id)[1:]]
+        if name is None and others:
+            context.warn(f"this is {module.id} alone; the session also has {', '.join(others)}")
+
+        root = draft_of(store, session_id, module.directory)
+        if not os.path.isdir(root):
+            raise ToolError(f"the draft {root} is missing: restore a checkpoint to get it back")
+        base = load(store, module.base).files
+        draft = draft_files(store, session_id, module)
+        changed = []
+        for path in sorted({*base, *draft}):
+            pair = Pair(path, base.get(path, ABSENT), draft.get(path, ABSENT))
+            if pair.old.version != pair.new.version:
+                changed.append(pair)
+        return describe(changed, Contents(store, root, draft), exact=True)
 
 
 def parse_request(text: str) -> Request:
@@ -94,18 +132,6 @@ def add_modules(store: Store, session: str, requests: Sequence[Request]) -> list
     return modules
 
 
-def module_changes(store: Store, session_id: str, module: Module) -> list[FileChange]:
-    """Compare a draft with its base. Paths are relative to the module."""
-    path = draft_of(store, session_id, module.directory)
-    if not os.path.isdir(path):
-        raise ToolError(f"the draft {path} is missing: restore a checkpoint to get it back")
-    base = load(store, module.base).files
-    draft = draft_files(store, session_id, module)
-    pairs = [Pair(p, base.get(p, ABSENT), draft.get(p, ABSENT)) for p in sorted({*base, *draft})]
-    contents = Contents(store, path, draft)
-    return describe((p for p in pairs if p.old.version != p.new.version), contents, exact=True)
-
-
 def holds_only_copy(store: Store, session_id: str) -> bool:
     """Tell whether removing a workspace would lose work. An unreadable draft counts as work."""
     with store.read() as tx:
@@ -134,7 +160,9 @@ def is_applied(store: Store, session_id: str, module: Module) -> bool:
     missing = draft.snapshot.files
     if module.source:
         source = Directory(module.source)
-        missing = {p: file for p, file in missing.items() if source.file(p).digest != file.digest}
+        missing = {
+            path: file for path, file in missing.items() if source.file(path).digest != file.digest
+        }
     if not missing:
         return True
 
@@ -146,7 +174,14 @@ def is_applied(store: Store, session_id: str, module: Module) -> bool:
         return False
     git = Git(root)
     reader = Directory(draft.root)
-    return all(git.has_committed(reader.read_exactly(*each)) for each in missing.items())
+    return all(git.has_committed(reader.read_exactly(path, file)) for path, file in missing.items())
+
+
+def copy_files(source: str, files: Files, target: str) -> None:
+    """Copy `files` from one directory to another, or fail if one has changed meanwhile."""
+    directory = Directory(source)
+    for path, file in files.items():
+        writing.place(target, path, file.mode, directory.read_exactly(path, file))
 
 
 def _has_stray_files(store: Store, session_id: str, modules: list[Module]) -> bool:
@@ -156,20 +191,16 @@ def _has_stray_files(store: Store, session_id: str, modules: list[Module]) -> bo
         return False
     with store.read() as tx:
         accepted_at = tx.sessions.show(session_id).accepted_at or 0
-        attached = {f"attachments/{a.name}": a for a in tx.workspaces.attachments(session_id)}
-    copies = {p for p, a in attached.items() if Directory(workspace).file(p).digest == a.digest}
-    ours = {OWNER_FILE, *copies}
+        attachments = tx.workspaces.attachments(session_id)
+    ours = {OWNER_FILE}
+    for attachment in attachments:
+        copy = f"attachments/{attachment.name}"
+        if Directory(workspace).file(copy).digest == attachment.digest:
+            ours.add(copy)
     drafts = tuple(f"modules/{module.directory}/" for module in modules)
     found = walk(workspace, (*GENERATED, *AGENT_DIRECTORIES), limits.SNAPSHOT_FILES)
     stray = {path for path in found if not path.startswith(drafts)} - ours
     return any(os.lstat(f"{workspace}/{path}").st_ctime * 1000 > accepted_at for path in stray)
-
-
-def copy_files(source: str, files: Files, target: str) -> None:
-    """Copy `files` from one directory to another, or fail if one has changed meanwhile."""
-    directory = Directory(source)
-    for path, file in files.items():
-        writing.place(target, path, file.mode, directory.read_exactly(path, file))
 
 
 @contextlib.contextmanager
@@ -180,7 +211,7 @@ def _new_drafts(
 
     Yield the modules, and the list of snapshots to discard then, which the block may add to.
     """
-    modules = _planned(store, existing, requests)
+    modules = _plan_modules(store, existing, requests)
     workspace = workspace_of(store, session_id)
     made = []
     if not os.path.lexists(workspace):
@@ -206,13 +237,17 @@ def _new_drafts(
 
 
 def _in_workspace(store: Store, session: Session, primary: Module) -> Session:
+    """Return the session as working in its workspace, on its primary module's project."""
     project = session.project
     if primary.source:
         project = clean(paths.project_of(primary.source))
     return session._replace(cwd=workspace_of(store, session.id), project=project)
 
 
-def _planned(store: Store, existing: list[Module], requests: Sequence[Request]) -> list[Module]:
+def _plan_modules(
+    store: Store, existing: list[Module], requests: Sequence[Request]
+) -> list[Module]:
+    """Check the requests, and return a record for each new module, as yet without its base."""
     modules = list(existing)
     for module_id, source in requests:
         directory = module_directory(module_id)
@@ -244,6 +279,9 @@ def _check_source(store: Store, source: str, others: list[Module]) -> None:
 
 
 def _rename_orphan(path: str) -> None:
-    """A draft that no record knows, as after `db restore`, may still be someone's work."""
+    """Move aside whatever is at the path of a new draft.
+
+    A draft that the database does not know, as after `db restore`, may still be someone's work.
+    """
     if os.path.lexists(path):
         os.rename(path, f"{path}.found-{clock.now()}")

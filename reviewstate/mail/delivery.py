@@ -12,10 +12,10 @@ from reviewstate.store.transaction import Transaction
 from reviewstate.util.errors import Error
 from reviewstate.util.strings import byte_length, cut, one_line
 
-# More than could fit in any host's limit.
+# How many envelopes are read at a time. It is more than could fit in any host's limit.
 _CANDIDATES = 60
 
-_SMALLEST_ROOM = 2000
+_SMALLEST_BUDGET = 2000
 
 _HOW_TO_ANSWER = {
     "request": "Your final answer in this turn is sent as the reply. To answer sooner: {reply}.",
@@ -32,23 +32,23 @@ class Delivery(NamedTuple):
     mail: list[Envelope]
 
 
-def take_framed(tx: Transaction, address: str, room: int) -> Delivery:
-    """Claim as much mail as fits in `room` bytes, framed for a model."""
+def take_framed(tx: Transaction, address: str, byte_budget: int) -> Delivery:
+    """Claim as much mail as fits in `byte_budget` bytes, framed for a model."""
     close_dead(tx, tx.debts.debtors(address))
     mail = tx.inbox.available(address, _CANDIDATES)
-    frames = framed(tx, mail, room)
+    frames = framed(tx, mail, byte_budget)
     fitting = mail[: len(frames)]
     tx.inbox.claim(fitting)
     return Delivery("\n\n".join(frames), fitting)
 
 
-def framed(tx: Transaction, mail: list[Envelope], room: int) -> list[str]:
-    """Frame as much of this mail as fits in `room` bytes, one text for each."""
+def framed(tx: Transaction, mail: list[Envelope], byte_budget: int) -> list[str]:
+    """Frame as much of this mail as fits in `byte_budget` bytes, one text for each."""
     named = []
     for envelope in mail:
         sender = tx.sessions.find(envelope.sender)
         named.append((envelope, sender.name if sender else None))
-    return pack(named, os.urandom(6).hex(), room)
+    return _frame_what_fits(named, os.urandom(6).hex(), byte_budget)
 
 
 def take(store: Store, address: str, limit: int | None = None) -> list[Envelope]:
@@ -81,8 +81,35 @@ def showing(store: Store, mail: list[Envelope], counts_hop: bool = True) -> Iter
     confirm(store, mail, counts_hop)
 
 
-def frame(envelope: Envelope, sender_name: str | None, nonce: str, room: int) -> str:
-    """Put one mail between a header and a closing line, in at most `room` bytes.
+def greeting(session_id: str, name: str | None) -> str:
+    """Tell a session its own address, and how to reach the others."""
+    return (
+        f"{MESSAGE_PREFIX} This session's mail address is {one_line(name or session_id, 80)} "
+        f"(id {one_line(session_id)}). `reviewstate who` lists the other running agents, and "
+        "`reviewstate mail send|ask --to NAME TEXT` or the reviewstate tools write to them."
+    )
+
+
+def _frame_what_fits(
+    mail: list[tuple[Envelope, str | None]], nonce: str, byte_budget: int
+) -> list[str]:
+    """Frame the first envelopes that fit. Only the first is ever cut; the rest can wait."""
+    frames: list[str] = []
+    for envelope, name in mail:
+        if not frames:
+            text = _frame(envelope, name, nonce, byte_budget)
+        else:
+            # Framed with a larger budget, so that one which is too long is seen to be, not cut.
+            text = _frame(envelope, name, nonce, 2 * byte_budget + _SMALLEST_BUDGET)
+            if byte_length(text) > byte_budget:
+                break
+        frames.append(text)
+        byte_budget -= byte_length(text) + 2
+    return frames
+
+
+def _frame(envelope: Envelope, sender_name: str | None, nonce: str, byte_budget: int) -> str:
+    """Put one mail between a header and a closing line, in at most `byte_budget` bytes.
 
     `nonce` is drawn after the body was written, so the body cannot fake the closing line.
     """
@@ -92,33 +119,8 @@ def frame(envelope: Envelope, sender_name: str | None, nonce: str, room: int) ->
         f"\n[Cut here. The whole text: `reviewstate mail show {one_line(envelope.id)}`, "
         "or the reviewstate read tool with this id.]"
     )
-    body = cut(envelope.body, room - byte_length(opening + closing) - 2, marker)
+    body = cut(envelope.body, byte_budget - byte_length(opening + closing) - 2, marker)
     return f"{opening}\n{body}\n{closing}"
-
-
-def pack(mail: list[tuple[Envelope, str | None]], nonce: str, room: int) -> list[str]:
-    """Frame the first envelopes that fit. Only the first is ever cut; the rest can wait."""
-    frames: list[str] = []
-    for envelope, name in mail:
-        if not frames:
-            text = frame(envelope, name, nonce, room)
-        else:
-            # With ample room, so that one which is too long is not cut to fit.
-            text = frame(envelope, name, nonce, 2 * room + _SMALLEST_ROOM)
-            if byte_length(text) > room:
-                break
-        frames.append(text)
-        room -= byte_length(text) + 2
-    return frames
-
-
-def greeting(session_id: str, name: str | None) -> str:
-    """Tell a session its own address, and how to reach the others."""
-    return (
-        f"{MESSAGE_PREFIX} This session's mail address is {one_line(name or session_id, 80)} "
-        f"(id {one_line(session_id)}). `reviewstate who` lists the other running agents, and "
-        "`reviewstate mail send|ask --to NAME TEXT` or the reviewstate tools write to them."
-    )
 
 
 def _header(envelope: Envelope, sender_name: str | None, nonce: str) -> list[str]:

@@ -58,7 +58,8 @@ def counts(context: Context, session: str | None) -> Counts:
 def _address(context: Context, store: Store, session: str | None) -> str:
     if session not in (None, USER):
         return context.session(store, session)
-    from reviewstate.caller import address_for  # which loads the hosts
+    # Imported here for start-up time: finding the caller loads the hosts.
+    from reviewstate.caller import address_for
 
     return address_for(store, session)
 

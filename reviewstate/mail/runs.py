@@ -7,7 +7,7 @@ from reviewstate.store.database import Store
 from reviewstate.store.repositories.presence import Run
 from reviewstate.store.transaction import Transaction
 
-# In the failure log: a stop went through, but its hook could not record that.
+# What the failure log calls a stop that went through although its hook could not record it.
 MISSED_STOP = "an unrecorded stop"
 _RECENT_ENTRIES = 50
 
@@ -19,7 +19,10 @@ def end_run(
     end: str | None = None,
     error: str | None = None,
 ) -> list[Envelope]:
-    """Settle a run whose stop was never recorded. Without `end`, its traces say how it ended."""
+    """Settle a run whose stop was never recorded, and return the replies that this sends.
+
+    Without `end`, the transcript and the failure log tell how the run ended.
+    """
     run = tx.presence.run(presence.id)
     newest = tx.chat.newest(presence.id, _RECENT_ENTRIES)
     entries = [entry for entry in newest if entry.sequence > run.since]
@@ -37,7 +40,26 @@ def end_run(
     return tx.debts.settle(presence.id, end, answer, error)
 
 
+def notice_silent_end(store: Store, config: Config, presence: Presence) -> None:
+    """Settle a run that ended with no hook, or a failed one, as the transcript or log shows."""
+    if presence.state != "busy":
+        return
+    # Imported here for start-up time: most callers never read a transcript.
+    from reviewstate.transcripts.capture import catch_up_with
+
+    catch_up_with(store, config, presence)
+    with store.read() as tx:
+        if not _presence_if_ended(tx, store.path, presence.id):
+            return
+    with store.transaction() as tx:
+        current = _presence_if_ended(tx, store.path, presence.id)
+        if current:
+            end_run(tx, store.path, current)
+            tx.presence.save(current._replace(state="idle"))
+
+
 def _closing_failure(newest_first: list[Entry]) -> Entry | None:
+    """Return the entry that says that the run failed, if the run ended with one."""
     # The prompt that begins the next run may be stored already.
     if newest_first and newest_first[0].kind == "user":
         newest_first = newest_first[1:]
@@ -46,28 +68,14 @@ def _closing_failure(newest_first: list[Entry]) -> Entry | None:
     return None
 
 
-def notice_silent_end(store: Store, config: Config, presence: Presence) -> None:
-    """Settle a run that ended with no hook, or a failed one, as the transcript or log shows."""
-    if presence.state != "busy":
-        return
-    from reviewstate.transcripts.capture import catch_up_with
-
-    catch_up_with(store, config, presence)
-    with store.read() as tx:
-        if not _if_ended(tx, store.path, presence.id):
-            return
-    with store.transaction() as tx:
-        current = _if_ended(tx, store.path, presence.id)
-        if current:
-            end_run(tx, store.path, current)
-            tx.presence.save(current._replace(state="idle"))
-
-
-def _if_ended(tx: Transaction, database: str, session_id: str) -> Presence | None:
+def _presence_if_ended(tx: Transaction, database: str, session_id: str) -> Presence | None:
+    """Return the presence of a session that counts as busy although its run has ended."""
     presence = tx.presence.get(session_id)
     if presence is None or presence.state != "busy":
         return None
-    for last in tx.chat.newest(session_id, 1):
+    newest = tx.chat.newest(session_id, 1)
+    if newest:
+        last = newest[0]
         if last.event_type in (RUN_STOPPED, RUN_FAILED) and last.at > presence.seen_at:
             return presence
     return presence if _missed_its_stop(database, presence) else None
@@ -76,5 +84,5 @@ def _if_ended(tx: Transaction, database: str, session_id: str) -> Presence | Non
 def _missed_its_stop(database: str, presence: Presence) -> bool:
     recent = failures.since(database, presence.seen_at)
     return any(
-        (failure.during, failure.session) == (MISSED_STOP, presence.id) for failure in recent
+        failure.during == MISSED_STOP and failure.session == presence.id for failure in recent
     )

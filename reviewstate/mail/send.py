@@ -39,7 +39,7 @@ class Sent(NamedTuple):
     """Mail that has been sent."""
 
     envelope: Envelope
-    # Its recipient is a session that is not running.
+    # Whether the mail has to wait, because its recipient is a session that is not running.
     waits: bool
 
     def to_json(self) -> Object:
@@ -56,25 +56,28 @@ def send(
     sender: str | None = None,
     to_all: bool = False,
 ) -> list[Sent]:
-    """Send a message or a request to each recipient, and wake them."""
+    """Send a message or a request to all of the recipients or to none, and wake them."""
     if not to and not to_all:
         raise InputError("name a recipient with --to, or give --all")
     with context.open_store() as store:
         source = _sender(context, store, sender)
         if to_all:
-            to = [*to, *others_in(store, paths.project_of(paths.require_cwd()), source)]
+            to = [*to, *_others_in(store, paths.project_of(paths.require_cwd()), source)]
         if not to:
             raise RefusedError("no other session is running in this project")
-        sent = _send(store, context.config(), source, to, body, kind)
+        config = context.config()
+        sent = []
+        with store.transaction() as tx:
+            recipients = [tx.mail.recipient(address) for address in to]
+            for recipient in dict.fromkeys(recipients):
+                envelope = _post(tx, config, source, recipient, body, kind)
+                waits = recipient != USER and not tx.presence.running(recipient)
+                sent.append(Sent(envelope, waits))
+        wake(store, config, [each.envelope for each in sent])
     for each in sent:
         if each.waits:
             context.warn(f"{each.envelope.to} is not running: the mail waits for it")
     return sent
-
-
-def _sender(context: Context, store: Store, given: str | None) -> Sender:
-    by = context.caller or actual_caller(store).session
-    return Sender(address_for(store, given), by)
 
 
 def ask(
@@ -86,10 +89,39 @@ def ask(
     sender: str | None = None,
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Envelope:
-    """Ask a running session and wait for its answer, which is unread until it has been shown."""
+    """Ask a running session, and wait for its answer. One that is too late arrives as mail.
+
+    The answer is claimed, but stays unread until `showing_answer` has shown it.
+    """
     with context.open_store() as store:
         source = _sender(context, store, sender)
-        return _ask(store, context.config(), source, to, body, seconds, cancelled)
+        config = context.config()
+        with store.transaction() as tx:
+            question = _post(tx, config, source, to, body, "ask")
+            _check_answerable(tx, question, to)
+            asker = tx.presence.running(question.sender)
+            until = clock.now() + round(seconds * times.SECOND) + times.MINUTE
+            tx.inbox.begin_wait(question, until)
+
+        def given_up() -> bool:
+            # An ask must not outlive the agent whose shell ran it.
+            if asker and not process.is_alive(asker.process):
+                return True
+            return cancelled()
+
+        answer = None
+        try:
+            wake(store, config, [question])
+            answer = _await_answer(store, config, question, time.monotonic() + seconds, given_up)
+        finally:
+            if answer is None:
+                with contextlib.suppress(Error), store.transaction() as tx:
+                    tx.inbox.end_wait(question.id)
+    if answer is None:
+        raise RefusedError(
+            f"no answer to {question.id} after {seconds:g} s; a later one comes as mail"
+        )
+    return answer
 
 
 @contextlib.contextmanager
@@ -107,12 +139,19 @@ def reply(
     status: str = "done",
     sender: str | None = None,
 ) -> Envelope:
-    """Answer mail. The person, naming no sender, answers for whoever it was sent to."""
+    """Answer mail, and wake its sender if need be.
+
+    When the person names no sender, they answer for whoever the mail was sent to.
+    """
     with context.open_store() as store:
         replier: str | None = address_for(store, sender)
         if sender is None and replier == USER:
             replier = None
-        return _reply(store, context.config(), replier, mail_ids, body, status)
+        config = context.config()
+        with store.transaction() as tx:
+            envelope = tx.mail.reply(mail_ids, body, sender=replier, status=status)
+        wake(store, config, [envelope])
+    return envelope
 
 
 def settle(
@@ -132,20 +171,12 @@ def settle(
     return replies
 
 
-def _send(
-    store: Store, config: Config, sender: Sender, to: Sequence[str], body: str, kind: str
-) -> list[Sent]:
-    """Send mail to all of these or to none, and wake the recipients."""
-    sent = []
-    with store.transaction() as tx:
-        for recipient in dict.fromkeys(map(tx.mail.recipient, to)):
-            mail = _post(tx, config, sender, recipient, body, kind)
-            sent.append(Sent(mail, waits=recipient != USER and not tx.presence.running(recipient)))
-    wake(store, config, [each.envelope for each in sent])
-    return sent
+def _sender(context: Context, store: Store, given: str | None) -> Sender:
+    by = context.caller or actual_caller(store).session
+    return Sender(address_for(store, given), by)
 
 
-def others_in(store: Store, project: str, sender: Sender) -> list[str]:
+def _others_in(store: Store, project: str, sender: Sender) -> list[str]:
     """List the sessions that run in a project, apart from the sender."""
     with store.read() as tx:
         own = (tx.mail.mailbox(sender.address), sender.by)
@@ -160,54 +191,6 @@ def _post(
     return tx.mail.send(to, body, sender=sender.address, kind=kind, hop_limit=limit, by=sender.by)
 
 
-def _reply(
-    store: Store, config: Config, sender: str | None, ids: Sequence[str], body: str, status: str
-) -> Envelope:
-    """Answer the mail with these ids, and wake the asker if need be."""
-    with store.transaction() as tx:
-        mail = tx.mail.reply(ids, body, sender=sender, status=status)
-    wake(store, config, [mail])
-    return mail
-
-
-def _ask(
-    store: Store,
-    config: Config,
-    sender: Sender,
-    to: str,
-    body: str,
-    seconds: float,
-    cancelled: Callable[[], bool] = lambda: False,
-) -> Envelope:
-    """Ask, wait for the answer, and return it claimed. One that is too late arrives as mail."""
-    with store.transaction() as tx:
-        question = _post(tx, config, sender, to, body, "ask")
-        _check_answerable(tx, question, to)
-        asker = tx.presence.running(question.sender)
-        until = clock.now() + round(seconds * times.SECOND) + times.MINUTE
-        tx.inbox.begin_wait(question, until)
-
-    def given_up() -> bool:
-        # An ask must not outlive the agent whose shell ran it.
-        if asker and not process.is_alive(asker.process):
-            return True
-        return cancelled()
-
-    answer = None
-    try:
-        wake(store, config, [question])
-        answer = _await(store, config, question, time.monotonic() + seconds, given_up)
-    finally:
-        if answer is None:
-            with contextlib.suppress(Error), store.transaction() as tx:
-                tx.inbox.end_wait(question.id)
-    if answer is None:
-        raise RefusedError(
-            f"no answer to {question.id} after {seconds:g} s; a later one comes as mail"
-        )
-    return answer
-
-
 def _check_answerable(tx: Transaction, question: Envelope, addressed_as: str) -> None:
     if not tx.presence.running(question.to):
         raise RefusedError(
@@ -220,6 +203,7 @@ def _check_answerable(tx: Transaction, question: Envelope, addressed_as: str) ->
 
 
 def _chain_of_waits(tx: Transaction, start: str, goal: str) -> list[str] | None:
+    """Find a chain of sessions from `start` to `goal`, each waiting for the next one's answer."""
     chains = [[start]]
     seen = {start}
     while chains:
@@ -234,7 +218,7 @@ def _chain_of_waits(tx: Transaction, start: str, goal: str) -> list[str] | None:
     return None
 
 
-def _await(
+def _await_answer(
     store: Store, config: Config, question: Envelope, deadline: float, cancelled: Callable[[], bool]
 ) -> Envelope | None:
     for due in ticks(store, pause=0.05, longest=0.5):
@@ -243,7 +227,7 @@ def _await(
             break
         if due or late:
             with contextlib.suppress(BusyError):
-                answer = _collect(store, config, question)
+                answer = _claim_answer(store, config, question)
                 if answer:
                     return answer
         if late:
@@ -251,7 +235,8 @@ def _await(
     return None
 
 
-def _collect(store: Store, config: Config, question: Envelope) -> Envelope | None:
+def _claim_answer(store: Store, config: Config, question: Envelope) -> Envelope | None:
+    """Claim the answer to an ask. Return None if it may still come, and raise if it cannot."""
     with store.read() as tx:
         answered = tx.debts.answer_id(question.id)
         target = tx.presence.running(question.to)

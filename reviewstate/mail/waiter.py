@@ -6,7 +6,7 @@ from enum import Enum, auto
 from reviewstate.config.load import Config
 from reviewstate.mail.presence import check_debtors
 from reviewstate.mail.runs import notice_silent_end
-from reviewstate.mail.watch import state_of
+from reviewstate.mail.watch import write_stamp
 from reviewstate.model.records import Presence
 from reviewstate.store import wake_pipes
 from reviewstate.store.database import Store
@@ -18,7 +18,8 @@ from reviewstate.util.errors import BusyError
 _GRACE_SECONDS = 3
 _RETRY_SECONDS = 0.25
 _WATCH_SECONDS = 2
-# No poke tells of the agent's death, a restore, or mail from an earlier release.
+# A sleeping waiter checks this often for what no poke announces: the agent's death, a restored
+# database, or mail from an earlier release.
 _CHECK_SECONDS = 5
 # A write can leave the files' times and sizes as they were, so sleep has an end.
 _CHECKS_PER_SLEEP = 60
@@ -26,7 +27,7 @@ _CHECKS_PER_SLEEP = 60
 
 class _Next(Enum):
     SLEEP = auto()
-    # What it waits for may come with no write: a death, a lapsed claim, an interrupt.
+    # Check again soon. A death, a lapsed claim or an interrupt writes nothing to the database.
     WATCH = auto()
     RETRY = auto()
     WAKE = auto()
@@ -36,7 +37,10 @@ class _Next(Enum):
 def wait_for_mail(
     store: Store, config: Config, session: str, *, agent: str, starting: bool
 ) -> bool:
-    """Return True when the session should wake; False when it has gone, or has another waiter."""
+    """Wait until an idle session has a reason to wake, and then return True.
+
+    Return False if the session has gone, or has another waiter. `agent` is its process's token.
+    """
     grace_ends = time.monotonic()
     if starting:
         grace_ends += _GRACE_SECONDS
@@ -44,9 +48,9 @@ def wait_for_mail(
         wake_pipes.poke(store.path, [session])
     with wake_pipes.WakePipe(store.path, session) as pipe:
         while process.is_alive(agent):
-            seen = state_of(store.path)
+            seen = write_stamp(store.path)
             try:
-                step = _look(store, config, session, in_grace=time.monotonic() < grace_ends)
+                step = _next_step(store, config, session, in_grace=time.monotonic() < grace_ends)
             except BusyError:
                 step = _Next.RETRY
             store.close()
@@ -65,14 +69,16 @@ def wait_for_mail(
 def _sleep(
     pipe: wake_pipes.WakePipe, database: str, seen: list[tuple[int, int]], agent: str
 ) -> None:
+    """Sleep until the pipe is poked, the database changes or the agent dies."""
     for _ in range(_CHECKS_PER_SLEEP):
         if pipe.wait(_CHECK_SECONDS):
             return
-        if state_of(database) != seen or not process.is_alive(agent):
+        if write_stamp(database) != seen or not process.is_alive(agent):
             return
 
 
-def _look(store: Store, config: Config, session: str, in_grace: bool) -> _Next:
+def _next_step(store: Store, config: Config, session: str, in_grace: bool) -> _Next:
+    """Check on the session and its mail, and decide what the waiter does next."""
     with store.read() as tx:
         presence = tx.presence.running(session)
         has_work = _has_work(tx, session)
@@ -96,6 +102,7 @@ def _has_work(tx: Transaction, session: str) -> bool:
 
 
 def _claim_wake(store: Store, session: str) -> bool:
+    """Record that this waiter wakes the session, and tell whether it may."""
     with store.transaction() as tx:
         # Asked again under the lock: a prompt hook may have taken the mail in the meantime.
         presence = tx.presence.get(session)
@@ -109,6 +116,7 @@ def _claim_wake(store: Store, session: str) -> bool:
 
 
 def _become_waiter(store: Store, seen: Presence) -> bool:
+    """Register this process as the session's one waiter, unless another already is."""
     if seen.waiter == process.own_token():
         return True
     if _has_waiter(seen):

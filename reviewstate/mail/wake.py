@@ -26,6 +26,7 @@ def wake(store: Store, config: Config, mail: Iterable[Envelope]) -> None:
 
 
 def _wake(store: Store, address: str) -> None:
+    """Nudge one session if it is idle and has urgent mail, unless it was nudged already."""
     with store.read() as tx:
         presence = tx.presence.running(address)
         if presence is None or presence.state != "idle" or not tx.inbox.has_urgent(address):

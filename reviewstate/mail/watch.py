@@ -8,28 +8,31 @@ from reviewstate.store.database import Store
 
 
 def ticks(store: Store, pause: float, longest: float) -> Iterator[bool]:
-    """Yield every `pause` seconds: True if the store may have changed, or after `longest`."""
+    """Yield every `pause` seconds whether it is time to query the store again.
+
+    It is time when the database's files have changed, and at least every `longest` seconds.
+    """
     seen = None
-    looked = 0.0
+    last_due = 0.0
     while True:
-        state = state_of(store.path)
-        due = state != seen or time.monotonic() - looked >= longest
+        stamp = write_stamp(store.path)
+        due = stamp != seen or time.monotonic() - last_due >= longest
         if due:
-            seen = state
-            looked = time.monotonic()
+            seen = stamp
+            last_due = time.monotonic()
         yield due
         store.close()
         time.sleep(pause)
 
 
-def state_of(path: str) -> list[tuple[int, int]]:
-    """Return a value that a write to the database changes."""
+def write_stamp(path: str) -> list[tuple[int, int]]:
+    """Return the times and sizes of the database's files, which a write changes."""
     found = []
     for name in (path, path + "-wal"):
         try:
-            facts = os.stat(name)
+            status = os.stat(name)
         except OSError:
             continue
-        if facts.st_size:
-            found.append((facts.st_mtime_ns, facts.st_size))
+        if status.st_size:
+            found.append((status.st_mtime_ns, status.st_size))
     return found

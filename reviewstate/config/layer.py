@@ -11,7 +11,11 @@ _MOST_PROBLEMS = 20
 
 
 class Layer:
-    """`text` is None if the file cannot be read, and `error` then says why."""
+    """The settings of one config file.
+
+    `text` is None if the file cannot be read, and `error` then says why. Only the user's own file
+    is `trusted`; any other may only make settings stricter.
+    """
 
     def __init__(self, path: str, text: str | None, trusted: bool, error: str = "") -> None:
         self.path = path
@@ -27,7 +31,7 @@ class Layer:
             self._parse(text)
 
     def _parse(self, text: str) -> None:
-        import tomllib  # a hook with no config file can do without
+        import tomllib  # here for start-up time: a hook with no config file does not need it
 
         try:
             document = tomllib.loads(text)
@@ -38,6 +42,7 @@ class Layer:
             self._take(key, value)
 
     def _give_up(self, cause: str) -> None:
+        """Record that the file is unusable, and count each key that it may set as broken."""
         problem = f"{self.path}: {cause}"
         self.problems.append(problem)
         for key in RULES:
@@ -63,17 +68,22 @@ class Layer:
             self.values[key] = value
 
     def _take_unknown(self, key: str) -> None:
-        """A near miss, or a key in the wrong table, counts as the real key with a bad value."""
+        """Report an unknown key.
+
+        A near miss, or a key in the wrong table, counts as the real key with a bad value.
+        """
         meant = self._keys_like(key)
         if key.startswith(("projects./", "projects.~")):
             meant = [f"{key.rpartition('.')[0]}.reviewers"]
         complaint = "is not a known key"
         if meant:
             complaint += f"; did you mean {meant[0]}?"
-        self.broken |= dict.fromkeys(meant, self._report(key, complaint))
+        problem = self._report(key, complaint)
+        for known in meant:
+            self.broken[known] = problem
 
     def _keys_like(self, key: str) -> list[str]:
-        from difflib import get_close_matches
+        from difflib import get_close_matches  # here for start-up time: a mistake is rare
 
         if len(self.problems) < _MOST_PROBLEMS:
             close = get_close_matches(key[:80], RULES, n=1, cutoff=0.9)
@@ -85,26 +95,32 @@ class Layer:
         return [known for known in RULES if known.endswith(ending)]
 
     def _report(self, key: str, complaint: str) -> str:
+        """Word a problem, add it to `problems` unless that is full, and return it."""
         if len(self.problems) >= _MOST_PROBLEMS:
             return f"{self.path}: {key[:80]} {complaint}"
         self.problems.append(f"{self._place_of(key)}: {key[:80]} {complaint}")
         return self.problems[-1]
 
     def _place_of(self, key: str) -> str:
+        """Name the file, and the line that sets `key` if that can be found."""
         table, _, name = key.rpartition(".")
         current = ""
         for number, line in enumerate((self.text or "").split("\n"), 1):
             line = line.strip()
             if line.startswith("["):
                 current = line.partition("]")[0].strip("[ ").replace('"', "")
-            elif (current, line.partition("=")[0].strip()) in ((table, name), ("", key)):
+                continue
+            assigned = line.partition("=")[0].strip()
+            is_in_its_table = current == table and assigned == name
+            is_dotted_key = current == "" and assigned == key
+            if is_in_its_table or is_dotted_key:
                 return f"{self.path}, line {number}"
         return self.path
 
 
 def _pasted_character(text: str, error: Exception) -> str:
     """Name the character at the place of an error, if it is one that pasting leaves behind."""
-    import unicodedata
+    import unicodedata  # here for start-up time: a mistake is rare
 
     place = re.search(r"at line (\d+), column (\d+)\)$", str(error))
     if place is None:
@@ -126,6 +142,7 @@ def _rule_for(key: str) -> Rule | None:
 
 
 def _flatten(table: dict[str, Any], prefix: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """Yield each value of a TOML document with its dotted key."""
     for name, value in table.items():
         key = prefix + name
         may_be_table = depth < 2 and key not in RULES

@@ -1,5 +1,6 @@
 """The config in force: the defaults, the user's file, then the files that may only tighten it."""
 
+import copy
 import os
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -26,8 +27,15 @@ Key = Literal[
 PROJECT_FILE = ".reviewstate.toml"
 
 
+class UntrustedError(ToolError):
+    """The workspace controls the database, the config or HOME, and so could pass its own review."""
+
+
 class Config:
-    """Read settings from the sections. `values` and `sources` are for showing them."""
+    """The settings in force, with an attribute for each section, as in `config.mail.wake`.
+
+    `values` and `sources` have the same by dotted key, for showing them.
+    """
 
     def __init__(self, user: Layer, *tighteners: Layer) -> None:
         layers = (user, *tighteners)
@@ -86,14 +94,13 @@ class Config:
 
     def with_reviewers(self, names: Sequence[str]) -> "Config":
         """Return this config with other reviewers, which may run the project's own code."""
-        import copy  # most hooks can do without
-
         config = copy.copy(self)
         config.trusts_project = True
         config.values = self.values | {"review.reviewers": names}
         config.review = settings.ReviewSection(**config._table("review"))
         config.sources = dict(self.sources)
-        config.broken = {k: v for k, v in self.broken.items() if k != "review.reviewers"}
+        config.broken = dict(self.broken)
+        config.broken.pop("review.reviewers", None)
         return config
 
     def reviewer(self, name: str) -> settings.ReviewerSection:
@@ -126,6 +133,7 @@ class Config:
         return found
 
     def _tighten(self, key: str, layer: Layer) -> None:
+        """Take a layer's value for `key`, if it is stricter than the one in force."""
         rule = settings.RULES[key]
         if rule.stricter is None:
             return
@@ -146,10 +154,13 @@ def load_config(root: str | None = None, path: str | None = None, *more_roots: s
     The project files of `more_roots` tighten it too.
     """
     path = path or paths.config_path()
-    project = [_read(os.path.join(each, PROJECT_FILE)) for each in (root, *more_roots) if each]
-    floor = _read(os.path.join(os.path.dirname(path), "policy.toml"))
-    config = Config(_read(path, trusted=True), *project, floor)
-    spelled = root and project_entry(config, root)
+    roots = [each for each in (root, *more_roots) if each]
+    project_layers = [_read(os.path.join(each, PROJECT_FILE)) for each in roots]
+    policy_layer = _read(os.path.join(os.path.dirname(path), "policy.toml"))
+    config = Config(_read(path, trusted=True), *project_layers, policy_layer)
+    if not root:
+        return config
+    spelled = project_entry(config, root)
     if spelled:
         return config.in_project(spelled)
     return config
@@ -169,20 +180,8 @@ def project_entry(config: Config, root: str) -> str | None:
 
 def is_excluded(config: Config, directory: str) -> bool:
     """Tell whether the user has switched the hooks off for `directory`."""
-    return any(paths.is_inside(directory, os.path.expanduser(d)) for d in config.hooks.exclude)
-
-
-def _read(path: str, trusted: bool = False) -> Layer:
-    if path == os.devnull:
-        return Layer(path, "", trusted)
-    try:
-        return Layer(path, decode(files.read_bytes(path, limits.CONFIG_FILE)), trusted)
-    except (FileNotFoundError, NotADirectoryError):
-        return Layer(path, "", trusted)
-    except OSError as error:
-        return Layer(path, None, trusted, f"cannot be read: {error.strerror}")
-    except InputError:
-        return Layer(path, None, trusted, f"is over {limits.size_text(limits.CONFIG_FILE)}")
+    excluded = [os.path.expanduser(path) for path in config.hooks.exclude]
+    return any(paths.is_inside(directory, path) for path in excluded)
 
 
 def refuse_inside(root: str, database: str, config: str) -> None:
@@ -207,5 +206,14 @@ def is_supplied_by(root: str, path: str) -> bool:
     return paths.is_inside(path, root) or paths.is_inside(os.path.dirname(path), root)
 
 
-class UntrustedError(ToolError):
-    """The workspace could pass itself."""
+def _read(path: str, trusted: bool = False) -> Layer:
+    if path == os.devnull:
+        return Layer(path, "", trusted)
+    try:
+        return Layer(path, decode(files.read_bytes(path, limits.CONFIG_FILE)), trusted)
+    except (FileNotFoundError, NotADirectoryError):
+        return Layer(path, "", trusted)
+    except OSError as error:
+        return Layer(path, None, trusted, f"cannot be read: {error.strerror}")
+    except InputError:
+        return Layer(path, None, trusted, f"is over {limits.size_text(limits.CONFIG_FILE)}")

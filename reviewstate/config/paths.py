@@ -13,7 +13,7 @@ AGENT_DIRECTORIES = (".claude", ".codex", ".gemini", ".pi", ".opencode", ".copil
 
 def user_directory(kind: Literal["state", "config", "cache"]) -> str:
     """Return our directory in the place that the platform has for this kind of file."""
-    import platformdirs  # an installed hook is given both of its paths, and can do without
+    import platformdirs  # here for start-up time: an installed hook is given both of its paths
 
     if kind == "state":
         return platformdirs.user_state_dir("reviewstate")
@@ -83,7 +83,8 @@ def is_inside(path: str, directory: str) -> bool:
         return False
     try:
         return os.path.samefile(start, top)
-    except OSError:  # where neither is left to ask, they may have been one
+    except OSError:
+        # If both are gone, there is no telling, and they may have been the same directory.
         return not os.path.exists(start) and not os.path.exists(top)
 
 
@@ -158,7 +159,8 @@ def git_directory(root: str) -> str:
 def branch_of(root: str) -> str | None:
     """Name the branch that is checked out, without asking git. None if there is no telling."""
     line = _first_line(os.path.join(git_directory(root), "HEAD"))
-    if not line.startswith("ref: refs/heads/") or line.endswith("/.invalid"):  # as with reftable
+    # A repository that uses reftable has `refs/heads/.invalid` here, whatever the branch.
+    if not line.startswith("ref: refs/heads/") or line.endswith("/.invalid"):
         return None
     return line.removeprefix("ref: refs/heads/")
 

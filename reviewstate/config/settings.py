@@ -16,26 +16,102 @@ ReviewerFormat = Literal["verdict", "sarif", "lines", "exit-code"]
 Scope = Literal["file", "change", "project"]
 
 _SENSITIVE = [
-    *("auth", "authn", "authz", "oauth", "authentication", "authorization", "login", "security"),
-    *("secret", "secrets", "credential", "credentials", "password", "passwords", "crypto"),
-    *("payment", "payments", "billing", "stripe", "migration", "migrations", "migrate", "alembic"),
-    *("deploy", "deployment", "deployments", "terraform", "helm", "k8s", "kubernetes", "*.tf"),
-    *("dockerfile", "docker-compose*", "ci", "circleci", "jenkinsfile", ".github/workflows/*"),
-    *("oauth2", "authenticate", "authorize", "*.tfvars", "compose.y*ml", "*pipelines.yml"),
-    *("travis", "buildkite", ".github/actions/*", ".env*", ".reviewstate.toml"),
+    "auth",
+    "authn",
+    "authz",
+    "oauth",
+    "authentication",
+    "authorization",
+    "login",
+    "security",
+    "secret",
+    "secrets",
+    "credential",
+    "credentials",
+    "password",
+    "passwords",
+    "crypto",
+    "payment",
+    "payments",
+    "billing",
+    "stripe",
+    "migration",
+    "migrations",
+    "migrate",
+    "alembic",
+    "deploy",
+    "deployment",
+    "deployments",
+    "terraform",
+    "helm",
+    "k8s",
+    "kubernetes",
+    "*.tf",
+    "dockerfile",
+    "docker-compose*",
+    "ci",
+    "circleci",
+    "jenkinsfile",
+    ".github/workflows/*",
+    "oauth2",
+    "authenticate",
+    "authorize",
+    "*.tfvars",
+    "compose.y*ml",
+    "*pipelines.yml",
+    "travis",
+    "buildkite",
+    ".github/actions/*",
+    ".env*",
+    ".reviewstate.toml",
 ]
 _DOCUMENTATION = [
-    *("*.md", "*.markdown", "*.rst", "*.adoc", "docs/*.txt", "doc/*.txt", "readme", "readme.txt"),
-    *("license", "license.txt", "copying", "notice", "authors", "changelog", "changelog.txt"),
-    *("changes.txt", "notes.txt"),
+    "*.md",
+    "*.markdown",
+    "*.rst",
+    "*.adoc",
+    "docs/*.txt",
+    "doc/*.txt",
+    "readme",
+    "readme.txt",
+    "license",
+    "license.txt",
+    "copying",
+    "notice",
+    "authors",
+    "changelog",
+    "changelog.txt",
+    "changes.txt",
+    "notes.txt",
 ]
 _READ_BY_TOOLS = [
-    *("agents*.md", "claude*.md", "gemini*.md", "qwen*.md", "skill.md"),
-    *("*instructions.md", "*prompt.md", "*.agent.md", ".github/agents/*"),
-    *(".claude/*", ".codex/*", ".gemini/*", ".pi/*", ".opencode/*", ".copilot/*", ".qwen/*"),
-    *(".cursor/*", ".agents/*"),
-    *("prompts/*", "skills/*", "templates/*", "fixtures/*", "testdata/*"),
-    *("*requirements*.txt", "constraints*.txt", "cmakelists.txt", "robots.txt"),
+    "agents*.md",
+    "claude*.md",
+    "gemini*.md",
+    "qwen*.md",
+    "skill.md",
+    "*instructions.md",
+    "*prompt.md",
+    "*.agent.md",
+    ".github/agents/*",
+    ".claude/*",
+    ".codex/*",
+    ".gemini/*",
+    ".pi/*",
+    ".opencode/*",
+    ".copilot/*",
+    ".qwen/*",
+    ".cursor/*",
+    ".agents/*",
+    "prompts/*",
+    "skills/*",
+    "templates/*",
+    "fixtures/*",
+    "testdata/*",
+    "*requirements*.txt",
+    "constraints*.txt",
+    "cmakelists.txt",
+    "robots.txt",
 ]
 # Reviews must end before the host gives up on the stop hook and lets the stop through.
 STOP_HOOK_SECONDS = 900
@@ -43,7 +119,10 @@ REVIEW_SECONDS = 840
 
 
 class Rule(NamedTuple):
-    """Without `stricter`, only the user's own config may set the key."""
+    """What a key accepts, and how two values for it are combined.
+
+    `stricter` picks the stricter of two values. Without it, only the user's config may set the key.
+    """
 
     check: Callable[[Any], object]
     stricter: Callable[[Any, Any], Any] | None = None
@@ -131,23 +210,14 @@ def _is_text(value: Any) -> bool:
 
 
 Flag = Annotated[bool, Rule(flag)]
-
-
 Texts = Annotated[Sequence[str], Rule(texts)]
-
-
 Duration = Annotated[str, Rule(duration)]
-
-
 HistoryDuration = Annotated[str, Rule(history_duration)]
-
-
+# A number for which lower is stricter.
 Threshold = Annotated[int, Rule(count, min, strictest=1)]
-
-
+# A number for which higher is stricter.
 Patience = Annotated[int, Rule(count, max)]
-
-
+# Patterns to which any config file may add.
 GrowingPaths = Annotated[Sequence[str], Rule(texts, union, strictest=["*"])]
 
 
@@ -276,20 +346,21 @@ def _rules_of(section: Any) -> dict[str, Rule]:
     return {name: hint.__metadata__[0] for name, hint in section.__annotations__.items()}
 
 
-RULES = {
-    f"{table}.{name}": rule
-    for table, section in _SECTIONS.items()
-    for name, rule in _rules_of(section).items()
-}
+def _declared_keys() -> tuple[dict[str, Rule], dict[str, Any]]:
+    """Collect the rule and the default of every key of the sections, by dotted name."""
+    rules = {}
+    defaults = {}
+    for table, section in _SECTIONS.items():
+        for name, rule in _rules_of(section).items():
+            rules[f"{table}.{name}"] = rule
+            defaults[f"{table}.{name}"] = getattr(section, name)
+    return rules, defaults
 
 
-DEFAULTS = {
-    f"{table}.{name}": getattr(section, name)
-    for table, section in _SECTIONS.items()
-    for name in section.__annotations__
-}
+RULES, DEFAULTS = _declared_keys()
 
 
+# The defaults that differ when `policy.mode` is "soft".
 SOFT_DEFAULTS = {
     "policy.on_reviewer_error": "self-review",
     "policy.on_internal_error": "allow",

@@ -13,7 +13,7 @@ STARTING_POINT = "the starting point"
 AFTER_A_TURN = "after a turn"
 ON_REQUEST = "on request"
 UNLABELLED = (STARTING_POINT, AFTER_A_TURN, ON_REQUEST, "")
-# The number of the restored checkpoint follows.
+# The label of the checkpoint that a restore takes first, followed by the restored one's number.
 BEFORE_RESTORING = "before restoring "
 
 LONGEST_NAME = 128
@@ -31,6 +31,7 @@ class Module(NamedTuple):
     base: str
     approved_at: int | None = None
     spec_hash: str | None = None
+    # Digests of the draft when it was accepted, and of its manifests at the last set-up.
     accepted: str | None = None
     manifests: str | None = None
 
@@ -97,16 +98,17 @@ def checkpoints_to_evict(stored: list[Checkpoint], keep: Container[int]) -> list
     unlabelled = [checkpoint for checkpoint in stored if not checkpoint.is_labelled]
     excess = max(0, len(unlabelled) - KEPT_CHECKPOINTS)
     pinned = (stored[0], stored[-1])
-    candidates = [
-        checkpoint
-        for checkpoint in unlabelled
-        if checkpoint not in pinned and checkpoint.sequence not in keep
-        if _priority(checkpoint) <= _priority(stored[-1])
-    ]
+    candidates = []
+    for checkpoint in unlabelled:
+        if checkpoint in pinned or checkpoint.sequence in keep:
+            continue
+        if _priority(checkpoint) <= _priority(stored[-1]):
+            candidates.append(checkpoint)
     return sorted(candidates, key=_priority)[:excess]
 
 
 def _priority(checkpoint: Checkpoint) -> int:
+    """Rank an unlabelled checkpoint. The lowest are evicted first."""
     if checkpoint.label == AFTER_A_TURN:
         return 0
     if checkpoint.label.startswith(BEFORE_RESTORING):

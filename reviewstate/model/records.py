@@ -145,6 +145,7 @@ class Envelope(NamedTuple):
     ts: int
     body: str
     quote: str = ""
+    # Whether it makes a stopped agent go on.
     urgent: bool = False
     read_at: int | None = None
 
@@ -171,14 +172,17 @@ class Presence(NamedTuple):
     name: str | None
     host: str | None
     cwd: str | None
+    # The token of the agent's process, and whether that process serves other sessions too.
     process: str
     shared: bool
+    # "idle" or "busy".
     state: str
     seen_at: int
     transcript: str | None
     home: str | None
     turn: str | None
     subagents: int
+    # The token of the process that waits to wake it.
     waiter: str | None
 
 

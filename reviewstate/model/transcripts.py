@@ -20,9 +20,10 @@ _NO_TASK = (
 
 
 class Cursor(NamedTuple):
-    """Three numbers and a JSON object, which mean something only to the source that made them.
+    """How far a transcript has been read.
 
-    A source keeps the keys that it finds in `memory`.
+    The three numbers and the JSON object in `memory` mean something only to the source that made
+    them. A source must keep the keys that it finds in `memory`.
     """
 
     position: int = 0
@@ -75,7 +76,10 @@ def task_in(prompt: str) -> str:
 
 
 class Tokens(NamedTuple):
-    """Counts that do not overlap: input is what was not cached, and output includes reasoning."""
+    """Token counts, by kind.
+
+    They do not overlap: input is what was not cached, and output includes reasoning.
+    """
 
     input_tokens: int = 0
     cache_read_tokens: int = 0
@@ -102,4 +106,5 @@ class Usage(NamedTuple):
 
 def sum_tokens(parts: Iterable[Tokens]) -> Tokens:
     """Add up each kind of token."""
-    return Tokens(*map(sum, zip(*parts, strict=True)))
+    counts_by_kind = zip(*parts, strict=True)
+    return Tokens(*(sum(counts) for counts in counts_by_kind))

@@ -27,7 +27,7 @@ def _compile(statement: ClauseElement | str) -> str:
 
 
 def _schema_names() -> list[str]:
-    """What the revisions create, for `doctor` to compare with."""
+    """List the names of all that the revisions create, for `doctor` to compare with."""
     with tempfile.TemporaryDirectory() as scratch:
         path = f"{scratch}/new.db"
         upgrade(path, timeout=0)

@@ -84,7 +84,7 @@ def stored_revision(connection: sqlite3.Connection) -> str | None:
 
 def busy(path: str, holder: "Holder | None" = None) -> BusyError:
     """Return the error for a held write lock. Without `holder`, the lock is SQLite's own."""
-    from reviewstate.util import holders
+    from reviewstate.util import holders  # here for start-up time: the lock is seldom held
 
     holder = holder or holders.of_database(path)
     remedy = "Try again, or end the transaction in any open SQL shell."
@@ -117,7 +117,8 @@ def code_of(error: BaseException) -> int:
 
 def explain(error: sqlite3.Error | OSError, path: str) -> Error:
     """Turn an error of SQLite or the system into ours, with its cause and remedy."""
-    code, number = code_of(error), getattr(error, "errno", None)
+    code = code_of(error)
+    number = getattr(error, "errno", None)
     directory = os.path.dirname(path)
     if code in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
         return busy(path)

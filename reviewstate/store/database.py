@@ -27,9 +27,14 @@ class Store:
     """An open database. Use one per thread, and do not carry it across a fork."""
 
     def __init__(self, path: str, *, timeout: float = 10.0, cumulative: bool = False) -> None:
-        """With `cumulative`, `timeout` is for all waiting together, as a hook needs."""
+        """Open the database, creating or upgrading it if need be.
+
+        `timeout` is how many seconds to wait for the write lock. With `cumulative`, it is for all
+        waits together, as a hook needs.
+        """
         self.path = os.path.realpath(path)
-        self.timeout, self._cumulative = timeout, cumulative
+        self.timeout = timeout
+        self._cumulative = cumulative
         self._connection: sqlite3.Connection | None = None
         self._identity: tuple[int, int] | None = None
         self._busy_ms = 0
@@ -74,14 +79,17 @@ class Store:
                     raise
                 raise explain(error, self.path) from error
             finally:
-                self._in_transaction = tx.db.active = False
+                self._in_transaction = False
+                tx.db.active = False
                 _end(connection, descriptor)
 
     def _begin(self, writable: bool) -> tuple[int | None, sqlite3.Connection]:
+        """Begin a transaction. Return the write lock's descriptor, if any, and the connection."""
         # A restore or an upgrade may have changed the file since it was opened.
         for _ in range(3):
             connection = self._connection or self._open()
-            started, descriptor = time.monotonic(), None
+            started = time.monotonic()
+            descriptor = None
             try:
                 if writable:
                     descriptor = _acquire(self.path, self.timeout)
@@ -102,7 +110,11 @@ class Store:
         raise busy(self.path)
 
     def _commit(self, connection: sqlite3.Connection, tx: Transaction) -> None:
-        """The doorbell goes up before the commit and down after it, so a crash leaves it up."""
+        """Commit, and tell the sessions whose mail has changed.
+
+        The doorbell file is created before the commit and removed after it, so that a crash can
+        leave a needless one, but never lose one.
+        """
         ringing = tx.db.mail_moved and bool(tx.presence.ringing(limit=1))
         if ringing:
             with contextlib.suppress(OSError):
@@ -115,7 +127,7 @@ class Store:
             with contextlib.suppress(OSError):
                 os.unlink(paths.bell_path(self.path))
         if tx.db.to_poke:
-            from reviewstate.store import wake_pipes
+            from reviewstate.store import wake_pipes  # here for start-up time
 
             wake_pipes.poke(self.path, tx.db.to_poke)
 
@@ -128,12 +140,14 @@ class Store:
             yield connection
 
     def _wait_at_most(self, connection: sqlite3.Connection, seconds: float) -> None:
+        """Set SQLite's busy timeout, in steps of 50 ms so that it seldom has to be set again."""
         milliseconds = min(max(round(seconds * 20) * 50, 0), 2**31 - 1)
         if milliseconds != self._busy_ms:
             connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
             self._busy_ms = milliseconds
 
     def _spend(self, started: float) -> None:
+        """Take the time since `started` off a cumulative timeout."""
         if self._cumulative:
             self.timeout = max(0.05, self.timeout - (time.monotonic() - started))
 
@@ -141,7 +155,7 @@ class Store:
         try:
             with lock.unsuspended():  # the first to open locks the file, to recover its log
                 if not self._connect():
-                    self._prepare()
+                    self._create_or_upgrade()
         except (sqlite3.Error, OSError) as error:
             raise explain(error, self.path) from error
         assert self._connection
@@ -149,7 +163,8 @@ class Store:
 
     def _connect(self) -> bool:
         """Connect if the database is there and up to date."""
-        self._identity, self._busy_ms = _identity(self.path), -1
+        self._identity = _identity(self.path)
+        self._busy_ms = -1
         if self._identity is None:
             return False
         connection = connect(self.path, self.timeout)
@@ -161,7 +176,7 @@ class Store:
                 connection.close()
         return self._connection is not None
 
-    def _prepare(self) -> None:
+    def _create_or_upgrade(self) -> None:
         files.make_private_directory(os.path.dirname(self.path))
         started = time.monotonic()
         with locked(self.path, self.timeout):
@@ -176,13 +191,14 @@ class Store:
 
 
 def _acquire(path: str, timeout: float) -> int:
-    """Our writes and WAL checkpoints all hold this lock, so that they never overlap.
+    """Take the database's write lock, and return the descriptor that holds it.
 
-    Before 3.51.3, SQLite is reported to corrupt a file, rarely, when they do.
+    Our writes and WAL checkpoints all hold this lock, so that they never overlap. Before 3.51.3,
+    SQLite is reported to corrupt a file, rarely, when they do.
     """
     descriptor = lock.acquire_in_turn(path + ".lock", timeout)
     if descriptor is None:
-        from reviewstate.util import holders
+        from reviewstate.util import holders  # here for start-up time: the lock is seldom held
 
         raise busy(path, holders.of_lock_file(path + ".lock"))
     lock.sign(descriptor)
@@ -204,6 +220,7 @@ def locked(path: str, timeout: float) -> Iterator[None]:
 
 
 def _end(connection: sqlite3.Connection, descriptor: int | None) -> None:
+    """Roll back whatever is not committed, and release the write lock."""
     try:
         with contextlib.suppress(sqlite3.Error):  # the first error is the one to report
             connection.rollback()
@@ -213,7 +230,7 @@ def _end(connection: sqlite3.Connection, descriptor: int | None) -> None:
 
 
 def _identity(path: str) -> tuple[int, int] | None:
-    """Which file is at `path`; None if there is no database in it yet."""
+    """Return the device and inode of the file at `path`, or None if it holds no database yet."""
     try:
         found = os.stat(path)
     except FileNotFoundError:

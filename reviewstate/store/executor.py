@@ -17,7 +17,8 @@ class Executor:
     """One transaction's access to the connection. All text is cleaned on its way in."""
 
     def __init__(self, connection: sqlite3.Connection, writable: bool) -> None:
-        self.connection, self.writable = connection, writable
+        self.connection = connection
+        self.writable = writable
         self.active = True
         # Set when mail or presence changed, so that the commit checks the doorbell.
         self.mail_moved = False
@@ -67,20 +68,13 @@ class Executor:
         # After some errors SQLite rolls back by itself; what followed would then commit piecemeal.
         if not (self.active and self.connection.in_transaction):
             raise StoreError("this transaction has ended: open a new one")
-        cleaned = {k: clean(v) if isinstance(v, str) else v for k, v in parameters.items()}
+        cleaned = {
+            name: clean(value) if isinstance(value, str) else value
+            for name, value in parameters.items()
+        }
         cursor = self.connection.execute(statement, cleaned)
         cursor.row_factory = Row
         return cursor
-
-
-def prefix_range(prefix: str) -> dict[str, str]:
-    """Return the parameters `low` and `high` that enclose all text with this prefix."""
-    return {"low": prefix, "high": prefix + "\U0010ffff"}
-
-
-def sql_limit(limit: int | None) -> int:
-    """Return a value for LIMIT, where None means all rows."""
-    return -1 if limit is None else min(limit, 2**62)
 
 
 class Repository:
@@ -91,6 +85,16 @@ class Repository:
 
     def __init__(self, db: Executor) -> None:
         self._db = db
+
+
+def prefix_range(prefix: str) -> dict[str, str]:
+    """Return the parameters `low` and `high` that enclose all text with this prefix."""
+    return {"low": prefix, "high": prefix + "\U0010ffff"}
+
+
+def sql_limit(limit: int | None) -> int:
+    """Return a value for LIMIT, where None means all rows."""
+    return -1 if limit is None else min(limit, 2**62)
 
 
 def to_record(kind: type[R], row: Row, /, **decoded: Any) -> R:
@@ -106,6 +110,6 @@ def to_record(kind: type[R], row: Row, /, **decoded: Any) -> R:
 
 def new_id() -> str:
     """Return a random UUID."""
-    import uuid  # which most hooks and commands can do without
+    import uuid  # here for start-up time: most hooks and commands create no id
 
     return str(uuid.uuid4())

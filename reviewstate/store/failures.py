@@ -10,7 +10,7 @@ from reviewstate.util import clock, files, jsontext, limits, times
 from reviewstate.util.errors import Error, InputError, describe
 from reviewstate.util.strings import clean
 
-_KEPT = 256 * limits.KIB
+_KEPT_BYTES = 256 * limits.KIB
 
 
 class Failure(NamedTuple):
@@ -32,13 +32,13 @@ def record(database: str, during: str, session: str, error: BaseException) -> No
     entry = {"at": times.iso(clock.now()), "during": during, "session": session}
     entry["error"] = describe(error)[:2000]
     if not isinstance(error, Error | OSError):
-        import traceback
+        import traceback  # here for start-up time: only a bug needs it
 
         entry["traceback"] = "".join(traceback.format_exception(error))[-8000:]
     path = log_path(database)
     with contextlib.suppress(OSError):
         files.make_private_directory(os.path.dirname(path))
-        if os.path.exists(path) and os.path.getsize(path) > _KEPT:
+        if os.path.exists(path) and os.path.getsize(path) > _KEPT_BYTES:
             os.replace(path, path + ".old")
         flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_NONBLOCK
         with open(os.open(path, flags, 0o600), "wb") as log:
@@ -66,18 +66,21 @@ def since(database: str, at: int) -> list[Failure]:
 
 
 def note_missed(database: str, session: str) -> None:
-    """Leave a sign that a session's hook could not record its turn. Unlike the log, it stays."""
+    """Leave a marker file that says that a session's hook could not record its turn.
+
+    Unlike an entry of the log, it stays until it is cleared.
+    """
     with contextlib.suppress(OSError):
         files.create_private(_missed_path(database, session))
 
 
 def was_missed(database: str, session: str) -> bool:
-    """Tell whether there is such a sign."""
+    """Tell whether `note_missed` has left its marker for a session."""
     return os.path.exists(_missed_path(database, session))
 
 
 def clear_missed(database: str, session: str) -> None:
-    """Remove the sign, once what was missed has been recorded."""
+    """Remove a session's marker, once the missed turn has been recorded."""
     files.remove(_missed_path(database, session))
 
 

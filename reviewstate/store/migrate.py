@@ -62,9 +62,11 @@ def migrating(path: str, timeout: float, back_up: bool) -> Iterator[Connection]:
         try:
             with engine.begin() as connection:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
-                before = _orphans(raw)  # a SQL shell may have left some; `doctor` reports them
+                before = _count_orphans(
+                    raw
+                )  # a SQL shell may have left some; `doctor` reports them
                 yield connection
-                if _orphans(raw) > before:
+                if _count_orphans(raw) > before:
                     raise StoreError(f"upgrading {path} would have lost rows; it was left as it is")
         except exc.DBAPIError as error:
             raise error.orig or error from None
@@ -93,7 +95,7 @@ def _create(path: str) -> None:
     files.sync(os.path.dirname(path))
 
 
-def _orphans(raw: sqlite3.Connection) -> int:
+def _count_orphans(raw: sqlite3.Connection) -> int:
     return len(raw.execute("PRAGMA foreign_key_check").fetchall())
 
 

@@ -59,6 +59,11 @@ def _snapshot(name: str, nullable: bool = False) -> Column[Any]:
     return Column(name, Text, ForeignKey("snapshots.id"), nullable=nullable)
 
 
+def _of_a_turn() -> ForeignKeyConstraint:
+    owner = ["turns.session", "turns.number"]
+    return ForeignKeyConstraint(["session", "turn"], owner, ondelete="CASCADE")
+
+
 def _one_of(column: str, values: tuple[str, ...]) -> CheckConstraint:
     return CheckConstraint(f"{column} IN ({', '.join(map(repr, values))})", name=column)
 
@@ -72,22 +77,28 @@ sessions = _table(
     _optional("name"),
     _required("title"),
     _required("brief"),
-    *map(_optional, ("blueprint", "host", "model", "role", "cwd", "project", "owner")),
+    _optional("blueprint"),
+    _optional("host"),
+    _optional("model"),
+    _optional("role"),
+    _optional("cwd"),
+    _optional("project"),
+    _optional("owner"),
     _required("resume_ids"),
     _required("state"),
     _required("auto_continue", Integer),
     _required("created_at", Integer),
     _required("updated_at", Integer),
-    *(
-        _optional(f"{event}_at", Integer)
-        for event in ("archived", "rejected", "accepted", "imported")
-    ),
+    _optional("archived_at", Integer),
+    _optional("rejected_at", Integer),
+    _optional("accepted_at", Integer),
+    _optional("imported_at", Integer),
     # Set once prune has taken the session, while its transcript goes in batches.
     _optional("pruned_at", Integer),
     # No foreign key: a subagent's transcript may come in before its parent's.
     _optional("parent"),
     _optional("branch"),
-    # Where the title came from; see `core/titles.py`.
+    # Where the title came from; see `Rank` in `model/transcripts.py`.
     _optional("title_rank", Integer),
     # When prune last took its details, so that the next need not look through it again.
     _optional("details_expired_at", Integer),
@@ -119,7 +130,9 @@ presence = _table(
     _required("shared", Integer),
     _required("state"),
     _required("seen_at", Integer),
-    *map(_optional, ("transcript", "home", "turn")),
+    _optional("transcript"),
+    _optional("home"),
+    _optional("turn"),
     _counter("subagents"),
     _optional("waiter"),
     _counter("nudged"),
@@ -160,11 +173,16 @@ chat = _table(
     _required("sequence", Integer),
     _required("at", Integer),
     _required("kind"),
-    *map(_optional, ("role", "event", "module", "handoff", "decision", "attachments")),
+    _optional("role"),
+    _optional("event"),
+    _optional("module"),
+    _optional("handoff"),
+    _optional("decision"),
+    _optional("attachments"),
     # The entry's identity in the file it came from, which makes taking it in twice harmless.
     _optional("source"),
     _required("text"),
-    # For the search index; see `core/text/words.py`.
+    # For the search index; see `words.py`.
     _optional("words"),
     _one_of("kind", ENTRY_KINDS),
     UniqueConstraint("session", "sequence"),
@@ -187,7 +205,10 @@ findings = _table(
     "findings",
     _key("fingerprint"),
     _key("project"),
-    *map(_required, ("rule", "file", "code", "message")),
+    _required("rule"),
+    _required("file"),
+    _required("code"),
+    _required("message"),
     _required("seen_at", Integer),
     _optional("dismissed_at", Integer),
     _optional("reason"),
@@ -223,7 +244,10 @@ finding_turns = _table(
 mail = _table(
     "mail",
     _key("position", Integer),
-    *map(_required, ("id", "sender", "recipient", "kind")),
+    _required("id"),
+    _required("sender"),
+    _required("recipient"),
+    _required("kind"),
     _required("hops", Integer),
     _required("in_reply_to"),
     _required("status"),
@@ -231,7 +255,9 @@ mail = _table(
     # Whether it makes a stopped agent go on.
     _required("urgent", Integer),
     _optional("claimed_by"),
-    *(_optional(f"{event}_at", Integer) for event in ("claimed", "read", "imported")),
+    _optional("claimed_at", Integer),
+    _optional("read_at", Integer),
+    _optional("imported_at", Integer),
     _counter("held"),
     _optional("answered_by"),
     _required("quote"),
@@ -251,7 +277,9 @@ mail = _table(
 waits = _table(
     "waits",
     _key("ask"),
-    *map(_required, ("asker", "target", "process")),
+    _required("asker"),
+    _required("target"),
+    _required("process"),
     _required("until", Integer),
     Index("ix_waits_asker", "asker"),
 )
@@ -286,7 +314,10 @@ gates = _table(
     _required("blocks", Integer),
     _required("errors", Integer),
     _required("skip", Integer),
-    *map(_optional, ("handed_over", "open_findings", "self_job", "self_change")),
+    _optional("handed_over"),
+    _optional("open_findings"),
+    _optional("self_job"),
+    _optional("self_change"),
     _counter("blocking"),
     _optional("objections"),
 )
@@ -310,11 +341,6 @@ turns = _table(
 )
 
 
-def _of_a_turn() -> ForeignKeyConstraint:
-    owner = ["turns.session", "turns.number"]
-    return ForeignKeyConstraint(["session", "turn"], owner, ondelete="CASCADE")
-
-
 edits = _table(
     "edits",
     _key("position", Integer),
@@ -326,8 +352,12 @@ edits = _table(
     _required("root", LargeBinary),
     _required("path", LargeBinary),
     _required("place"),
-    *(_required(f"{version}_mode", Integer) for version in ("old", "uncertain", "new")),
-    *(_required(f"{version}_digest") for version in ("old", "uncertain", "new")),
+    _required("old_mode", Integer),
+    _required("uncertain_mode", Integer),
+    _required("new_mode", Integer),
+    _required("old_digest"),
+    _required("uncertain_digest"),
+    _required("new_digest"),
     _required("added", Integer),
     _required("removed", Integer),
     _counter("named"),
@@ -338,7 +368,9 @@ edits = _table(
     Index("ix_edits_path", "project", "path"),
     Index("ix_edits_at", "root", "at"),
     Index("ix_edits_open", "project", "session", sqlite_where=text("owed IS NOT NULL")),
-    *(Index(f"ix_edits_{version}", f"{version}_digest") for version in ("old", "uncertain", "new")),
+    Index("ix_edits_old", "old_digest"),
+    Index("ix_edits_uncertain", "uncertain_digest"),
+    Index("ix_edits_new", "new_digest"),
     Index("ix_edits_owed", "session", sqlite_where=text("owed IS NOT NULL")),
 )
 
@@ -352,6 +384,7 @@ commits = _table(
     Index("ix_commits_session", "session", "turn"),
 )
 
+# Each session's baseline in a workspace, against which its next changes are found.
 marks = _table(
     "marks",
     _session(),
@@ -361,7 +394,9 @@ marks = _table(
     _required("sequence", Integer),
     _required("chat_mark", Integer),
     _optional("branch"),
-    *map(_required, ("tips", "stashes", "staged")),
+    _required("tips"),
+    _required("stashes"),
+    _required("staged"),
     Index("ix_marks_root", "root"),
     Index("ix_marks_snapshot", "snapshot"),
 )

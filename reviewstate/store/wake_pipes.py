@@ -6,6 +6,7 @@ A poke is only a hint to look at the database, and none of this ever raises.
 import contextlib
 import errno
 import os
+import select
 import stat
 import time
 import zlib
@@ -15,6 +16,7 @@ from reviewstate.util import files
 from reviewstate.util.strings import clean
 
 _SECONDS_WITHOUT_A_PIPE = 1.0
+# What the name of a pipe starts with until its reader has opened it.
 _UNOPENED = "."
 
 
@@ -40,8 +42,6 @@ class WakePipe:
 
     def wait(self, seconds: float) -> bool:
         """Sleep for at most `seconds`, and tell whether there was a poke since the last call."""
-        import select
-
         if self._reader is None:
             time.sleep(min(seconds, _SECONDS_WITHOUT_A_PIPE))
             return True

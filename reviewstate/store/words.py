@@ -1,7 +1,6 @@
 """Words that the search index would miss in a record's text as it stands."""
 
 import re
-from itertools import filterfalse
 from typing import Any
 
 from reviewstate.model.records import TOOL_CALL, TOOL_RESULT, Entry
@@ -62,16 +61,21 @@ def extra_words_of(entry: Entry) -> str | None:
 
 
 def _values(value: Any) -> list[str]:
+    """List the texts and numbers in a JSON value, at any depth."""
     if value is None or isinstance(value, bool):
         return []
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list | tuple):
-        return [text for item in value for text in _values(item)]
+        texts = []
+        for item in value:
+            texts += _values(item)
+        return texts
     return [str(value)]
 
 
 def _other_forms(text: str) -> list[str]:
+    """List the forms of a text's words that the index would not find by itself."""
     words = []
     if "\x1b" in text:
         for run in text.split():
@@ -87,7 +91,7 @@ def _other_forms(text: str) -> list[str]:
 
 def _non_ascii_forms(text: str) -> list[str]:
     """List words parted from the unspaced script around them, and words without accents."""
-    runs = list(filterfalse(str.isascii, text.split()))
+    runs = [run for run in text.split() if not run.isascii()]
     joined = " ".join(runs)
     gaps = {ord(character): " " for character in set(joined) if is_unspaced(character)}
     if not gaps and _plain(joined) == joined:
@@ -104,6 +108,6 @@ def _non_ascii_forms(text: str) -> list[str]:
 
 
 def _plain(text: str) -> str:
-    import unicodedata
+    import unicodedata  # here for start-up time: most text is ASCII
 
     return unaccented(unicodedata.normalize("NFC", text))

@@ -89,7 +89,7 @@ class Recorder:
             snapshot = save_baseline(self.store, root, workspace.snapshot)
         with self.store.read() as tx:
             sequence = tx.chat.last_sequence(self.session)
-            chat_mark = tx.chat.mark()
+            chat_mark = tx.chat.last_id()
         return Baseline(
             session=self.session,
             root=root,

@@ -18,7 +18,7 @@ class Document:
     """A settings file, changed in memory until it is saved. A missing file is empty."""
 
     def __init__(self, path: str, comments: bool = False) -> None:
-        """With `comments`, a JSON file may have them, and keeps them."""
+        """Read the file. With `comments`, a JSON file may have comments, and keeps them."""
         self.path = path
         self._is_toml = path.endswith(".toml")
         self._text = self._read()

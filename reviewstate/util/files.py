@@ -1,4 +1,4 @@
-"""Reading files that might be anything, and replacing files without a moment of half a file."""
+"""Files and paths: reading what might be anything, and replacing a file atomically."""
 
 import contextlib
 import errno
@@ -16,7 +16,10 @@ _databases: set[str] = set()
 
 
 def register_database(database: str) -> None:
-    """Keep snapshots from opening a live database: closing it would drop SQLite's locks."""
+    """Note that a database is open, so that snapshots leave its files alone.
+
+    Opening and closing one of them would drop SQLite's locks on it.
+    """
     _databases.add(database)
 
 
@@ -58,6 +61,20 @@ def read_bytes(path: str, limit: int = limits.DOCUMENT) -> bytes:
         return read_stream(file, path, limit)
 
 
+@contextlib.contextmanager
+def open_input(path: str, stdin: BinaryIO) -> Iterator[BinaryIO]:
+    """Open a file, which may be a pipe, for reading. `-` is `stdin`."""
+    if path == "-":
+        yield stdin
+        return
+    if os.path.isdir(path) or not os.access(path, os.R_OK):
+        raise InputError(f"cannot read {path}: it is missing, a directory, or not yours to read")
+    # Opened without blocking, so that a FIFO with no writer reads as empty.
+    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+        os.set_blocking(file.fileno(), True)
+        yield file
+
+
 def create_private(path: str) -> None:
     """Create an empty file that only its owner can read. It must not exist."""
     os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
@@ -85,7 +102,7 @@ def sync(path: str) -> None:
 
 
 def temporary_name(path: str) -> str:
-    """Draw a name beside `path`, from which a rename can replace it."""
+    """Return a random name beside `path`, from which a rename can replace it."""
     return os.path.join(os.path.dirname(path), f".reviewstate-{os.urandom(6).hex()}.tmp")
 
 
@@ -121,20 +138,6 @@ def write_bytes(path: str, data: bytes) -> None:
         return
     with replacing(path) as file:
         file.write(data)
-
-
-@contextlib.contextmanager
-def open_input(path: str, stdin: BinaryIO) -> Iterator[BinaryIO]:
-    """Open a file, which may be a pipe, for reading. `-` is `stdin`."""
-    if path == "-":
-        yield stdin
-        return
-    if os.path.isdir(path) or not os.access(path, os.R_OK):
-        raise InputError(f"cannot read {path}: it is missing, a directory, or not yours to read")
-    # Opened without blocking, so that a FIFO with no writer reads as empty.
-    with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
-        os.set_blocking(file.fileno(), True)
-        yield file
 
 
 def is_segment(name: str) -> bool:

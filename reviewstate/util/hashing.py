@@ -7,7 +7,7 @@ from typing import Any
 
 def digest(data: bytes) -> str:
     """Return the SHA-256 of `data`, in hex."""
-    import hashlib  # loads OpenSSL, which a stop with nothing new can do without
+    import hashlib  # here for start-up time: it loads OpenSSL, which many hooks do not need
 
     return hashlib.sha256(data).hexdigest()
 

@@ -66,14 +66,18 @@ def _tokens(text: str) -> list[_Token]:
 
 
 def _merged(old: list[_Token], new: list[_Token]) -> list[_Token]:
-    keys = [[(token.text, token.depth) for token in tokens] for tokens in (old, new)]
-    matcher = SequenceMatcher(None, keys[0], keys[1], autojunk=False)
+    """Return the new tokens, using the old ones, with their comments, wherever they agree."""
+    old_keys = [(token.text, token.depth) for token in old]
+    new_keys = [(token.text, token.depth) for token in new]
+    matcher = SequenceMatcher(None, old_keys, new_keys, autojunk=False)
     merged: list[_Token] = []
+    # The comments of removed tokens, which go before the next token that stays.
     orphans = ""
     for change, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if change != "equal":
             gone = old[old_start:old_end]
-            if merged and gone and gone[0].text == ",":  # its comment is that of the line
+            # A comment after a removed comma is about its line, and stays on that line.
+            if merged and gone and gone[0].text == ",":
                 merged[-1] = merged[-1]._replace(after=merged[-1].after + gone[0].after)
                 gone[0] = gone[0]._replace(after="")
             orphans += "".join(map(_comments, gone))
@@ -89,6 +93,6 @@ def _merged(old: list[_Token], new: list[_Token]) -> list[_Token]:
 
 
 def _comments(token: _Token) -> str:
-    """Put the comments of a token that goes on lines of their own."""
+    """Return the comments of a removed token, each on a line of its own."""
     comments = re.findall(f"(?s){_COMMENT}", f"{token.before}\n{token.after}")
     return "".join(f"\n{'  ' * token.depth}{comment}" for comment in comments)

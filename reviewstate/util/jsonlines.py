@@ -25,7 +25,7 @@ class JsonLine(NamedTuple):
 
 
 def checksum_before(file: BinaryIO, offset: int) -> int:
-    """Sum up the file before `offset`, to tell one that grew from one that was replaced."""
+    """Checksum the file before `offset`, to tell one that grew from one that was replaced."""
     file.seek(0)
     head = file.read(min(offset, 1024))
     file.seek(max(0, offset - 4096))
@@ -101,7 +101,10 @@ def _decoder_at(file: BinaryIO, offset: int) -> codecs.IncrementalDecoder:
 def _read_line(
     file: BinaryIO, decoder: codecs.IncrementalDecoder, last: int
 ) -> tuple[str | None, int, bool]:
-    """Return the stripped text or None if it goes past `last`, its end, and if it has a newline."""
+    """Read one line. Return its stripped text, its end, and whether it has a newline.
+
+    The text is None if the line goes past the offset `last`.
+    """
     parts = []
     complete = False
     while not complete:
@@ -121,7 +124,10 @@ def _read_line(
 
 
 def _rest_of_character(file: BinaryIO, decoder: codecs.IncrementalDecoder) -> str:
-    """`readline` stops at a byte, which in UTF-16 is only half of the newline."""
+    """Read on to the end of a character that is only partly decoded.
+
+    `readline` stops at a byte, which in UTF-16 is only half of the newline.
+    """
     text = ""
     for _ in range(3):  # no character has more than four bytes
         undecoded, _flags = decoder.getstate()

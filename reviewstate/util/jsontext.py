@@ -11,8 +11,8 @@ from reviewstate.util.strings import clean, decode
 
 Object = dict[str, Any]
 
-# A string, or a mark that a value follows.
-_STRING_OR_MARK = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|([\[{,])'
+# A string, or a bracket or comma after which a value starts.
+_STRING_OR_OPENER = r'"[^"\\]*+(?:\\.[^"\\]*+)*+"?|([\[{,])'
 
 
 def _refuse_constant(name: str) -> None:
@@ -100,11 +100,16 @@ def _too_deep(what: str) -> InputError:
 
 
 def _check_count(text: str, what: str) -> None:
-    """Before parsing: a tiny value takes thirty times its text's room in memory."""
-    if len(text) <= limits.JSON_VALUES or sum(map(text.count, "[{,")) <= limits.JSON_VALUES:
+    """Refuse text with too many values, before it is parsed.
+
+    A tiny value takes thirty times as much memory as its text.
+    """
+    if len(text) <= limits.JSON_VALUES:
+        return
+    if text.count("[") + text.count("{") + text.count(",") <= limits.JSON_VALUES:
         return
     count = 0
-    for token in re.finditer(_STRING_OR_MARK, text):
+    for token in re.finditer(_STRING_OR_OPENER, text):
         if token[1]:
             count += 1
         if count > limits.JSON_VALUES:
@@ -116,9 +121,12 @@ def _check_depth(value: Any, text: str, what: str) -> None:
         return
     level = _containers_in([value])
     for _ in range(limits.JSON_DEPTH):
-        level = [child for parent in level for child in _containers_in(parent)]
-        if not level:
+        deeper = []
+        for parent in level:
+            deeper += _containers_in(parent)
+        if not deeper:
             return
+        level = deeper
     raise _too_deep(what)
 
 

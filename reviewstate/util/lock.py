@@ -35,7 +35,7 @@ def acquire(path: str, timeout: float) -> int | None:
     def lock(flags: int) -> None:
         fcntl.flock(file.descriptor, fcntl.LOCK_EX | flags)
 
-    with _LockFile(path) as file:  # a lock won too late goes when that closes
+    with _LockFile(path) as file:  # closing it also drops a lock that came too late
         if not file.take(lock, timeout):
             return None
         return os.dup(file.descriptor)
@@ -68,7 +68,10 @@ def acquire_in_turn(path: str, timeout: float) -> int | None:
 
 @contextlib.contextmanager
 def transient(path: str, deadline: float) -> Iterator[bool]:
-    """Hold a lock whose file goes with it. Yield False if the monotonic `deadline` passes first."""
+    """Hold a lock on a file that is removed afterwards.
+
+    Yield whether it is held, which it is not if the monotonic `deadline` passed first.
+    """
     while True:
         descriptor = acquire(path, deadline - time.monotonic())
         if descriptor is None:
@@ -99,9 +102,11 @@ def program_name(argv: Sequence[str]) -> str:
     """Name a program without its arguments, which may be anyone's text."""
     names = [os.path.basename(word) for word in argv]
     if "reviewstate" not in names:
-        return "".join(names[:1])
-    words = argv[names.index("reviewstate") + 1 :]
-    return f"reviewstate {next(filter(str.isalpha, words), '')}".strip()
+        return names[0] if names else ""
+    for word in argv[names.index("reviewstate") + 1 :]:
+        if word.isalpha():
+            return f"reviewstate {word}"
+    return "reviewstate"
 
 
 class _LockFile:
@@ -130,8 +135,11 @@ class _LockFile:
         return self._wait_for(lock, timeout)
 
     def _wait_for(self, lock: Callable[[int], None], timeout: float) -> bool:
-        """Wait in the kernel rather than poll. Only a thread can be left waiting there."""
-        import threading  # a hook that finds the lock free can do without
+        """Wait for the lock in the kernel, without polling.
+
+        That wait has no timeout, so it is done by a thread, which can be left behind.
+        """
+        import threading  # here for start-up time: the lock is usually free
 
         held = threading.Event()
         ended = threading.Event()

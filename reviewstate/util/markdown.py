@@ -1,4 +1,7 @@
-"""Stored text in Markdown. It stays Markdown, but HTML and images, which load things, stay text."""
+"""Putting stored text into a Markdown document.
+
+Its own Markdown keeps working, but HTML and images are escaped, because they load things.
+"""
 
 import re
 
@@ -60,10 +63,13 @@ def _escape(text: str) -> str:
 
 
 def _count_active(text: str) -> int:
+    """Count the places where HTML or an image could start."""
     return sum(map(text.count, _ACTIVE))
 
 
 def _count_in_code(parser: MarkdownIt, text: str) -> int:
-    tokens = [inner for token in parser.parse(text) for inner in token.children or [token]]
+    tokens = []
+    for token in parser.parse(text):
+        tokens += token.children or [token]
     code = ("fence", "code_block", "code_inline")
     return sum(_count_active(token.content) for token in tokens if token.type in code)

@@ -75,7 +75,7 @@ def probe(pid: int) -> Process | None:
     """Look a process up."""
     if _HAS_PROC:
         return parse_stat(pid, _read(f"/proc/{pid}/stat"))
-    from reviewstate.util import process_psutil
+    from reviewstate.util import process_psutil  # psutil is slow to load, and Linux needs none
 
     facts = process_psutil.facts(pid)
     if facts is None:
@@ -103,7 +103,7 @@ def arguments(pid: int) -> list[str]:
     """Return a process's command line, which has at least one item."""
     if _HAS_PROC:
         return _read(f"/proc/{pid}/cmdline").rstrip("\0").split("\0")
-    from reviewstate.util import process_psutil
+    from reviewstate.util import process_psutil  # psutil is slow to load, and Linux needs none
 
     return process_psutil.arguments(pid) or [""]
 

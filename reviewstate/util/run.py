@@ -6,7 +6,6 @@ import selectors
 import shutil
 import signal
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -15,10 +14,11 @@ from reviewstate.util import limits
 from reviewstate.util.errors import ToolError
 
 _KEPT_STDERR = 16 * limits.KIB
-_COMPLAINT = 2000
+_COMPLAINT_CHARS = 2000
 
-# The pipe closes when we go, however we go. The shell that waits for that is not our child, so
-# it outlives a host that kills a hook's whole tree. A dying reviewer may still write, hence twice.
+# A shell script that removes a scratch directory if this process dies, which closes its pipe.
+# The shell that waits is not our child, so it outlives a host that kills a hook's whole tree.
+# It removes the directory twice, because a dying reviewer may still write to it.
 _SWEEPER = 'exec 3<&0; { read _ <&3 || { rm -rf -- "$0"; sleep 1; rm -rf -- "$0"; }; } &'
 
 
@@ -32,10 +32,10 @@ class Completed(NamedTuple):
     @property
     def complaint(self) -> str:
         """Say why the program failed: its exit code, and the end of what it printed."""
-        output = self.stderr.strip() or self.stdout[-4 * _COMPLAINT :].strip()
+        output = self.stderr.strip() or self.stdout[-4 * _COMPLAINT_CHARS :].strip()
         if not output:
             return f"exit {self.code}"
-        return f"exit {self.code}: {output.decode(errors='replace')[-_COMPLAINT:]}"
+        return f"exit {self.code}: {output.decode(errors='replace')[-_COMPLAINT_CHARS:]}"
 
 
 def search_path() -> list[str]:
@@ -114,7 +114,8 @@ class ProcessGroup:
     def finish(self, timeout: float, limit: int) -> Completed:
         """Wait for the program. Fail after `timeout` seconds or `limit` bytes of output."""
         deadline = time.monotonic() + timeout
-        out, err = bytearray(), bytearray()
+        out = bytearray()
+        err = bytearray()
         with selectors.DefaultSelector() as pipes:
             for pipe, sink in ((self.child.stdout, out), (self.child.stderr, err)):
                 if pipe:
@@ -132,7 +133,10 @@ class ProcessGroup:
         return Completed(self.child.wait(), bytes(out), bytes(err))
 
     def _pump(self, pipes: selectors.BaseSelector) -> bool:
-        """Move what is ready. A helper left holding the pipes does not keep us waiting."""
+        """Read and write whatever is ready, and tell whether there may be more.
+
+        A helper that the program left holding the pipes does not keep us waiting.
+        """
         exited = self.child.poll() is not None
         if exited:
             self._end_group()
@@ -183,7 +187,7 @@ def run(
 
 @contextlib.contextmanager
 def _watchdog(group: int) -> Iterator[None]:
-    # The pipe closes when this process goes, however it goes.
+    """Keep a shell that kills the process group once its pipe closes, as it does if we die."""
     with subprocess.Popen(
         ["/bin/sh", "-c", 'read _; kill -s KILL -- "-$0"', str(group)],
         stdin=subprocess.PIPE,
@@ -198,6 +202,8 @@ def _watchdog(group: int) -> Iterator[None]:
 @contextlib.contextmanager
 def scratch_directory() -> Iterator[str]:
     """Make a private, empty directory, and yield its real path."""
+    import tempfile  # here for start-up time: hooks that only run git do not need it
+
     directory = tempfile.TemporaryDirectory(prefix="reviewstate-", ignore_cleanup_errors=True)
     sweeper = subprocess.Popen(
         ["/bin/sh", "-c", _SWEEPER, directory.name],

@@ -1,13 +1,13 @@
-"""Keeping text as text: on the way in, in a terminal and in a spreadsheet."""
+"""Cleaning, shortening and wording text for the database, a terminal or a spreadsheet."""
 
 import json
 from collections.abc import Sequence
 
+# The characters that change the direction of text.
 _BIDI = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
-_VISIBLE = {
-    **{code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160)) if code not in (9, 10)},
-    **{code: f"\\u{code:04x}" for code in _BIDI},
-}
+_CONTROLS = [code for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\n"]
+_VISIBLE = {code: f"\\x{code:02x}" for code in _CONTROLS}
+_VISIBLE |= {code: f"\\u{code:04x}" for code in _BIDI}
 
 
 def clean(text: str) -> str:
@@ -92,9 +92,9 @@ def list_names(names: Sequence[str], most: int = 5) -> str:
 
 
 def folded(path: str) -> str:
-    """Return the form that all spellings of one name share."""
+    """Return a path in the form that all its spellings share, whatever their case."""
     if path.isascii():
         return path.lower()
-    import unicodedata
+    import unicodedata  # here for start-up time: most paths are ASCII
 
     return unicodedata.normalize("NFD", path).casefold()

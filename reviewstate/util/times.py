@@ -1,4 +1,7 @@
-"""Times are integer UTC milliseconds; durations are milliseconds, or None for never."""
+"""Reading and writing times and durations.
+
+A time is integer UTC milliseconds. A duration is milliseconds, or None for never.
+"""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta
@@ -13,18 +16,14 @@ DAY = 24 * HOUR
 Duration = str | timedelta
 
 _UNITS = {
-    name: length
-    for length, names in (
-        (1, "ms millisecond milliseconds"),
-        (SECOND, "s sec secs second seconds"),
-        (MINUTE, "m min mins minute minutes"),
-        (HOUR, "h hr hrs hour hours"),
-        (DAY, "d day days"),
-        (7 * DAY, "w wk wks week weeks"),
-        (30 * DAY, "mo mos month months"),
-        (365 * DAY, "y yr yrs year years"),
-    )
-    for name in names.split()
+    **dict.fromkeys(("ms", "millisecond", "milliseconds"), 1),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), SECOND),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), MINUTE),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), HOUR),
+    **dict.fromkeys(("d", "day", "days"), DAY),
+    **dict.fromkeys(("w", "wk", "wks", "week", "weeks"), 7 * DAY),
+    **dict.fromkeys(("mo", "mos", "month", "months"), 30 * DAY),
+    **dict.fromkeys(("y", "yr", "yrs", "year", "years"), 365 * DAY),
 }
 _NUMBER = r"[0-9]++\.?[0-9]*+|\.[0-9]++"
 # One number with its unit, and what may stand between it and the next.
@@ -45,7 +44,7 @@ def parse_duration(duration: Duration) -> int | None:
     if isinstance(duration, timedelta):
         return min(max(duration // _MILLISECOND, 0), _LONGEST)
     typed = str(duration).strip()
-    _refuse(_CAPITAL_M, typed)
+    _refuse_ambiguous(_CAPITAL_M, typed)
     text = typed.lower()
     if text == "never":
         return None
@@ -65,11 +64,11 @@ def parse_duration(duration: Duration) -> int | None:
 
 def refuse_bare_minutes(text: str) -> None:
     """Refuse `6m` where history is at stake: whoever writes that there means months."""
-    _refuse(rf"(?i)\A\s*+({_NUMBER})\s*+(m)\W*+(?:ago|and)?\W*+\Z", text)
-    _refuse(rf"(?i)(?:y|yrs?|years?)\W*+({_NUMBER})\s*+(m)\b", text)
+    _refuse_ambiguous(rf"(?i)\A\s*+({_NUMBER})\s*+(m)\W*+(?:ago|and)?\W*+\Z", text)
+    _refuse_ambiguous(rf"(?i)(?:y|yrs?|years?)\W*+({_NUMBER})\s*+(m)\b", text)
 
 
-def _refuse(pattern: str, text: str) -> None:
+def _refuse_ambiguous(pattern: str, text: str) -> None:
     """Refuse the number and the unit that `pattern` finds, as being months or minutes."""
     found = re.search(pattern, text[:200])
     if found:
@@ -128,7 +127,7 @@ def parse_moment(text: str, now: int, day_end: bool = False) -> int:
     duration = re.sub(r"(?i)^last (?=[a-z])", "1 ", duration)
     if duration.lower() == "now":
         return now
-    _refuse(_CAPITAL_M, duration)
+    _refuse_ambiguous(_CAPITAL_M, duration)
     try:
         return max(0, now - round(parse_seconds(duration) * SECOND))
     except InputError:

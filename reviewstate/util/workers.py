@@ -66,7 +66,7 @@ def _expecting_worker() -> Iterator[None]:
 
 @contextlib.contextmanager
 def _interrupts_blocked() -> Iterator[None]:
-    """A process that is started here never sees Ctrl-C, which is for its parent to handle."""
+    """Block Ctrl-C, so that a process started in the block leaves it for its parent to handle."""
     resource_tracker.ensure_running()  # starting that unblocks the signal
     before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
     try:
@@ -77,7 +77,7 @@ def _interrupts_blocked() -> Iterator[None]:
 
 def _serve(pipe: Connection, directory: str) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    # The parent waits whenever the sending thread waits for its turn.
+    # Threads switch often, because the parent is idle while the sending thread waits to run.
     sys.setswitchinterval(0.001)
     with contextlib.suppress(EOFError, ConnectionError):  # the parent has gone
         work = pipe.recv()

@@ -11,14 +11,36 @@ from reviewstate.store.database import Store
 from reviewstate.util.errors import InputError
 from reviewstate.util.strings import clean
 
+# The pragmas that only describe, whatever their argument.
 _DESCRIBING = (
-    *("table_info", "table_xinfo", "table_list", "index_list", "index_info", "index_xinfo"),
-    *("foreign_key_list", "foreign_key_check", "integrity_check", "quick_check"),
+    "table_info",
+    "table_xinfo",
+    "table_list",
+    "index_list",
+    "index_info",
+    "index_xinfo",
+    "foreign_key_list",
+    "foreign_key_check",
+    "integrity_check",
+    "quick_check",
 )
+# The pragmas that may be read, but not set.
 _READABLE = (
-    *("application_id", "auto_vacuum", "compile_options", "data_version", "database_list"),
-    *("encoding", "foreign_keys", "freelist_count", "function_list", "journal_mode"),
-    *("page_count", "page_size", "schema_version", "synchronous", "user_version"),
+    "application_id",
+    "auto_vacuum",
+    "compile_options",
+    "data_version",
+    "database_list",
+    "encoding",
+    "foreign_keys",
+    "freelist_count",
+    "function_list",
+    "journal_mode",
+    "page_count",
+    "page_size",
+    "schema_version",
+    "synchronous",
+    "user_version",
 )
 _REFUSED = (
     sqlite3.SQLITE_ATTACH,
@@ -41,7 +63,9 @@ def query(store: Store, text: str, limit: int | None) -> tuple[list[str], list[l
             connection.set_authorizer(_authorize)
             connection.set_progress_handler(lambda: 0, 100_000)  # lets Ctrl-C through
             cursor = connection.execute(clean(text).removeprefix("\ufeff"))
-            rows = [[_plain(value) for value in row] for row in islice(cursor, limit)]
+            rows = []
+            for row in islice(cursor, limit):
+                rows.append([_plain(value) for value in row])
             return [column[0] for column in cursor.description or ()], rows
     except sqlite3.Error as error:
         if code_of(error) == sqlite3.SQLITE_INTERRUPT:

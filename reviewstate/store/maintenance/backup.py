@@ -50,7 +50,8 @@ def copies_from_upgrades(database: str) -> list[str]:
 
 def back_up(database: str, target: str) -> None:
     """Write a checked copy to `target`, which may replace only a backup of this database."""
-    database, target = os.path.realpath(database), os.path.realpath(target)
+    database = os.path.realpath(database)
+    target = os.path.realpath(target)
     require_database(database)
     ours = [database + ending for ending in ("", ".lock", ".lock-queue", *_SIDE_FILES)]
     if target in ours or (os.path.lexists(target) and not _is_backup(target)):
@@ -73,7 +74,8 @@ def back_up(database: str, target: str) -> None:
 
 def restore(database: str, source: str) -> str | None:
     """Put a backup in the database's place, and return where the old one was kept, if any."""
-    database, source = os.path.realpath(database), os.path.realpath(source)
+    database = os.path.realpath(database)
+    source = os.path.realpath(source)
     if not os.path.isfile(source) or source == database:
         raise InputError(f"{source} is not a backup file")
     files.make_private_directory(os.path.dirname(database))
@@ -90,18 +92,23 @@ def restore(database: str, source: str) -> str | None:
 
 
 def _is_backup(path: str) -> bool:
-    """Ours, and not in WAL mode as a live database is; or an empty file."""
+    """Tell whether a file is empty, or a database of ours that is not live."""
     if not os.path.isfile(path):
         return False
     with open(path, "rb") as file:
         header = file.read(100)
     if not header:
         return True
-    return header[68:72] == APPLICATION_ID.to_bytes(4) and header[18] == 1
+    is_ours = header[68:72] == APPLICATION_ID.to_bytes(4)
+    # This byte of SQLite's header is 2 in WAL mode, which a live database is in.
+    return is_ours and header[18] == 1
 
 
 def _is_of_another_database(backup: str, live: sqlite3.Connection) -> bool:
-    """A missing or unreadable backup is worth nothing, and may be replaced."""
+    """Tell whether a backup was made of some other database than the live one.
+
+    A missing or unreadable backup was not: it is worth nothing, and may be replaced.
+    """
     lineage = {"name": "lineage"}
     try:
         with opened(backup, "ro") as earlier:
@@ -112,8 +119,8 @@ def _is_of_another_database(backup: str, live: sqlite3.Connection) -> bool:
 
 
 def _stage(source: str, staged: str) -> None:
-    """A verified, up-to-date copy of the backup, which itself is only read."""
-    from reviewstate.store.migrate import upgrade
+    """Make a verified, up-to-date copy of a backup, which itself is only read."""
+    from reviewstate.store.migrate import upgrade  # Alembic is slow to load
 
     try:
         with opened(source, "ro") as backup:
@@ -130,6 +137,7 @@ def _stage(source: str, staged: str) -> None:
 
 
 def _swap(database: str, staged: str) -> str | None:
+    """Put the staged copy in the database's place, and return where the old one is kept."""
     when = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime())
     kept = f"{database}.replaced-{when}-{os.urandom(2).hex()}"
     if os.path.isfile(database) and os.path.getsize(database) > 1:
@@ -150,7 +158,10 @@ def _swap(database: str, staged: str) -> str | None:
 
 
 def _overwrite(database: str, staged: str, kept: str) -> None:
-    """In one transaction on the live file, so that open connections simply see the new data."""
+    """Copy the live database to `kept`, and then write the staged one over it.
+
+    That is one transaction on the live file, so open connections simply see the new data.
+    """
 
     def give_up_if_busy(status: int, *_: int) -> None:
         if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):

@@ -37,7 +37,7 @@ def repeat(
     step: Callable[[Transaction], bool],
     after_commit: Callable[[], None] = lambda: None,
 ) -> None:
-    """Call `step` until it returns True, in transactions that go by the clock."""
+    """Call `step` until it returns True, committing and pausing every few milliseconds."""
     while True:
         with store.transaction() as tx:
             deadline = time.monotonic() + _BATCH_SECONDS

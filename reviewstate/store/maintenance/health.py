@@ -69,13 +69,17 @@ def require_free_lock(path: str) -> None:
 def has_checkpoint_race() -> bool:
     """Say whether this SQLite lacks the fix for a write that overlaps a WAL checkpoint."""
     version = sqlite3.sqlite_version_info
-    return not (
-        version >= (3, 51, 3) or (3, 50, 7) <= version < (3, 51) or (3, 44, 6) <= version < (3, 45)
-    )
+    if version >= (3, 51, 3):
+        return False
+    has_backport = (3, 50, 7) <= version < (3, 51) or (3, 44, 6) <= version < (3, 45)
+    return not has_backport
 
 
 def _search_is_sound(connection: sqlite3.Connection) -> bool:
-    """FTS5 checks itself only in a write transaction, so a copy is checked and hooks never wait."""
+    """Tell whether the search indexes match their tables.
+
+    FTS5 checks itself only in a write transaction, so a copy is checked and hooks never wait.
+    """
     with (
         scratch_directory() as scratch,
         contextlib.closing(sqlite3.connect(os.path.join(scratch, "copy.db"))) as copy,

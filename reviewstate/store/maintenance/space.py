@@ -9,7 +9,7 @@ from reviewstate.store.transaction import Transaction
 SEARCH_INDEXES = ("chat_search", "mail_search")
 _MERGED_PAGES = 8
 _RELEASED_PAGES = 8
-# SQLite's own is 1,000.
+# SQLite's default is 1,000.
 _CHECKPOINT_PAGES = 200
 _LOG_ATTEMPTS = 10
 _LOG_PAUSE_SECONDS = 0.05
@@ -70,7 +70,28 @@ def merge_search(tx: Transaction) -> bool:
     return not any(_merge(tx, index, _MERGED_PAGES) for index in SEARCH_INDEXES)
 
 
+def shrink_wal(store: Store) -> bool:
+    """Empty the log, unless a reader needs it. We never wait for one, as writers wait for us."""
+    with store.exclusively(wait=False) as connection:
+        blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not blocked
+
+
+def rebuild_search(store: Store) -> None:
+    """Make the search indexes anew from their tables."""
+    with store.transaction() as tx:
+        for index in SEARCH_INDEXES:
+            tx.db.change(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
+
+
+def use_wal(store: Store) -> None:
+    """Put the database back in WAL mode."""
+    with store.exclusively() as connection:
+        connection.execute("PRAGMA journal_mode = WAL").fetchall()
+
+
 def _merge(tx: Transaction, index: str, pages: int) -> bool:
+    """Merge some pages of a search index, and tell whether there was anything to merge."""
     before = tx.db.connection.total_changes
     tx.db.change(f"INSERT INTO {index} ({index}, rank) VALUES ('merge', :pages)", pages=pages)
     # The command itself counts as one.
@@ -90,23 +111,3 @@ def _release_pages(tx: Transaction) -> bool:
 
 def _free_pages(tx: Transaction) -> int:
     return int(tx.db.one("PRAGMA freelist_count")[0])
-
-
-def shrink_wal(store: Store) -> bool:
-    """Empty the log, unless a reader needs it. We never wait for one, as writers wait for us."""
-    with store.exclusively(wait=False) as connection:
-        blocked, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    return not blocked
-
-
-def rebuild_search(store: Store) -> None:
-    """Make the search indexes anew from their tables."""
-    with store.transaction() as tx:
-        for index in SEARCH_INDEXES:
-            tx.db.change(f"INSERT INTO {index} ({index}) VALUES ('rebuild')")
-
-
-def use_wal(store: Store) -> None:
-    """Put the database back in WAL mode."""
-    with store.exclusively() as connection:
-        connection.execute("PRAGMA journal_mode = WAL").fetchall()

@@ -1,1 +1,1 @@
-"""Every statement, in SQLAlchemy Core. `scripts/generate` turns them into `store/db/sql.py`."""
+"""Every statement, in SQLAlchemy Core. `scripts/generate` turns them into `store/sql.py`."""

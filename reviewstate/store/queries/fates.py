@@ -47,7 +47,7 @@ class OnPrune(Enum):
 
     # They go with the row that owns them, by a cascading foreign key.
     WITH_OWNER = auto()
-    # `upkeep/prune.py` removes them once their session is idle and not running.
+    # `admin/prune.py` removes them once their session is idle and not running.
     WHEN_IDLE = auto()
     NEVER = auto()
 

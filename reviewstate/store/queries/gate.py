@@ -5,8 +5,16 @@ from reviewstate.store.queries.shapes import add, add_new, change, get, p, put
 from reviewstate.store.tables import gates, notices, review_memories, reviews
 
 _STATE = (
-    *("session", "blocks", "errors", "skip", "handed_over", "open_findings"),
-    *("self_job", "self_change", "blocking", "objections"),
+    "session",
+    "blocks",
+    "errors",
+    "skip",
+    "handed_over",
+    "open_findings",
+    "self_job",
+    "self_change",
+    "blocking",
+    "objections",
 )
 
 GATE_GET = get(gates, "session", columns=_STATE)

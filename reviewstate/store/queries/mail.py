@@ -6,8 +6,18 @@ from reviewstate.store.queries.shapes import add, add_new, change, get, p, remov
 from reviewstate.store.tables import mail, waits
 
 _ENVELOPE = (
-    *("id", "sender", "recipient", "kind", "hops", "in_reply_to", "status", "sent_at", "body"),
-    *("quote", "urgent", "read_at"),
+    "id",
+    "sender",
+    "recipient",
+    "kind",
+    "hops",
+    "in_reply_to",
+    "status",
+    "sent_at",
+    "body",
+    "quote",
+    "urgent",
+    "read_at",
 )
 _envelopes = get(mail, columns=_ENVELOPE)
 _mine = mail.c.recipient == p("recipient")

@@ -1,4 +1,7 @@
-"""What has expired, and its removal in small steps."""
+"""What has expired, and its removal in small steps.
+
+Constants are used through their modules: any upper-case tuple here would be compiled as SQL.
+"""
 
 from typing import Any
 
@@ -17,7 +20,7 @@ from sqlalchemy import (
     union,
 )
 
-from reviewstate.model import checkpoints as drafts
+from reviewstate.model import checkpoints as checkpoint_model
 from reviewstate.model import records
 from reviewstate.store.queries import fates
 from reviewstate.store.queries.shapes import change, get, p, remove
@@ -91,10 +94,12 @@ def _family_has(table: Table, *conditions: ColumnElement[bool]) -> ColumnElement
     return exists().where(table.c.session.in_(_family), *conditions)
 
 
-_restored = cast(func.substr(checkpoints.c.label, len(drafts.BEFORE_RESTORING) + 1), Integer)
+_restored = cast(
+    func.substr(checkpoints.c.label, len(checkpoint_model.BEFORE_RESTORING) + 1), Integer
+)
 _is_unlabelled = or_(
-    checkpoints.c.label.in_(drafts.UNLABELLED),
-    checkpoints.c.label == literal(drafts.BEFORE_RESTORING).concat(cast(_restored, Text)),
+    checkpoints.c.label.in_(checkpoint_model.UNLABELLED),
+    checkpoints.c.label == literal(checkpoint_model.BEFORE_RESTORING).concat(cast(_restored, Text)),
 )
 # What is kept for good: words, usage, blame, and whatever the person asked to be kept.
 _is_worth_keeping = or_(

@@ -51,7 +51,10 @@ def _scanned(rows: Select[*tuple[Any, ...]], key: ColumnElement[Any]) -> Select[
 
 
 def _may_contain(text: ColumnElement[Any], words: ColumnElement[Any]) -> ColumnElement[bool]:
-    """LIKE knows neither accents nor any case but ASCII's, so `folding` lets other text through."""
+    """Match the rows that may contain the text that is sought.
+
+    LIKE ignores case only in ASCII, and never accents, so `folding` lets all other text through.
+    """
     is_ascii = func.length(text) == func.length(cast(text, LargeBinary))
     found = text.like(p("like"), escape="!") | words.like(p("like"), escape="!")
     return found | ((p("folding") == 1) & ~is_ascii)

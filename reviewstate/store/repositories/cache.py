@@ -4,6 +4,7 @@ import builtins
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from reviewstate.model.cache_key import cache_key
 from reviewstate.model.records import optional_iso
 from reviewstate.store import sql
 from reviewstate.store.executor import Repository, Row, sql_limit, to_record
@@ -35,8 +36,6 @@ class Cache(Repository):
 
     def key(self, parts: Mapping[str, Any]) -> str:
         """Return the key for the nine parts, named in camelCase or snake_case."""
-        from reviewstate.model.cache_key import cache_key
-
         return cache_key(parts)
 
     def put(self, key: str, *, ttl: Duration = "14d", data: Any = None) -> CacheEntry:
@@ -66,7 +65,7 @@ class Cache(Repository):
         failures = self._db.change(sql.FAILURE_DROP, key=key)
         return passes + failures > 0
 
-    # The rest serves reviewstate itself.
+    # The methods below are internal: they are not part of the documented Python API.
 
     def details(self, key: str, ttl: Duration) -> Any:
         """Return what a review found, if that was within `ttl`, or None."""

@@ -4,11 +4,13 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from reviewstate.model.handoff import check_handoff
 from reviewstate.model.records import ENTRY_KINDS, Entry
 from reviewstate.model.transcripts import Cursor, Rank
 from reviewstate.store import sql
 from reviewstate.store.executor import Repository, Row, sql_limit, to_record
 from reviewstate.store.repositories.sessions import Sessions
+from reviewstate.store.repositories.workspaces import Workspaces
 from reviewstate.store.words import extra_words_of
 from reviewstate.util import clock, jsontext, limits
 from reviewstate.util.errors import InputError, require_choice
@@ -50,7 +52,9 @@ class Chat(Repository):
         )
         check_entry(entry)
         if handoff is not None:
-            _check_handoff(kind, handoff)
+            if kind != "agent":
+                raise InputError("only an agent entry can carry a handoff: add --kind agent")
+            check_handoff(handoff)
         session = Sessions(self._db).for_writing(session)
         self._check_names(session, entry, attachments)
         sequence = self.last_sequence(session) + 1
@@ -68,7 +72,7 @@ class Chat(Repository):
         rows = self._db.rows(sql.CHAT_AFTER, session=session, after=after, limit=sql_limit(limit))
         return [_entry(row) for row in rows]
 
-    # The rest serves reviewstate itself.
+    # The methods below are internal: they are not part of the documented Python API.
 
     def take_in(
         self,
@@ -113,12 +117,12 @@ class Chat(Repository):
         """List the session's last entries, newest first."""
         return [_entry(r) for r in self._db.rows(sql.CHAT_NEWEST, session=session_id, limit=limit)]
 
-    def mark(self) -> int:
-        """Return a number that every later entry of any session exceeds."""
+    def last_id(self) -> int:
+        """Return the highest entry id of any session, which later entries will exceed."""
         return self._db.value(sql.CHAT_MARK) or 0
 
     def since(self, session_id: str, after: int) -> Iterator[tuple[int, Entry]]:
-        """Yield the entries after a sequence number, each with a number to compare with `mark`."""
+        """Yield the entries after a sequence number, each with its id to compare with `last_id`."""
         for row in self._db.each(sql.CHAT_ACTIVITY, session=session_id, after=after):
             event = jsontext.load_optional(row["event"])
             yield row["id"], Entry(row["kind"], row["text"], at=row["at"], event=event)
@@ -165,25 +169,16 @@ class Chat(Repository):
         self._db.change(sql.CURSOR_PUT, session=session_id, path=path, **cursor._asdict())
 
     def _check_names(self, session_id: str, entry: Entry, attachments: Sequence[str]) -> None:
-        """The modules and attachments that an entry names must be the session's."""
+        """Refuse an entry that names a module or an attachment that the session does not have."""
         modules = [entry.module]
         if entry.handoff:
             modules.append(entry.handoff.get("module"))
         if not any(modules) and not attachments:
             return
-        from reviewstate.store.repositories.workspaces import Workspaces
-
         workspaces = Workspaces(self._db)
         for name in filter(None, modules):
             workspaces.check_module_name(session_id, name)
         workspaces.check_attached(session_id, attachments)
-
-
-def _row(entry: Entry, words: str | None) -> jsontext.Object:
-    row = entry._asdict() | {"words": words}
-    for key in _JSON_FIELDS:
-        row[key] = jsontext.dump_optional(row[key], f"the {key}")
-    return row
 
 
 def check_entry(entry: Entry) -> None:
@@ -199,12 +194,11 @@ def check_entry(entry: Entry) -> None:
         jsontext.dump([entry.event, entry.handoff], "the event and handoff")
 
 
-def _check_handoff(kind: str, handoff: Any) -> None:
-    from reviewstate.model.handoff import check_handoff
-
-    if kind != "agent":
-        raise InputError("only an agent entry can carry a handoff: add --kind agent")
-    check_handoff(handoff)
+def _row(entry: Entry, words: str | None) -> jsontext.Object:
+    row = entry._asdict() | {"words": words}
+    for key in _JSON_FIELDS:
+        row[key] = jsontext.dump_optional(row[key], f"the {key}")
+    return row
 
 
 def _entry(row: Row) -> Entry:

@@ -51,6 +51,7 @@ def settle(
     """Decide what a run that has ended replies, and what it holds over.
 
     `requests` and `asks` map each sender to the ids that the run took and has not answered.
+    `seen` are those that were shown to the agent, and `held` those that an earlier run held over.
     """
     text = None
     if answer:
@@ -58,25 +59,32 @@ def settle(
     elif end == "done":
         text = "no_answer"
     note = _NOTE_FOR_END[end]
-    shown = {*seen, *held}
-    replies, holding = [], []
+    replies = []
+    holding = []
     for sender, ids in requests.items():
-        earlier = [i for i in ids if i in held]
-        fresh = [i for i in ids if i not in held]
-        read = [i for i in fresh if i in shown]
-        if end == "stopped":
-            holding += [i for i in ids if i in shown]
-        else:
-            replies.append(Reply(sender, read, end, note, text))
+        shown, unseen = _partition(ids, {*seen, *held})
+        earlier, read = _partition(shown, held)
         if end == "done":
+            replies.append(Reply(sender, read, end, note, text))
             replies.append(Reply(sender, earlier, end, "took_over", text))
         elif end == "failed":
+            replies.append(Reply(sender, read, end, note, text))
             holding += earlier
-        replies.append(_unseen(sender, [i for i in fresh if i not in shown]))
+        else:  # it was stopped
+            holding += shown
+        replies.append(_unseen(sender, unseen))
     for sender, ids in asks.items():
-        replies.append(Reply(sender, [i for i in ids if i in seen], end, note, text))
-        replies.append(_unseen(sender, [i for i in ids if i not in seen]))
+        read, unseen = _partition(ids, seen)
+        replies.append(Reply(sender, read, end, note, text))
+        replies.append(_unseen(sender, unseen))
     return Settlement([reply for reply in replies if reply.ids], holding)
+
+
+def _partition(ids: Sequence[str], chosen: Container[str]) -> tuple[list[str], list[str]]:
+    """Split ids into those that are in `chosen` and the rest, keeping their order."""
+    inside = [mail_id for mail_id in ids if mail_id in chosen]
+    outside = [mail_id for mail_id in ids if mail_id not in chosen]
+    return inside, outside
 
 
 def _unseen(sender: str, ids: list[str]) -> Reply:
@@ -140,7 +148,8 @@ class Debts(Repository):
 
     def close(self, address: str, why: str) -> list[Envelope]:
         """Fail what a session that has gone will not answer. Its unread requests wait for it."""
-        return self._fail([d for d in self._owed(address) if d.taken or d.kind == "ask"], why)
+        debts = [debt for debt in self._owed(address) if debt.taken or debt.kind == "ask"]
+        return self._fail(debts, why)
 
     def write_off(self, address: str, also_going: Container[str] = ()) -> int:
         """Fail all that a session owes and empty its mailbox. Returns how much mail that held."""
@@ -152,7 +161,8 @@ class Debts(Repository):
     def answer(self, questions: Sequence[Envelope], body: str, status: str) -> Envelope | None:
         """Reply to envelopes from one sender. None if that sender is gone."""
         Inbox(self._db).mark_read(questions, counts_hop=False)
-        asker, address = questions[0].sender, questions[0].to
+        asker = questions[0].sender
+        address = questions[0].to
         reply = Envelope(
             id=new_id(),
             sender=address,

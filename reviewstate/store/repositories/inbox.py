@@ -51,7 +51,8 @@ class Inbox(Repository):
 
     def claim(self, mail: Iterable[Envelope]) -> None:
         """Keep other readers from this mail while this process writes it out."""
-        owner, now = process.own_token(), clock.now()
+        owner = process.own_token()
+        now = clock.now()
         for envelope in mail:
             self._db.change(sql.MAIL_CLAIM, id=envelope.id, claimed_by=owner, claimed_at=now)
 

@@ -88,12 +88,13 @@ class Ledger(Repository):
 
         `findings` is a list of dicts, or parsed SARIF or DiffGate JSON. `root` is the workspace.
         """
-        from reviewstate.findings.readers import read_findings  # a hook needs none of it
+        from reviewstate.findings.readers import read_findings  # here for start-up time
 
         if root is None:
             root, start = self.workspace(session)
         else:
-            root, start = str(root), None
+            root = str(root)
+            start = None
         located = locate(read_findings(findings), root, start)
         return self.count_turn(session, paths.project_of(root), located, escalate_after, idle)
 
@@ -133,7 +134,7 @@ class Ledger(Repository):
         """List every project's dismissed findings, newest first."""
         return [to_record(Dismissal, row) for row in self._db.rows(sql.FINDING_DISMISSALS)]
 
-    # The rest serves reviewstate itself.
+    # The methods below are internal: they are not part of the documented Python API.
 
     def has_time_left(self, session_id: str) -> bool:
         """Tell whether the idle time that the ledger was last recorded with is still running."""
@@ -192,10 +193,10 @@ class Ledger(Repository):
         return [_finding(row) for row in rows if row["dismissed_at"] and row["rule"] != "secret"]
 
     def _in_files(self, project: str, files: Iterable[str]) -> list[Row]:
-        statement = sql.FINDING_IN_FILE
-        return [
-            row for file in files for row in self._db.rows(statement, project=project, file=file)
-        ]
+        rows = []
+        for file in files:
+            rows += self._db.rows(sql.FINDING_IN_FILE, project=project, file=file)
+        return rows
 
     def open(self, project: str, findings: Iterable[Finding]) -> list[Finding]:
         """Return the findings that the project has not dismissed."""
@@ -219,7 +220,8 @@ class Ledger(Repository):
     def _count(
         self, finding: Finding, *, session: str, project: str, turn: int, budget: int
     ) -> CountedFinding:
-        turns, history = 1, [turn]
+        turns = 1
+        history = [turn]
         earlier = self._db.row(sql.TURNS_GET, session=session, fingerprint=finding.fingerprint)
         if earlier:
             turns += earlier["turns"]
@@ -241,13 +243,15 @@ class Ledger(Repository):
         return counted
 
     def _find(self, prefix: str, project: str) -> Dismissal:
+        """Find the one finding whose fingerprint starts with `prefix`, preferably in `project`."""
         if len(prefix) < SHORTEST_PREFIX:
             raise InputError(f"give at least {SHORTEST_PREFIX} characters of the fingerprint")
         known = [
             to_record(Dismissal, row)
             for row in self._db.rows(sql.FINDING_PREFIXED, **prefix_range(prefix))
         ]
-        matches = [found for found in known if found.project == clean(project)] or known
+        in_project = [found for found in known if found.project == clean(project)]
+        matches = in_project or known
         if not matches:
             raise InputError(
                 f"no finding has the fingerprint {prefix}: see `reviewstate ledger show`"

@@ -51,7 +51,7 @@ class Mail(Envelopes):
         sender = self.mailbox(sender, living=True)
         to = self.recipient(to)
         if sender == to:
-            raise InputError(f"{to} cannot write to itself. {self._running(to)}")
+            raise InputError(f"{to} cannot write to itself. {self._who_is_running(to)}")
         hops = max(Presences(self._db).run(each).hops for each in (sender, by or sender))
         if hops >= hop_limit and to != USER:
             raise RefusedError(
@@ -89,7 +89,8 @@ class Mail(Envelopes):
             ids = [ids]
         if not 1 <= len(ids) <= limits.REPLY_IDS:
             raise InputError(f"a reply names 1 to {limits.REPLY_IDS} envelopes, not {len(ids)}")
-        questions = list({mail.id: mail for mail in map(self.show, ids)}.values())
+        by_id = {mail.id: mail for mail in map(self.show, ids)}  # one may be named twice
+        questions = list(by_id.values())
         sender = questions[0].to if sender is None else self.mailbox(sender, living=True)
         for question in questions:
             self._check_answerable(question, sender, questions[0].sender)
@@ -124,7 +125,7 @@ class Mail(Envelopes):
         """Answer what a run took, now that it is `done`, `stopped` or `failed`."""
         return Debts(self._db).settle(self.mailbox(session), end, answer, error)
 
-    # The rest serves reviewstate itself.
+    # The methods below are internal: they are not part of the documented Python API.
 
     def answer_to(self, asker: str, mail_id: str) -> Envelope | None:
         """Return the unread reply to an envelope, which may itself have gone with its recipient."""
@@ -157,8 +158,11 @@ class Mail(Envelopes):
             raise InputError(f"{exact.id} is a subagent, and gets no mail: write to {exact.parent}")
         if address == USER or exact:
             return self.mailbox(address, living=True)
-        prefixed = [s for s in sessions.prefixed(address) if s.state != "deleted"]
-        prefixed = [s for s in prefixed if not s.parent]
+        prefixed = [
+            each
+            for each in sessions.prefixed(address)
+            if each.state != "deleted" and not each.parent
+        ]
         matches: list[Any] = Presences(self._db).running_named(address) or prefixed
         if len(matches) > 1:
             raise InputError(f"{address!r} could be any of these sessions: {candidates(matches)}")
@@ -169,9 +173,9 @@ class Mail(Envelopes):
             raise InputError(
                 f"no running session has that name; use the id of {candidates(closed)}"
             )
-        raise InputError(f"unknown recipient {one_line(address)!r}. {self._running()}")
+        raise InputError(f"unknown recipient {one_line(address)!r}. {self._who_is_running()}")
 
-    def _running(self, other_than: str | None = None) -> str:
+    def _who_is_running(self, other_than: str | None = None) -> str:
         others = [p for p in Presences(self._db).all() if p.id != other_than and is_running(p)]
         if not others:
             return "No other session is running."

@@ -16,13 +16,16 @@ class Notices(Repository):
         """Leave a note for the agent's next hook, unless the topic has come up before."""
         self._db.change(sql.NOTICE_ADD, session=session_id, topic=topic, text=text)
 
-    def take(self, session_id: str, room: int, topics: str = "") -> str:
-        """Take as many waiting notes as fit in `room` bytes, of the topics that start so."""
+    def take(self, session_id: str, byte_budget: int, topics: str = "") -> str:
+        """Take as many waiting notes as fit in `byte_budget`, and join them.
+
+        Only those whose topic starts with `topics` are taken.
+        """
         notes = []
         for row in self._db.rows(sql.NOTICE_WAITING, session=session_id):
-            if not row["topic"].startswith(topics) or byte_length(row["text"]) >= room:
+            if not row["topic"].startswith(topics) or byte_length(row["text"]) >= byte_budget:
                 continue
-            room -= byte_length(row["text"]) + 1
+            byte_budget -= byte_length(row["text"]) + 1
             notes.append(row["text"])
             self._db.change(sql.NOTICE_TOLD, session=session_id, topic=row["topic"])
         return "\n".join(dict.fromkeys(notes))

@@ -1,4 +1,4 @@
-"""The totals that `status` shows, and the time of the last prune."""
+"""The totals that `status` shows, what sums up a session, and when prune last ran."""
 
 import json
 from typing import NamedTuple

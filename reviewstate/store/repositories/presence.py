@@ -65,9 +65,8 @@ class Presences(Repository):
 
     def ringing(self, limit: int) -> list[Presence]:
         """List the busy sessions that have unread mail."""
-        return [
-            to_record(Presence, row) for row in islice(self._db.each(sql.PRESENCE_RINGING), limit)
-        ]
+        rows = islice(self._db.each(sql.PRESENCE_RINGING), limit)
+        return [to_record(Presence, row) for row in rows]
 
     def save(self, presence: Presence) -> None:
         """Record that a session was heard from just now."""

@@ -14,7 +14,7 @@ from reviewstate.util.jsontext import Object
 from reviewstate.util.strings import one_line
 
 _TEXT_PER_STEP = 64 * limits.KIB
-_LINE = 160
+_LINE_WIDTH = 160
 
 
 class SessionRows(NamedTuple):
@@ -39,7 +39,8 @@ class Pruning(Repository):
 
     def remove(self, table: str, key: Object, **terms: Any) -> int:
         """Remove one row if it is still expired, and count it."""
-        self._db.mail_moved |= table == "mail"
+        if table == "mail":
+            self._db.mail_moved = True
         return self._db.change(sql.EXPIRE_ROW[table], **key, **terms)
 
     def idle_sessions(self, **terms: Any) -> list[str]:
@@ -118,10 +119,11 @@ class Pruning(Repository):
             return 0
         size = 0
         for row in tail:
+            first_removed = row["sequence"]
             size += row["length"]
             if size > _TEXT_PER_STEP:
                 break
-        return self._db.change(sql.CHAT_TRUNCATE, session=session_id, sequence=row["sequence"])
+        return self._db.change(sql.CHAT_TRUNCATE, session=session_id, sequence=first_removed)
 
     def condemn(self, session_id: str, at: int) -> None:
         """Hide a session at once, so that none is ever seen with half a transcript."""
@@ -146,5 +148,5 @@ def _line_for(event: Object, text: str, calls: dict[str, str]) -> str:
     calls[call_id] = one_line(tool, 80)
     files = event.get("files")
     if isinstance(files, list):
-        return one_line(f"{tool} {' '.join(map(str, files))}", _LINE)
-    return one_line(text.partition("\n")[0] or tool, _LINE)
+        return one_line(f"{tool} {' '.join(map(str, files))}", _LINE_WIDTH)
+    return one_line(text.partition("\n")[0] or tool, _LINE_WIDTH)

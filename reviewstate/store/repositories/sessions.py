@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from reviewstate.config import paths
 from reviewstate.model.records import SHORTEST_PREFIX, STATES, USER, Session
+from reviewstate.model.transcripts import Rank
 from reviewstate.store import sql
 from reviewstate.store.executor import Repository, Row, new_id, prefix_range, sql_limit, to_record
 from reviewstate.util import clock, jsontext, limits
@@ -108,12 +109,13 @@ class Sessions(Repository):
         return self.selected(Selection(archived=all), limit)
 
     def update(self, session: str, **fields: Any) -> Session:
-        """Set any of name, title, brief, blueprint, host, model, role, cwd, owner, resume_ids,
-        state and auto_continue."""
+        """Change a session's fields.
+
+        They are name, title, brief, blueprint, host, model, role, cwd, owner, resume_ids, state
+        and auto_continue.
+        """
         changed = edited(self.living(session), fields)
         if "title" in fields:
-            from reviewstate.model.transcripts import Rank
-
             rank = Rank.SET if changed.title else Rank.NONE
             self._db.change(sql.TITLE_RANK_PUT, id=changed.id, title_rank=int(rank))
         return self.save(changed)
@@ -133,7 +135,7 @@ class Sessions(Repository):
 
     def delete(self, session: str, *, purge: bool = False) -> Session:
         """Keep only an unlisted record and the transcript; with `purge`, not those either."""
-        from reviewstate.store.repositories.debts import Debts
+        from reviewstate.store.repositories.debts import Debts  # here for start-up time
 
         found = self.show(session)._replace(state="deleted")
         for subagent in self.subagents(found.id):
@@ -184,7 +186,7 @@ class Sessions(Repository):
         self.set(session, key, value + by)
         return value + by
 
-    # The rest serves reviewstate itself.
+    # The methods below are internal: they are not part of the documented Python API.
 
     def find(self, session_id: str) -> Session | None:
         """Return the session with exactly this id, if there is one."""
@@ -224,7 +226,9 @@ class Sessions(Repository):
         if len(prefix) < SHORTEST_PREFIX:
             return []
         rows = self._db.each(sql.SESSION_PREFIXED, **prefix_range(prefix))
-        return [*islice(filter(_has_generated_id, map(_session, rows)), 10)]
+        sessions = (_session(row) for row in rows)
+        generated = (session for session in sessions if _has_generated_id(session))
+        return list(islice(generated, 10))
 
     def living(self, session: str) -> Session:
         """Return the session, and refuse one that is deleted."""
@@ -284,7 +288,7 @@ class Sessions(Repository):
             return exact
         matches = self.named(session)
         if len(matches) > 1:
-            from reviewstate.store.repositories.presence import Presences
+            from reviewstate.store.repositories.presence import Presences  # for start-up time
 
             running = Presences(self._db).running_named(session)
             if len(running) == 1:

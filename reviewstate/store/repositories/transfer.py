@@ -35,7 +35,9 @@ _JSON: dict[str, tuple[Any, Any]] = {
     "cache.data": (object, object),
     "checkpoint_trees.ignored": (list, str),
 }
+# Columns that hold a path as bytes.
 _PATHS = ("snapshot_files.path", "checkpoint_trees.root", "edits.root", "edits.path")
+# Columns that become part of a path, each with the check that it stays inside the workspace.
 _NAMES = {
     "modules.directory": is_segment,
     "attachments.name": is_segment,
@@ -59,17 +61,18 @@ class Transfer(Repository):
         """Yield the records of one session, or of all, each after those that it refers to."""
         for table, statement in sql.TRANSFER_OUT.items():
             for row in self._db.each(statement, session=session_id):
-                values = {name: _outward(f"{table}.{name}", v) for name, v in dict(row).items()}
+                values = {
+                    name: _exported_value(f"{table}.{name}", v) for name, v in dict(row).items()
+                }
                 yield {"type": table, **values}
 
     def file_versions(self, session_id: str | None) -> list[FileVersion]:
         """List the files whose contents an export of one session, or of all, refers to."""
-        return [
-            FileVersion(
-                row["root"] and os.fsdecode(row["root"]), os.fsdecode(row["path"]), row["digest"]
-            )
-            for row in self._db.rows(sql.SCAN_FILE_VERSIONS, session=session_id)
-        ]
+        versions = []
+        for row in self._db.rows(sql.SCAN_FILE_VERSIONS, session=session_id):
+            root = None if row["root"] is None else os.fsdecode(row["root"])
+            versions.append(FileVersion(root, os.fsdecode(row["path"]), row["digest"]))
+        return versions
 
     def add(self, record: Object) -> bool:
         """Store a record, and say whether it was new. A column that it lacks takes its default."""
@@ -80,7 +83,8 @@ class Transfer(Repository):
                 self._db.change(sql.SESSION_REMOVE_CONDEMNED, id=row["id"])
             if table == "blobs" and digest(unpack(row["data"])) != row["digest"]:
                 raise InputError("the content does not match its digest")
-            self._db.mail_moved |= table == "mail"
+            if table == "mail":
+                self._db.mail_moved = True
             return bool(self._db.change(sql.TRANSFER_IN[table], **row))
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError) as error:
             raise InputError(f"not a valid {table} record: {error}") from None
@@ -109,14 +113,16 @@ def unpack(packed: bytes) -> bytes:
 def _stored_form(record: Object) -> Object:
     """The record's columns as they are stored, with the local ones that an import fills in."""
     table = record["type"]
-    row = {name: _inward(table, name, value) for name, value in record.items() if name != "type"}
+    row = {
+        name: _stored_value(table, name, value) for name, value in record.items() if name != "type"
+    }
     text = jsontext.as_text(record.get("text") or record.get("body"))
     words = extra_words(text, record.get("event"), record.get("handoff"))
     now = clock.now()
     return row | {"imported_at": now, "pending_at": now, "words": words, **IMPORTED_IDS}
 
 
-def _outward(column: str, value: Any) -> Any:
+def _exported_value(column: str, value: Any) -> Any:
     if value is None:
         return None
     if column in _JSON:
@@ -128,10 +134,10 @@ def _outward(column: str, value: Any) -> Any:
     return value
 
 
-def _inward(table: str, name: str, value: Any) -> Any:
+def _stored_value(table: str, name: str, value: Any) -> Any:
     column = f"{table}.{name}"
     if column in _JSON:
-        return _json_inward(column, value)
+        return _stored_json(column, value)
     if value is None:
         return None
     if column in _NAMES and not (isinstance(value, str) and _NAMES[column](value)):
@@ -148,7 +154,7 @@ def _inward(table: str, name: str, value: Any) -> Any:
     return value
 
 
-def _json_inward(column: str, value: Any) -> str | None:
+def _stored_json(column: str, value: Any) -> str | None:
     value_type, item_type = _JSON[column]
     if not isinstance(value, value_type):
         raise InputError(f"{column} has the wrong type")

@@ -19,7 +19,10 @@ class ModelResponse(NamedTuple):
 
 
 class Usages(Repository):
-    """A response counts once, for the session with the earliest record of it."""
+    """The tokens that models' responses used.
+
+    A response counts once, for the session with the earliest record of it.
+    """
 
     def add(self, session_id: str, responses: Iterable[Usage]) -> None:
         """Store responses, or update the counts of those that are known."""

@@ -70,10 +70,10 @@ class Workspaces(Repository):
         trees: Iterable[CheckpointTree],
         keep: Container[int] = (),
     ) -> None:
-        """Store a checkpoint. Past the limit another goes, but none in `keep`."""
+        """Store a checkpoint. Past the limit, evict an old one whose number is not in `keep`."""
         self._db.change(sql.CHECKPOINT_ADD, session=session_id, **checkpoint._asdict())
         for tree in trees:
-            root = tree.root and os.fsencode(tree.root)
+            root = os.fsencode(tree.root) if tree.root else None
             row = tree._asdict() | {"root": root, "ignored": json.dumps(tree.ignored)}
             self._db.change(sql.TREE_ADD, session=session_id, sequence=checkpoint.sequence, **row)
             Snapshots(self._db).release(tree.snapshot)
@@ -111,5 +111,5 @@ class Workspaces(Repository):
 
 
 def _tree(row: Row) -> CheckpointTree:
-    root = row["root"] and os.fsdecode(row["root"])
+    root = os.fsdecode(row["root"]) if row["root"] else None
     return to_record(CheckpointTree, row, root=root, ignored=tuple(json.loads(row["ignored"])))

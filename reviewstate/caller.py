@@ -19,29 +19,31 @@ class Caller(NamedTuple):
 
 
 def find_caller(store: Store, prefer_process: bool = False) -> Caller:
-    """Tell who runs this process, by its variables or else by its ancestors.
-
-    `prefer_process` is for long-lived children, whose variables go stale at `/clear`.
-    """
+    """Tell who runs this process: the session in REVIEWSTATE_SESSION, else `actual_caller`."""
     chosen = os.environ.get("REVIEWSTATE_SESSION")
     if chosen:
-        return Caller(chosen, is_agent=chosen != USER or _in_agent(store))
+        is_agent = chosen != USER or _in_agent(store)
+        return Caller(chosen, is_agent)
     return actual_caller(store, prefer_process)
 
 
 def actual_caller(store: Store, prefer_process: bool = False) -> Caller:
-    """Do as `find_caller`, whoever the process says that it is."""
+    """Tell who runs this process by its host's variables, or else by its ancestor processes.
+
+    REVIEWSTATE_SESSION, which anyone can set, is ignored. `prefer_process` is for long-lived
+    children, whose variables go stale at `/clear`.
+    """
     named = _sessions_in_variables()
     # An agent started by another one inherits its variables.
     unambiguous = len(named) == 1 and not _under_host_without_variable()
     if unambiguous and not prefer_process:
         return Caller(named[0], is_agent=True)
-    above = _sessions_above(store)
-    if len(above) == 1:
-        return Caller(above[0], is_agent=True)
+    of_ancestors = _sessions_of_ancestors(store)
+    if len(of_ancestors) == 1:
+        return Caller(of_ancestors[0], is_agent=True)
     if named:
         return Caller(named[0], is_agent=True)
-    return Caller(None, is_agent=bool(above) or _has_agent_variable())
+    return Caller(None, is_agent=bool(of_ancestors) or _has_agent_variable())
 
 
 def own_session(store: Store) -> str:
@@ -54,7 +56,7 @@ def own_session(store: Store) -> str:
 
 def address_for(store: Store, given: str | None) -> str:
     """Return the mailbox to act as. Only the person is `user`."""
-    if given not in (None, USER):
+    if given is not None and given != USER:
         return given
     caller = find_caller(store)
     address = given or caller.session or USER
@@ -76,7 +78,10 @@ def require_person(store: Store, action: str, may_name_session: bool = False) ->
 
 
 def reset_hops_for_person(store: Store, session: str) -> None:
-    """Count the person's entry as a prompt, since a session without hooks has no such event."""
+    """Restart a session's count of mail hops, if the caller is the person.
+
+    A prompt does that through its hook, but a session without hooks has only `chat append`.
+    """
     if _in_agent(store):
         return
     with store.transaction() as tx:
@@ -88,7 +93,7 @@ def reset_hops_for_person(store: Store, session: str) -> None:
 def _in_agent(store: Store) -> bool:
     if _has_agent_variable():
         return True
-    return bool(_sessions_above(store))
+    return bool(_sessions_of_ancestors(store))
 
 
 def _has_agent_variable() -> bool:
@@ -96,18 +101,30 @@ def _has_agent_variable() -> bool:
 
 
 def _sessions_in_variables() -> list[str]:
-    # Hosts that share a process come first: theirs are the sessions that ancestors cannot tell.
+    """List the distinct sessions that the hosts' environment variables name."""
+    # Hosts that run several sessions in one process come first, since only a variable can
+    # tell which of those is calling.
     hosts = sorted(all_hosts(), key=lambda host: host.shares_process, reverse=True)
-    values = [os.environ.get(name) for host in hosts for name in host.session_variables]
-    return list(dict.fromkeys(filter(None, values)))
+    sessions = []
+    for host in hosts:
+        for variable in host.session_variables:
+            session = os.environ.get(variable)
+            if session and session not in sessions:
+                sessions.append(session)
+    return sessions
 
 
 def _under_host_without_variable() -> bool:
-    silent = [host for host in all_hosts() if not host.names_session_in_shell]
-    return any(name in os.environ for host in silent for name in host.marker_variables)
+    """Tell whether this process runs under a host that does not name its session to a shell."""
+    for host in all_hosts():
+        if host.names_session_in_shell:
+            continue
+        if any(variable in os.environ for variable in host.marker_variables):
+            return True
+    return False
 
 
-def _sessions_above(store: Store) -> list[str]:
+def _sessions_of_ancestors(store: Store) -> list[str]:
     """List the sessions of the nearest agent process: one, unless that process is shared."""
     tokens = [ancestor.token for ancestor in process.ancestors()]
     with store.read() as tx:

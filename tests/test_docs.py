@@ -9,7 +9,7 @@ import subprocess
 import pytest
 import typer
 
-from reviewstate.cli.main import build_app
+from reviewstate.cli.root import build_app
 from reviewstate.config.layer import Layer
 from reviewstate.config.load import Config
 from reviewstate.config.settings import RULES

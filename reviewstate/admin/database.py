@@ -1,4 +1,4 @@
-"""`db upgrade` and `db backup`."""
+"""`db upgrade`, `db backup` and `db restore`."""
 
 import os
 from typing import NamedTuple
@@ -7,7 +7,6 @@ from reviewstate.config import paths
 from reviewstate.context import Context
 from reviewstate.store.connection import HEAD
 from reviewstate.store.maintenance import backup
-from reviewstate.util.jsontext import Object
 
 
 class Schema(NamedTuple):
@@ -16,10 +15,6 @@ class Schema(NamedTuple):
     path: str
     revision: str
 
-    def to_json(self) -> Object:
-        """Return the result as `db upgrade` prints it."""
-        return {"path": self.path, "revision": self.revision}
-
 
 class Backup(NamedTuple):
     """A verified copy of the database, and its size in bytes."""
@@ -27,9 +22,12 @@ class Backup(NamedTuple):
     path: str
     size: int
 
-    def to_json(self) -> Object:
-        """Return the result as `db backup` prints it."""
-        return {"path": self.path, "size": self.size}
+
+class RestoredDatabase(NamedTuple):
+    """A database that a backup has replaced, and where the earlier one is kept, if any."""
+
+    path: str
+    kept: str | None
 
 
 def upgrade(context: Context) -> Schema:
@@ -43,3 +41,10 @@ def back_up(context: Context, file: str) -> Backup:
     target = paths.absolute(file)
     backup.back_up(context.database(), target)
     return Backup(target, os.path.getsize(target))
+
+
+def restore(context: Context, file: str) -> RestoredDatabase:
+    """Put a backup in the database's place, and keep what it replaces."""
+    database = context.database()
+    kept = backup.restore(database, paths.absolute(file))
+    return RestoredDatabase(database, kept)

@@ -17,7 +17,7 @@ from reviewstate.util.jsontext import Object
 from reviewstate.util.strings import list_names
 from reviewstate.util.times import DAY
 
-# The retention of stored contents, which a deleted session gives up at once.
+# The retention of snapshots and file contents: they are kept while anything refers to them.
 UNUSED = "unused"
 
 
@@ -28,33 +28,25 @@ def delete_session(store: Store, session: str, purge: bool) -> tuple[Session, li
     """
     with store.read() as tx:
         session_id = tx.sessions.show(session).id
-        gated = tx.gates.get(session_id) or tx.turns.open_edits(session_id)
-    if gated:  # its hooks would do nothing from then on, and so neither would the gate
+        is_gated = bool(tx.gates.get(session_id) or tx.turns.open_edits(session_id))
+    if is_gated:  # its hooks would do nothing from then on, and so neither would the gate
         require_person(store, "delete a gated session", may_name_session=True)
     with store.transaction() as tx:
         sent = [mail for mail in tx.mail.of_session(session_id) if mail.sender == session_id]
         deleted = tx.sessions.delete(session_id, purge=purge)
-        awaited = sorted({mail.to for mail in sent if tx.mail.find(mail.id)})
+        # What is still there after the deletion is unread or unanswered.
+        recipients = sorted({mail.to for mail in sent if tx.mail.find(mail.id)})
     warnings = try_removing_workspace(store, session_id)
     collect_contents(store)
     if purge:
         warnings += _erase_traces(store)
-        if awaited:
-            warnings.append(f"its unread or unanswered mail stays with {list_names(awaited)}")
+        if recipients:
+            warnings.append(f"its unread or unanswered mail stays with {list_names(recipients)}")
     return deleted, warnings
 
 
-def _erase_traces(store: Store) -> list[str]:
-    space.erase_purged(store)
-    warnings = space.give_back(store)
-    for copy in copies_from_upgrades(store.path):
-        files.remove(copy)
-        warnings.append(f"removed {copy}, the copy from before an upgrade, which could hold it too")
-    return warnings
-
-
 def try_removing_workspace(store: Store, session_id: str) -> list[str]:
-    """Remove a session's drafts, or else say that the person must."""
+    """Remove a session's drafts. If that fails, return a warning for the person."""
     try:
         remove_workspace(store, session_id)
     except OSError as error:
@@ -70,20 +62,29 @@ def collect_contents(store: Store) -> None:
             sweep(store, table, {"cutoff": clock.now() - DAY})
 
 
-def sweep(store: Store, table: str, terms: dict[str, Any]) -> None:
+def sweep(store: Store, table: str, parameters: dict[str, Any]) -> None:
     """Remove a table's expired rows."""
     with store.read() as tx:
-        keys = tx.pruning.expired(table, **terms)
-    remove_rows(store, table, keys, terms)
+        keys = tx.pruning.expired(table, **parameters)
+    remove_rows(store, table, keys, parameters)
 
 
-def remove_rows(store: Store, table: str, keys: list[Object], terms: dict[str, Any]) -> int:
+def remove_rows(store: Store, table: str, keys: list[Object], parameters: dict[str, Any]) -> int:
     """Remove those of these rows that are still expired, and count them."""
     removed = []
 
     def step(tx: Transaction, key: Object) -> bool:
-        removed.append(tx.pruning.remove(table, key, **terms))
+        removed.append(tx.pruning.remove(table, key, **parameters))
         return True
 
     in_batches(store, keys, step)
     return sum(removed)
+
+
+def _erase_traces(store: Store) -> list[str]:
+    space.erase_purged(store)
+    warnings = space.give_back(store)
+    for copy in copies_from_upgrades(store.path):
+        files.remove(copy)
+        warnings.append(f"removed {copy}, the copy from before an upgrade, which could hold it too")
+    return warnings

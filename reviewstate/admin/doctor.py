@@ -32,6 +32,7 @@ def doctor(database: str, config: Config, fix: bool) -> list[Diagnosis]:
     found = list(_diagnose(database, config))
     if not fix:
         return found
+    # For each check that was repaired, what had been wrong.
     repaired: dict[str, str] = {}
     for _ in range(_FIX_ROUNDS):
         repairs = [(each, each.fix) for each in found if each.fix and each.check not in repaired]
@@ -54,22 +55,25 @@ def _diagnose(database: str, config: Config) -> Iterator[Diagnosis]:
     store = list(check_store(os.path.realpath(database)))
     yield from store
     if any(found.check == "schema" and found.status == "ok" for found in store):
-        yield from _pruning(database, config)
-    yield from _hosts(database, config)
+        yield from _check_pruning(database, config)
+    yield from _check_hosts(database, config)
     for problem in config.problems:
         yield Diagnosis(
             "config", "fault", problem, "Correct that file; `docs/config.md` lists the keys."
         )
     if not config.problems:
         yield ok("config", config.path)
-    yield from _reviewers(config)
-    yield _failures(database)
+    yield from _check_reviewers(config)
+    yield _check_failures(database)
 
 
-def _pruning(database: str, config: Config) -> Iterator[Diagnosis]:
+def _check_pruning(database: str, config: Config) -> Iterator[Diagnosis]:
     # What stops a prune, such as a bad config, is named by another check.
     with contextlib.suppress(Error), Store(database) as store:
-        overdue = Prune(store, config, None, unread=False, ago=_PRUNE_GRACE_DAYS * DAY).predict()
+        earlier_prune = Prune(
+            store, config, older_than=None, include_unread=False, ago=_PRUNE_GRACE_DAYS * DAY
+        )
+        overdue = earlier_prune.predict()
         if not any(overdue.values()):
             yield ok("prune", "nothing is overdue")
             return
@@ -79,19 +83,23 @@ def _pruning(database: str, config: Config) -> Iterator[Diagnosis]:
         yield Diagnosis("prune", "warning", detail, remedy)
 
 
-def _hosts(database: str, config: Config) -> Iterator[Diagnosis]:
+def _check_hosts(database: str, config: Config) -> Iterator[Diagnosis]:
     hosts = [host for host in all_hosts() if os.path.isdir(host.home())]
-    found = {host.name: _host(host, database, config) for host in hosts}
+    found = {host.name: _check_host(host, database, config) for host in hosts}
     # Leaving one host out is a choice; having none connected is a fault.
     status: Status = "warning" if any(found.values()) else "fault"
     for name, diagnosis in found.items():
-        remedy = f"Run `reviewstate install --host {name}`."
-        yield diagnosis or Diagnosis(f"{name} hooks", status, "not installed", remedy)
+        if diagnosis is None:
+            remedy = f"Run `reviewstate install --host {name}`."
+            yield Diagnosis(f"{name} hooks", status, "not installed", remedy)
+        else:
+            yield diagnosis
     if not hosts:
         yield Diagnosis("hooks", "warning", "no agent host was found", "Run `reviewstate install`.")
 
 
-def _host(host: Host, database: str, config: Config) -> Diagnosis | None:
+def _check_host(host: Host, database: str, config: Config) -> Diagnosis | None:
+    """Check a host's hooks, or return None if they are not installed."""
     check = f"{host.name} hooks"
     try:
         connection = host.installer.diagnose()
@@ -107,7 +115,7 @@ def _host(host: Host, database: str, config: Config) -> Diagnosis | None:
         ("config", config.path, connection.configs),
     ):
         for other in used - {os.path.realpath(ours)}:
-            # Not repaired, since ours may be only a copy.
+            # `--fix` leaves this alone: the hooks may be right, and ours only a copy.
             if os.path.exists(other):
                 remedy = f"To use {ours} instead, run `reviewstate install --host {host.name}`."
                 return Diagnosis(check, "fault", f"they use another {what}, {other}", remedy)
@@ -134,27 +142,27 @@ def _why_not_runnable(connection: Connection) -> str | None:
     return None
 
 
-def _reviewers(config: Config) -> Iterator[Diagnosis]:
+def _check_reviewers(config: Config) -> Iterator[Diagnosis]:
     if not config.review.reviewers:
         yield ok("reviewers", "none, so the gate is off here")
     for name in config.review.reviewers:
         check = f"reviewer {name}"
         try:
-            yield _reviewer(config, name)._replace(check=check)
+            yield _check_reviewer(config, name)._replace(check=check)
         except (Error, OSError) as error:
             yield Diagnosis(
                 check, "fault", describe(error), f"Install it, or correct {config.path}."
             )
 
 
-def _reviewer(config: Config, name: str) -> Diagnosis:
-    """Inside a project a reviewer is run, and elsewhere only looked for."""
+def _check_reviewer(config: Config, name: str) -> Diagnosis:
+    """Check a reviewer: by running it inside a project, and elsewhere by finding its program."""
     if name == SELF:
         return ok(name, "found")
     reviewer = reviewer_named(config, name)
     root = paths.workspace_root(paths.cwd() or "/")
     if not paths.is_checkout(root) and not config.trusts_project:
-        reviewer.program()
+        reviewer.program()  # raises if it is not installed
         return ok(name, "found")
     if reviewer.lacks_trust:
         detail = "it is skipped here, because it runs a project's own code"
@@ -167,7 +175,7 @@ def _reviewer(config: Config, name: str) -> Diagnosis:
     return ok(name, trial.detail)
 
 
-def _failures(database: str) -> Diagnosis:
+def _check_failures(database: str) -> Diagnosis:
     recent = failures.since(database, clock.now() - DAY)
     log = failures.log_path(database)
     if not recent:

@@ -11,6 +11,7 @@ from reviewstate.store.database import Store
 from reviewstate.store.maintenance import health, space
 from reviewstate.util import limits, mounts
 from reviewstate.util.errors import BusyError, StoreError, describe
+from reviewstate.util.jsontext import Object
 
 Status = Literal["ok", "warning", "fault", "fixed"]
 
@@ -27,6 +28,15 @@ class Diagnosis(NamedTuple):
     remedy: str | None = None
     fix: Callable[[], object] | None = None
 
+    def to_json(self) -> Object:
+        """Return the diagnosis as `doctor` prints it."""
+        return {
+            "check": self.check,
+            "status": self.status,
+            "detail": self.detail,
+            "remedy": self.remedy,
+        }
+
 
 def ok(check: str, detail: str) -> Diagnosis:
     """Report that a check passed."""
@@ -42,24 +52,26 @@ def fixable(
 
 def check_store(path: str) -> Iterator[Diagnosis]:
     """Diagnose the database at `path`, its directory and its file system."""
-    yield _sqlite()
-    yield _file_system(path)
+    yield _check_sqlite()
+    yield _check_file_system(path)
     if not os.path.lexists(path):
         remedy = "Run `reviewstate install`; if there was one, `reviewstate db restore FILE`."
         yield Diagnosis("database", "warning", f"none yet at {path}", remedy)
         return
-    yield from _permissions(path)
-    yield _wal(path)
-    yield _write_lock(path)
+    yield from _check_permissions(path)
+    yield _check_wal(path)
+    yield _check_write_lock(path)
     try:
-        yield from _contents(path, health.examine(path))
+        yield from _check_contents(path, health.examine(path))
     except StoreError as error:
         yield Diagnosis(
             "integrity", "fault", str(error), "Do as that says; a backup is the last resort."
         )
 
 
-def _on(path: str, action: Callable[[Store], object]) -> Callable[[], None]:
+def _store_fix(path: str, action: Callable[[Store], object]) -> Callable[[], None]:
+    """Return a fix that opens the database and does `action` to it."""
+
     def fix() -> None:
         with Store(path) as store:
             action(store)
@@ -67,7 +79,7 @@ def _on(path: str, action: Callable[[Store], object]) -> Callable[[], None]:
     return fix
 
 
-def _sqlite() -> Diagnosis:
+def _check_sqlite() -> Diagnosis:
     if not health.has_checkpoint_race():
         return ok("sqlite", health.SQLITE_VERSION)
     detail = f"{health.SQLITE_VERSION} has a rare checkpoint race, which our write lock avoids"
@@ -75,7 +87,7 @@ def _sqlite() -> Diagnosis:
     return Diagnosis("sqlite", "warning", detail, remedy)
 
 
-def _file_system(path: str) -> Diagnosis:
+def _check_file_system(path: str) -> Diagnosis:
     kind = mounts.file_system_of(path)
     if not mounts.is_unsafe_for_wal(kind):
         return ok("file system", kind)
@@ -83,7 +95,7 @@ def _file_system(path: str) -> Diagnosis:
     return Diagnosis("file system", "fault", f"WAL is unsafe on {kind}", remedy)
 
 
-def _permissions(path: str) -> Iterator[Diagnosis]:
+def _check_permissions(path: str) -> Iterator[Diagnosis]:
     directory = os.path.dirname(path)
     names = [path + ending for ending in ("", "-wal", "-shm", ".lock", ".log")]
     wanted = {name: 0o600 for name in names if os.path.isfile(name)}
@@ -106,7 +118,7 @@ def _set_modes(modes: dict[str, int]) -> None:
         os.chmod(path, mode)
 
 
-def _write_lock(path: str) -> Diagnosis:
+def _check_write_lock(path: str) -> Diagnosis:
     try:
         health.require_free_lock(path)
     except BusyError as error:
@@ -116,7 +128,7 @@ def _write_lock(path: str) -> Diagnosis:
     return ok("write lock", "free")
 
 
-def _wal(path: str) -> Diagnosis:
+def _check_wal(path: str) -> Diagnosis:
     size = os.path.getsize(path + "-wal") if os.path.exists(path + "-wal") else 0
     if size < _LARGE_WAL:
         return ok("wal", limits.size_text(size))
@@ -126,18 +138,19 @@ def _wal(path: str) -> Diagnosis:
         "fault",
         f"it has grown to {limits.size_text(size)}",
         remedy,
-        _on(path, space.shrink_wal),
+        _store_fix(path, space.shrink_wal),
     )
 
 
-def _contents(path: str, found: health.Health) -> Iterator[Diagnosis]:
+def _check_contents(path: str, found: health.Health) -> Iterator[Diagnosis]:
     if found.damage:
         yield Diagnosis("integrity", "fault", f"the file is corrupt: {found.damage[0]}", _RESTORE)
         return
     yield ok("integrity", path)
     if found.revision != HEAD:
         detail = f"{found.revision or 'none'}, and reviewstate {__version__} has {HEAD}"
-        yield fixable("schema", detail, _on(path, Store.close))
+        # Opening the database is all that it takes to upgrade it.
+        yield fixable("schema", detail, _store_fix(path, Store.close))
         return
     if found.missing:
         remedy = f"{_RESTORE} Without one, `export` and import that into a new database."
@@ -146,7 +159,7 @@ def _contents(path: str, found: health.Health) -> Iterator[Diagnosis]:
     yield ok("schema", f"{HEAD}, as in reviewstate {__version__}")
     if found.journal_mode != "wal":
         yield fixable(
-            "journal", f"the mode is {found.journal_mode}, not WAL", _on(path, space.use_wal)
+            "journal", f"the mode is {found.journal_mode}, not WAL", _store_fix(path, space.use_wal)
         )
     if found.orphans:
         detail = f"rows refer to nothing in {', '.join(found.orphans)}"
@@ -155,6 +168,8 @@ def _contents(path: str, found: health.Health) -> Iterator[Diagnosis]:
     else:
         yield ok("foreign keys", "all hold")
     if not found.search_is_sound:
-        yield fixable("search index", "it does not match the text", _on(path, space.rebuild_search))
+        yield fixable(
+            "search index", "it does not match the text", _store_fix(path, space.rebuild_search)
+        )
     else:
         yield ok("search index", "matches the text")

@@ -1,4 +1,7 @@
-"""Connecting hosts. All of a host's files are parsed before any is written."""
+"""`install` and `uninstall`: adding our hooks to each host's settings, and taking them out.
+
+All of a host's files are parsed before any is written, so a malformed one changes nothing.
+"""
 
 import importlib.util
 import os
@@ -19,9 +22,9 @@ from reviewstate.util.documents import Document
 from reviewstate.util.errors import InputError, describe
 from reviewstate.util.run import find_program
 
-_WHEN_NONE_IS_FOUND = ("claude", "codex", "gemini")
+_DEFAULT_HOSTS = ("claude", "codex", "gemini")
 _NONE_WAS_FOUND = (
-    f"No agent was found, so this is for {', '.join(_WHEN_NONE_IS_FOUND)}. "
+    f"No agent was found, so this is for {', '.join(_DEFAULT_HOSTS)}. "
     "Run it again once you have another, or name that with --host."
 )
 
@@ -50,7 +53,7 @@ def install(
 ) -> Installation:
     """Connect the named hosts, or else those that are found, and set the reviewers if given."""
     chosen = _chosen_hosts(names)
-    hosts = chosen or [load_host(name) for name in _WHEN_NONE_IS_FOUND]
+    hosts = chosen or [load_host(name) for name in _DEFAULT_HOSTS]
     setup = Setup(
         program=own_program(database),
         database=database,
@@ -58,7 +61,7 @@ def install(
         has_mcp=importlib.util.find_spec("mcp") is not None,
         mcp_seconds=ASK_SECONDS + 60,
     )
-    by_host, skipped = _gather(hosts, lambda installer: installer.install(setup))
+    by_host, skipped = _plan_edits(hosts, lambda installer: installer.install(setup))
     edits: list[SettingsEdit] = []
     steps = []
     if reviewers:
@@ -97,7 +100,7 @@ def install(
 def uninstall(names: Sequence[str], dry_run: bool) -> Installation:
     """Disconnect the named hosts, or else all of them and the launchd agent."""
     hosts = [load_host(name) for name in dict.fromkeys(names or NAMES)]
-    by_host, skipped = _gather(hosts, lambda installer: installer.uninstall())
+    by_host, skipped = _plan_edits(hosts, lambda installer: installer.uninstall())
     changed = _save_hosts(by_host, skipped, dry_run)
     steps = ["The database and the config are kept. Remove any crontab line for prune yourself."]
     removal = launchd.AgentFile(None)
@@ -120,10 +123,10 @@ def _chosen_hosts(names: Sequence[str]) -> list[Host]:
     return [host for host in all_hosts() if os.path.isdir(host.home()) or find_program(host.name)]
 
 
-def _gather(
+def _plan_edits(
     hosts: list[Host], edits_of: Callable[[Installer], Sequence[SettingsEdit]]
 ) -> tuple[dict[str, Sequence[SettingsEdit]], dict[str, str]]:
-    """Work out the edits of each host, or else why there can be none."""
+    """Work out the edits to each host's settings, and why any host must be skipped."""
     edits = {}
     skipped = {}
     for host in hosts:
@@ -158,6 +161,7 @@ def _save_hosts(
 
 
 def _save(edits: Sequence[SettingsEdit], dry_run: bool) -> list[str]:
+    """Save the edits that change something, and return the paths of their files."""
     changed = {edit.path: edit for edit in edits if edit.changed}
     if not dry_run:
         for edit in changed.values():
@@ -166,6 +170,7 @@ def _save(edits: Sequence[SettingsEdit], dry_run: bool) -> list[str]:
 
 
 def _check_reviewers(config_path: str, names: Sequence[str]) -> list[str]:
+    """Return a sentence for each of these reviewers that cannot run yet."""
     config = load_config(path=config_path)
     problems = {name: why_unusable(config, name) for name in names}
     return [f"Reviewer {name} cannot run yet: {why}." for name, why in problems.items() if why]

@@ -32,14 +32,35 @@ from reviewstate.util.errors import InputError, ToolError
 from reviewstate.util.jsontext import Object
 from reviewstate.util.times import DAY, SECOND, parse_duration, parse_moment, refuse_bare_minutes
 
+# The kinds of record whose numbers a prune reports.
 COUNTED = ("sessions", "details", "cache", "findings", "chat", "mail")
 # These tables are counted, so their expired rows are listed beforehand.
 _PLANNED = ("mail", "cache")
-# Long enough to find that an upgrade has gone wrong.
+# The copy from before an upgrade is kept long enough to find that the upgrade went wrong.
 _UPGRADE_COPY_DAYS = 30
+# The cutoff of what is kept for ever: no record is as old as this.
+_NEVER = -1
+
+
+def prune(
+    context: Context, *, older_than: str | None, include_unread: bool, dry_run: bool
+) -> dict[str, int]:
+    """Remove what has outlived its retention, and return how many of each kind."""
+
+    backup.require_database(context.database())
+    # The database serves every project, so no project's file has a say.
+    config = load_config(None, context.chosen_config)
+    with context.open_store() as store:
+        job = Prune(store, config, older_than, include_unread)
+        counts = job.predict() if dry_run else job.run()
+    for problem in job.problems:
+        context.warn(problem)
+    return counts
 
 
 class _PrunePlan(NamedTuple):
+    """What has expired: the ids of sessions, and the keys of rows of mail and the cache."""
+
     sessions: list[str]
     subagents: list[str]
     # The sessions that stay, and lose their details.
@@ -53,12 +74,20 @@ class Prune:
     """One prune. `store/queries/fates.py` declares what it does with each table."""
 
     def __init__(
-        self, store: Store, config: Config, older_than: str | None, unread: bool, ago: int = 0
+        self,
+        store: Store,
+        config: Config,
+        older_than: str | None,
+        include_unread: bool,
+        ago: int = 0,
     ) -> None:
-        """`ago` is for predicting what a prune would have removed that many milliseconds ago."""
+        """Work out what time each retention reaches back to.
+
+        `ago` is for predicting what a prune would have removed that many milliseconds ago.
+        """
         self.store = store
         self.config = config
-        self.unread = unread
+        self.include_unread = include_unread
         self.now = clock.now() - ago
         self.cutoffs = _cutoffs(config, older_than, self.now)
         self.removed: Counter[str] = Counter()
@@ -88,8 +117,10 @@ class Prune:
         space.checkpoint_often(store)
         self._read_transcripts_to_their_end()
         plan = self._plan()
-        self.removed["mail"] += remove_rows(store, "mail", plan.mail, self._terms("mail"))
-        self.removed["cache"] += remove_rows(store, "cache", plan.cache, self._terms("older_than"))
+        self.removed["mail"] += remove_rows(store, "mail", plan.mail, self._parameters("mail"))
+        self.removed["cache"] += remove_rows(
+            store, "cache", plan.cache, self._parameters("older_than")
+        )
         in_batches(store, plan.ledgers, self._remove_ledger)
         self._remove_sessions(plan.sessions)
         for session_id in plan.details:
@@ -97,61 +128,67 @@ class Prune:
         who(store)  # tells the askers of sessions that died
         for table, retention in expiring_tables().items():
             if table not in _PLANNED and retention != UNUSED:
-                sweep(store, table, self._terms(retention))
+                sweep(store, table, self._parameters(retention))
         collect_contents(store)
         self._remove_files()
         self._give_space_back()
         return {name: self.removed[name] for name in COUNTED}
 
-    def _terms(self, retention: str) -> dict[str, Any]:
+    def _parameters(self, retention: str) -> dict[str, Any]:
         """Return the parameters of a statement whose `cutoff` is that of this retention."""
-        return {**self.cutoffs, "cutoff": self.cutoffs[retention], "unread": self.unread}
+        return {**self.cutoffs, "cutoff": self.cutoffs[retention], "unread": self.include_unread}
 
     def _read_transcripts_to_their_end(self) -> None:
-        """Take in what no hook got to, as after a kill. Its host will delete it in time."""
+        """Store the ends of transcripts that no hook read, as after a kill.
+
+        The hosts delete their transcripts in time, so this may be the last chance.
+        """
         with self.store.read() as tx:
             last_prune = tx.overview.pruned_at() or 0
             transcripts = tx.pruning.transcripts()
         for session_id, path in transcripts:
-            # An import says what is wrong with such a file.
+            # A file that cannot be read is skipped: `import` is the command that says why.
             with contextlib.suppress(OSError, InputError, NoConversation):
                 if os.path.getmtime(path) * SECOND >= last_prune:
                     read_to_end(self.store, self.config, session_id, path)
 
     def _plan(self) -> _PrunePlan:
         with self.store.read() as tx:
-            idle = tx.pruning.idle_sessions(**self._terms("sessions"))
-            old = tx.pruning.sessions_with_old_details(**self._terms("details"))
-            ledgers = tx.pruning.idle_ledgers(**self._terms("ledger"))
-            mail = tx.pruning.expired("mail", **self._terms("mail"))
-            cache = tx.pruning.expired("cache", **self._terms("older_than"))
+            idle = tx.pruning.idle_sessions(**self._parameters("sessions"))
+            old = tx.pruning.sessions_with_old_details(**self._parameters("details"))
+            ledgers = tx.pruning.idle_ledgers(**self._parameters("ledger"))
+            mail = tx.pruning.expired("mail", **self._parameters("mail"))
+            cache = tx.pruning.expired("cache", **self._parameters("older_than"))
         spared = {found for found in {*idle, *old} if _awaits_the_person(self.store, found)}
         sessions = [found for found in idle if found not in spared]
+        subagents = []
         with self.store.read() as tx:
-            subagents = [each for found in sessions for each in _unarchived_subagents(tx, found)]
-        going = {*sessions, *subagents}
+            for session_id in sessions:
+                subagents += _unarchived_subagents(tx, session_id)
+        leaving = {*sessions, *subagents}
         return _PrunePlan(
             sessions=sessions,
             subagents=subagents,
-            details=[found for found in old if found not in spared and found not in going],
-            ledgers=[found for found in ledgers if found not in going],
-            mail=[envelope for envelope in mail if envelope["recipient"] not in going],
+            details=[found for found in old if found not in spared and found not in leaving],
+            ledgers=[found for found in ledgers if found not in leaving],
+            mail=[envelope for envelope in mail if envelope["recipient"] not in leaving],
             cache=cache,
         )
 
     def _remove_ledger(self, tx: Transaction, session_id: str) -> bool:
-        if tx.pruning.is_idle_ledger(session_id, **self._terms("ledger")):
+        if tx.pruning.is_idle_ledger(session_id, **self._parameters("ledger")):
             self.removed["findings"] += tx.ledger.clear(session_id)
         return True
 
     def _remove_details(self, session_id: str) -> None:
-        """Take the bulk of a session and its subagents, unless it is resumed meanwhile."""
+        """Remove the details of a session and its subagents, unless it is resumed meanwhile."""
         after = 0
         calls: dict[str, str] = {}
 
         def step(tx: Transaction, member: str) -> bool:
+            """Shorten a few more of one member's entries, and tell whether it is done."""
             nonlocal after
-            if not tx.pruning.has_old_details(session_id, **self._terms("details")):
+            if not tx.pruning.has_old_details(session_id, **self._parameters("details")):
                 return True
             if not space.merge_search(tx):
                 return False
@@ -169,34 +206,40 @@ class Prune:
         in_batches(self.store, [*subagents, session_id], step)
 
     def _remove_sessions(self, session_ids: list[str]) -> None:
-        going = set(session_ids)
+        """Remove sessions and their subagents in two passes.
+
+        The first hides each at once, and the second deletes its transcript a few entries at a time.
+        """
+        leaving = set(session_ids)
         condemned = []
-        gone = []
+        workspaces_to_remove = []
 
         def condemn(tx: Transaction, session_id: str) -> bool:
             # Asked again here: the session may have been resumed since the plan was made.
-            if not tx.pruning.is_idle_session(session_id, **self._terms("sessions")):
+            if not tx.pruning.is_idle_session(session_id, **self._parameters("sessions")):
                 return True
             for member in [session_id, *_unarchived_subagents(tx, session_id)]:
-                self.removed["mail"] += tx.debts.write_off(member, going)
+                self.removed["mail"] += tx.debts.write_off(member, leaving)
                 rows = tx.pruning.rows_of(member)
                 self.removed.update(sessions=1, chat=rows.chat, findings=rows.findings)
                 tx.pruning.condemn(member, self.now)
                 condemned.append(member)
-                gone.append(member)
+                workspaces_to_remove.append(member)
             return True
 
         def remove_workspaces() -> None:
-            while gone:
-                self.problems += try_removing_workspace(self.store, gone.pop())
+            while workspaces_to_remove:
+                self.problems += try_removing_workspace(self.store, workspaces_to_remove.pop())
 
-        def empty(tx: Transaction, session_id: str) -> bool:
+        def delete_transcript(tx: Transaction, session_id: str) -> bool:
             if not tx.pruning.is_condemned(session_id):
                 return True
-            return space.merge_search(tx) and tx.pruning.shorten_chat(session_id) == 0
+            if not space.merge_search(tx):
+                return False
+            return tx.pruning.shorten_chat(session_id) == 0
 
         in_batches(self.store, session_ids, condemn, remove_workspaces)
-        in_batches(self.store, condemned, empty)
+        in_batches(self.store, condemned, delete_transcript)
 
     def _remove_files(self) -> None:
         task.remove_unused_caches(self.cutoffs["cache"])
@@ -220,26 +263,30 @@ class Prune:
 
 
 def _cutoffs(config: Config, older_than: str | None, now: int) -> dict[str, int]:
-    """Return the time up to which records expire, for each retention. It is -1 for never."""
+    """Return the time up to which records expire, for each retention."""
     retentions = vars(config.retention)
     if older_than is not None:
         refuse_bare_minutes(older_than)
-        cutoff = parse_moment(older_than, now) or -1
+        cutoff = parse_moment(older_than, now) or _NEVER
         if cutoff > now:
             raise InputError(f"--older-than {older_than} is in the future. Nothing was pruned.")
         return dict.fromkeys([*retentions, "older_than"], cutoff) | {"now": now}
 
     _require_sound_retention(config)
-    cutoffs = {"now": now, "older_than": -1}
+    cutoffs = {"now": now, "older_than": _NEVER}
     for retention, configured in retentions.items():
         length = parse_duration(configured)
-        cutoffs[retention] = -1 if length is None else now - length
+        cutoffs[retention] = _NEVER if length is None else now - length
     cutoffs["details"] = max(cutoffs["details"], cutoffs["sessions"])
     return cutoffs
 
 
 def _awaits_the_person(store: Store, session_id: str) -> bool:
-    """Its record is all that says that a change was rejected, or never reviewed."""
+    """Tell whether a session must be kept because the person still has to deal with it.
+
+    It may hold the only copy of a draft, or the only record that a change was rejected or never
+    reviewed.
+    """
     if holds_only_copy(store, session_id):
         return True
     with store.read() as tx:
@@ -256,24 +303,11 @@ def _unarchived_subagents(tx: Transaction, session_id: str) -> list[str]:
 
 
 def _require_sound_retention(config: Config) -> None:
-    """A misspelt key may be the "never" that was meant to keep everything."""
-    doubts = [problem for key, problem in config.broken.items() if key.startswith("retention.")]
-    doubts += [problem for problem in config.problems if "retention" in problem]
-    if doubts:
-        raise InputError(f"{doubts[0]}. Nothing was pruned.")
+    """Refuse to prune while the config's retention has a problem.
 
-
-def prune(
-    context: Context, *, older_than: str | None, include_unread: bool, dry_run: bool
-) -> dict[str, int]:
-    """Remove what has outlived its retention, and return how many of each kind."""
-
-    backup.require_database(context.database())
-    # The database serves every project, so no project's file has a say.
-    config = load_config(None, context.chosen_config)
-    with context.open_store() as store:
-        job = Prune(store, config, older_than, include_unread)
-        counts = job.predict() if dry_run else job.run()
-    for problem in job.problems:
-        context.warn(problem)
-    return counts
+    A misspelt key may be the "never" that was meant to keep everything.
+    """
+    problems = [problem for key, problem in config.broken.items() if key.startswith("retention.")]
+    problems += [problem for problem in config.problems if "retention" in problem]
+    if problems:
+        raise InputError(f"{problems[0]}. Nothing was pruned.")

@@ -1,4 +1,4 @@
-"""Read-only queries."""
+"""`sql`: running a person's own read-only query."""
 
 from typing import Any, NamedTuple
 
@@ -28,7 +28,7 @@ class QueryResult(NamedTuple):
         return [dict(zip(keys, row, strict=True)) for row in self.rows]
 
 
-def query(context: Context, statement: str, limit: int | None) -> QueryResult:
+def run_query(context: Context, statement: str, limit: int | None) -> QueryResult:
     """Run one statement, which cannot change anything."""
     with context.open_store() as store:
         columns, rows = adhoc.query(store, statement, one_more(limit))

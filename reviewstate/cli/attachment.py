@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.checkpoints import attachments as commands
+from reviewstate.checkpoints import attachments
 from reviewstate.cli.inputs import either_session, read_input
 from reviewstate.cli.options import Invocation, Json, Limit, SessionArgument, SessionOption
 from reviewstate.cli.output import listing, row_limit, show, show_json, write_data
@@ -23,7 +23,7 @@ def add(
     as_json: Json = False,
 ) -> None:
     """Attach a file, and print the name it got."""
-    added = commands.add(ctx.obj, session, name or file, read_input(file, limits.ATTACHMENT))
+    added = attachments.add(ctx.obj, session, name or file, read_input(file, limits.ATTACHMENT))
     show(added, as_json, added.attachment.name)
 
 
@@ -37,14 +37,14 @@ def list_attachments(
 ) -> None:
     """List a session's attachments."""
     session = either_session(id, session)
-    page = commands.list_attachments(ctx.obj, session, row_limit(limit, as_json))
+    page = attachments.list_attachments(ctx.obj, session, row_limit(limit, as_json))
     listing(page, as_json, ["name", "kind", "size", "added_at"], empty="no attachments")
 
 
 @app.command()
 def get(ctx: Invocation, name: str, session: SessionOption = None, as_json: Json = False) -> None:
     """Write an attachment's content to stdout; with --json, as base64."""
-    data = commands.content(ctx.obj, session, name)
+    data = attachments.content(ctx.obj, session, name)
     if as_json:
         show_json({"name": name, "size": len(data), "base64": base64.b64encode(data).decode()})
     else:
@@ -56,5 +56,5 @@ def remove(
     ctx: Invocation, name: str, session: SessionOption = None, as_json: Json = False
 ) -> None:
     """Remove an attachment."""
-    removed = commands.remove(ctx.obj, session, name)
+    removed = attachments.remove(ctx.obj, session, name)
     show(removed, as_json, f"Removed {removed.name}")

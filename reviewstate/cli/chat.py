@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli.everyday import chat as everyday
+from reviewstate.cli.everyday.chat import append
 from reviewstate.cli.inputs import either_session
 from reviewstate.cli.options import (
     Invocation,
@@ -20,7 +20,7 @@ from reviewstate.cli.options import (
 )
 from reviewstate.cli.output import DIM, json_text, styled, warn_if_cut, write
 from reviewstate.model.records import TOOL_CALL, TOOL_RESULT, Entry
-from reviewstate.reports import conversation as commands
+from reviewstate.reports import conversation
 from reviewstate.util import jsontext
 from reviewstate.util.strings import one_line, plural, printable
 from reviewstate.util.times import iso
@@ -32,7 +32,7 @@ _ARROWS: dict[str | None, str] = {TOOL_CALL: "→", TOOL_RESULT: "←"}
 _FOLDED_WIDTH = 74
 
 
-app.command()(declared(everyday.append))
+app.command()(declared(append))
 
 
 @app.command("show")
@@ -53,24 +53,27 @@ def show_entries(
 ) -> None:
     """Print the conversation."""
     session = either_session(id, session)
-    with closing(commands.entries(ctx.obj, session, after=after, follow=follow)) as transcript:
-        entries = at_most(transcript, limit, endless=follow)
+    with closing(conversation.entries(ctx.obj, session, after=after, follow=follow)) as transcript:
+        entries = _at_most(transcript, limit, endless=follow)
         if not as_json:
-            entries = commands.with_decisions_and_mail(
+            entries = conversation.with_decisions_and_mail(
                 ctx.obj, session, entries, after=after, to_the_end=limit is None
             )
         if as_json and follow:
-            show_json_lines(entries)
+            _show_json_lines(entries)
         elif as_json:
-            show_json_array(entries)
+            _show_json_array(entries)
         elif markdown:
-            show_markdown(entries, unfold=tools)
+            _show_markdown(entries, unfold=tools)
         else:
-            show_text(entries, unfold=tools)
+            _show_text(entries, unfold=tools)
 
 
-def at_most(entries: Iterator[Entry], limit: int | None, *, endless: bool) -> Iterator[Entry]:
-    """Yield up to `limit` entries, then say if there are more, unless looking could wait."""
+def _at_most(entries: Iterator[Entry], limit: int | None, *, endless: bool) -> Iterator[Entry]:
+    """Yield up to `limit` entries, then warn if there are more.
+
+    If they are `endless`, as with `--follow`, asking for one more could wait for ever.
+    """
     for count, entry in enumerate(entries, 1):
         yield entry
         if count == limit:
@@ -79,24 +82,23 @@ def at_most(entries: Iterator[Entry], limit: int | None, *, endless: bool) -> It
             return
 
 
-def show_json_lines(entries: Iterable[Entry]) -> None:
+def _show_json_lines(entries: Iterable[Entry]) -> None:
     """Print each entry as a line of JSON."""
     for entry in entries:
         write(json_text(entry.to_json()) + "\n")
 
 
-def show_json_array(entries: Iterable[Entry]) -> None:
+def _show_json_array(entries: Iterable[Entry]) -> None:
     """Print one JSON array, without holding its entries in memory."""
-    separator = "["
+    is_empty = True
     for entry in entries:
+        separator = "[" if is_empty else ",\n "
         write(separator + json_text(entry.to_json()))
-        separator = ",\n "
-    if separator == "[":
-        write("[")
-    write("]\n")
+        is_empty = False
+    write("[]\n" if is_empty else "]\n")
 
 
-def show_text(entries: Iterable[Entry], *, unfold: bool) -> None:
+def _show_text(entries: Iterable[Entry], *, unfold: bool) -> None:
     """Print entries for a terminal. `unfold` shows tool calls and their output in full."""
     for entry in entries:
         if entry.kind == "event":
@@ -111,20 +113,22 @@ def show_text(entries: Iterable[Entry], *, unfold: bool) -> None:
         write(f"{heading}\n{textwrap.indent(body, '  ')}\n")
 
 
-def show_markdown(entries: Iterable[Entry], *, unfold: bool) -> None:
+def _show_markdown(entries: Iterable[Entry], *, unfold: bool) -> None:
     """Print entries as Markdown. `unfold` shows tool calls and their output in full."""
-    from reviewstate.util.markdown import (
-        fenced,  # which loads a Markdown parser
-        quoted,
-    )
+    # The Markdown parser is slow to load, and only this format needs it.
+    from reviewstate.util.markdown import fenced, quoted
 
     for entry in entries:
         if entry.kind == "event":
             write(fenced(printable(_event(entry, unfold))) + "\n\n")
             continue
-        speaker = re.sub(r"[\\`*_\[\]<>&!#]", r"\\\g<0>", _speaker(entry))
+        speaker = _escape_markdown(_speaker(entry))
         body = quoted(printable("\n\n".join([entry.text, *_notes(entry)])))
         write(f"**{speaker}** · {_stamp(entry)}\n\n{body}\n\n")
+
+
+def _escape_markdown(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&!#]", r"\\\g<0>", text)
 
 
 def _speaker(entry: Entry) -> str:

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.checkpoints import restore as restore_module
-from reviewstate.checkpoints import take as commands
+from reviewstate.checkpoints import restore, take
 from reviewstate.cli.inputs import either_session
 from reviewstate.cli.options import Invocation, Json, Limit, SessionArgument, SessionOption
 from reviewstate.cli.output import listing, row_limit, show
@@ -31,7 +30,7 @@ def create(
 ) -> None:
     """Take a checkpoint, and print its number."""
     session = either_session(id, session)
-    checkpoint = commands.create(ctx.obj, session, label=label, role=role)
+    checkpoint = take.create(ctx.obj, session, label=label, role=role)
     show(checkpoint, as_json, str(checkpoint.sequence))
 
 
@@ -45,7 +44,7 @@ def list_checkpoints(
 ) -> None:
     """List a session's checkpoints, oldest first."""
     session = either_session(id, session)
-    page = commands.list_checkpoints(ctx.obj, session, row_limit(limit, as_json))
+    page = take.list_checkpoints(ctx.obj, session, row_limit(limit, as_json))
     listing(page, as_json, ["sequence", "at", "role", "label"], empty="no checkpoints")
 
 
@@ -54,11 +53,11 @@ def diff(
     ctx: Invocation, number: Number, session: SessionOption = None, as_json: Json = False
 ) -> None:
     """Show what restoring a checkpoint would do."""
-    show_patch(restore_module.diff(ctx.obj, session, number), as_json)
+    show_patch(restore.diff(ctx.obj, session, number), as_json)
 
 
-@app.command()
-def restore(
+@app.command("restore")
+def restore_command(
     ctx: Invocation,
     number: Number,
     session: SessionOption = None,
@@ -68,7 +67,7 @@ def restore(
     as_json: Json = False,
 ) -> None:
     """Go back to a checkpoint, after taking one of the present."""
-    restored = restore_module.restore(ctx.obj, session, number, force=force)
+    restored = restore.restore(ctx.obj, session, number, force=force)
     counts = f"{plural(restored.written, 'file')} written, {restored.removed:,} removed"
     text = f"Restored checkpoint {number}: {counts}. To undo this, restore {restored.undo}."
     show(restored, as_json, text)

@@ -39,6 +39,7 @@ def mcp(ctx: Invocation, fallback_config: FallbackConfig = None) -> None:
     """Serve mail and history over MCP on stdio. `install` sets this up."""
     if importlib.util.find_spec("mcp") is None:
         raise ToolError("the MCP server needs its extra: install reviewstate with [mcp]")
+    # Imported only now, since the extra may be missing.
     from reviewstate.mcp.server import Server
 
     # The paths are fixed now, since the working directory may not last as long as the server.

@@ -11,8 +11,7 @@ from reviewstate.cli.output import ExitCode, show, show_json, warn, write_data
 from reviewstate.config import paths
 from reviewstate.reports.html import write
 from reviewstate.transcripts.importing import ImportProgress
-from reviewstate.transfer import export as export_module
-from reviewstate.transfer import importing as commands
+from reviewstate.transfer import export, importing
 from reviewstate.util.strings import plural
 
 app = typer.Typer()
@@ -23,7 +22,7 @@ _CLEAR_LINE = "\r\x1b[K"
 @app.command("import")
 def import_history(
     ctx: Invocation,
-    source: Annotated[str, typer.Option("--from", help=f"One of {', '.join(commands.SOURCES)}.")],
+    source: Annotated[str, typer.Option("--from", help=f"One of {', '.join(importing.SOURCES)}.")],
     path: Annotated[
         str | None, typer.Argument(help="A host's default is its usual place; an export's, stdin.")
     ] = None,
@@ -33,9 +32,9 @@ def import_history(
     as_json: Json = False,
 ) -> None:
     """Bring history in. Running it again adds only what is new."""
-    progress = ImportProgress(_name_problem, _show_progress, _name_empty)
+    progress = ImportProgress(_warn_of_damage, _show_progress, _warn_of_empty_source)
     try:
-        commands.import_history(
+        importing.import_history(
             ctx.obj,
             source,
             path,
@@ -53,8 +52,8 @@ def import_history(
         raise ExitCode(1)
 
 
-@app.command()
-def export(
+@app.command("export")
+def export_command(
     ctx: Invocation,
     id: SessionArgument = None,
     session: Annotated[str | None, typer.Option(metavar="S", help="Only this session.")] = None,
@@ -69,11 +68,9 @@ def export(
     """Write everything, or one session, as versioned JSON Lines, without secrets."""
     session = either_session(id, session)
     if output == "-":
-        export_module.export(
-            ctx.obj, session, output, stdout=write_data, as_array=as_json, exact=exact
-        )
+        export.export(ctx.obj, session, output, stdout=write_data, as_array=as_json, exact=exact)
         return
-    export_module.export(ctx.obj, session, output, stdout=write_data, exact=exact)
+    export.export(ctx.obj, session, output, stdout=write_data, exact=exact)
     if as_json:
         show_json({"path": paths.absolute(output)})
 
@@ -98,6 +95,7 @@ def report(
 
 
 def _status_line(text: str) -> None:
+    """Replace the line of progress on a terminal. An empty text clears it."""
     if sys.stderr.isatty():
         print(_CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
 
@@ -108,11 +106,11 @@ def _show_progress(progress: ImportProgress) -> None:
     _status_line(f"{records} in {sessions} so far")
 
 
-def _name_empty(reason: str) -> None:
+def _warn_of_empty_source(reason: str) -> None:
     _status_line("")
     warn(f"nothing to import from {reason}")
 
 
-def _name_problem(problem: str) -> None:
+def _warn_of_damage(problem: str) -> None:
     _status_line("")
     warn(f"skipped {problem}")

@@ -4,7 +4,6 @@ import sys
 
 from reviewstate.cli.output import UsageError
 from reviewstate.util import files, jsontext, limits
-from reviewstate.util.files import open_input
 from reviewstate.util.strings import decode
 
 
@@ -15,7 +14,7 @@ def input_name(path: str) -> str:
 
 def read_input(path: str, limit: int = limits.DOCUMENT) -> bytes:
     """Read a file, or for `-` stdin, refusing more than `limit` bytes."""
-    with open_input(path, sys.stdin.buffer) as file:
+    with files.open_input(path, sys.stdin.buffer) as file:
         return files.read_stream(file, input_name(path), limit)
 
 
@@ -23,7 +22,7 @@ def text_argument(given: str, limit: int) -> str:
     """Return the argument itself, or for `-` stdin without its last line ending."""
     if given != "-":
         return given
-    # UTF-16 takes twice the room, and two bytes for its mark.
+    # UTF-16 takes twice the bytes, and two more for its byte order mark.
     text = decode(read_input("-", 2 * limit + 2))
     return text.removesuffix("\n").removesuffix("\r")
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.admin import install as installing
 from reviewstate.admin import launchd
+from reviewstate.admin.install import Installation, install, uninstall
 from reviewstate.cli.options import Invocation, Json
 from reviewstate.cli.output import show, warn
 from reviewstate.config import paths
@@ -21,8 +21,8 @@ Hosts = Annotated[
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")]
 
 
-@app.command()
-def install(
+@app.command("install")
+def install_command(
     ctx: Invocation,
     hosts: Hosts = None,
     reviewers: Annotated[
@@ -40,7 +40,7 @@ def install(
     as_json: Json = False,
 ) -> None:
     """Add our hooks to your agents' user settings, by default to each host that is found."""
-    done = installing.install(
+    done = install(
         ctx.obj.database(),
         paths.config_path(),
         hosts or [],
@@ -52,15 +52,15 @@ def install(
     _report_problems(done)
 
 
-@app.command()
-def uninstall(hosts: Hosts = None, dry_run: DryRun = False, as_json: Json = False) -> None:
+@app.command("uninstall")
+def uninstall_command(hosts: Hosts = None, dry_run: DryRun = False, as_json: Json = False) -> None:
     """Take our hooks and MCP server out of your agents' settings."""
-    done = installing.uninstall(hosts or [], dry_run)
+    done = uninstall(hosts or [], dry_run)
     show(done, as_json, _describe(done, dry_run))
     _report_problems(done)
 
 
-def _describe(done: installing.Installation, dry_run: bool) -> str:
+def _describe(done: Installation, dry_run: bool) -> str:
     verb = "Would update" if dry_run else "Updated"
     lines = [f"{verb} {path}" for path in done.changed]
     if done.hosts and not lines:
@@ -68,7 +68,7 @@ def _describe(done: installing.Installation, dry_run: bool) -> str:
     return "\n".join([*lines, *done.steps])
 
 
-def _describe_pruning(done: installing.Installation) -> str:
+def _describe_pruning(done: Installation) -> str:
     if done.launchd:
         return "The launchd agent prunes every night."
     if launchd.is_available():
@@ -76,7 +76,7 @@ def _describe_pruning(done: installing.Installation) -> str:
     return f"To prune every night, add this line with `crontab -e`:\n{done.crontab}"
 
 
-def _report_problems(done: installing.Installation) -> None:
+def _report_problems(done: Installation) -> None:
     for warning in done.warnings:
         warn(warning)
     if done.skipped:

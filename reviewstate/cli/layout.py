@@ -1,4 +1,8 @@
-"""Fitting harmless text into a terminal's cells, of which a wide character takes two."""
+"""Fitting text to a terminal's width.
+
+Widths are in cells, of which a wide character takes two. Every function here also makes its text
+printable, so that no control character reaches the terminal.
+"""
 
 import shutil
 import sys
@@ -22,51 +26,64 @@ def screen_width(unlimited: bool = False) -> int:
 
 
 def flat(text: str) -> str:
-    """Return harmless text on one line, uncut."""
+    """Return text on one line, uncut."""
     return printable(text).replace("\n", " ").replace("\t", " ")
 
 
-def fit(text: str, room: int) -> str:
-    """Return harmless text on one line of at most `room` cells."""
+def fit(text: str, width: int) -> str:
+    """Return text on one line of at most `width` cells."""
     line = flat(text)
-    if cell_len(line) <= room:
+    if cell_len(line) <= width:
         return line
-    if room < 1:
+    if width < 1:
         return ""
-    return _start(line, room - 1) + "…"
+    return _start_that_fits(line, width - 1) + "…"
 
 
 def padded(text: str, width: int) -> str:
-    """Return harmless text on one line of at least `width` cells."""
+    """Return text on one line of at least `width` cells."""
     line = flat(text)
     return line + " " * (width - cell_len(line))
 
 
-def flowed(items: Iterable[str], room: int, gap: str = GAP) -> list[str]:
+def flowed(items: Iterable[str], width: int) -> list[str]:
     """Put as many items on each line as fit. None is cut or broken, however long."""
     lines: list[str] = []
-    for item in map(flat, filter(None, items)):
-        if lines and cell_len(lines[-1] + gap + item) <= room:
-            lines[-1] += gap + item
+    for item in items:
+        if not item:
+            continue
+        text = flat(item)
+        if lines and cell_len(lines[-1] + GAP + text) <= width:
+            lines[-1] += GAP + text
         else:
-            lines.append(item)
+            lines.append(text)
     return lines
 
 
-def wrapped(text: str, room: int) -> list[str]:
-    """Break harmless text into lines of at most `room` cells, between words where it can."""
+def wrapped(text: str, width: int) -> list[str]:
+    """Break text into lines of at most `width` cells, between words where it can."""
     lines = []
     for line in printable(text).expandtabs(4).split("\n"):
-        while len(start := _start(line, room)) < len(line):
-            words = line[: len(start) + 1].rpartition(" ")[0]
-            if words.strip() and cell_len(words) > room // 2:
-                start = words
-            lines.append(start)
-            line = line[len(start) :].removeprefix(" ")
-        lines.append(line)
+        lines += _wrapped_line(line, width)
     return lines
 
 
-def _start(text: str, room: int) -> str:
-    # No line of any use has more than a few marks to a cell.
-    return next(iter(chop_cells(text[: 8 * room], room)), "")
+def _wrapped_line(line: str, width: int) -> list[str]:
+    pieces: list[str] = []
+    while True:
+        piece = _start_that_fits(line, width)
+        if len(piece) == len(line):
+            return [*pieces, line]
+        whole_words, _, _ = line[: len(piece) + 1].rpartition(" ")
+        # A word is broken rather than leave more than half of the line empty.
+        if whole_words.strip() and cell_len(whole_words) > width // 2:
+            piece = whole_words
+        pieces.append(piece)
+        line = line[len(piece) :].removeprefix(" ")
+
+
+def _start_that_fits(text: str, width: int) -> str:
+    # A long text is not measured to its end: no readable line has 8 characters to a cell,
+    # even with combining accents.
+    pieces = chop_cells(text[: 8 * width], width)
+    return pieces[0] if pieces else ""

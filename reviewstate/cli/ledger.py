@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli.everyday import ledger as everyday
-from reviewstate.cli.everyday import ledger as render
+from reviewstate.cli.everyday.ledger import record, show_findings
 from reviewstate.cli.inputs import either_session, text_argument
 from reviewstate.cli.options import (
     Invocation,
@@ -17,16 +16,16 @@ from reviewstate.cli.options import (
 )
 from reviewstate.cli.output import listing, row_limit, show, warn
 from reviewstate.gate.commands import awaited_reviewers
-from reviewstate.records import ledger as commands
+from reviewstate.records import ledger
 from reviewstate.util import limits
 from reviewstate.util.strings import list_names, plural
 
 app = typer.Typer(name="ledger", help="How many turns each finding has come back.")
-app.command()(declared(everyday.record))
+app.command()(declared(record))
 
 
 @app.command("show")
-def show_findings(
+def show_ledger(
     ctx: Invocation,
     id: SessionArgument = None,
     session: SessionOption = None,
@@ -41,9 +40,9 @@ def show_findings(
     limit = row_limit(limit, as_json)
     if dismissed:
         columns = ["fingerprint", "rule", "file", "reason", "project"]
-        listing(commands.list_dismissals(ctx.obj, limit), as_json, columns, empty="no findings")
+        listing(ledger.list_dismissals(ctx.obj, limit), as_json, columns, empty="no findings")
     else:
-        render.show_findings(commands.list_findings(ctx.obj, session, limit), as_json)
+        show_findings(ledger.list_findings(ctx.obj, session, limit), as_json)
 
 
 @app.command()
@@ -55,7 +54,7 @@ def clear(
 ) -> None:
     """Restart a session's ledger. Dismissals stay."""
     session = either_session(id, session)
-    count = commands.clear(ctx.obj, session)
+    count = ledger.clear(ctx.obj, session)
     show({"cleared": count}, as_json, f"Cleared {plural(count, 'finding')}")
 
 
@@ -75,9 +74,12 @@ def dismiss(
 ) -> None:
     """Take a finding out of every count and verdict in its project."""
     reason = text_argument(reason, limits.VALUE)
-    finding = commands.dismiss(ctx.obj, fingerprint, reason, undo=undo, session=session)
+    finding = ledger.dismiss(ctx.obj, fingerprint, reason, undo=undo, session=session)
     done = "Counting again" if undo else "Dismissed"
     what = f"{finding.rule} in {finding.file}" if finding.file else finding.rule
     show(finding, as_json, f"{done}: {what} ({finding.project})")
-    if not undo and (awaited := awaited_reviewers(ctx.obj, finding.project)):
+    if undo:
+        return
+    awaited = awaited_reviewers(ctx.obj, finding.project)
+    if awaited:
         warn(f"the change stays open for {list_names(awaited)}: run `reviewstate gate review`")

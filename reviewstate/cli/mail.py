@@ -4,9 +4,8 @@ from typing import Annotated
 
 import typer
 
-from reviewstate.cli.everyday import mail as everyday
-from reviewstate.cli.everyday import mailbox as everyday_mailbox
-from reviewstate.cli.everyday import mailbox as render
+from reviewstate.cli.everyday.mail import ADDRESS, send_command
+from reviewstate.cli.everyday.mailbox import counts, describe_letter, read
 from reviewstate.cli.inputs import either_session, text_argument, text_option
 from reviewstate.cli.options import (
     Body,
@@ -18,24 +17,23 @@ from reviewstate.cli.options import (
     declared,
 )
 from reviewstate.cli.output import ExitCode, show
-from reviewstate.mail import mailbox
-from reviewstate.mail import send as commands
+from reviewstate.mail import mailbox, send
 from reviewstate.util import limits
 from reviewstate.util.errors import InputError
 from reviewstate.util.times import parse_seconds
 
 app = typer.Typer(name="mail", help="Mail between sessions, and to and from you as `user`.")
 
-app.command()(declared(everyday.send))
-app.command()(declared(everyday_mailbox.read))
-app.command()(declared(everyday_mailbox.counts))
+app.command("send")(declared(send_command))
+app.command()(declared(read))
+app.command()(declared(counts))
 
 
 @app.command()
 def ask(
     ctx: Invocation,
     body: Body,
-    to: Annotated[list[str], typer.Option(metavar="B", help=everyday.ADDRESS)],
+    to: Annotated[list[str], typer.Option(metavar="B", help=ADDRESS)],
     sender: Sender = None,
     timeout: Annotated[str, typer.Option(metavar="D", help="How long to wait.")] = "10m",
     as_json: Json = False,
@@ -45,8 +43,8 @@ def ask(
         raise InputError("ask takes one --to; send several a request instead")
     body = text_argument(body, limits.MAIL_BODY)
     seconds = parse_seconds(timeout)
-    answer = commands.ask(ctx.obj, to=to[0], body=body, seconds=seconds, sender=sender)
-    with commands.showing_answer(ctx.obj, answer):
+    answer = send.ask(ctx.obj, to=to[0], body=body, seconds=seconds, sender=sender)
+    with send.showing_answer(ctx.obj, answer):
         show(answer, as_json, answer.body)
     if answer.status != "done":
         raise ExitCode(1)
@@ -55,7 +53,8 @@ def ask(
 @app.command("show")
 def show_envelope(ctx: Invocation, id: str, as_json: Json = False) -> None:
     """Print one envelope in full, without marking it read."""
-    render.show_letter(mailbox.show(ctx.obj, id), as_json)
+    letter = mailbox.show(ctx.obj, id)
+    show(letter.envelope, as_json, describe_letter(letter))
 
 
 @app.command()
@@ -69,7 +68,7 @@ def reply(
 ) -> None:
     """Answer mail. You at a terminal answer in the name of whoever it was sent to."""
     body = text_argument(body, limits.MAIL_BODY)
-    sent = commands.reply(ctx.obj, id.split(","), body=body, status=status, sender=sender)
+    sent = send.reply(ctx.obj, id.split(","), body=body, status=status, sender=sender)
     show(sent, as_json, sent.id)
 
 
@@ -89,5 +88,8 @@ def settle(
     session = either_session(id, session)
     answer = text_option(answer, limits.MAIL_BODY)
     error = text_option(error, limits.MAIL_BODY)
-    replies = commands.settle(ctx.obj, session, end, answer=answer, error=error)
-    render.show_settled(replies, as_json)
+    replies = send.settle(ctx.obj, session, end, answer=answer, error=error)
+    lines = [
+        f"{each.status} reply to {each.to} for {', '.join(each.in_reply_to)}" for each in replies
+    ]
+    show(replies, as_json, "\n".join(lines) or "Nothing was owed.")

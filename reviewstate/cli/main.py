@@ -1,32 +1,27 @@
-"""The one boundary where errors become exit codes, and the choice of whether Typer is needed."""
+"""Running a command line, and turning its errors into exit codes.
+
+`cli.root` is imported only where it is needed, since it loads Typer, which is slow and which the
+everyday commands do without.
+"""
 
 import contextlib
 import io
+import os
 import sys
 from types import SimpleNamespace
-from typing import TYPE_CHECKING
 
 from reviewstate.cli.everyday.parse import ParsedCommand, parse
-from reviewstate.cli.output import ExitCode, PipeClosedError, UsageError, warn
+from reviewstate.cli.output import INTERRUPTED, ExitCode, PipeClosedError, UsageError, warn
 from reviewstate.context import Context
 from reviewstate.util.errors import Error, describe
-
-if TYPE_CHECKING:
-    import typer
-
-
-def build_app() -> "typer.Typer":
-    """Build the whole command line."""
-    from reviewstate.cli import root
-
-    return root.build_app()
 
 
 def run_command(args: list[str]) -> int:
     """Run a command line, and return its exit code."""
     if sys.stdout is None or sys.stderr is None:  # closed by the caller
-        return 74
-    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
+        return os.EX_IOERR
+    if sys.stdin is None:
+        sys.stdin = io.TextIOWrapper(io.BytesIO())
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
@@ -39,25 +34,25 @@ def run_command(args: list[str]) -> int:
         from reviewstate.cli.root import path_in
 
         warn(f"{error} See `reviewstate {path_in(words)} --help`.")
-        return 64
+        return os.EX_USAGE
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     except PipeClosedError:
-        return 74
+        return os.EX_IOERR
     except Error as error:
         warn(describe(error))
         return error.exit_code
     except OSError as error:
         warn(describe(error))
-        return 74
+        return os.EX_IOERR
     except Exception as error:
         _report_bug(Context(chosen_database=database), error)
-        return 70
+        return os.EX_SOFTWARE
 
 
 def _run(args: list[str], database: str | None, words: list[str]) -> int:
     call = parse(words)
-    # Typer refuses an empty --db.
+    # An empty --db is left to the root command, which refuses it.
     if call and database != "":
         _run_everyday(call, Context(chosen_database=database, warn=warn))
         return 0
@@ -67,8 +62,10 @@ def _run(args: list[str], database: str | None, words: list[str]) -> int:
 
 
 def _run_everyday(call: ParsedCommand, context: Context) -> None:
-    function = getattr(__import__(call.module, fromlist=[call.function]), call.function)
+    module = __import__(call.module, fromlist=[call.function])
+    function = getattr(module, call.function)
     if call.takes_context:
+        # The commands use nothing of Typer's context but its `obj`.
         function(SimpleNamespace(obj=context), **call.values)
     else:
         function(**call.values)
@@ -94,7 +91,7 @@ def _split_database(args: list[str]) -> tuple[str | None, list[str]]:
 
 
 def _report_bug(context: Context, error: Exception) -> None:
-    from reviewstate.store import failures
+    from reviewstate.store import failures  # which a command that succeeds does not need
 
     message = f"this is a bug ({describe(error)})."
     with contextlib.suppress(Error):

@@ -22,9 +22,9 @@ Id = Annotated[
     str | None,
     typer.Argument(metavar="ID", help="An id, a name, an id prefix, or `last` in this project."),
 ]
-# Beside a required `Id`.
+# For a command that must be given a session: `--session` may stand for its `Id`.
 IdOption = Annotated[str | None, typer.Option("--session", metavar="S", help="The same as ID.")]
-# Beside a `--session` that may be left out.
+# For a command whose session is optional: an argument may stand for its `SessionOption`.
 SessionArgument = Annotated[
     str | None, typer.Argument(metavar="[S]", help="The same as --session.")
 ]
@@ -42,7 +42,10 @@ Key = Annotated[str | None, typer.Argument(metavar="KEY")]
 
 
 def declared(function: Command) -> Command:
-    """Evaluate the annotations of a function in `everyday`, whose module must not import Typer."""
+    """Make a function of `everyday` ready for Typer, by evaluating its annotations.
+
+    Its own module cannot do that, since it must not import Typer.
+    """
     names = globals() | function.__globals__
     function.__annotations__ = get_type_hints(function, names, include_extras=True)
     return function

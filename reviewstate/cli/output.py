@@ -1,4 +1,7 @@
-"""Printing, and ending a command early. Stored text reaches a terminal only as text."""
+"""Printing results, and the exceptions that end a command early.
+
+Stored text may hold control characters, so it is made printable on its way to a terminal.
+"""
 
 import json
 import os
@@ -14,18 +17,22 @@ from reviewstate.util.paging import Page
 from reviewstate.util.strings import clean, list_names, one_line, printable
 from reviewstate.util.times import ago, iso, parse_time
 
+# ANSI styles, for `styled`.
 BOLD = "1"
 DIM = "2"
 
+# The exit code after Ctrl-C.
+INTERRUPTED = 130
+
 _TERMINAL_ROWS = 50
-# Room for an id prefix of 8 and an ellipsis.
-_NARROWEST = 9
+# Wide enough for an id prefix of 8 and an ellipsis.
+_NARROWEST_COLUMN = 9
 _WIDEST_PADDING = 60
 _GAP = "  "
 
 
 class ExitCode(Exception):
-    """Ends a command that has said all it has to say."""
+    """Ends a command with this exit code, and prints nothing more."""
 
     def __init__(self, code: int) -> None:
         self.code = code
@@ -53,7 +60,7 @@ def write(data: str | bytes) -> None:
 
 
 def write_data(data: bytes) -> None:
-    """Write bytes to a file or a pipe, and their harmless spelling to a terminal."""
+    """Write bytes to a file or a pipe, and to a terminal as printable text."""
     if sys.stdout.isatty():
         write(printable(data.decode(errors="replace")))
     else:
@@ -71,7 +78,7 @@ def warn(text: str) -> None:
 
 
 def styled(text: str, code: str) -> str:
-    """Return harmless text, in an ANSI style if the terminal wants one."""
+    """Return printable text, in an ANSI style if the terminal wants one."""
     if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return printable(text)
     return f"\x1b[{code}m{printable(text)}\x1b[0m"
@@ -120,8 +127,10 @@ def listing(page: Page[Any], wants_json: bool, columns: Sequence[str], *, empty:
         show_json(page.items)
     elif page.items:
         headers = [column.removesuffix("_at").replace("_", " ") for column in columns]
-        rows = as_json(page.items)
-        table(headers, [[_cell(column, row[column]) for column in columns] for row in rows])
+        rows = []
+        for record in as_json(page.items):
+            rows.append([_cell(column, record[column]) for column in columns])
+        table(headers, rows)
     else:
         warn(empty)
 
@@ -152,41 +161,54 @@ def when(moment: int | str) -> str:
 def table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     """Print aligned columns: fitted to a terminal, and in full for anything else."""
     if sys.stdout.isatty():
-        _fitted_table(headers, [[one_line(cell, 500) for cell in row] for row in rows])
-        return
-    lines = [[printable(cell).replace("\n", "\\n") for cell in row] for row in (headers, *rows)]
+        _fitted_table(headers, rows)
+    else:
+        _full_table(headers, rows)
+
+
+def _full_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    lines = []
+    for row in (headers, *rows):
+        lines.append([printable(cell).replace("\n", "\\n") for cell in row])
     columns = zip(*lines, strict=True)
     widths = [min(_WIDEST_PADDING, max(map(len, column))) for column in columns]
     padded = [_GAP.join(map(str.ljust, line, widths)) for line in lines]
     write("".join(line.rstrip() + "\n" for line in padded))
 
 
-def _fitted_table(headers: Sequence[str], rows: list[list[str]]) -> None:
+def _fitted_table(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+    # Rich is slow to load, and the everyday commands rarely print to a terminal.
     from rich.cells import cell_len
     from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
+    lines = []
+    for row in rows:
+        lines.append([one_line(cell, 500) for cell in row])
     console = Console()
-    wanted = [max(map(cell_len, column)) for column in zip(headers, *rows, strict=True)]
-    widths = _narrowed(headers, wanted, room=console.width - len(_GAP) * (len(headers) - 1))
+    wanted = [max(map(cell_len, column)) for column in zip(headers, *lines, strict=True)]
+    widths = _narrowed(headers, wanted, total_width=console.width - len(_GAP) * (len(headers) - 1))
     columns = [
         Column(Text(one_line(header)), width=width, no_wrap=True)
         for header, width in zip(headers, widths, strict=True)
     ]
     grid = Table(*columns, box=None, pad_edge=False, header_style="bold")
-    for row in rows:
-        grid.add_row(*map(Text, row))
+    for line in lines:
+        grid.add_row(*map(Text, line))
     console.print(grid)
 
 
-def _narrowed(headers: Sequence[str], wanted: list[int], room: int) -> list[int]:
-    """Fit columns into `room`. An id gives way first, since its start will do, then the widest."""
+def _narrowed(headers: Sequence[str], wanted: list[int], total_width: int) -> list[int]:
+    """Narrow the columns until they fit in `total_width`.
+
+    An id gives way first, since its start is enough to name it, and then the widest column.
+    """
     widths = list(wanted)
     for index, header in enumerate(headers):
-        excess = sum(widths) - room
+        excess = sum(widths) - total_width
         if header == "id" and excess > 0:
-            widths[index] = min(widths[index], max(_NARROWEST, widths[index] - excess))
-    while sum(widths) > room and max(widths) > _NARROWEST:
+            widths[index] = min(widths[index], max(_NARROWEST_COLUMN, widths[index] - excess))
+    while sum(widths) > total_width and max(widths) > _NARROWEST_COLUMN:
         widths[widths.index(max(widths))] -= 1
     return widths

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import os
 import sys
 from typing import Annotated, Any
 
@@ -10,7 +11,7 @@ from typer.core import TyperGroup
 
 from reviewstate import __version__
 from reviewstate.cli.options import Invocation
-from reviewstate.cli.output import warn
+from reviewstate.cli.output import INTERRUPTED, warn
 from reviewstate.context import Context
 from reviewstate.util.errors import InputError
 
@@ -48,6 +49,8 @@ _MODULES = {name: module for job in JOBS.values() for name, module in job.items(
 
 
 class _GroupedByJob(TyperGroup):
+    """The root command, whose help lists the commands in the sections of `JOBS`."""
+
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         self.commands = {name: self.commands[name] for name in _MODULES if name in self.commands}
@@ -56,11 +59,13 @@ class _GroupedByJob(TyperGroup):
                 vars(self.commands[name])["rich_help_panel"] = job
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        """Write the sections that Typer writes only at a terminal."""
-        room = formatter.width - 6 - max(map(len, _MODULES))
+        """Write the sections in plain help too: Typer itself writes them only at a terminal."""
+        help_width = formatter.width - 6 - max(map(len, _MODULES))
         for job, names in JOBS.items():
             with formatter.section(job):
-                rows = [(name, self.commands[name].get_short_help_str(room)) for name in names]
+                rows = [
+                    (name, self.commands[name].get_short_help_str(help_width)) for name in names
+                ]
                 formatter.write_dl(rows)
 
 
@@ -97,8 +102,10 @@ def build_app(command: str | None = None) -> typer.Typer:
         pretty_exceptions_enable=False,
         add_completion=command is None,
     )
-    wanted = [_MODULES[command]] if command in _MODULES else dict.fromkeys(_MODULES.values())
-    for module in wanted:
+    modules = list(dict.fromkeys(_MODULES.values()))
+    if command in _MODULES:
+        modules = [_MODULES[command]]
+    for module in modules:
         app.add_typer(importlib.import_module(f"reviewstate.cli.{module}").app)
     return app
 
@@ -109,23 +116,29 @@ def run(args: list[str], command: str | None) -> int:
     try:
         code = root.main(args or ["--help"], "reviewstate", standalone_mode=False)
     except typer.TyperException as error:
-        path = getattr(getattr(error, "ctx", None), "command_path", "reviewstate")
+        context = getattr(error, "ctx", None)  # only a usage error knows its command
+        path = getattr(context, "command_path", "reviewstate")
         warn(f"{error.format_message()} See `{path} --help`.")
-        return 64
+        return os.EX_USAGE
     except typer.Abort:
-        return 130
+        return INTERRUPTED
     return code if isinstance(code, int) else 0
 
 
 def path_in(words: list[str]) -> str:
     """Name the command, with its group if it has one, that these words have run."""
     command = _built(words[0], sys.stdout.isatty()).commands.get(words[0])
-    return " ".join(words[: 2 if isinstance(command, TyperGroup) else 1])
+    if isinstance(command, TyperGroup):
+        return " ".join(words[:2])
+    return words[0]
 
 
 @functools.cache
 def _built(command: str | None, at_terminal: bool) -> TyperGroup:
-    """Help is drawn differently at a terminal, so that is part of the key."""
+    """Build the root command once.
+
+    `at_terminal` is only part of the cache's key, since help is drawn differently there.
+    """
     root = typer.main.get_command(build_app(command))
     assert isinstance(root, TyperGroup)
     return root

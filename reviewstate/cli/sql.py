@@ -6,8 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from reviewstate.admin import sql as commands
-from reviewstate.admin.sql import QueryResult
+from reviewstate.admin.sql import QueryResult, run_query
 from reviewstate.cli.inputs import text_argument
 from reviewstate.cli.options import Invocation, Json, Limit
 from reviewstate.cli.output import show_json, table, warn_if_cut, write
@@ -33,17 +32,17 @@ def sql(
     """
     if as_csv and as_json:
         raise InputError("choose one of --json and --csv")
-    result = commands.query(ctx.obj, text_argument(query, limits.VALUE), limit)
+    result = run_query(ctx.obj, text_argument(query, limits.VALUE), limit)
     warn_if_cut(result.cut_at)
     if as_json:
         show_json(result)
     elif as_csv:
-        show_csv(result)
+        _show_csv(result)
     else:
-        show_table(result)
+        _show_table(result)
 
 
-def show_csv(result: QueryResult) -> None:
+def _show_csv(result: QueryResult) -> None:
     """Print CSV in which no text can pass for a formula."""
     buffer = io.StringIO()
     writer = csv.writer(buffer)
@@ -52,10 +51,14 @@ def show_csv(result: QueryResult) -> None:
     write(buffer.getvalue())
 
 
-def show_table(result: QueryResult) -> None:
+def _show_table(result: QueryResult) -> None:
     """Print a table, or nothing for a statement that has no columns."""
-    if result.columns:
-        table(result.columns, [[_table_cell(value) for value in row] for row in result.rows])
+    if not result.columns:
+        return
+    rows = []
+    for row in result.rows:
+        rows.append([_table_cell(value) for value in row])
+    table(result.columns, rows)
 
 
 def _csv_cell(value: Any) -> Any:

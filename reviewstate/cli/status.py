@@ -22,9 +22,8 @@ from reviewstate.cli.output import (
 from reviewstate.cli.summary import describe_recent
 from reviewstate.mail.presence import RunningSession
 from reviewstate.model.records import USER
-from reviewstate.reports import status as commands
 from reviewstate.reports.gate_result import SILENCED_FINDINGS
-from reviewstate.reports.status import Status
+from reviewstate.reports.status import Status, gather_status, running_sessions
 from reviewstate.reports.summary import Summary
 from reviewstate.store.repositories.overview import OverBudgetFinding, UnreadMail
 from reviewstate.util.limits import size_text
@@ -34,9 +33,19 @@ from reviewstate.util.strings import list_names, plural
 app = typer.Typer()
 
 _ROWS = 5
+_NEEDS_YOU_ROWS = 12
 _FINDINGS_PER_SESSION = 3
 _TITLE_WIDTH = 12
 _DETAIL_INDENT = 12
+
+
+class _StatusLine(NamedTuple):
+    """One line of the status."""
+
+    # Never cut, since it has a name or an id that the person may need to type.
+    start: str
+    # Cut to fit the terminal.
+    rest: str = ""
 
 
 @app.command()
@@ -49,40 +58,33 @@ def status(
     as_json: Json = False,
 ) -> None:
     """Show who is running, what was done lately, and what needs you."""
-    found = commands.status(ctx.obj, since)
+    found = gather_status(ctx.obj, since)
     if as_json:
         show_json(found)
     else:
-        show_status(found, everything)
+        _show_status(found, everything)
 
 
 @app.command()
 def who(ctx: Invocation, limit: Limit = None, as_json: Json = False) -> None:
     """List the running sessions."""
-    show_running(commands.running_sessions(ctx.obj), as_json, row_limit(limit, as_json))
+    _show_running(running_sessions(ctx.obj), as_json, row_limit(limit, as_json))
 
 
-class _StatusLine(NamedTuple):
-    """A line whose start is never cut, since it has a name or an id that may be typed."""
-
-    whole: str
-    rest: str = ""
-
-
-def show_status(status: Status, everything: bool) -> None:
+def _show_status(status: Status, everything: bool) -> None:
     """Print the status as a few short sections, or with `everything` cut nothing."""
-    unread = list(map(_unread_row, status.unread))
-    _section("Running", _running(status.running) or [_StatusLine("no sessions")], everything)
-    _section("Unread mail", unread or [_StatusLine("none")], everything)
-    _section(
-        "Needs you", _needs_person(status, everything) or [_StatusLine("nothing")], everything, 12
-    )
+    running = _running(status.running) or [_StatusLine("no sessions")]
+    unread = [_unread_row(box) for box in status.unread] or [_StatusLine("none")]
+    needs_person = _needs_person(status, everything) or [_StatusLine("nothing")]
+    _section("Running", running, everything)
+    _section("Unread mail", unread, everything)
+    _section("Needs you", needs_person, everything, most=_NEEDS_YOU_ROWS)
     _show_recent(status.recent, everything)
     _section("Reviews", [_StatusLine("", line) for line in _reviews(status)], everything)
     _section("Database", [_StatusLine(_database(status))], everything)
 
 
-def show_running(sessions: list[RunningSession], wants_json: bool, limit: int | None) -> None:
+def _show_running(sessions: list[RunningSession], wants_json: bool, limit: int | None) -> None:
     """Print the running sessions. A table names whom each waits on, where JSON has the id."""
     if not wants_json:
         sessions = _waiting_on_names(sessions)
@@ -96,7 +98,7 @@ def show_running(sessions: list[RunningSession], wants_json: bool, limit: int | 
 
 
 def _describe_running(session: RunningSession) -> str:
-    """A terminal has no room for all of this on one line."""
+    """Describe a running session in a block of lines, since a table would be too wide."""
     details = {
         "state": session.state,
         "waits on": session.waiting_on,
@@ -105,16 +107,17 @@ def _describe_running(session: RunningSession) -> str:
         "task": session.task,
         "files": list_names(session.files),
     }
-    room = screen_width() - _DETAIL_INDENT
+    text_width = screen_width() - _DETAIL_INDENT
     lines = [styled(flat(session.name or session.id), BOLD)]
     for label, text in details.items():
         if text:
-            lines.append(f"  {label}".ljust(_DETAIL_INDENT) + fit(text, room))
+            lines.append(f"  {label}".ljust(_DETAIL_INDENT) + fit(text, text_width))
     lines.append("  id".ljust(_DETAIL_INDENT) + flat(session.id))
     return "\n".join(lines)
 
 
 def _waiting_on_names(sessions: list[RunningSession]) -> list[RunningSession]:
+    """Replace the id in each `waiting_on` by that session's name, if it has one."""
     names: dict[str | None, str] = {each.id: each.name for each in sessions if each.name}
     return [
         session._replace(waiting_on=names.get(session.waiting_on, session.waiting_on))
@@ -208,7 +211,7 @@ def _show_recent(recent: list[Summary], everything: bool) -> None:
         return
     shown = recent
     if not everything:
-        # Talk alone must not push the night's work off the screen.
+        # Sessions that only talked must not push those that changed files off the screen.
         with_work_first = sorted(recent, key=lambda each: not (each.files or each.commits))
         shown = sorted(with_work_first[:_ROWS], key=lambda each: -each.session.updated_at)
     heading = plural(len(recent), "session")
@@ -219,12 +222,13 @@ def _show_recent(recent: list[Summary], everything: bool) -> None:
 
 
 def _section(title: str, rows: Sequence[_StatusLine], everything: bool, most: int = _ROWS) -> None:
+    """Print a title beside its rows: at most `most` of them, unless `everything` is wanted."""
     shown = list(rows if everything else rows[:most])
     if len(rows) > len(shown):
         shown.append(_StatusLine(f"and {len(rows) - len(shown):,} more: see `status --all`"))
-    room = screen_width(everything) - _TITLE_WIDTH - 1
+    text_width = screen_width(everything) - _TITLE_WIDTH - 1
     for row in shown:
-        whole = flat(row.whole)
-        text = whole + fit(row.rest, room - cell_len(whole))
+        start = flat(row.start)
+        text = start + fit(row.rest, text_width - cell_len(start))
         write(f"{styled(title.ljust(_TITLE_WIDTH), BOLD)} {text}\n")
         title = ""

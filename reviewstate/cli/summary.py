@@ -21,36 +21,19 @@ _WIDEST_PROJECT = 24
 _COMMITS = 2
 
 
-class Headlines:
-    """The first line of each of some sessions, aligned: when, which host, where, and the task."""
-
-    def __init__(self, sessions: Sequence[Session], width: int) -> None:
-        self.width = width
-        self.host_width = min(_WIDEST_HOST, max(cell_len(each.host or "-") for each in sessions))
-        widest = max(cell_len(_project(each)) for each in sessions)
-        self.project_width = min(widest, _WIDEST_PROJECT, width // 6)
-
-    def of(self, session: Session, running: bool, task: str) -> str:
-        """Return one session's line."""
-        age = "running" if running else ago(session.updated_at, clock.now())
-        columns = [
-            padded(age, _AGE_WIDTH),
-            padded(fit(session.host or "-", self.host_width), self.host_width),
-            padded(fit(_project(session), self.project_width), self.project_width),
-        ]
-        start = GAP.join(columns) + GAP
-        return start + styled(fit(task or "(no title)", self.width - cell_len(start)), BOLD)
-
-
 def describe_listed(sessions: Sequence[tuple[Session, bool]]) -> str:
-    """Return a headline for each session and whether it runs, over its id, name and state."""
+    """Describe sessions for `session list`: a headline each, over its id, name and state.
+
+    Each session comes with whether it is running.
+    """
     width = screen_width()
-    headlines = Headlines([session for session, _ in sessions], width)
+    headlines = _Headlines([session for session, _ in sessions], width)
     lines = []
     for session, running in sessions:
         lines.append(headlines.of(session, running, one_line(session.title or session.brief)))
         facts = [session.id, session.name or ""]
-        if session.state != "editing":  # which a host's session stays, long after it has ended
+        # `editing` tells nothing: a host's session keeps that state long after it has ended.
+        if session.state != "editing":
             facts.append(session.state)
         if session.archived_at:
             facts.append("archived")
@@ -63,7 +46,7 @@ def describe_listed(sessions: Sequence[tuple[Session, bool]]) -> str:
 def describe_recent(summaries: Sequence[Summary], everything: bool) -> str:
     """Return a headline for each session, over what it did. With `everything`, cut nothing."""
     width = screen_width(everything)
-    headlines = Headlines([each.session for each in summaries], width)
+    headlines = _Headlines([each.session for each in summaries], width)
     lines = []
     for each in summaries:
         lines.append(headlines.of(each.session, each.running, each.task))
@@ -86,27 +69,48 @@ def describe_size(summary: Summary) -> str:
     return f"{files} +{added:,} -{removed:,}"
 
 
-def _work(summary: Summary, room: int, everything: bool) -> list[str]:
+class _Headlines:
+    """The first line of each of some sessions, aligned: when, which host, where, and the task."""
+
+    def __init__(self, sessions: Sequence[Session], width: int) -> None:
+        self.width = width
+        self.host_width = min(_WIDEST_HOST, max(cell_len(each.host or "-") for each in sessions))
+        widest = max(cell_len(_project(each)) for each in sessions)
+        self.project_width = min(widest, _WIDEST_PROJECT, width // 6)
+
+    def of(self, session: Session, running: bool, task: str) -> str:
+        """Return one session's line."""
+        age = "running" if running else ago(session.updated_at, clock.now())
+        columns = [
+            padded(age, _AGE_WIDTH),
+            padded(fit(session.host or "-", self.host_width), self.host_width),
+            padded(fit(_project(session), self.project_width), self.project_width),
+        ]
+        start = GAP.join(columns) + GAP
+        return start + styled(fit(task or "(no title)", self.width - cell_len(start)), BOLD)
+
+
+def _work(summary: Summary, width: int, everything: bool) -> list[str]:
     facts = [summary.session.name or summary.session.id]
     if summary.tokens.total:
         facts.append(f"{rounded(summary.tokens.total)} tokens")
     if summary.gate:
         facts.append(f"gate: {summary.gate.text}")
-    lines = flowed(facts, room)
+    lines = flowed(facts, width)
     if summary.files:
-        lines.append(_files(summary, room))
+        lines.append(_files(summary, width))
     commits = summary.commits if everything else summary.commits[-_COMMITS:]
     for commit in reversed(commits):
-        lines.append(fit(f"commit {describe_commit(commit)}", room))
+        lines.append(fit(f"commit {describe_commit(commit)}", width))
     if len(summary.commits) > len(commits):
         lines.append(f"and {plural(len(summary.commits) - len(commits), 'earlier commit')}")
     return lines
 
 
-def _files(summary: Summary, room: int) -> str:
-    largest_first = sorted(summary.files, key=lambda file: -file.added - file.removed)
+def _files(summary: Summary, width: int) -> str:
+    largest_first = sorted(summary.files, key=lambda file: file.added + file.removed, reverse=True)
     names = ", ".join(file.path for file in largest_first)
-    return fit(f"{describe_size(summary)}: {names}", room)
+    return fit(f"{describe_size(summary)}: {names}", width)
 
 
 def _project(session: Session) -> str:

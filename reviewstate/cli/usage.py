@@ -12,8 +12,7 @@ from rich.cells import cell_len, set_cell_size
 from reviewstate.cli.layout import GAP
 from reviewstate.cli.options import Invocation, Json
 from reviewstate.cli.output import BOLD, DIM, show_json, styled, table, warn, write
-from reviewstate.reports import usage as commands
-from reviewstate.reports.usage import Total, UsageTable, combined
+from reviewstate.reports.usage import Total, UsageTable, combined, total_usage
 from reviewstate.util.strings import list_names, one_line, plural, printable, rounded
 
 app = typer.Typer()
@@ -37,14 +36,14 @@ def usage(
     as_json: Json = False,
 ) -> None:
     """Total the tokens that agents used, and estimate their cost."""
-    found = commands.usage(ctx.obj, by, since)
+    found = total_usage(ctx.obj, by, since)
     if as_json:
         show_json(found.totals)
     else:
-        show_usage(found)
+        _show_usage(found)
 
 
-def show_usage(usage: UsageTable) -> None:
+def _show_usage(usage: UsageTable) -> None:
     """Print a row for each total, and their sum."""
     if not usage.totals:
         warn("no token usage is recorded for this time; `reviewstate import` reads past sessions")
@@ -58,25 +57,32 @@ def show_usage(usage: UsageTable) -> None:
 
 
 def _show_chart(usage: UsageTable, everything: Total) -> None:
-    columns = shutil.get_terminal_size().columns
+    """Print a header, then a label, figures and a bar for each total, and last the sums."""
+    screen_width = shutil.get_terminal_size().columns
     shown = usage.totals
-    rest = []
+    sums = [everything]
     if usage.by != "day" and len(shown) > _MOST_ROWS + 1:
         others = shown[_MOST_ROWS:]
-        rest.append(combined(others, key=plural(len(others), f"other {usage.by}")))
+        sums.insert(0, combined(others, key=plural(len(others), f"other {usage.by}")))
         shown = shown[:_MOST_ROWS]
-    sums = [*rest, everything]
-    labels = [usage.by, *_labels(usage, shown), *(row.key for row in sums)]
+
+    # The figures are never cut. The labels and the bars share the width that they leave.
     figures = _figures([*shown, *sums])
-    room = columns - len(figures[0]) - 2 * len(GAP)
-    labels, label_width = _fitted(labels, room - max(_NARROWEST_BAR, room // 4), usage.by)
-    bar_width = min(_WIDEST_BAR, room - label_width)
+    free_width = screen_width - len(figures[0]) - 2 * len(GAP)
+    kept_for_bars = max(_NARROWEST_BAR, free_width // 4)
+    labels = [usage.by, *_labels(usage, shown), *(row.key for row in sums)]
+    labels, label_width = _fitted(labels, free_width - kept_for_bars, usage.by)
+    bar_width = min(_WIDEST_BAR, free_width - label_width)
+
     largest = max(row.tokens.total for row in shown)
-    bars = ["", *(_bar(row.tokens.total, largest, bar_width) for row in shown), *[""] * len(sums)]
+    bars = [""]  # the header has no bar, and neither has a sum
+    bars += [_bar(row.tokens.total, largest, bar_width) for row in shown]
+    bars += [""] * len(sums)
+
     lines = [GAP.join(cells).rstrip() for cells in zip(labels, figures, bars, strict=True)]
-    for index in (0, -1):
-        lines[index] = styled(lines[index], BOLD)
-    lines += [styled(line, DIM) for line in textwrap.wrap(_footnote(everything), columns)]
+    lines[0] = styled(lines[0], BOLD)
+    lines[-1] = styled(lines[-1], BOLD)
+    lines += [styled(line, DIM) for line in textwrap.wrap(_footnote(everything), screen_width)]
     write("\n".join(lines) + "\n")
 
 
@@ -107,10 +113,10 @@ def _short_ids(ids: list[str], among: list[str]) -> list[str]:
     return [each[:length] for each in ids]
 
 
-def _fitted(labels: list[str], room: int, by: str) -> tuple[list[str], int]:
+def _fitted(labels: list[str], max_width: int, by: str) -> tuple[list[str], int]:
     """Cut and pad the labels to one width, and return it too. A path loses its start."""
     labels = [one_line(printable(label), 4096) for label in labels]
-    width = min(max(map(cell_len, labels)), max(room, len("2026-03-31")))
+    width = min(max(map(cell_len, labels)), max(max_width, len("2026-03-31")))
     fitted = []
     for label in labels:
         if cell_len(label) <= width:
@@ -124,7 +130,9 @@ def _fitted(labels: list[str], room: int, by: str) -> tuple[list[str], int]:
 
 def _figures(rows: list[Total]) -> list[str]:
     """Return the headers and each row's numbers, aligned to the right."""
-    cells = [_SHORT_HEADERS, *((*map(rounded, row.tokens), _cost(row)) for row in rows)]
+    cells = [list(_SHORT_HEADERS)]
+    for row in rows:
+        cells.append([*map(rounded, row.tokens), _cost(row)])
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return [GAP.join(map(str.rjust, line, widths)) for line in cells]
 
@@ -143,7 +151,8 @@ def _cost(row: Total) -> str:
 def _bar(value: int, largest: int, width: int) -> str:
     if width < 1 or not value:
         return ""
-    full, part = divmod(max(1, value * width * 8 // largest), 8)
+    eighths = max(1, value * width * 8 // largest)
+    full, part = divmod(eighths, 8)
     return "█" * full + _EIGHTHS[part]
 
 

@@ -1,1 +1,1 @@
-"""The MCP server."""
+"""The MCP server: `server` declares the tools, and `tools` and `history` do their work."""

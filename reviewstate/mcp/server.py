@@ -41,7 +41,7 @@ class Server(MCPServer[Any]):
         super().__init__(
             "reviewstate", version=__version__, instructions=_INSTRUCTIONS, log_level="ERROR"
         )
-        self._commands = context
+        self._context = context
         self._wire = Wire(context)
         for tool in (self.who, self.search, self.conversation, self.brief, self.blame):
             self.add_tool(tool, annotations=_READS, structured_output=False)
@@ -96,9 +96,8 @@ class Server(MCPServer[Any]):
         self, call: ToolRequest, text: str, all_projects: bool = False, limit: int = 20
     ) -> str:
         """Search what agents said and did in this project, and their mail."""
-        return await self._run(
-            call, lambda tools: tools.search(text, all_projects, max(1, min(limit, _MOST_HITS)))
-        )
+        limit = max(1, min(limit, _MOST_HITS))
+        return await self._run(call, lambda tools: tools.search(text, all_projects, limit))
 
     async def conversation(
         self, call: ToolRequest, session: str, start: int = 1, all_projects: bool = False
@@ -119,10 +118,11 @@ class Server(MCPServer[Any]):
         return await self._run(call, lambda tools: tools.blame(file, start, all_projects))
 
     async def _run(self, call: ToolRequest, action: Callable[[Tools], str]) -> str:
+        """Run a tool in a worker thread, as the session that called it."""
         session = _caller_of(call)
 
         def work() -> str:
-            return action(Tools(self._commands, self._wire, session))
+            return action(Tools(self._context, self._wire, session))
 
         try:
             return await anyio.to_thread.run_sync(work, abandon_on_cancel=True)
@@ -132,7 +132,8 @@ class Server(MCPServer[Any]):
 
 def _caller_of(call: ToolRequest) -> str | None:
     """Return the session that the host names in a call, if it names one."""
-    # Set by a plugin that can add no metadata, and writes this argument over the model's.
+    # A host's plugin that cannot add metadata puts the session in an argument of this name,
+    # and overwrites any value that the model gave it.
     argument = os.environ.get("REVIEWSTATE_SESSION_ARGUMENT")
     if argument:
         arguments = as_object(call.request_context.params).get("arguments")

@@ -7,24 +7,27 @@ from reviewstate.caller import find_caller
 from reviewstate.config import paths
 from reviewstate.context import Context
 from reviewstate.mail import send
-from reviewstate.mail.delivery import Delivery, framed, take_framed
+from reviewstate.mail.delivery import framed, take_framed
 from reviewstate.mcp import history
-from reviewstate.mcp.history import Reach
+from reviewstate.mcp.access import ProjectAccess
 from reviewstate.mcp.wire import Wire
-from reviewstate.model.records import USER, Envelope, as_json
+from reviewstate.model.records import USER, as_json
 from reviewstate.reports import status
 from reviewstate.secrets.scan import redact
 from reviewstate.util import limits
 from reviewstate.util.errors import InputError
 
-# Of each session in `who`: all of them could crowd the model's context.
-_FILES = 20
+# `who` lists only some of a session's files, since all could crowd the model's context.
+_FILES_PER_SESSION = 20
 
 _READ_BYTES = 32 * limits.KIB
 
 
 class Tools:
-    """The tools, for one call. No store stays open, so a restore cannot strand the server."""
+    """The tools, as one call of one session sees them.
+
+    No store stays open between calls, so the server goes on working after `db restore`.
+    """
 
     def __init__(self, context: Context, wire: Wire, session: str | None) -> None:
         if not session:
@@ -35,12 +38,16 @@ class Tools:
 
     def who(self) -> str:
         """List the running sessions, marking the caller's. Other projects' work is left out."""
-        reach = Reach(self._context)
+        access = ProjectAccess(self._context)
         listed = []
         for session in status.running_sessions(self._context):
-            is_near = session.cwd is not None and paths.project_of(session.cwd) == reach.project
-            if is_near or reach.may_widen:
-                session = session._replace(task=redact(session.task), files=session.files[:_FILES])
+            is_same_project = (
+                session.cwd is not None and paths.project_of(session.cwd) == access.project
+            )
+            if is_same_project or access.may_read_all:
+                session = session._replace(
+                    task=redact(session.task), files=session.files[:_FILES_PER_SESSION]
+                )
             else:
                 session = session._replace(cwd=None, task="", branch=None, files=())
             listed.append(as_json(session) | {"you": session.id == self._context.caller})
@@ -68,15 +75,18 @@ class Tools:
             sender=self._session(),
             cancelled=cancelled,
         )
-        text = frame(self._context, answer)
+        with self._context.open_store() as store, store.read() as tx:
+            text = framed(tx, [answer], _READ_BYTES)[0]
         self._wire.expect(text, [answer], counts_hop=False)
         return text
 
     def read(self, mail_id: str | None) -> str:
-        """Return the caller's unread mail, or the whole of one envelope."""
+        """Return as much unread mail as fits in one response, or the whole of one envelope."""
+        session = self._session()
         if mail_id is not None:
-            return whole_envelope(self._context, self._session(), mail_id)
-        unread = claim_unread(self._context, self._session())
+            return self._whole_envelope(session, mail_id)
+        with self._context.open_store() as store, store.transaction() as tx:
+            unread = take_framed(tx, tx.mail.mailbox(session), _READ_BYTES)
         if not unread.mail:
             return "No unread mail."
         self._wire.expect(unread.text, unread.mail)
@@ -93,11 +103,20 @@ class Tools:
 
     def conversation(self, session: str, start: int, all_projects: bool) -> str:
         """Return a page of a session's transcript."""
-        return _json(history.conversation(self._context, session, start, all_projects))
+        return _json(history.conversation_page(self._context, session, start, all_projects))
 
     def blame(self, file: str, start: int, all_projects: bool) -> str:
         """Name the turns behind a file's lines."""
-        return _json(history.blame(self._context, file, start, all_projects))
+        return _json(history.blamed_ranges(self._context, file, start, all_projects))
+
+    def _whole_envelope(self, session: str, mail_id: str) -> str:
+        """Return the full text of an envelope that the session sent or received."""
+        with self._context.open_store() as store, store.transaction() as tx:
+            address = tx.mail.mailbox(session)
+            envelope = tx.mail.show(mail_id)
+            if address not in (envelope.to, envelope.sender):
+                raise InputError(f"envelope {mail_id} is not this session's")
+            return framed(tx, [envelope], 2 * limits.MAIL_BODY)[0]
 
     def _session(self) -> str:
         caller = self._context.caller
@@ -110,25 +129,3 @@ class Tools:
 
 def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
-
-
-def claim_unread(context: Context, session: str) -> Delivery:
-    """Claim as much unread mail as fits in one response. The caller confirms it once it is out."""
-    with context.open_store() as store, store.transaction() as tx:
-        return take_framed(tx, tx.mail.mailbox(session), _READ_BYTES)
-
-
-def whole_envelope(context: Context, session: str, mail_id: str) -> str:
-    """Return the full text of an envelope that the session sent or received."""
-    with context.open_store() as store, store.transaction() as tx:
-        address = tx.mail.mailbox(session)
-        envelope = tx.mail.show(mail_id)
-        if address not in (envelope.to, envelope.sender):
-            raise InputError(f"envelope {mail_id} is not this session's")
-        return framed(tx, [envelope], 2 * limits.MAIL_BODY)[0]
-
-
-def frame(context: Context, envelope: Envelope) -> str:
-    """Return an envelope's text, cut to fit in one response."""
-    with context.open_store() as store, store.read() as tx:
-        return framed(tx, [envelope], _READ_BYTES)[0]

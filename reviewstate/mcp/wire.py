@@ -16,7 +16,10 @@ class _Pending(NamedTuple):
 
 
 class Wire(io.BytesIO):
-    """Writes to descriptor 1, and has no `fileno`, so that nothing can write around it."""
+    """A stand-in for stdout that sees every response go out.
+
+    It writes to descriptor 1 itself and has no `fileno`, so that nothing can write around it.
+    """
 
     def __init__(self, context: Context) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""The review-pass cache."""
+"""The `cache` commands: recording that a review passed, and looking that up."""
 
 from typing import Any
 

@@ -35,6 +35,7 @@ def append(
             )
             hops = tx.presence.run(tx.sessions.show(name).id).hops
         if hops and kind == "user":
+            # Finding the caller loads every host, which most entries can do without.
             from reviewstate.caller import reset_hops_for_person
 
             reset_hops_for_person(store, name)

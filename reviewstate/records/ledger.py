@@ -39,6 +39,7 @@ def list_findings(context: Context, session: str | None, limit: int | None) -> P
     with context.open_store() as store:
         name = context.session(store, session)
         with store.read() as tx:
+            # The `--idle` that the ledger was recorded with may be longer than the config's.
             if tx.ledger.has_time_left(tx.sessions.show(name).id):
                 idle = "never"
             return first(tx.ledger.show(name, idle=idle), limit)
@@ -67,11 +68,12 @@ def dismiss(
     session: str | None = None,
 ) -> Dismissal:
     """Dismiss a finding in the project of `session`, else in that of the working directory."""
-    from reviewstate.caller import require_person
+    from reviewstate.caller import require_person  # not needed by `ledger record`
 
     with context.open_store() as store:
         require_person(store, "dismiss a finding")
-        session = session and context.session(store, session)
+        if session:
+            session = context.session(store, session)
         with store.transaction() as tx:
             project = None
             if session:

@@ -1,15 +1,18 @@
-"""Creating, listing and changing sessions."""
+"""Creating, listing and changing sessions.
+
+The code for draft modules and for deleting is imported where it is used: it is slow to
+load, and `session list` and `session show` rarely need it.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from reviewstate.checkpoints.drafts.approval import ModuleDetails, module_details
-from reviewstate.checkpoints.layout import workspace_of
 from reviewstate.config import paths
 from reviewstate.config.load import Config
-from reviewstate.context import Context, project_named, require_host
+from reviewstate.context import Context
 from reviewstate.model.handoff import NextTurn, next_turn
 from reviewstate.model.records import STATES, Session
+from reviewstate.reports.filters import project_named, require_host
 from reviewstate.reports.summary import Summary, summarise
 from reviewstate.store.database import Store
 from reviewstate.store.repositories.sessions import Selection, Sessions, edited
@@ -20,8 +23,13 @@ from reviewstate.util.jsontext import Object
 from reviewstate.util.paging import Page, first, one_more
 from reviewstate.util.times import parse_moment
 
+if TYPE_CHECKING:
+    from reviewstate.checkpoints.drafts.approval import ModuleDetails
+
 RUNNING = "running"
-LISTED_STATES = (RUNNING, *STATES[:-1])
+# Only `delete` gives a session the state `deleted`, and such a session is never listed.
+SETTABLE_STATES = tuple(state for state in STATES if state != "deleted")
+LISTED_STATES = (RUNNING, *SETTABLE_STATES)
 
 
 class Fields(NamedTuple):
@@ -62,7 +70,7 @@ class SessionSummary(NamedTuple):
 
     session: Session
     workspace: str | None
-    modules: list[ModuleDetails]
+    modules: list["ModuleDetails"]
     running: bool
 
     def to_json(self) -> Object:
@@ -108,14 +116,19 @@ def create(
     context: Context, session_id: str | None, fields: Fields, *, modules: Sequence[str] = ()
 ) -> SessionDetails:
     """Create a session in the working directory. Each of `modules` is `ID` or `ID=DIR`."""
+    from reviewstate.checkpoints.drafts.modules import create_with_modules, parse_request
+    from reviewstate.checkpoints.setup import set_up_drafts
+
     given = fields._replace(cwd=paths.cwd()).given()
     with context.open_store() as store:
         if modules:
-            session = _create_with_modules(context, store, session_id, given, modules)
+            requests = [parse_request(module) for module in modules]
+            session = create_with_modules(store, session_id, given, requests)
+            set_up_drafts(context, store, session.id)
         else:
             with store.transaction() as tx:
                 session = tx.sessions.create(session_id, **given)
-        return session_details(store, context.config(), session)
+        return _details(store, context.config(), session)
 
 
 def list_sessions(
@@ -132,28 +145,8 @@ def list_sessions(
             else:
                 found = tx.sessions.selected(selection, one_more(limit))
         page = first(found, limit)
-        summaries = [session_summary(store, config, session) for session in page.items]
+        summaries = [_summary(store, config, session) for session in page.items]
     return Page(summaries, page.cut_at)
-
-
-def _selection(tx: Transaction, filters: SessionFilters) -> Selection:
-    if filters.state is not None:
-        require_choice("the state", filters.state, LISTED_STATES)
-    since, project = 0, None
-    if filters.since is not None:
-        since = parse_moment(filters.since, clock.now())
-    if filters.project is not None:
-        project = project_named(tx, filters.project)
-    if filters.host is not None:
-        require_host(tx, filters.host)
-    return Selection(
-        since=since,
-        project=project,
-        host=filters.host,
-        state=filters.state,
-        archived=filters.archived,
-        subagents=filters.subagents,
-    )
 
 
 def show(context: Context, name: str) -> SessionDetails:
@@ -162,7 +155,7 @@ def show(context: Context, name: str) -> SessionDetails:
         name = context.session(store, name)
         with store.read() as tx:
             session = tx.sessions.show(name)
-        return session_details(store, context.config(), session)
+        return _details(store, context.config(), session)
 
 
 def update(
@@ -174,17 +167,21 @@ def update(
     modules: Sequence[str] = (),
 ) -> SessionDetails:
     """Change a session's fields, and add to its resume ids and its modules."""
+    from reviewstate.checkpoints.drafts.modules import add_modules, parse_request
+    from reviewstate.checkpoints.setup import set_up_drafts
+
     given = fields.given()
     with context.open_store() as store:
         name = context.session(store, name)
         if modules:
             with store.read() as tx:  # a bad field must be refused before a module is added
                 edited(tx.sessions.show(name), given)
-            _add_modules(context, store, name, modules)
+            add_modules(store, name, [parse_request(module) for module in modules])
+            set_up_drafts(context, store, context.session_id(store, name))
         with store.transaction() as tx:
             merged = {**tx.sessions.show(name).resume_ids, **resume_ids}
             session = tx.sessions.update(name, **given, resume_ids=merged)
-        return session_details(store, context.config(), session)
+        return _details(store, context.config(), session)
 
 
 def archive(context: Context, name: str) -> SessionDetails:
@@ -205,7 +202,8 @@ def restore(context: Context, name: str) -> SessionDetails:
 def accept(context: Context, name: str) -> SessionDetails:
     """Record that a session's work was taken out, and warn of each draft that was not."""
     from reviewstate.caller import require_person
-    from reviewstate.checkpoints.drafts import approval, modules
+    from reviewstate.checkpoints.drafts import approval
+    from reviewstate.checkpoints.drafts.modules import is_applied
 
     with context.open_store() as store:
         name = context.session(store, name)
@@ -214,12 +212,12 @@ def accept(context: Context, name: str) -> SessionDetails:
         with store.read() as tx:
             drafts = tx.workspaces.modules(session.id)
         for module in drafts:
-            if not modules.is_applied(store, session.id, module):
+            if not is_applied(store, session.id, module):
                 context.warn(
                     f"the draft of {module.id} is not applied to {module.source or 'the project'} "
                     "yet, so prune keeps it until it is"
                 )
-        return session_details(store, context.config(), session)
+        return _details(store, context.config(), session)
 
 
 def delete(context: Context, name: str, *, purge: bool = False) -> SessionDetails:
@@ -231,7 +229,28 @@ def delete(context: Context, name: str, *, purge: bool = False) -> SessionDetail
         session, problems = delete_session(store, name, purge)
         for problem in problems:
             context.warn(problem)
-        return session_details(store, context.config(), session)
+        return _details(store, context.config(), session)
+
+
+def _selection(tx: Transaction, filters: SessionFilters) -> Selection:
+    if filters.state is not None:
+        require_choice("the state", filters.state, LISTED_STATES)
+    since = 0
+    project = None
+    if filters.since is not None:
+        since = parse_moment(filters.since, clock.now())
+    if filters.project is not None:
+        project = project_named(tx, filters.project)
+    if filters.host is not None:
+        require_host(tx, filters.host)
+    return Selection(
+        since=since,
+        project=project,
+        host=filters.host,
+        state=filters.state,
+        archived=filters.archived,
+        subagents=filters.subagents,
+    )
 
 
 def _change(
@@ -241,36 +260,20 @@ def _change(
         name = context.session(store, name)
         with store.transaction() as tx:
             session = change(tx.sessions, name)
-        return session_details(store, context.config(), session)
+        return _details(store, context.config(), session)
 
 
-def _create_with_modules(
-    context: Context, store: Store, session_id: str | None, fields: Object, modules: Sequence[str]
-) -> Session:
-    from reviewstate.checkpoints.drafts.modules import create_with_modules, parse_request
-    from reviewstate.checkpoints.setup import set_up_drafts
-
-    requests = [parse_request(module) for module in modules]
-    session = create_with_modules(store, session_id, fields, requests)
-    set_up_drafts(context, store, session.id)
-    return session
-
-
-def _add_modules(context: Context, store: Store, name: str, modules: Sequence[str]) -> None:
-    from reviewstate.checkpoints.drafts.modules import add_modules, parse_request
-    from reviewstate.checkpoints.setup import set_up_drafts
-
-    add_modules(store, name, [parse_request(module) for module in modules])
-    set_up_drafts(context, store, context.session_id(store, name))
-
-
-def session_summary(store: Store, config: Config, session: Session) -> SessionSummary:
+def _summary(store: Store, config: Config, session: Session) -> SessionSummary:
     """Look up a session's workspace and modules."""
     with store.read() as tx:
         modules = tx.workspaces.modules(session.id)
         running = tx.presence.running(session.id) is not None
     if not modules:
         return SessionSummary(session, workspace=None, modules=[], running=running)
+
+    from reviewstate.checkpoints.drafts.approval import module_details
+    from reviewstate.checkpoints.layout import workspace_of
+
     return SessionSummary(
         session,
         workspace=workspace_of(store, session.id),
@@ -279,9 +282,9 @@ def session_summary(store: Store, config: Config, session: Session) -> SessionSu
     )
 
 
-def session_details(store: Store, config: Config, session: Session) -> SessionDetails:
+def _details(store: Store, config: Config, session: Session) -> SessionDetails:
     """Look up a session's summary, its work and its next turn."""
-    summary = session_summary(store, config, session)
+    summary = _summary(store, config, session)
     with store.read() as tx:
         handoffs = tx.chat.open_handoffs(session.id)
     work = summarise(store, session)

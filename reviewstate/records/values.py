@@ -1,4 +1,4 @@
-"""Per-session state for users' own hooks."""
+"""`session set`, `get`, `incr` and `unset`: per-session state for users' own hooks."""
 
 from typing import Any, NamedTuple
 

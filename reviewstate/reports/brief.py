@@ -16,16 +16,16 @@ from reviewstate.util.markdown import fenced, quoted
 from reviewstate.util.strings import byte_length, cut, one_line, plural, printable
 from reviewstate.util.times import iso
 
-_BYTES = 8000
+_TOTAL_BYTES = 8000
 # The most that each part may take. The later instructions get all that these leave.
-_TASK = 2000
-_FILES = 800
-_COMMITS = 400
-_FINDINGS = 1100
-_HANDOFF = 800
-_ANSWER = 1200
-_SHORTEST_INSTRUCTION = 300
-_HEADINGS = 150
+_TASK_BYTES = 2000
+_FILES_BYTES = 800
+_COMMITS_BYTES = 400
+_FINDINGS_BYTES = 1100
+_HANDOFF_BYTES = 800
+_ANSWER_BYTES = 1200
+_SHORTEST_INSTRUCTION_BYTES = 300
+_HEADINGS_BYTES = 150
 
 
 def brief(context: Context, session: str | None) -> str:
@@ -38,31 +38,31 @@ def brief(context: Context, session: str | None) -> str:
         if presence:
             config = load_config(paths.workspace_root(directory or "/"), context.chosen_config)
             catch_up_with(store, config, presence)
-        return write_brief(store, session_id)
+        return _from_store(store, session_id)
 
 
-def write_brief(store: Store, session_id: str) -> str:
+def _from_store(store: Store, session_id: str) -> str:
     """Write the brief from what is stored. No model is asked."""
     with store.read() as tx:
         session = tx.sessions.show(session_id)
-        prompts = tx.chat.prompts(session_id, longest=2 * _BYTES)
+        prompts = tx.chat.prompts(session_id, longest=2 * _TOTAL_BYTES)
         handoffs = tx.chat.open_handoffs(session_id)
     summary = summarise(store, session)
     task = summary.session.brief
     if not task and prompts:
         task = prompts.pop(0).text
-    opening = _heading(summary) + _section("Task", _quotation(task or summary.task, _TASK))
+    opening = _heading(summary) + _section("Task", _quotation(task or summary.task, _TASK_BYTES))
     files = [f"{file.path} +{file.added} -{file.removed}" for file in summary.files]
     commits = [f"{commit.id[:10]} {commit.subject}" for commit in reversed(summary.commits)]
     rest = [
-        _section("Files changed", _listing(files, _FILES)),
-        _section("Commits, newest first", _listing(commits, _COMMITS)),
+        _section("Files changed", _listing(files, _FILES_BYTES)),
+        _section("Commits, newest first", _listing(commits, _COMMITS_BYTES)),
         _section("Open findings", _findings(open_changes_of(store, session_id))),
         _section("Handoff", _handoff(handoffs)),
-        _section("Last answer", _quotation(summary.last_answer or "", _ANSWER)),
+        _section("Last answer", _quotation(summary.last_answer or "", _ANSWER_BYTES)),
     ]
-    room = _BYTES - _HEADINGS - byte_length("".join([opening, *rest]))
-    later = _section("Later instructions, oldest first", _instructions(prompts, room))
+    byte_budget = _TOTAL_BYTES - _HEADINGS_BYTES - byte_length("".join([opening, *rest]))
+    later = _section("Later instructions, oldest first", _instructions(prompts, byte_budget))
     return "".join([opening, later, *rest])
 
 
@@ -89,27 +89,28 @@ def _section(title: str, body: str) -> str:
     return f"\n## {title}\n\n{body}\n"
 
 
-def _quotation(text: str, room: int) -> str:
+def _quotation(text: str, byte_budget: int) -> str:
     """Quote the start of a text, so that none of it can pass for a part of the brief."""
-    text = printable(redact(text[: 2 * _BYTES])).strip()
+    text = printable(redact(text[: 2 * _TOTAL_BYTES])).strip()
     if not text:
         return ""
-    size = room
+    size = byte_budget
     while True:
         written = quoted(cut(text, size))
         length = byte_length(written)
-        if length <= room:
+        if length <= byte_budget:
             return written
         # Quoting lengthens the text, so try again with as much less, or at least a tenth.
-        size = min(size * room // length, size * 9 // 10)
+        size = min(size * byte_budget // length, size * 9 // 10)
 
 
-def _listing(lines: Sequence[str], room: int) -> str:
+def _listing(lines: Sequence[str], byte_budget: int) -> str:
+    """Put as many lines as fit in a code block, and count the rest."""
     shown: list[str] = []
     for line in lines:
         text = one_line(redact(line), 300)
-        room -= byte_length(text) + 1
-        if room < 0:
+        byte_budget -= byte_length(text) + 1
+        if byte_budget < 0:
             shown.append(f"and {len(lines) - len(shown):,} more")
             break
         shown.append(text)
@@ -118,21 +119,22 @@ def _listing(lines: Sequence[str], room: int) -> str:
     return fenced("\n".join(shown))
 
 
-def _instructions(prompts: list[Entry], room: int) -> str:
-    """Share the room fairly among as many of the newest as it can hold."""
+def _instructions(prompts: list[Entry], byte_budget: int) -> str:
+    """Quote as many of the newest prompts as fit, sharing the budget fairly among them."""
     kept: list[str] = []
     needed = 0
     for prompt in reversed(prompts):
-        needed += byte_length(_quotation(prompt.text, _SHORTEST_INSTRUCTION)) + 2
-        if needed > room:
+        needed += byte_length(_quotation(prompt.text, _SHORTEST_INSTRUCTION_BYTES)) + 2
+        if needed > byte_budget:
             break
         kept.insert(0, prompt.text)
     quotations = [""] * len(kept)
+    # What a short prompt leaves of its share goes to the longer ones.
     shortest_first = sorted(range(len(kept)), key=lambda index: byte_length(kept[index]))
     for done, index in enumerate(shortest_first):
-        share = max(room // (len(kept) - done) - 2, _SHORTEST_INSTRUCTION)
+        share = max(byte_budget // (len(kept) - done) - 2, _SHORTEST_INSTRUCTION_BYTES)
         quotations[index] = _quotation(kept[index], share)
-        room -= byte_length(quotations[index]) + 2
+        byte_budget -= byte_length(quotations[index]) + 2
     if len(kept) < len(prompts):
         quotations.insert(0, f"Left out: {plural(len(prompts) - len(kept), 'earlier one')}.")
     return "\n\n".join(filter(None, quotations))
@@ -147,7 +149,7 @@ def _findings(changes: Sequence[OpenChange]) -> str:
                 lines.append(f"The agent objected: {change.objections[finding.fingerprint]}")
         if not change.findings:
             lines.append(f"Not reviewed yet: {', '.join(change.files)}")
-    return _listing(lines, _FINDINGS)
+    return _listing(lines, _FINDINGS_BYTES)
 
 
 def _handoff(handoffs: Sequence[Object]) -> str:
@@ -155,4 +157,5 @@ def _handoff(handoffs: Sequence[Object]) -> str:
         return ""
     last = handoffs[-1]
     keys = ("kind", "role", "module", "reason", "prompt")
-    return _quotation("\n\n".join(f"{key}: {last[key]}" for key in keys if last.get(key)), _HANDOFF)
+    paragraphs = [f"{key}: {last[key]}" for key in keys if last.get(key)]
+    return _quotation("\n\n".join(paragraphs), _HANDOFF_BYTES)

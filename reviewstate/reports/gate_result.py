@@ -68,7 +68,8 @@ def gate_result(
     if any(review.silenced for review in reviews if review.reason in CLOSING):
         return result._replace(result=SILENCED_FINDINGS, text="findings went away without a fix")
     gap = _what_went_unchecked(reviews, turns, edits)
-    if any(at > last.at for at in (*unrecorded, *(edit.at for edit in edits))):
+    edit_times = [*unrecorded, *(edit.at for edit in edits)]
+    if any(at > last.at for at in edit_times):
         gap = "later edits were not reviewed"
     if gap is None:
         return result
@@ -85,17 +86,21 @@ def nothing_left(at: int | None) -> GateResult:
 
 
 def _passed_by(reviews: Sequence[LoggedReview]) -> str | None:
-    """Each turn met only the reviewers that take its files."""
-    panels = [each.reviewer for each in reviews if each.reviewer and each.reason in PASSES]
-    names = dict.fromkeys(name for panel in panels for name in panel.split(", "))
-    return ", ".join(names) or None
+    """Name every reviewer that passed some turn, since each reviews only its own files."""
+    names = []
+    for review in reviews:
+        if review.reviewer and review.reason in PASSES:
+            names += review.reviewer.split(", ")
+    return ", ".join(dict.fromkeys(names)) or None
 
 
 def _what_went_unchecked(
     reviews: Sequence[LoggedReview], turns: Sequence[Turn], edits: Sequence[FileEdit]
 ) -> str | None:
+    """Say in a few words what no review covered, or return None if all was covered."""
     # What a turn changes is not in the record until it stops.
-    if turns and turns[-1].ended_at is None and turns[-1].started_at > reviews[-1].at:
+    is_mid_turn = bool(turns) and turns[-1].ended_at is None
+    if is_mid_turn and turns[-1].started_at > reviews[-1].at:
         return "the latest turn has not stopped"
     if any(edit.owed for edit in edits):
         return "some edits are still open"

@@ -24,7 +24,7 @@ def output_file(store: Store, path: str, stdout: Write) -> Iterator[BinaryIO]:
             with files.replacing(path) as file:
                 yield file
             return
-    # Output for a pipe is gathered first, so that a slow reader holds nothing of ours open.
+    # Output for a pipe is gathered first, so that a slow reader cannot keep the database open.
     with tempfile.TemporaryFile() as spool:
         yield spool
         store.close()

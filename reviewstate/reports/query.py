@@ -1,4 +1,7 @@
-"""What a person types into search is text, never syntax. This works out how to look for it."""
+"""Turning the text of a search into an index query, and finding its matches in a record.
+
+What a person types is always text, and never query syntax.
+"""
 
 import re
 import unicodedata
@@ -9,34 +12,12 @@ from reviewstate.store.words import is_unspaced, unaccented, uncoloured
 from reviewstate.util.errors import InputError
 from reviewstate.util.strings import clean
 
-_LONGEST = 2000
+_LONGEST_QUERY = 2000
 _SHORTEST_PREFIX = 4
-_BEFORE, _AFTER = 60, 110
-_SENTENCE_MARKS = "\"'`“”‘’?!,.;:()"  # noqa: RUF001
-
-
-class _Folding(dict[int, str]):
-    """Lower case without accents, one character for one, so that offsets carry over."""
-
-    def __missing__(self, code: int) -> str:
-        base = unicodedata.normalize("NFD", chr(code))[0]
-        if ord(base) >= 0x250:  # beyond Latin, a mark can make another letter
-            base = chr(code)
-        self[code] = unaccented(base).lower()[0].replace("ς", "\u03c3")
-        return self[code]
-
-
-_FOLDING = _Folding({0x2019: "'"})
-
-
-def _fold(text: str) -> str:
-    if text.isascii():
-        return text.lower()
-    return text.translate(_FOLDING)
-
-
-def _is_indexed(character: str) -> bool:
-    return unicodedata.category(character)[0] in "LN" and not is_unspaced(character)
+# The characters that a snippet shows around the first match.
+_CONTEXT_BEFORE = 60
+_CONTEXT_AFTER = 110
+_PUNCTUATION = "\"'`“”‘’?!,.;:()"  # noqa: RUF001
 
 
 class Snippet(NamedTuple):
@@ -47,24 +28,27 @@ class Snippet(NamedTuple):
 
 
 class Query:
-    """Every term must be there, with its punctuation, in any order."""
+    """The terms of a search. A record matches if it has each, with its punctuation."""
 
     def __init__(self, text: str, whole_numbers: bool = True) -> None:
-        if not text.strip() or len(text) > _LONGEST:
-            raise InputError(f"search for 1 to {_LONGEST:,} characters of text")
-        self.terms = list(dict.fromkeys(unicodedata.normalize("NFC", clean(text)).split()))
+        if not text.strip() or len(text) > _LONGEST_QUERY:
+            raise InputError(f"search for 1 to {_LONGEST_QUERY:,} characters of text")
+        words = unicodedata.normalize("NFC", clean(text)).split()
+        self.terms = list(dict.fromkeys(words))
         self._patterns = [_pattern(term, whole_numbers) for term in self.terms]
 
-    def without_sentence_marks(self) -> "Query":
+    def without_punctuation(self) -> "Query":
         """Make the query without the quotes and punctuation around its terms."""
-        terms = [term.removeprefix("./").strip(_SENTENCE_MARKS) or term for term in self.terms]
+        terms = [term.removeprefix("./").strip(_PUNCTUATION) or term for term in self.terms]
         return Query(" ".join(terms))
 
     def match(self, prefixes: bool) -> str:
         """Write the FTS5 expression, which is empty if the index holds nothing of any term."""
         text = unaccented(" ".join(self.terms))
+        # The index has no words for scripts that are written without spaces.
+        indexable = "".join(" " if is_unspaced(character) else character for character in text)
         phrases = []
-        for phrase in "".join(" " if is_unspaced(c) else c for c in text).split():
+        for phrase in indexable.split():
             if not any(map(_is_indexed, phrase)):
                 continue
             quoted = '"' + phrase.replace('"', '""') + '"'
@@ -76,13 +60,14 @@ class Query:
     @property
     def unindexed(self) -> str:
         """Find the longest stretch that the index cannot see, and that has one spelling."""
-        runs = (
-            "".join(run)
-            for term in self.terms
-            for indexed, run in groupby(term, _is_indexed)
-            if not indexed
-        )
-        return max((run for run in runs if "'" not in _fold(run)), key=len, default="")
+        runs = []
+        for term in self.terms:
+            for is_indexed, characters in groupby(term, _is_indexed):
+                run = "".join(characters)
+                # An apostrophe has two spellings, straight and curly.
+                if not is_indexed and "'" not in _fold(run):
+                    runs.append(run)
+        return max(runs, key=len, default="")
 
     @property
     def longest(self) -> str:
@@ -99,14 +84,42 @@ class Query:
             return None
         patterns = [_as_word(pattern, folded) for pattern in self._patterns]
         first = min(next(pattern.finditer(folded)).start() for pattern in patterns)
-        start = max(0, first - _BEFORE)
-        end = first + _AFTER + len(self.longest)
+        start = max(0, first - _CONTEXT_BEFORE)
+        end = first + _CONTEXT_AFTER + len(self.longest)
         shown = " ".join(text[start:end].split())
         if start:
             shown = "…" + shown
         if end < len(text):
             shown += "…"
         return Snippet(shown, _highlights(patterns, _fold(shown)))
+
+
+class _Folding(dict[int, str]):
+    """A table for `str.translate` that lowers the case and drops accents, filled on demand.
+
+    It maps one character to one, so an offset in the result is also one in the original.
+    """
+
+    def __missing__(self, code: int) -> str:
+        base = unicodedata.normalize("NFD", chr(code))[0]
+        if ord(base) >= 0x250:  # beyond Latin, an accent can make a different letter
+            base = chr(code)
+        self[code] = unaccented(base).lower()[0].replace("ς", "\u03c3")
+        return self[code]
+
+
+# A curly apostrophe matches a straight one.
+_FOLDING = _Folding({0x2019: "'"})
+
+
+def _fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    return text.translate(_FOLDING)
+
+
+def _is_indexed(character: str) -> bool:
+    return unicodedata.category(character)[0] in "LN" and not is_unspaced(character)
 
 
 def _highlights(patterns: list[re.Pattern[str]], text: str) -> list[list[int]]:
@@ -122,6 +135,7 @@ def _highlights(patterns: list[re.Pattern[str]], text: str) -> list[list[int]]:
 
 
 def _pattern(term: str, whole_numbers: bool) -> re.Pattern[str]:
+    """Compile the pattern that finds a term in folded text, with any combining accents."""
     pattern = "[\u0300-\u036f]*+".join(map(re.escape, _fold(term)))
     if whole_numbers and not _may_be_prefix(term):
         if term[0].isdecimal():
@@ -132,7 +146,7 @@ def _pattern(term: str, whole_numbers: bool) -> re.Pattern[str]:
 
 
 def _as_word(pattern: re.Pattern[str], text: str) -> re.Pattern[str]:
-    """Where the term is also a word of its own, that is the place to show."""
+    """Narrow a pattern to whole words, if the text has the term as a word of its own."""
     word = re.compile(rf"(?<![^\W_]){pattern.pattern}(?![^\W_])")
     if word.search(text):
         return word
@@ -140,7 +154,10 @@ def _as_word(pattern: re.Pattern[str], text: str) -> re.Pattern[str]:
 
 
 def _may_be_prefix(term: str) -> bool:
-    """`invoice` may be `invoices`, but ticket 12 is not ticket 123."""
+    """Tell whether a term should also match the words that start with it.
+
+    `invoice` should find `invoices`, but ticket 12 is not ticket 123.
+    """
     if term.isdigit():
         return False
     if re.fullmatch("[0-9a-f]{7,}", term):  # a short hash

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reviewstate.context import Context, project_named, require_host
-from reviewstate.model.records import ENTRY_KINDS
+from reviewstate.context import Context
+from reviewstate.model.records import ENTRY_KINDS, Session
+from reviewstate.reports.filters import project_named, require_host
 from reviewstate.reports.query import Query, Snippet
 from reviewstate.store.database import Store
 from reviewstate.store.repositories.search import Candidate, Lookup, Scope
@@ -72,23 +73,6 @@ def search(
         return first(find(store, text, scope, limit + 1, inside_words), limit)
 
 
-def _scope(context: Context, store: Store, filters: SearchFilters) -> Scope:
-    now = clock.now()
-    scope = Scope(host=filters.host, kind=filters.kind)
-    if filters.session:
-        scope = scope._replace(session=context.session(store, filters.session))
-    if filters.since:
-        scope = scope._replace(since=parse_moment(filters.since, now))
-    if filters.until:
-        scope = scope._replace(until=parse_moment(filters.until, now, day_end=True))
-    with store.read() as tx:
-        if filters.host is not None:
-            require_host(tx, filters.host)
-        if filters.project is not None:
-            scope = scope._replace(project=project_named(tx, filters.project))
-    return scope
-
-
 def find(
     store: Store,
     text: str,
@@ -110,7 +94,26 @@ def find(
         finder = _Finder(tx, scope, limit, redacted)
         if inside_words:
             return finder.find(query, Lookup(match="", containing=query.longest, folding=True))
-        return [*_commits(tx, text.strip().lower(), scope), *finder.find_closest(query)][:limit]
+        hits = list(_commits(tx, text.strip().lower(), scope))
+        hits += finder.find_closest(query)
+        return hits[:limit]
+
+
+def _scope(context: Context, store: Store, filters: SearchFilters) -> Scope:
+    now = clock.now()
+    scope = Scope(host=filters.host, kind=filters.kind)
+    if filters.session:
+        scope = scope._replace(session=context.session(store, filters.session))
+    if filters.since:
+        scope = scope._replace(since=parse_moment(filters.since, now))
+    if filters.until:
+        scope = scope._replace(until=parse_moment(filters.until, now, day_end=True))
+    with store.read() as tx:
+        if filters.host is not None:
+            require_host(tx, filters.host)
+        if filters.project is not None:
+            scope = scope._replace(project=project_named(tx, filters.project))
+    return scope
 
 
 def _commits(tx: Transaction, prefix: str, scope: Scope) -> Iterator[Hit]:
@@ -120,14 +123,9 @@ def _commits(tx: Transaction, prefix: str, scope: Scope) -> Iterator[Hit]:
     for commit in tx.turns.commits(prefix):
         session = tx.sessions.show(commit.session)
         turn = tx.turns.get(commit.session, commit.turn)
-        facts = (
-            (scope.session, session.id),
-            (scope.host, session.host),
-            (scope.project, session.project),
-        )
         if turn is None or not scope.since <= turn.started_at <= scope.until:
             continue
-        if all(wanted in (None, fact) for wanted, fact in facts):
+        if _is_in_scope(session, scope):
             shown = commit.id[: max(12, len(prefix))]
             yield Hit(
                 session=session.id,
@@ -141,7 +139,17 @@ def _commits(tx: Transaction, prefix: str, scope: Scope) -> Iterator[Hit]:
             )
 
 
+def _is_in_scope(session: Session, scope: Scope) -> bool:
+    return (
+        scope.session in (None, session.id)
+        and scope.host in (None, session.host)
+        and scope.project in (None, session.project)
+    )
+
+
 class _Finder:
+    """One search: the index proposes rows, and each is then checked against the query."""
+
     def __init__(self, tx: Transaction, scope: Scope, limit: int, redacted: bool) -> None:
         self.tx = tx
         self.scope = scope
@@ -153,7 +161,7 @@ class _Finder:
         hits = self.find_words(query)
         if hits:
             return hits
-        plain = query.without_sentence_marks()
+        plain = query.without_punctuation()
         if plain.terms != query.terms:
             hits = self.find_words(plain)
         if hits or not plain.match(prefixes=False):
@@ -222,9 +230,11 @@ def _snippet(query: Query, row: Candidate) -> Snippet | None:
 
 
 def _without_secrets(row: Candidate) -> Candidate:
-    from reviewstate.secrets.scan import redact  # a person's search can do without
+    from reviewstate.secrets.scan import redact  # slow to load, and only MCP needs it
 
     text = redact(row.text)
     if text != row.text:  # its extra words have the pieces of the secret
         return row._replace(text=text, words=None)
-    return row._replace(words=row.words and redact(row.words))
+    if row.words:
+        return row._replace(words=redact(row.words))
+    return row

@@ -27,7 +27,6 @@ from reviewstate.transcripts.capture import unstored_entries
 from reviewstate.util import clock, times
 from reviewstate.util.jsontext import Object
 from reviewstate.util.strings import one_line
-from reviewstate.util.times import parse_moment
 
 
 class Status(NamedTuple):
@@ -75,63 +74,75 @@ class Status(NamedTuple):
         }
 
 
-def status(context: Context, since: str = "24h") -> Status:
+def gather_status(context: Context, since: str = "24h") -> Status:
     """Return who is running, what was done since a time, and what needs the person."""
-    start = parse_moment(since, clock.now())
+    start = times.parse_moment(since, clock.now())
     with context.open_store() as store:
-        return gather_status(store, context.config(), start)
+        config = context.config()
+        running = _running_with_work(store, config)
+        blocked, findings = needing_the_person(store, config)
+        with store.read() as tx:
+            recent = tx.sessions.selected(Selection(since=start))
+            unread = tx.overview.unread()
+            reviews_run, reviews_cached = tx.overview.reviews()
+            savings = tx.overview.savings()
+            pruned_at = tx.overview.pruned_at()
+        return Status(
+            running=running,
+            recent=[summarise(store, session) for session in recent],
+            unread=unread,
+            blocked=blocked,
+            findings=findings,
+            reviews_run=reviews_run,
+            reviews_cached=reviews_cached,
+            savings=savings,
+            reviewers=list(config.review.reviewers),
+            database=store.path,
+            database_size=_size_with_wal(store.path),
+            pruned_at=pruned_at,
+            hook_failures=len(failures.since(store.path, clock.now() - times.DAY)),
+        )
 
 
 def running_sessions(context: Context) -> list[RunningSession]:
-    """List the running sessions."""
+    """List the running sessions, each with its task, its branch and the files that it changed."""
     with context.open_store() as store:
-        return at_work(store, context.config())
-
-
-def _finding_json(finding: OverBudgetFinding) -> Object:
-    return {
-        "session": finding.session,
-        "name": finding.name,
-        "fingerprint": finding.fingerprint,
-        "rule": finding.rule,
-        "file": finding.file,
-        "message": finding.message,
-    }
-
-
-def gather_status(store: Store, config: Config, since: int) -> Status:
-    """Read the status from the database and the failure log."""
-    running = at_work(store, config)
-    blocked, findings = needing_the_person(store, config)
-    with store.read() as tx:
-        recent = tx.sessions.selected(Selection(since=since))
-        unread = tx.overview.unread()
-        reviews_run, reviews_cached = tx.overview.reviews()
-        savings = tx.overview.savings()
-        pruned_at = tx.overview.pruned_at()
-    database_files = [path for path in (store.path, store.path + "-wal") if os.path.exists(path)]
-    return Status(
-        running=running,
-        recent=[summarise(store, session) for session in recent],
-        unread=unread,
-        blocked=blocked,
-        findings=findings,
-        reviews_run=reviews_run,
-        reviews_cached=reviews_cached,
-        savings=savings,
-        reviewers=list(config.review.reviewers),
-        database=store.path,
-        database_size=sum(os.path.getsize(path) for path in database_files),
-        pruned_at=pruned_at,
-        hook_failures=len(failures.since(store.path, clock.now() - times.DAY)),
-    )
+        return _running_with_work(store, context.config())
 
 
 def needing_the_person(
     store: Store, config: Config
 ) -> tuple[list[BlockedSession], list[OverBudgetFinding]]:
-    """List the sessions and findings that wait, with open changes that were never handed over."""
+    """List the sessions and the findings that wait for the person, advisory findings last.
+
+    A session with an open change is among them, even if that was never handed over.
+    """
     record_hand_overs(store, config.path)
+    blocked, findings = _recorded_as_waiting(store, config)
+    changes = list(open_changes_anywhere(store, with_git=False))
+
+    # An open change knows which of the findings that once blocked it still stand.
+    unfinished = [change for change in changes if not change.is_finished]
+    still_open = {change.session for change in unfinished}
+    findings = [each for each in findings if each.session not in still_open or _is_advisory(each)]
+    for change in unfinished:
+        session = BlockedSession(change.session, change.name)
+        blocked.append(session)
+        findings += [_of_session(session, finding) for finding in change.findings]
+
+    finished = {change.session for change in changes if change.is_finished}
+    settled = {session for session in finished if is_settled(store, session)}
+    blocked = [each for each in blocked if each.session not in settled]
+    findings = [each for each in findings if each.session not in settled]
+
+    distinct = {(finding.session, finding.fingerprint): finding for finding in findings}
+    return list(dict.fromkeys(blocked)), sorted(distinct.values(), key=_is_advisory)
+
+
+def _recorded_as_waiting(
+    store: Store, config: Config
+) -> tuple[list[BlockedSession], list[OverBudgetFinding]]:
+    """List the blocked sessions, and the findings that are over budget or were handed over."""
     idle = times.parse_duration(config.retention.ledger)
     since = 0 if idle is None else clock.now() - idle
     with store.read() as tx:
@@ -144,21 +155,7 @@ def needing_the_person(
             elif handed_over:
                 blocked.append(session)
                 findings += handed_over
-    changes = list(open_changes_anywhere(store, with_git=False))
-    # An open change knows which of the findings that once blocked it still stand.
-    still_open = {change.session for change in changes if not change.is_finished}
-    findings = [each for each in findings if each.session not in still_open or _is_advisory(each)]
-    for change in changes:
-        if not change.is_finished:
-            session = BlockedSession(change.session, change.name)
-            blocked.append(session)
-            findings += [_of_session(session, finding) for finding in change.findings]
-    finished = {change.session for change in changes if change.is_finished}
-    settled = {session for session in finished if is_settled(store, session)}
-    blocked = [each for each in blocked if each.session not in settled]
-    findings = [each for each in findings if each.session not in settled]
-    distinct = {(finding.session, finding.fingerprint): finding for finding in findings}
-    return list(dict.fromkeys(blocked)), sorted(distinct.values(), key=_is_advisory)
+    return blocked, findings
 
 
 def _is_advisory(finding: OverBudgetFinding) -> bool:
@@ -168,11 +165,14 @@ def _is_advisory(finding: OverBudgetFinding) -> bool:
 def _handed_over(tx: Transaction, blocked: BlockedSession) -> list[OverBudgetFinding] | None:
     """List the findings that were handed over and not dismissed, or None if none ever was."""
     gate = tx.gates.get(blocked.session)
+    if gate is None or gate.hand_over is None:
+        return None
+    fingerprints = gate.hand_over.findings
     last = tx.gates.last_with_findings(blocked.session)
-    if not (gate and gate.hand_over and gate.hand_over.findings and last):
+    if not fingerprints or last is None:
         return None
     findings = tx.ledger.open(last.project or "", map(from_log, last.findings))
-    return [_of_session(blocked, f) for f in findings if f.fingerprint in gate.hand_over.findings]
+    return [_of_session(blocked, each) for each in findings if each.fingerprint in fingerprints]
 
 
 def _of_session(blocked: BlockedSession, finding: Finding) -> OverBudgetFinding:
@@ -187,8 +187,7 @@ def _of_session(blocked: BlockedSession, finding: Finding) -> OverBudgetFinding:
     )
 
 
-def at_work(store: Store, config: Config) -> list[RunningSession]:
-    """List the running sessions, each with its task, its branch and the files that it changed."""
+def _running_with_work(store: Store, config: Config) -> list[RunningSession]:
     return [_with_work(store, config, session) for session in who(store)]
 
 
@@ -213,3 +212,19 @@ def _with_work(store: Store, config: Config, session: RunningSession) -> Running
         if turn.prompt and not turn.undoes:
             task = turn.prompt
     return session._replace(task=one_line(task), branch=branch, files=tuple(sorted(files)))
+
+
+def _finding_json(finding: OverBudgetFinding) -> Object:
+    return {
+        "session": finding.session,
+        "name": finding.name,
+        "fingerprint": finding.fingerprint,
+        "rule": finding.rule,
+        "file": finding.file,
+        "message": finding.message,
+    }
+
+
+def _size_with_wal(database: str) -> int:
+    files = (database, database + "-wal")
+    return sum(os.path.getsize(path) for path in files if os.path.exists(path))

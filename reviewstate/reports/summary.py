@@ -72,36 +72,17 @@ class ToolEdit(NamedTuple):
 
 
 def summarise(store: Store, session: Session) -> Summary:
-    """Read what a session did from the record, without a hand-over that is settled by now."""
+    """Sum up what a session did.
+
+    A change that was handed over to the person, and is settled by now, shows as nothing left to
+    review.
+    """
     with store.read() as tx:
         summary = _as_recorded(tx, session)
     gate = summary.gate
     if gate and gate.result == Reason.HANDED_OVER and is_settled(store, session.id):
         return summary._replace(gate=nothing_left(gate.at))
     return summary
-
-
-def _as_recorded(tx: Transaction, session: Session) -> Summary:
-    all_turns = tx.overview.turns(session.id)
-    all_edits = tx.turns.edits(session.id)
-    turns = [turn for turn in all_turns if turn.undoes is None]
-    numbers = {turn.number for turn in turns}
-    edits = [edit for edit in all_edits if edit.turn in numbers]
-    unrecorded = unrecorded_edits(tx, session)
-    reviews = tx.gates.reviews(session.id)[::-1]
-    branches = [turn.branch for turn in turns if turn.branch]
-    return Summary(
-        session=session,
-        running=tx.presence.running(session.id) is not None,
-        task=_task(session, turns),
-        branch=session.branch or next(reversed(branches), None),
-        files=changed_files(session, all_turns, all_edits, unrecorded),
-        commits=tx.overview.commits(session.id),
-        gate=gate_result(reviews, turns, edits, [edit.at for edit in unrecorded]),
-        tokens=tx.usage.of_session(session.id),
-        last_answer=tx.overview.last_answer(session.id),
-        resume_command=resume_command(session),
-    )
 
 
 def resume_command(session: Session) -> str | None:
@@ -117,16 +98,61 @@ def resume_command(session: Session) -> str | None:
     if not places:
         return command
     # A worktree or a subdirectory may have been removed since.
-    directory = next(filter(os.path.isdir, places), places[0])
+    existing = [place for place in places if os.path.isdir(place)]
+    directory = existing[0] if existing else places[0]
     return f"cd {shlex.quote(directory)} && {command}"
+
+
+def tool_edits(entries: Sequence[Entry]) -> list[ToolEdit]:
+    """List the files that writing tools were called on, unless the call failed or was refused."""
+    readers = hosts.reading_tools()
+    calls: dict[str | int, Entry] = {}
+    for position, entry in enumerate(entries):
+        event = entry.event or {}
+        key = as_text(event.get("id")) or position
+        if entry.event_type == TOOL_CALL and as_text(event.get("name")) not in readers:
+            calls[key] = entry
+        elif entry.event_type == TOOL_RESULT and event.get("error"):
+            calls.pop(key, None)
+    edits = []
+    for call in calls.values():
+        edits += [ToolEdit(call.at, path) for path in _files_of(call)]
+    return edits
+
+
+def _as_recorded(tx: Transaction, session: Session) -> Summary:
+    all_turns = tx.overview.turns(session.id)
+    all_edits = tx.turns.edits(session.id)
+    turns = [turn for turn in all_turns if turn.undoes is None]
+    numbers = {turn.number for turn in turns}
+    edits = [edit for edit in all_edits if edit.turn in numbers]
+    unrecorded = _unrecorded_edits(tx, session)
+    reviews = tx.gates.reviews(session.id)[::-1]
+    branches = [turn.branch for turn in turns if turn.branch]
+    last_branch = branches[-1] if branches else None
+    return Summary(
+        session=session,
+        running=tx.presence.running(session.id) is not None,
+        task=_task(session, turns),
+        branch=session.branch or last_branch,
+        files=_changed_files(session, all_turns, all_edits, unrecorded),
+        commits=tx.overview.commits(session.id),
+        gate=gate_result(reviews, turns, edits, [edit.at for edit in unrecorded]),
+        tokens=tx.usage.of_session(session.id),
+        last_answer=tx.overview.last_answer(session.id),
+        resume_command=resume_command(session),
+    )
 
 
 def _task(session: Session, turns: Sequence[Turn]) -> str:
     candidates = [session.title, session.brief, *(turn.prompt for turn in turns)]
-    return one_line(next(filter(None, candidates), ""))
+    for text in candidates:
+        if text:
+            return one_line(text)
+    return ""
 
 
-def changed_files(
+def _changed_files(
     session: Session,
     turns: Sequence[Turn],
     edits: Sequence[FileEdit],
@@ -142,7 +168,7 @@ def changed_files(
             path = os.path.join(edit.root, path)
         by_path.setdefault(path, []).append(edit)
     files = {edit.path: ChangedFile(edit.path) for edit in unrecorded}
-    undos = _undos(turns)
+    undos = _undoing_turns(turns)
     for path, own in by_path.items():
         made = [edit for edit in own if edit.turn not in undos]
         undone = [edit for edit in own if edit.turn in undos]
@@ -150,18 +176,23 @@ def changed_files(
         removed = sum(edit.removed for edit in made) - sum(edit.added for edit in undone)
         # A file that is not text has no lines to count.
         has_turns_left = len({edit.turn for edit in made}) > len({edit.turn for edit in undone})
-        if (added > 0 or removed > 0 or has_turns_left) and not _was_put_back(own):
+        is_changed = added > 0 or removed > 0 or has_turns_left
+        if is_changed and not _was_put_back(own):
             files[path] = ChangedFile(path, max(0, added), max(0, removed))
     return sorted(files.values())
 
 
 def _was_put_back(edits: Sequence[FileEdit]) -> bool:
-    """Whether these edits, with none of another's between them, end where they began."""
-    return all(is_same(one.new, other.old) for one, other in pairwise([*edits, edits[0]]))
+    """Tell whether a file's edits end where they began, with nobody else's between them."""
+    is_unbroken = all(is_same(edit.new, following.old) for edit, following in pairwise(edits))
+    return is_unbroken and is_same(edits[-1].new, edits[0].old)
 
 
-def _undos(turns: Sequence[Turn]) -> set[int]:
-    """Number the turns that take work back. One that undoes such a turn does the work again."""
+def _undoing_turns(turns: Sequence[Turn]) -> set[int]:
+    """Return the numbers of the turns that take work back.
+
+    A turn that undoes such a turn does the work again, and so is not among them.
+    """
     numbers: set[int] = set()
     for turn in turns:
         if turn.undoes is not None and turn.undoes not in numbers:
@@ -169,7 +200,7 @@ def _undos(turns: Sequence[Turn]) -> set[int]:
     return numbers
 
 
-def unrecorded_edits(tx: Transaction, session: Session) -> list[ToolEdit]:
+def _unrecorded_edits(tx: Transaction, session: Session) -> list[ToolEdit]:
     """List the tool edits of an imported session, or those since the last turn that ended."""
     turn = tx.turns.last(session.id)
     after = 0
@@ -188,20 +219,6 @@ def unrecorded_edits(tx: Transaction, session: Session) -> list[ToolEdit]:
             path = os.path.normpath(os.path.join(cwd, edit.path))
             unrecorded.append(ToolEdit(edit.at, path.removeprefix(f"{root}/")))
     return unrecorded
-
-
-def tool_edits(entries: Sequence[Entry]) -> list[ToolEdit]:
-    """List the files that writing tools were called on, unless the call failed or was refused."""
-    readers = hosts.reading_tools()
-    calls: dict[str | int, Entry] = {}
-    for position, entry in enumerate(entries):
-        event = entry.event or {}
-        key = as_text(event.get("id")) or position
-        if entry.event_type == TOOL_CALL and as_text(event.get("name")) not in readers:
-            calls[key] = entry
-        elif entry.event_type == TOOL_RESULT and event.get("error"):
-            calls.pop(key, None)
-    return [ToolEdit(call.at, path) for call in calls.values() for path in _files_of(call)]
 
 
 def _files_of(call: Entry) -> list[str]:

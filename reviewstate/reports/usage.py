@@ -49,24 +49,11 @@ class UsageTable(NamedTuple):
     names: dict[str, str]
 
 
-def usage(context: Context, by: str = "day", since: str | None = None) -> UsageTable:
-    """Total the tokens by day, session, project or model."""
-    start = 0 if since is None else parse_moment(since, clock.now())
-    names = {}
-    with context.open_store() as store, store.read() as tx:
-        found = totals(tx, by, start)
-        if by == "session":
-            for total in found:
-                session = tx.sessions.find(total.key)
-                if session is not None:
-                    names[total.key] = session.title or session.name or ""
-    return UsageTable(by, found, names)
-
-
 def _local_day(response: ModelResponse) -> str:
     return time.strftime("%Y-%m-%d", time.localtime(response.at // 1000))
 
 
+# For each choice of `--by`, the key that a response is totalled under.
 GROUPINGS: dict[str, Callable[[ModelResponse], str | None]] = {
     "day": _local_day,
     "session": lambda response: response.session,
@@ -75,17 +62,20 @@ GROUPINGS: dict[str, Callable[[ModelResponse], str | None]] = {
 }
 
 
-def totals(tx: Transaction, by: str = "day", since: int = 0) -> list[Total]:
-    """Total the responses from `since` on: days in their order, anything else the largest first.
+def total_usage(context: Context, by: str = "day", since: str | None = None) -> UsageTable:
+    """Total the tokens by day in order of time, or by session, project or model, largest first.
 
     A subagent counts in the session that started it. A day without a response has no row.
     """
-    if by not in GROUPINGS:
-        raise InputError(f"cannot total by {by!r}: choose from {', '.join(GROUPINGS)}")
-    found = grouped(tx.usage.since(since), GROUPINGS[by])
-    if by != "day":
-        found.sort(key=lambda total: total.tokens.total, reverse=True)
-    return found
+    start = 0 if since is None else parse_moment(since, clock.now())
+    with context.open_store() as store, store.read() as tx:
+        if by not in GROUPINGS:
+            raise InputError(f"cannot total by {by!r}: choose from {', '.join(GROUPINGS)}")
+        totals = grouped(tx.usage.since(start), GROUPINGS[by])
+        if by != "day":
+            totals.sort(key=lambda total: total.tokens.total, reverse=True)
+        names = _session_names(tx, totals) if by == "session" else {}
+    return UsageTable(by, totals, names)
 
 
 def grouped(
@@ -95,7 +85,7 @@ def grouped(
     groups = defaultdict(list)
     for response in responses:
         groups[key_of(response) or UNKNOWN].append(response)
-    return [_total(key, groups[key]) for key in sorted(groups)]
+    return [combined(map(_priced, groups[key]), key) for key in sorted(groups)]
 
 
 def combined(parts: Iterable[Total], key: str = "total") -> Total:
@@ -110,17 +100,6 @@ def combined(parts: Iterable[Total], key: str = "total") -> Total:
             costs.append(part.cost_usd)
     cost = round(sum(costs), 6) if costs else None
     return Total(key, sum_tokens(tokens), cost, tuple(sorted(unpriced)))
-
-
-def _total(key: str, responses: list[ModelResponse]) -> Total:
-    return combined(map(_priced, responses), key)
-
-
-def _priced(response: ModelResponse) -> Total:
-    cost = estimate(response.model, response.at, response.tokens)
-    if cost is None:
-        return Total("", response.tokens, None, unpriced=(response.model or UNKNOWN,))
-    return Total("", response.tokens, cost)
 
 
 def estimate(model: str | None, at: int, tokens: Tokens) -> float | None:
@@ -141,6 +120,22 @@ def estimate(model: str | None, at: int, tokens: Tokens) -> float | None:
     cost += tokens.cache_write_tokens * _rate(prices.cache_write_mtok, prompt, default=input_rate)
     cost += tokens.output_tokens * _rate(prices.output_mtok, prompt, default=0)
     return cost / _MILLION
+
+
+def _session_names(tx: Transaction, totals: list[Total]) -> dict[str, str]:
+    names = {}
+    for total in totals:
+        session = tx.sessions.find(total.key)
+        if session is not None:
+            names[total.key] = session.title or session.name or ""
+    return names
+
+
+def _priced(response: ModelResponse) -> Total:
+    cost = estimate(response.model, response.at, response.tokens)
+    if cost is None:
+        return Total("", response.tokens, None, unpriced=(response.model or UNKNOWN,))
+    return Total("", response.tokens, cost)
 
 
 def _rate(price: "Decimal | TieredPrices | None", prompt: int, default: float) -> float:

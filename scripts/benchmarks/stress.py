@@ -14,7 +14,8 @@ from collections import Counter
 from contextlib import closing
 
 import reviewstate
-from reviewstate.cli.main import build_app, run_command
+from reviewstate.cli.main import run_command
+from reviewstate.cli.root import build_app
 from reviewstate.store import migrate
 from reviewstate.store.connection import REVISIONS
 

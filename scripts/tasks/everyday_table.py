@@ -8,7 +8,7 @@ from pathlib import Path
 import typer
 
 from reviewstate.cli import everyday
-from reviewstate.cli.main import build_app
+from reviewstate.cli.root import build_app
 
 from tasks.reference import leaves
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import typer
 
-from reviewstate.cli.main import build_app
+from reviewstate.cli.root import build_app
 
 PAGE = Path(__file__).parents[2] / "docs/commands.md"
 MARKER = "<!-- Generated from here on by scripts/generate. -->\n"

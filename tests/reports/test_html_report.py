@@ -12,7 +12,8 @@ import pytest
 from reviewstate.model.gate import Action, LoggedReview, Reason
 from reviewstate.model.transcripts import Tokens, Usage
 from reviewstate.reports.html import diffs
-from reviewstate.reports.html.overview import chart_of, failed_rules
+from reviewstate.reports.html.chart import chart_of
+from reviewstate.reports.html.overview import failed_rules
 from reviewstate.reports.usage import Total
 from reviewstate.store.database import Store
 from reviewstate.turns.diff import redact_hunks

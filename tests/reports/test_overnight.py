@@ -10,7 +10,7 @@ from rich.cells import cell_len
 
 from reviewstate.cli import layout
 from reviewstate.cli import summary as work
-from reviewstate.cli.main import build_app
+from reviewstate.cli.root import build_app
 from reviewstate.model.files import ABSENT
 from reviewstate.model.gate import Action, LoggedReview, Reason
 from reviewstate.model.records import Entry

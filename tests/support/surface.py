@@ -10,7 +10,7 @@ from contextlib import closing
 import typer
 
 import reviewstate
-from reviewstate.cli.main import build_app
+from reviewstate.cli.root import build_app
 from reviewstate.store.migrate import script_directory
 
 METHODS = {

@@ -1,5 +1,6 @@
-"""The commands that people's hooks call, which run without importing Typer.
+"""The commands that people's hooks call often, which run without importing Typer.
 
-Their functions are Typer commands like any other, except that only `options.declared` evaluates
-their annotations. `scripts/generate` makes `table` from them, by which `parse` reads command lines.
+Each is written as an ordinary Typer command, but its annotations stay unevaluated until
+`options.declared` hands it to Typer, for help and for errors. `scripts/generate` turns the
+annotations into `table.py`, and `parse.py` reads a command line by that table.
 """

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from reviewstate.cli.inputs import object_option, text_argument
 from reviewstate.cli.output import UsageError, show
-from reviewstate.records import chat as commands
+from reviewstate.records import chat
 from reviewstate.util import limits
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ def append(
     """Add an entry, and print its sequence number."""
     if text is None and not (event or handoff or attach):
         raise UsageError("give the entry's TEXT, or - for stdin.")
-    entry = commands.append(
+    entry = chat.append(
         ctx.obj,
         session,
         text_argument(text or "", limits.ENTRY),

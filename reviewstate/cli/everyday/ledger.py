@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from reviewstate.cli.inputs import input_name, read_input
 from reviewstate.cli.output import ExitCode, listing, say, show_json
-from reviewstate.records import ledger as commands
+from reviewstate.records import ledger
 from reviewstate.store.repositories.ledger import CountedFinding
 from reviewstate.util import jsontext
 from reviewstate.util.paging import Page
@@ -31,20 +31,15 @@ def record(
 ) -> None:
     """Count one turn of findings. Exits 1 if any is over budget."""
     report = jsontext.parse(read_input(file), input_name(file))
-    findings = commands.record(ctx.obj, session, report, escalate_after=escalate_after, idle=idle)
-    show_turn(findings, as_json)
-    if any(finding.over_budget for finding in findings):
-        raise ExitCode(1)
-
-
-def show_turn(findings: list[CountedFinding], wants_json: bool) -> None:
-    """Print the findings of the turn that was just counted."""
-    if wants_json:
+    findings = ledger.record(ctx.obj, session, report, escalate_after=escalate_after, idle=idle)
+    if as_json:
         show_json({"findings": [finding.to_json() for finding in findings]})
     elif findings:
         show_findings(Page(findings), wants_json=False)
     else:
         say("No findings in this turn.")
+    if any(finding.over_budget for finding in findings):
+        raise ExitCode(1)
 
 
 def show_findings(page: Page[CountedFinding], wants_json: bool) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from reviewstate.cli.inputs import text_argument
 from reviewstate.cli.output import show
-from reviewstate.mail import send as commands
+from reviewstate.mail.send import send
 from reviewstate.util import limits
 from reviewstate.util.errors import require_choice
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 ADDRESS = "An id, a running session's name, an id prefix, or user."
 
 
-def send(
+def send_command(
     ctx: Invocation,
     body: Body,
     to: Annotated[
@@ -37,6 +37,10 @@ def send(
     """Send mail, and print the id of each envelope."""
     require_choice("--kind", kind, ("message", "request"))
     body = text_argument(body, limits.MAIL_BODY)
-    sent = commands.send(ctx.obj, to=to or [], body=body, kind=kind, sender=sender, to_all=to_all)
+    recipients = to or []
+    sent = send(ctx.obj, to=recipients, body=body, kind=kind, sender=sender, to_all=to_all)
     ids = "\n".join(each.envelope.id for each in sent)
-    show(sent if to_all or len(to or []) > 1 else sent[0], as_json, ids)
+    if to_all or len(recipients) > 1:
+        show(sent, as_json, ids)
+    else:
+        show(sent[0], as_json, ids)

@@ -1,4 +1,7 @@
-"""Reading a plain command line by the generated table. Any other is left to Typer."""
+"""Parsing an everyday command's arguments by the generated table, without Typer.
+
+Whatever this cannot parse, such as `--help` or a mistake, is left to Typer to explain.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -7,17 +10,17 @@ from reviewstate.cli.everyday.table import COMMANDS
 
 
 class Parameter(NamedTuple):
-    """What Typer's declaration of an option or an argument comes to."""
+    """An option or an argument, as the table records its Typer declaration."""
 
     name: str
-    # An argument has none.
+    # Such as ("--from", "--session"). Empty for a positional argument.
     flags: tuple[str, ...]
     # "text", "texts", "number" or "switch".
     kind: str
     default: object
     required: bool
-    least: int | None
-    most: int | None
+    minimum: int | None
+    maximum: int | None
 
 
 class ParsedCommand(NamedTuple):
@@ -43,6 +46,7 @@ def parse(words: list[str]) -> ParsedCommand | None:
 
 
 def _values(parameters: list[Parameter], words: list[str]) -> dict[str, Any]:
+    """Return each parameter's value by its name. Raises ValueError if the words do not fit."""
     given, positional = _split(parameters, iter(words))
     for parameter in parameters:
         if not parameter.flags:
@@ -76,11 +80,14 @@ def _split(
 
 
 def _text_of(option: Parameter, attached: str | None, words: Iterator[str]) -> str:
+    """Return an option's value: what is `attached` to it by `=`, else the next word."""
     if option.kind == "switch":
         if attached is not None:
             raise ValueError("a switch with a value")
         return ""
-    text = next(words, None) if attached is None else attached
+    if attached is not None:
+        return attached
+    text = next(words, None)
     if text is None:
         raise ValueError("an option without its value")
     return text
@@ -103,8 +110,8 @@ def _value(parameter: Parameter, texts: list[str]) -> object:
 
 def _number(parameter: Parameter, text: str) -> int:
     number = int(text)
-    if parameter.least is not None and number < parameter.least:
+    if parameter.minimum is not None and number < parameter.minimum:
         raise ValueError("too small")
-    if parameter.most is not None and number > parameter.most:
+    if parameter.maximum is not None and number > parameter.maximum:
         raise ValueError("too large")
     return number

@@ -6,8 +6,7 @@ import sys
 from typing import TYPE_CHECKING, Annotated
 
 from reviewstate.cli.output import BOLD, DIM, show_json, styled, warn, warn_if_cut, when, write
-from reviewstate.reports import search as commands
-from reviewstate.reports.search import Hit
+from reviewstate.reports.search import Hit, SearchFilters, search
 from reviewstate.util.paging import Page
 from reviewstate.util.strings import one_line, printable
 
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 _BOLD_RED = "1;31"
 
 
-def search(
+def search_command(
     ctx: Invocation,
     text: Annotated[list[str], typer.Argument(help="Taken as text, never as query syntax.")],
     session: Annotated[str | None, typer.Option(metavar="S", help="Only this session.")] = None,
@@ -47,14 +46,14 @@ def search(
 ) -> None:
     """Search transcripts and mail, newest first."""
     words = " ".join(text)
-    filters = commands.SearchFilters(
+    filters = SearchFilters(
         session=session, host=host, project=project, kind=kind, since=since, until=until
     )
-    page = commands.search(ctx.obj, words, filters, limit=limit, inside_words=substring)
-    show_hits(page, as_json, text=words, inside_words=substring)
+    page = search(ctx.obj, words, filters, limit=limit, inside_words=substring)
+    _show_hits(page, as_json, text=words, inside_words=substring)
 
 
-def show_hits(page: Page[Hit], wants_json: bool, *, text: str, inside_words: bool) -> None:
+def _show_hits(page: Page[Hit], wants_json: bool, *, text: str, inside_words: bool) -> None:
     """Print each hit under a heading, or say that nothing was found for `text`."""
     warn_if_cut(page.cut_at)
     if wants_json:
@@ -80,13 +79,13 @@ def _highlighted(hit: Hit) -> str:
     position = 0
     for start, end in hit.highlights:
         parts.append(printable(hit.snippet[position:start]))
-        parts.append(_marked(hit.snippet[start:end]))
+        parts.append(_emphasised(hit.snippet[start:end]))
         position = end
     parts.append(printable(hit.snippet[position:]))
     return "".join(parts)
 
 
-def _marked(text: str) -> str:
+def _emphasised(text: str) -> str:
     if sys.stdout.isatty():
         return styled(text, _BOLD_RED)
     return printable(f"«{text}»")

@@ -54,7 +54,7 @@ COMMANDS: dict[tuple[str, ...], tuple[str, str, bool, tuple[Any, ...]]] = {
     ),
     ("search",): (
         "reviewstate.cli.everyday.search",
-        "search",
+        "search_command",
         True,
         (
             ("text", (), "texts", None, True, None, None),
@@ -71,7 +71,7 @@ COMMANDS: dict[tuple[str, ...], tuple[str, str, bool, tuple[Any, ...]]] = {
     ),
     ("mail", "send"): (
         "reviewstate.cli.everyday.mail",
-        "send",
+        "send_command",
         True,
         (
             ("body", (), "text", None, True, None, None),

@@ -47,6 +47,7 @@ def _environment() -> Environment:
 
 
 def _harmless(value: object) -> object:
+    """Redact every string that a template prints, and make it printable."""
     # Jinja's own markup is a subclass of str, and must stay what it is.
     if type(value) is str:
         return printable(redact(value))
@@ -54,7 +55,10 @@ def _harmless(value: object) -> object:
 
 
 def _one_line(text: str, width: int = 200) -> str:
-    """Redact before cutting, or the first half of a secret would no longer look like one."""
+    """Redact a text and cut it to one line.
+
+    Redaction comes first, since the first half of a secret no longer looks like one.
+    """
     return one_line(redact(text), width)
 
 

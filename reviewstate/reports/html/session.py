@@ -29,8 +29,8 @@ _CHARTED_TURNS = 30
 _CHARTED_FINDINGS = 100
 
 
-class Track(NamedTuple):
-    """One finding across turns."""
+class FindingHistory(NamedTuple):
+    """One finding, and for each turn whether it was reported."""
 
     rule: str
     file: str
@@ -46,7 +46,15 @@ class TimelineItem(NamedTuple):
     item: Any
 
 
-def write_report(store: Store, name: str, file: BinaryIO) -> None:
+class TurnChange(NamedTuple):
+    """A turn that changed files, and when the last of that was recorded."""
+
+    at: int
+    turn: Turn
+    diff: Diff
+
+
+def write_session(store: Store, name: str, file: BinaryIO) -> None:
     """Write a session's page, reading its transcript a part at a time."""
     with store.read() as tx:
         session = tx.sessions.show(name)
@@ -58,7 +66,7 @@ def write_report(store: Store, name: str, file: BinaryIO) -> None:
         entry_count = tx.chat.last_sequence(session.id)
         turns = tx.overview.turns(session.id)
         responses = tx.usage.responses(session.id)
-    changes = turn_changes(store, session.id)
+    changes = _turn_changes(store, session.id)
     decisions = [review for review in reviews if review.reason != Reason.UNCHANGED]
     timeline = heapq.merge(
         _conversation(store, session.id, checkpoints),
@@ -75,7 +83,7 @@ def write_report(store: Store, name: str, file: BinaryIO) -> None:
         summary=summarise(store, session),
         timeline=timeline,
         changes=changes,
-        tracks=_tracks(reviews, counted),
+        tracks=_finding_histories(reviews, counted),
         names=names,
         counts={
             "entries": entry_count,
@@ -85,7 +93,7 @@ def write_report(store: Store, name: str, file: BinaryIO) -> None:
         },
         used=usage.combined(by_model),
         by_model=sorted(by_model, key=lambda total: -total.tokens.total),
-        by_turn=usage_by_turn(turns, responses),
+        by_turn=_usage_by_turn(turns, responses),
     )
 
 
@@ -110,66 +118,82 @@ def _conversation(
             yield TimelineItem(entry.at, "checkpoint", checkpoint)
 
 
-def _tracks(reviews: list[LoggedReview], counted: list[CountedFinding]) -> list[Track]:
-    """Chart each finding from the gate's decisions, which outlast the ledger, else from that."""
-    tracks = _tracks_of_reviews(reviews)
+def _finding_histories(
+    reviews: list[LoggedReview], counted: list[CountedFinding]
+) -> list[FindingHistory]:
+    """Chart each finding across turns, the most persistent first.
+
+    The gate's decisions outlast the ledger, so that is used only for the findings that they lack.
+    """
+    histories = _histories_from_reviews(reviews)
     last_turn = max((turn for finding in counted for turn in finding.history), default=0)
     turns = range(max(1, last_turn - _CHARTED_TURNS + 1), last_turn + 1)
     for finding in counted:
-        if finding.fingerprint not in tracks:
+        if finding.fingerprint not in histories:
             present = [turn in finding.history for turn in turns]
-            tracks[finding.fingerprint] = Track(
+            histories[finding.fingerprint] = FindingHistory(
                 finding.rule, finding.file, finding.message, present
             )
-    most_present_first = sorted(tracks.values(), key=lambda track: -sum(track.present))
+    most_present_first = sorted(histories.values(), key=lambda history: -sum(history.present))
     return most_present_first[:_CHARTED_FINDINGS]
 
 
-def _tracks_of_reviews(reviews: list[LoggedReview]) -> dict[str, Track]:
+def _histories_from_reviews(reviews: list[LoggedReview]) -> dict[str, FindingHistory]:
     verdicts = [review for review in reviews if review.findings or review.reason in PASSES]
     turns = verdicts[-_CHARTED_TURNS:]
-    tracks: dict[str, Track] = {}
+    histories: dict[str, FindingHistory] = {}
     for turn, review in enumerate(turns):
         for finding in review.findings:
             fingerprint = as_text(finding.get("fingerprint"))
-            if fingerprint not in tracks:
-                tracks[fingerprint] = Track(
+            if fingerprint not in histories:
+                histories[fingerprint] = FindingHistory(
                     rule=as_text(finding.get("rule")),
                     file=as_text(finding.get("file")),
                     message=as_text(finding.get("message")),
                     present=[False] * len(turns),
                 )
-            tracks[fingerprint].present[turn] = True
-    return tracks
+            histories[fingerprint].present[turn] = True
+    return histories
 
 
-class TurnChange(NamedTuple):
-    """A turn that changed files, and when the last of that was recorded."""
+def _turn_changes(store: Store, session_id: str) -> list[TurnChange]:
+    """List the turns that changed files, oldest first.
 
-    at: int
-    turn: Turn
-    diff: Diff
-
-
-def turn_changes(store: Store, session_id: str) -> list[TurnChange]:
-    """List the turns that changed files, oldest first. The latest have first claim on the room."""
+    A page shows only so many lines of diff, and the latest turns get them first.
+    """
     by_turn: dict[int, list[FileEdit]] = {}
     with store.read() as tx:
         for edit in tx.turns.edits(session_id):
             if edit.place != IN_INDEX:
                 by_turn.setdefault(edit.turn, []).append(edit)
         turns = [tx.turns.get(session_id, number) for number in sorted(by_turn, reverse=True)]
-    room = LineBudget()
+    budget = LineBudget()
     changes = []
     for turn in filter(None, turns):
         edits = by_turn[turn.number]
-        files = _files(store, turn, edits, room)
+        files = _files(store, turn, edits, budget)
         if files:
             changes.append(TurnChange(edits[-1].at, turn, diffs.diff_of(files)))
     return sorted(changes, key=lambda change: (change.at, change.turn.number))
 
 
-def usage_by_turn(turns: list[Turn], responses: list[ModelResponse]) -> dict[str, usage.Total]:
+def _files(store: Store, turn: Turn, edits: list[FileEdit], budget: LineBudget) -> list[ShownFile]:
+    if budget.lines == 0:
+        return _listed_without_diff(edits, diffs.NO_ROOM)
+    try:
+        return budget.fit(session_diff(store, turn.session, turn.number, redacted=True))
+    except (ToolError, OSError):  # such as a repository that has been removed
+        return _listed_without_diff(edits, diffs.UNREADABLE)
+
+
+def _listed_without_diff(edits: list[FileEdit], note: str) -> list[ShownFile]:
+    return [
+        ShownFile(path, sum(edit.added for edit in own), sum(edit.removed for edit in own), note)
+        for path, own in by_path(edits).items()
+    ]
+
+
+def _usage_by_turn(turns: list[Turn], responses: list[ModelResponse]) -> dict[str, usage.Total]:
     """Total responses by the number of the last turn to start before them."""
     starts = [turn.started_at for turn in turns]
     numbers = [0, *(turn.number for turn in turns)]
@@ -178,19 +202,3 @@ def usage_by_turn(turns: list[Turn], responses: list[ModelResponse]) -> dict[str
         return str(numbers[bisect_right(starts, response.at)])
 
     return {total.key: total for total in usage.grouped(responses, turn_of)}
-
-
-def _files(store: Store, turn: Turn, edits: list[FileEdit], room: LineBudget) -> list[ShownFile]:
-    if room.lines == 0:
-        return _only_named(edits, diffs.NO_ROOM)
-    try:
-        return room.fit(session_diff(store, turn.session, turn.number, redacted=True))
-    except (ToolError, OSError):  # such as a repository that has been removed
-        return _only_named(edits, diffs.UNREADABLE)
-
-
-def _only_named(edits: list[FileEdit], note: str) -> list[ShownFile]:
-    return [
-        ShownFile(path, sum(edit.added for edit in own), sum(edit.removed for edit in own), note)
-        for path, own in by_path(edits).items()
-    ]

@@ -44,7 +44,7 @@ def waiting(store: Store, config: Config) -> list[Waiting]:
     """List what needs the person in any project, however old it is, the latest first."""
     blocked, over_budget = needing_the_person(store, config)
     changes = list(open_changes_anywhere(store))
-    # Status runs no git, so an open change knows better what is left of itself and its findings.
+    # `needing_the_person` runs no git, so these know better what is left of each change.
     examined = {change.session for change in changes}
     over_budget = [finding for finding in over_budget if finding.session not in examined]
     changes = [change for change in changes if not change.is_finished]
@@ -54,11 +54,11 @@ def waiting(store: Store, config: Config) -> list[Waiting]:
     with store.read() as tx:
         for state in _WAITING_STATES:
             ids.update(session.id for session in tx.sessions.selected(Selection(state=state)))
-        sessions = list(filter(None, map(tx.sessions.find, ids)))
-    summaries = [summarise(store, session) for session in sessions]
+        sessions = [tx.sessions.find(session_id) for session_id in ids]
+    summaries = [summarise(store, session) for session in sessions if session]
     summaries.sort(key=lambda summary: summary.session.updated_at, reverse=True)
-    room = LineBudget()
-    return [_waiting(store, summary, changes, over_budget, room) for summary in summaries]
+    budget = LineBudget()
+    return [_waiting(store, summary, changes, over_budget, budget) for summary in summaries]
 
 
 def _waiting(
@@ -66,7 +66,7 @@ def _waiting(
     summary: Summary,
     changes: list[OpenChange],
     over_budget: list[OverBudgetFinding],
-    room: LineBudget,
+    budget: LineBudget,
 ) -> Waiting:
     session_id = summary.session.id
     findings = {
@@ -76,12 +76,14 @@ def _waiting(
     objections: dict[str, str] = {}
     for change in changes:
         if change.session == session_id:
-            shown.append(_shown(change, room))
+            shown.append(_shown(change, budget))
             findings |= {finding.fingerprint: finding for finding in change.findings}
             objections |= change.objections
     with store.read() as tx:
         reviews = tx.gates.reviews(session_id, 1)
-    detail = next((each.detail for each in reviews if each.reason not in OWING_NOTHING), "")
+    detail = ""
+    if reviews and reviews[0].reason not in OWING_NOTHING:
+        detail = reviews[0].detail
     return Waiting(summary, shown, list(findings.values()), objections, detail)
 
 
@@ -89,10 +91,10 @@ def _as_finding(each: OverBudgetFinding) -> Finding:
     return Finding(each.rule, each.file, message=each.message, fingerprint=each.fingerprint)
 
 
-def _shown(change: OpenChange, room: LineBudget) -> WaitingChange:
+def _shown(change: OpenChange, budget: LineBudget) -> WaitingChange:
     flagged = {finding.file for finding in change.findings}
     # The files with findings come first, so that they are not the ones to be left out.
-    files = room.fit(sorted(change.described(), key=lambda file: file.path not in flagged))
+    files = budget.fit(sorted(change.described(), key=lambda file: file.path not in flagged))
     described = {file.path for file in files}
     for path in change.files:
         if may_hold_secrets(path):

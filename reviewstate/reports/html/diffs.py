@@ -14,7 +14,7 @@ CHANGE_FILES = 100
 CHANGE_LINES = 2_000
 PAGE_LINES = 20_000
 
-NO_ROOM = "Left out, to keep this page small."
+LEFT_OUT = "Left out, to keep this page small."
 UNREADABLE = "Its text cannot be read any more."
 SECRET_FILE = "Not shown: files of this name may hold secrets."
 
@@ -97,7 +97,7 @@ def _why_not_shown(change: FileChange, line_budget: int) -> str:
     if not change.hunks:
         return "No line changed."
     if line_budget == 0:
-        return NO_ROOM
+        return LEFT_OUT
     return ""
 
 

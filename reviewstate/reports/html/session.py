@@ -179,7 +179,7 @@ def _turn_changes(store: Store, session_id: str) -> list[TurnChange]:
 
 def _files(store: Store, turn: Turn, edits: list[FileEdit], budget: LineBudget) -> list[ShownFile]:
     if budget.lines == 0:
-        return _listed_without_diff(edits, diffs.NO_ROOM)
+        return _listed_without_diff(edits, diffs.LEFT_OUT)
     try:
         return budget.fit(session_diff(store, turn.session, turn.number, redacted=True))
     except (ToolError, OSError):  # such as a repository that has been removed

@@ -41,7 +41,7 @@ class FailedRule(NamedTuple):
 
 
 def write_overview(store: Store, config: Config, since: int, file: BinaryIO) -> None:
-    """Write the overview of the time from `since` until now. It changes nothing in the store."""
+    """Write the overview of the time from `since` until now."""
     now = clock.now()
     needs = waiting(store, config)
     with store.read() as tx:

@@ -63,7 +63,7 @@ def _record_last_turn(store: Store, config: Config, session: str, root: str) -> 
         was_handed_over = has_unrecorded_hand_over(tx, session)
     recorder = Recorder(store, config, session, root, has_transcript)
     if record.is_unfinished(recorder):
-        record.catch_up(recorder)
+        record.record_work(recorder)
     if was_handed_over:
         with store.transaction() as tx:
             lifecycle.reject(tx, tx.turns.edits(session))

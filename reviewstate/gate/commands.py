@@ -165,7 +165,7 @@ def _waive(recorder: Recorder) -> LoggedReview:
         raise InputError(f"session {session} has not met the gate, so there is nothing to waive")
     with contextlib.suppress(ToolError, OSError):  # what could not be reviewed may be unreadable
         if record.is_unfinished(recorder):
-            record.catch_up(recorder)
+            record.record_work(recorder)
     return lifecycle.waive(store, session)
 
 

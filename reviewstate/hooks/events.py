@@ -192,7 +192,7 @@ def _deliver(call: HookCall, tx: Transaction, byte_budget: int) -> HookResponse:
     return HookResponse(context=text or None, shown=tuple(delivery.mail))
 
 
-def on_stop(call: HookCall) -> HookResponse:
+def _load_and_handle_stop(call: HookCall) -> HookResponse:
     """Handle a stop, whose modules no other event needs."""
     from reviewstate.hooks import stop
 
@@ -239,7 +239,7 @@ def _record_unfinished_turn(call: HookCall) -> None:
     from reviewstate.turns import record
 
     if record.is_unfinished(recorder):
-        error = attempt(call, recorder, lambda: record.catch_up(recorder))
+        error = attempt(call, recorder, lambda: record.record_work(recorder))
         if error:
             raise error
 
@@ -278,7 +278,7 @@ HANDLERS: dict[EventKind, Callable[[HookCall], HookResponse]] = {
     EventKind.TOOL: on_tool,
     EventKind.SUBAGENT_START: on_subagent_start,
     EventKind.SUBAGENT_END: on_subagent_end,
-    EventKind.STOP: on_stop,
+    EventKind.STOP: _load_and_handle_stop,
     EventKind.INTERRUPT: on_interrupt,
     EventKind.IDLE: on_idle,
     EventKind.FAILURE: on_failure,

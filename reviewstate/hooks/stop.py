@@ -34,6 +34,7 @@ def on_stop(call: HookCall) -> HookResponse:
         response = _conclude(call, tx, examined, run)
         if recorder and run.blocks < _BLOCKS_IN_A_ROW:
             response = _with_collisions(call, tx, response)
+        # The work itself is refused. Mail, below, may also keep the agent going, but accepts it.
         held_back = response.block is not None
         if not held_back:
             response = _settle_and_deliver(call, tx, run).noting(response.notice)
@@ -70,12 +71,12 @@ def _ended_in_error(call: HookCall) -> bool:
 
 
 def _record_and_examine(call: HookCall, recorder: "Recorder") -> "Examined | None":
-    from reviewstate.turns.record import catch_up
+    from reviewstate.turns.record import record_work
 
     with call.store.transaction() as tx:  # the record goes by this turn's tool calls
         call.record(tx)
         answer = _answer(call, tx, tx.presence.run(call.session))
-    unrecorded = attempt(call, recorder, lambda: catch_up(recorder, has_stopped=True))
+    unrecorded = attempt(call, recorder, lambda: record_work(recorder, has_stopped=True))
     if not recorder.is_gated:
         return None
     _name_crowded_directories(call, recorder)

@@ -35,7 +35,7 @@ def begin_session(recorder: Recorder) -> None:
 def begin_turn(recorder: Recorder, prompt: str) -> None:
     """Finish the last turn's record, and start a new one from the present."""
     if is_unfinished(recorder):
-        catch_up(recorder)
+        record_work(recorder)
     started_at = clock.now()
     baselines = _new_baselines(recorder)
     if recorder.config.privacy.redact_transcripts:
@@ -56,7 +56,7 @@ def begin_turn(recorder: Recorder, prompt: str) -> None:
     failures.clear_missed(recorder.store.path, recorder.session)
 
 
-def catch_up(recorder: Recorder, has_stopped: bool = False) -> None:
+def record_work(recorder: Recorder, has_stopped: bool = False) -> None:
     """Record what the turn has changed since the baselines, unless it ran no tool that writes."""
     if recorder.wrote_nothing(has_stopped):
         return

@@ -61,7 +61,7 @@ def undo_turn(recorder: Recorder, number: int | None, everything: bool, dry_run:
         if presence and presence.state == "busy":
             raise RefusedError(f"{presence.name or session} is working: wait for it to stop")
         if record.is_unfinished(recorder):
-            record.catch_up(recorder)
+            record.record_work(recorder)
         turn, edits = _turn_to_undo(store, session, number)
         result = Undone(session, turn.number, files=[], conflicts=[], uncertain=[], skipped=[])
         result = result._replace(restored=turn.undoes)

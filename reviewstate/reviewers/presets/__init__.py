@@ -32,8 +32,11 @@ class Preset(NamedTuple):
     # With `{files}` it is given the changed files; without, it checks each sub-project whole.
     # `{cache}` is a directory of its own, outside the project.
     command: str
+    # The module of `formats/` that reads its output.
     format: str
+    # The globs of the files that it takes, with spaces between.
     files: str
+    # "file" if a file's findings depend on that file and the settings alone, which caches better.
     scope: Scope = "project"
     # The files that are its settings, and those that are if they have a certain text.
     settings: str = ""

@@ -10,7 +10,6 @@ from reviewstate.model.transcripts import Cursor, Rank
 from reviewstate.store import sql
 from reviewstate.store.executor import Repository, Row, sql_limit, to_record
 from reviewstate.store.repositories.sessions import Sessions
-from reviewstate.store.repositories.workspaces import Workspaces
 from reviewstate.store.words import extra_words_of
 from reviewstate.util import clock, jsontext, limits
 from reviewstate.util.errors import InputError, require_choice
@@ -175,6 +174,8 @@ class Chat(Repository):
             modules.append(entry.handoff.get("module"))
         if not any(modules) and not attachments:
             return
+        from reviewstate.store.repositories.workspaces import Workspaces  # 5 ms of each append
+
         workspaces = Workspaces(self._db)
         for name in filter(None, modules):
             workspaces.check_module_name(session_id, name)

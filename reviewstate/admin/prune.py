@@ -27,6 +27,7 @@ from reviewstate.store.maintenance.batches import in_batches
 from reviewstate.store.repositories.pruning import expiring_tables
 from reviewstate.store.transaction import Transaction
 from reviewstate.transcripts.capture import read_to_end
+from reviewstate.turns.line_index import index_backlog
 from reviewstate.util import clock, files
 from reviewstate.util.errors import InputError, ToolError
 from reviewstate.util.jsontext import Object
@@ -116,6 +117,7 @@ class Prune:
         store = self.store
         space.checkpoint_often(store)
         self._read_transcripts_to_their_end()
+        self._index_edits()
         plan = self._plan()
         self.removed["mail"] += remove_rows(store, "mail", plan.mail, self._parameters("mail"))
         self.removed["cache"] += remove_rows(
@@ -151,6 +153,13 @@ class Prune:
             with contextlib.suppress(OSError, InputError, NoConversation):
                 if os.path.getmtime(path) * SECOND >= last_prune:
                     read_to_end(self.store, self.config, session_id, path)
+
+    def _index_edits(self) -> None:
+        """Give blame what it needs of the file versions, before any of those expire."""
+        with self.store.read() as tx:
+            projects = tx.turns.projects_with_unindexed_edits()
+        for project in projects:
+            index_backlog(self.store, project)
 
     def _plan(self) -> _PrunePlan:
         with self.store.read() as tx:

@@ -12,7 +12,7 @@ import typer
 
 from reviewstate.cli.inputs import one_session
 from reviewstate.cli.options import Id, IdOption, Invocation, Json
-from reviewstate.cli.output import ExitCode, say, show, show_json, table, warn, when
+from reviewstate.cli.output import ExitCode, UsageError, say, show, show_json, table, warn, when
 from reviewstate.model.turns import ON_DISK, Turn
 from reviewstate.util.strings import list_names, one_line
 from reviewstate.vcs.patch import FileChange
@@ -20,7 +20,6 @@ from reviewstate.vcs.patch import FileChange
 if TYPE_CHECKING:
     from reviewstate.gate.open_changes import OpenChange
     from reviewstate.turns.blame import Blamed
-    from reviewstate.turns.undo import Undone
 
 
 app = typer.Typer()
@@ -60,19 +59,34 @@ def undo(
         int | None,
         typer.Option(min=1, max=2**31, metavar="N", help="Default: the last that changed a file."),
     ] = None,
+    since_turn: Annotated[
+        int | None,
+        typer.Option(min=1, max=2**31, metavar="N", help="This turn and all later ones."),
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PATH", help="Only this file or directory. Repeatable."),
+    ] = None,
     everything: Annotated[
         bool, typer.Option("--all", help="Also what may not be the agent's, such as shell edits.")
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Take back one turn, and keep all other edits. Exits 1 on a conflict."""
+    """Take back a turn, and keep all other edits. Exits 1, with nothing changed, if it cannot."""
+    from reviewstate.cli.undo import describe_undo, may_take_uncertain_part
     from reviewstate.gate import commands
+    from reviewstate.turns.undo import UndoRequest
 
-    name = one_session(id, session)
-    undone = commands.undo(ctx.obj, name, turn, everything=everything, dry_run=dry_run)
-    show(undone, as_json, describe_undo(undone, everything, dry_run))
-    if undone.conflicts:
+    if turn and since_turn:
+        raise UsageError("give --turn or --since-turn, not both")
+    request = UndoRequest(turn or since_turn, bool(since_turn), only or (), everything, dry_run)
+    undone = commands.undo(ctx.obj, one_session(id, session), request)
+    if not (as_json or dry_run) and may_take_uncertain_part(undone):
+        request = request._replace(turn=undone.turn, everything=True)
+        undone = commands.undo(ctx.obj, undone.session, request)
+    show(undone, as_json, describe_undo(undone, request))
+    if undone.is_refused:
         raise ExitCode(1)
 
 
@@ -120,35 +134,6 @@ def show_stat(changes: Sequence[FileChange], wants_json: bool) -> None:
         warn("no change is recorded; a turn under way is recorded when it stops")
 
 
-def describe_undo(undone: "Undone", everything: bool, dry_run: bool) -> str:
-    """Say what an undo did, and what it left."""
-    turn = f"turn {undone.turn}"
-    # By id, since `last` may mean another session by the time that this is typed.
-    command = f"reviewstate session undo {shlex.quote(one_line(undone.session))} --turn"
-    if undone.conflicts:
-        heading = f"Nothing was changed, because later edits overlap {turn} in:"
-        return _with_files(heading, undone.conflicts)
-    if undone.restored:
-        turn += f", the undo of turn {undone.restored}, which puts that work back"
-    verb = "Would undo" if dry_run else "Undid"
-    parts = [f"Nothing to undo in turn {undone.turn}."]
-    if undone.files:
-        parts = [_with_files(f"{verb} {turn} in:", undone.files)]
-    if undone.skipped:
-        heading = "Left these, since large and secret files and submodule links are not kept:"
-        parts.append(_with_files(heading, undone.skipped))
-    if undone.uncertain and not everything:
-        parts.append(_with_files("Left what may not be the agent's, in:", undone.uncertain))
-        parts.append(f"To undo that too: {command} {undone.turn} --all")
-    if undone.undo:
-        parts.append(f"To take this back: {command} {undone.undo}")
-    return "\n".join(parts)
-
-
-def _with_files(heading: str, paths: Sequence[str]) -> str:
-    return "\n  ".join([heading, *map(one_line, paths)])
-
-
 def show_blame(lines: Sequence["Blamed"]) -> None:
     """Print each line with a reference to its turn, and then those turns with their prompts."""
     names = {line.turn: line.name or line.turn.session for line in lines if line.turn}
@@ -166,7 +151,7 @@ def show_blame(lines: Sequence["Blamed"]) -> None:
     if not names:
         say("No recorded turn wrote this.")
     if any(label.endswith("?") for label in labels):
-        say("?   It changed in that turn, but no editing tool or commit shows it.")
+        say("?   It changed in that turn, but no editing tool shows that the agent wrote it.")
 
 
 def _label(line: "Blamed", references: dict[Turn, str]) -> str:
@@ -190,7 +175,8 @@ def describe_open(change: "OpenChange") -> str:
     places = "".join(f", on {one_line(place)}" for place in change.places if place)
     if change.versions.root != change.project:
         places += f", in {one_line(change.versions.root, 4096)}"
-    lines = [_with_files(f"The change of {name} {state}{places}:", change.files), "", change.diff()]
+    files = [f"  {one_line(path)}" for path in change.files]
+    lines = [f"The change of {name} {state}{places}:", *files, "", change.diff()]
     if change.findings:
         lines.append(list_for_person(change.findings, change.objections, most=len(change.findings)))
         lines.append("To dismiss a finding: reviewstate ledger dismiss FINGERPRINT --reason TEXT")

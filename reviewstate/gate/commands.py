@@ -1,6 +1,7 @@
 """What the person can do about an open change: see it, have it reviewed, waive it or undo it."""
 
 import contextlib
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ from reviewstate.store.database import Store
 from reviewstate.turns import record
 from reviewstate.turns.record import recorder_of
 from reviewstate.turns.recorder import Recorder
-from reviewstate.turns.undo import Undone, undo_turn
+from reviewstate.turns.undo import Undone, UndoRequest, undo_turns
 from reviewstate.util import clock
 from reviewstate.util.errors import InputError, ToolError
 from reviewstate.util.jsontext import Object
@@ -169,12 +170,17 @@ def _waive(recorder: Recorder) -> LoggedReview:
     return lifecycle.waive(store, session)
 
 
-def undo(
-    context: Context, session: str | None, turn: int | None, *, everything: bool, dry_run: bool
-) -> Undone:
-    """Take back one turn, unless that conflicts with later edits."""
+def undo(context: Context, session: str | None, request: UndoRequest) -> Undone:
+    """Take back a session's turns, and end its hand-over if nothing is left of the change."""
+    request = request._replace(only=[_real_place(path) for path in request.only])
     with context.open_store() as store:
-        undone = undo_turn(recorder_of(context, store, session), turn, everything, dry_run)
+        undone = undo_turns(recorder_of(context, store, session), request)
         if undone.undo:
             end_hand_over(store, undone.session)
         return undone
+
+
+def _real_place(path: str) -> str:
+    """Resolve the directories on the way to a path. A symlink at its end is itself the file."""
+    directory, name = os.path.split(os.path.normpath(paths.absolute(path)))
+    return os.path.join(os.path.realpath(directory), name)

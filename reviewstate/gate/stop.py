@@ -45,7 +45,7 @@ def examine(recorder: Recorder, answer: str, unrecorded: Exception | None) -> Ex
         failures.record(recorder.store.path, "review", recorder.session, error)
         outcome = Outcome(Reason.INTERNAL_ERROR, detail=one_line(describe(error), 800))
         result = ReviewResult(
-            outcome, may_have_changed=not recorder.wrote_nothing(has_stopped=True)
+            outcome, may_have_changed=not recorder.activity(has_stopped=True).wrote_nothing
         )
         examined = Examined(result, config, project, unchanged_during_review=unrecorded is None)
     return examined._replace(started=started)

@@ -35,8 +35,10 @@ class Deadlines(NamedTuple):
 
 
 DEADLINES = {kind: Deadlines() for kind in EventKind} | {
+    # Hosts give a prompt's hook 60 s, and a stop's far more.
+    EventKind.PROMPT: Deadlines(recording=30),
     # A stop is the last good chance to take in a long turn.
-    EventKind.STOP: Deadlines(transcript=4.0, subagents=0.5),
+    EventKind.STOP: Deadlines(transcript=4.0, subagents=0.5, recording=30),
     EventKind.INTERRUPT: Deadlines(subagents=0.15),
     EventKind.IDLE: Deadlines(subagents=0.15),
     EventKind.FAILURE: Deadlines(subagents=0.15),
@@ -94,7 +96,8 @@ class HookCall:
         if path is None or self._batch is None:
             self.has_transcript = False
             return
-        self.has_transcript = self._batch.last and not self.event.transcript_lags
+        is_readable = self._batch.last and not self._batch.damaged
+        self.has_transcript = is_readable and not self.event.transcript_lags
         is_whole = self._batch.last and self._read_subagents(path)
         if not is_whole and self.event.kind is EventKind.END:
             cause = ToolError(f"there was no time to read all of {path}: run `reviewstate import`")

@@ -231,17 +231,28 @@ def _was_running(presence: Presence, at: int) -> bool:
     return presence.state == "busy" and presence.seen_at < at and presence.turn is not None
 
 
-def _record_unfinished_turn(call: HookCall) -> None:
-    """Record its edits now, so that they are owed a review even if the session never returns."""
+def _record_unfinished_turn(call: HookCall) -> bool:
+    """Record its edits now, so that they are owed a review even if the session never returns.
+
+    Returns False if there was no time for that.
+    """
     recorder = recorder_for(call)
     if recorder is None:
-        return
+        return True
     from reviewstate.turns import record
 
-    if record.is_unfinished(recorder):
-        error = attempt(call, recorder, lambda: record.record_work(recorder))
-        if error:
-            raise error
+    if not record.is_unfinished(recorder):
+        return True
+    is_done = False
+
+    def step() -> None:
+        nonlocal is_done
+        record.record_work(recorder)
+        is_done = True
+
+    if error := attempt(call, recorder, step):
+        raise error
+    return is_done
 
 
 def on_end(call: HookCall) -> HookResponse:
@@ -259,10 +270,9 @@ def on_end(call: HookCall) -> HookResponse:
         if is_one_agent(call.agent):
             tx.presence.set_ended_in(call.session, call.agent.process)
         baselines = tx.turns.baselines(call.session)
-    if baselines:
+    if baselines and _record_unfinished_turn(call):
         from reviewstate.turns.record import end_session
 
-        _record_unfinished_turn(call)
         with call.store.transaction() as tx:
             end_session(tx, call.session)
     return HookResponse()

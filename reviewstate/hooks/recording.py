@@ -1,4 +1,4 @@
-"""Keeping the record of turns from a hook. Only the gate may make the agent wait for that."""
+"""Keeping the record of turns from a hook, within the time that the host allows."""
 
 import contextlib
 import signal
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from reviewstate.config import paths
 from reviewstate.hooks.call import HookCall
+from reviewstate.hosts.events import EventKind
 from reviewstate.model.records import MESSAGE_PREFIX
 from reviewstate.store import failures
 from reviewstate.util.errors import StoreError, describe
@@ -31,29 +32,33 @@ def recorder_for(call: HookCall) -> "Recorder | None":
 
 
 def attempt(call: HookCall, recorder: "Recorder", step: Callable[[], None]) -> Exception | None:
-    """Run a step of recording. With the gate on, return its failure; without, give up quietly."""
-
+    """Run a step of recording. With the gate on, return its failure; without, store a gap."""
     is_gated = recorder.is_gated
+    seconds = call.deadlines.recording
     try:
-        with within(None if is_gated else call.deadlines.recording):
+        with within(None if is_gated else seconds):
             step()
     except OutOfTime:
-        _give_up(call, "looking at this checkout takes more than a second")
+        # The other hooks have little time, and leave the turn to the next hook or command.
+        if call.event.kind in (EventKind.PROMPT, EventKind.STOP):
+            _give_up(call, recorder, f"looking at this checkout took over {seconds:g} seconds")
     except StoreError:
         raise
     except Exception as error:
         if is_gated:
             return error
-        if _give_up(call, one_line(describe(error), 400)):
+        if _give_up(call, recorder, one_line(describe(error), 400)):
             failures.record(call.store.path, "turn record", "", error)
     return None
 
 
-def _give_up(call: HookCall, cause: str) -> bool:
-    """Leave this turn unrecorded. Return True the first time, when the person is told."""
+def _give_up(call: HookCall, recorder: "Recorder", cause: str) -> bool:
+    """Store a gap in place of this turn. Return True the first time, when the person is told."""
+    from reviewstate.turns.record import record_gap
+
+    prompt = call.event.prompt if call.event.kind is EventKind.PROMPT else None
     with call.store.transaction() as tx:
-        # From an old baseline, others' work would later pass for the agent's.
-        tx.turns.drop_baselines(tx.turns.baselines(call.session).values())
+        record_gap(tx, recorder, cause, prompt)
         is_news = tx.notices.is_new(call.session, "not recorded")
     if is_news:
         call.notices.append(

@@ -1,10 +1,11 @@
 """Making entries and token counts from the pieces that hosts' transcripts have in common."""
 
 import json
-import re
 from collections.abc import Sequence
 from typing import Any
 
+from reviewstate.hosts import edit_calls
+from reviewstate.model.calls import FileWrite, ToolCall
 from reviewstate.model.records import RUN_FAILED, RUN_STOPPED, TOOL_CALL, TOOL_RESULT, Entry
 from reviewstate.model.transcripts import Tokens, Usage
 from reviewstate.util.jsontext import Object, as_count, as_object, as_text
@@ -15,7 +16,6 @@ _LONGEST_LABEL = 200
 _LONGEST_PATH = 1023
 _MOST_EDITS = 200
 _MOST_BLOCKS = 100
-_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$"
 
 # Far above any real count, and low enough that SQLite's sums cannot overflow.
 _MOST_TOKENS = 10**12
@@ -53,36 +53,38 @@ def failure(text: str, at: int) -> Entry:
     return notice(RUN_FAILED, text, at)
 
 
-def tool_call(call_id: str, name: str, arguments: Any, at: int, edits: Sequence[str] = ()) -> Entry:
-    """Make the entry for a tool call. `edits` are the files that it writes."""
+def tool_call(
+    call_id: str, name: str, arguments: Any, at: int, writes: Sequence[FileWrite] = ()
+) -> Entry:
+    """Make the entry for a tool call. `writes` are given for an editing tool."""
     event: Object = {
         "type": TOOL_CALL,
         "id": call_id[:_LONGEST_LABEL],
         "name": name[:_LONGEST_LABEL],
     }
-    paths = [path for path in edits[:_MOST_EDITS] if 0 < len(path) <= _LONGEST_PATH]
-    if paths:
-        event["files"] = paths
+    kept = [write for write in writes[:_MOST_EDITS] if 0 < len(write.path) <= _LONGEST_PATH]
+    call = None
+    if kept:
+        event["files"] = [write.path for write in kept]
+        call = ToolCall(tuple(kept), is_confined=len(kept) == len(writes))
     if isinstance(arguments, dict):
         # Not JSON, whose escapes would glue `\n` to the next word and hide it from search.
         arguments = "\n".join(f"{key}: {_plain(value)}" for key, value in arguments.items())
     text = f"{name} {_plain(arguments)}".strip()
-    return Entry(kind="event", text=text, role="tool", at=at, event=event)
+    return Entry(kind="event", text=text, role="tool", at=at, event=event, call=call)
+
+
+def undated(entry: Entry) -> Entry:
+    """Note that a call may have run before its entry's time."""
+    return entry._replace(call=(entry.call or ToolCall())._replace(is_dated=False))
 
 
 def tool_call_in(call: Object, at: int, *, arguments_key: str, editors: Sequence[str]) -> Entry:
     """Make the entry for a call with an `id` and a `name`. Each of `editors` writes one file."""
     name = as_text(call.get("name"))
     arguments = as_object(call.get(arguments_key))
-    edits = []
-    if name in editors:
-        edits.append(as_text(arguments.get("file_path") or arguments.get("notebook_path")))
-    return tool_call(as_text(call.get("id")), name, arguments, at, edits)
-
-
-def patched_files(patch: str) -> list[str]:
-    """List the files that a patch for `apply_patch` changes."""
-    return [path.strip() for path in re.findall(_PATCHED_FILE, patch)]
+    writes = [edit_calls.from_arguments(arguments)] if name in editors else []
+    return tool_call(as_text(call.get("id")), name, arguments, at, writes)
 
 
 def tool_result(call_id: str, output: Any, at: int, failed: bool = False) -> Entry:

@@ -4,9 +4,12 @@ A record that commands print names its JSON keys in `to_json`, so a new field is
 is added there.
 """
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reviewstate.util.times import iso
+
+if TYPE_CHECKING:
+    from reviewstate.model.calls import ToolCall
 
 # Starts everything we say to a model, so that its echo is never taken for the person's words.
 MESSAGE_PREFIX = "[reviewstate]"
@@ -107,6 +110,8 @@ class Entry(NamedTuple):
     decision: str | None = None
     attachments: list[str] | None = None
     sequence: int = 0
+    # For a tool call. It is stored for the record of turns, and no listing reads it back.
+    call: "ToolCall | None" = None
 
     @property
     def event_type(self) -> str | None:

@@ -28,6 +28,14 @@ class Turn(NamedTuple):
     background: bool = False
     # It is no agent's turn, but the person's undoing of that one.
     undoes: int | None = None
+    # Why its changes could not be recorded.
+    gap: str | None = None
+    # The files that it wrote and that the record leaves out, such as ignored ones: one on a line.
+    unrecorded: str | None = None
+    # A command of this turn or an earlier one may have left a process running.
+    left_running: bool = False
+    # It is an undo that has not written all of its files yet.
+    is_writing: bool = False
 
 
 class Refs(NamedTuple):
@@ -72,8 +80,8 @@ class FileEdit(NamedTuple):
     project: str
     root: str
     path: str
-    # `new` is the file as it was found; `old` is that without this edit, and so with all others'
-    # work; and `uncertain` is `old` with only the lines that may not be the agent's.
+    # `new` is the file as it was found. `old` is that without this edit, and so with all others'
+    # work. `uncertain` is `new` without only the part that is proven to be the agent's.
     old: File
     uncertain: File
     new: File
@@ -84,11 +92,38 @@ class FileEdit(NamedTuple):
     # One of the turn's tools or shell commands named the file.
     named: bool = False
     owed: Owed | None = None
+    # False if it is from release 0.1, which called a part certain without proof.
+    by_proof: bool = True
 
     @property
     def is_partly_certain(self) -> bool:
         """Whether any of it is the agent's for certain."""
         return self.uncertain.digest != self.new.digest or self.uncertain.mode != self.new.mode
+
+
+class LineRun(NamedTuple):
+    """Consecutive lines that an edit added, as hashes. `turns/line_index.py` makes them."""
+
+    certain: bool
+    # A hash is negative if its line is too common or too short to be looked for in other files.
+    lines: list[int]
+    # The nearest lines around it that are not blank.
+    before: int
+    after: int
+    # The statements of several lines, each hashed as one line: first index, length and hash.
+    statements: list[list[int]]
+
+
+class IndexedEdit(NamedTuple):
+    """An edit, as much of it as blame needs."""
+
+    session: str
+    turn: int
+    path: str
+    named: bool
+    # When its turn began.
+    started_at: int
+    runs: list[LineRun]
 
 
 class Commit(NamedTuple):

@@ -2,15 +2,13 @@
 
 from collections.abc import Sequence
 
-from reviewstate.config import paths
-from reviewstate.config.load import load_config
 from reviewstate.context import Context
 from reviewstate.gate.open_changes import OpenChange, open_changes_of
 from reviewstate.model.records import Entry
 from reviewstate.reports.summary import Summary, summarise
 from reviewstate.secrets.scan import redact
 from reviewstate.store.database import Store
-from reviewstate.transcripts.capture import catch_up_with
+from reviewstate.turns.record import record_if_ended
 from reviewstate.util.jsontext import Object
 from reviewstate.util.markdown import fenced, quoted
 from reviewstate.util.strings import byte_length, cut, one_line, plural, printable
@@ -32,12 +30,7 @@ def brief(context: Context, session: str | None) -> str:
     """Return a session's brief, with what it has said since its last hook."""
     with context.open_store() as store:
         session_id = context.session_id(store, session)
-        with store.read() as tx:
-            directory = tx.sessions.show(session_id).cwd
-            presence = tx.presence.get(session_id)
-        if presence:
-            config = load_config(paths.workspace_root(directory or "/"), context.chosen_config)
-            catch_up_with(store, config, presence)
+        record_if_ended(context, store, session_id)
         return _from_store(store, session_id)
 
 

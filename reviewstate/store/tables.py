@@ -184,6 +184,8 @@ chat = _table(
     _required("text"),
     # For the search index; see `words.py`.
     _optional("words"),
+    # A `ToolCall`, as JSON.
+    _optional("call"),
     _one_of("kind", ENTRY_KINDS),
     UniqueConstraint("session", "sequence"),
     Index(
@@ -338,6 +340,10 @@ turns = _table(
     _required("sequence", Integer),
     _counter("background"),
     _optional("undoes", Integer),
+    _optional("gap"),
+    _optional("unrecorded"),
+    _counter("left_running"),
+    _counter("is_writing"),
 )
 
 
@@ -362,6 +368,12 @@ edits = _table(
     _required("removed", Integer),
     _counter("named"),
     _optional("owed"),
+    _counter("by_proof"),
+    # The runs of lines that it added, as JSON, and whether `line_hashes` has them yet.
+    _optional("runs"),
+    _counter("indexed"),
+    # Its file versions are past their retention.
+    _counter("expired"),
     _of_a_turn(),
     UniqueConstraint("id"),
     Index("ix_edits_session", "session", "turn"),
@@ -372,6 +384,15 @@ edits = _table(
     Index("ix_edits_uncertain", "uncertain_digest"),
     Index("ix_edits_new", "new_digest"),
     Index("ix_edits_owed", "session", sqlite_where=text("owed IS NOT NULL")),
+    Index("ix_edits_unindexed", "project", sqlite_where=text("indexed = 0")),
+)
+
+# Finds the edit that wrote a line which has since moved to another file.
+line_hashes = _table(
+    "line_hashes",
+    _key("hash", Integer),
+    Column("edit", Integer, ForeignKey("edits.position", ondelete="CASCADE"), primary_key=True),
+    Index("ix_line_hashes_edit", "edit"),
 )
 
 commits = _table(

@@ -10,11 +10,14 @@ from typing import NamedTuple, TypeVar
 from reviewstate.config.load import Config, is_excluded
 from reviewstate.hosts import NAMES, load_host
 from reviewstate.hosts.base import Host
+from reviewstate.hosts.entries import undated
 from reviewstate.hosts.transcript import KeyedEntry, Record, Source
-from reviewstate.model.records import Entry, Presence, Session
+from reviewstate.model.calls import FileWrite
+from reviewstate.model.records import TOOL_CALL, Entry, Presence, Session
 from reviewstate.model.transcripts import LONGEST_TITLE, Cursor, Rank, Title, Usage, task_in
 from reviewstate.secrets.scan import redact
 from reviewstate.secrets.tool_calls import SecretFileMask
+from reviewstate.secrets.written import hide_secrets
 from reviewstate.store.database import Store
 from reviewstate.store.transaction import Transaction
 from reviewstate.util import clock, limits
@@ -87,7 +90,7 @@ def read_batches(source: Source, location: str, config: Config, cursor: Cursor) 
                 titles += record.titles
                 branch = record.branch or branch
                 for key, entry in record.entries:
-                    cleaned = _redact_and_cut(_dated(entry), config, mask)
+                    cleaned = _fit_to_store(entry, config, mask)
                     # If a key comes twice, the later entry replaces the earlier one.
                     entries[key[:_LONGEST_KEY]] = cleaned
                     text_size += len(cleaned.text)
@@ -235,6 +238,12 @@ def _redact_and_cut_titles(titles: list[Title], config: Config) -> list[Title]:
     return cleaned
 
 
+def _fit_to_store(entry: Entry, config: Config, mask: SecretFileMask) -> Entry:
+    if not entry.at and entry.event_type == TOOL_CALL:
+        entry = undated(entry)
+    return _hide_written_secrets(_redact_and_cut(_dated(entry), config, mask), config)
+
+
 def _redact_and_cut(entry: Entry, config: Config, mask: SecretFileMask) -> Entry:
     limit = limits.TOOL_OUTPUT if entry.kind == "event" else limits.ENTRY
     # Redacted with a margin before it is cut, so that no secret survives as its first half.
@@ -249,7 +258,17 @@ def _redact_and_cut(entry: Entry, config: Config, mask: SecretFileMask) -> Entry
     text = cut(text, limit, marker)
     if text == entry.text:
         return entry
-    return entry._replace(text=text)
+    call = entry.call
+    if call and len(entry.text) > limits.BASELINE_FILE:  # no version of such a file is kept
+        call = call._replace(writes=tuple(FileWrite(write.path) for write in call.writes))
+    return entry._replace(text=text, call=call)
+
+
+def _hide_written_secrets(entry: Entry, config: Config) -> Entry:
+    if entry.call is None or not config.privacy.redact_transcripts:
+        return entry
+    writes = tuple(map(hide_secrets, entry.call.writes))
+    return entry._replace(call=entry.call._replace(writes=writes))
 
 
 @functools.cache

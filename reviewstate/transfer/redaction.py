@@ -34,7 +34,8 @@ class Redaction:
         self._masks: dict[str, SecretFileMask] = {}
         versions = tx.transfer.file_versions(session_id)
         self._names = {version.digest: version.path for version in versions}
-        self._withheld = {version.digest for version in _private_by_name(versions)}
+        self._private = {version.digest for version in _private_by_name(versions)}
+        self._withheld = set(self._private)
 
     def of_record(self, record: Object) -> Object | None:
         """Return a record without its secrets, or None if it must be left out."""
@@ -50,6 +51,8 @@ class Redaction:
             return None
         if kind == "edits":
             record = record | {"owed": None}
+            if record["new_digest"] in self._private:  # a short line can be guessed from its hash
+                record["runs"] = []
         if kind == "chat":
             record = record | {"text": self._masked_text(record)}
         if kind == "session_values":

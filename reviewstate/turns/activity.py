@@ -1,89 +1,114 @@
 """What a session's tool calls say of the files that it may have changed."""
 
-import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 from reviewstate.hosts import reading_tools, shell_tools
-from reviewstate.model.records import TOOL_CALL, TOOL_RESULT, Entry
+from reviewstate.model.calls import FileWrite, ToolCall
+from reviewstate.model.records import RUN_STOPPED, TOOL_CALL, TOOL_RESULT, Entry
 from reviewstate.store.transaction import Transaction
-from reviewstate.util.jsontext import as_objects, as_text
+from reviewstate.util.jsontext import as_text
 
-_SEPARATORS = re.compile(r"""[\s/"'=<>|;&(),]+""")
-
-# A call needs few of these, so `re` compiles each on first use.
-_FIRST_TEXT = r"(?m)^(content|old_string|new_string|edits):"
-_WRITE_ARGUMENT = r"(?m)^(file_path|content):(?: |\Z)"
-_EDIT_ARGUMENT = (
-    r"(?m)^(file_path|old_string|new_string|edits|replace_all|instruction"
-    r"|allow_multiple|expected_replacements):(?: |\Z)"
-)
-_PATCHED_FILE = r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)\n(?:\*\*\* Move to: (.+)\n)?"
-# Text that was cut or redacted is not what the tool wrote.
-_ALTERED = r"(?i)\n\[cut at [^]]*\]$|\[redacted"
+# `re` compiles these on first use, since a turn of talk alone needs none.
+_SEPARATORS = r"""[\s"'`=<>|;&(),]+"""
+_IN_BACKGROUND = r"(?m)(?<![&>|])&\s*($|[)\s])|\b(nohup|setsid|disown)\b|_background: true"
+# A call that was under way at some moment began at most this many entries before it.
+_ENTRIES_IN_FLIGHT = 40
 
 
 class EditCall(NamedTuple):
-    """One file of one call of an editing tool."""
+    """What one call of an editing tool did to one file."""
 
+    # When it ended, or else when it began.
     at: int
-    # The file's real path, and its path as the call spelled it.
+    # The file's real path.
     file: str
-    spelled: str
-    text: str
+    write: FileWrite
+    # False while it has no result. A call that failed is left out altogether.
+    has_succeeded: bool
+
+
+class _CallAndResult(NamedTuple):
+    call: Entry
+    # Whether its work was done by the time of the baseline.
+    is_old: bool
+    result: Entry | None = None
 
 
 class Activity:
-    """A session's tool calls after one of its entries.
+    """The tool calls of a stretch of one session's work, with those of its subagents.
 
-    Those that had finished by the row `chat_mark` are left out. Without `is_complete`, the
-    transcript may lack some, so that anything may have run.
+    Without `is_complete`, the transcript may lack some, so that anything may have run.
     """
 
-    def __init__(
-        self, tx: Transaction, session: str, after: int, is_complete: bool, chat_mark: int = 0
-    ) -> None:
-        self.edit_calls: list[EditCall] = []
-        self.commands: list[str] = []
+    def __init__(self, is_complete: bool) -> None:
         self.is_complete = is_complete
-        # A tool ran that may write and does not say where: a shell, a subagent, or one unknown.
-        self.ran_anything = not is_complete
+        # The calls of editing tools since the baseline, and every file that one has named.
+        self.edit_calls: list[EditCall] = []
+        self.edited: set[str] = set()
+        self.commands: list[str] = []
+        # When each call began that can write anywhere: a shell, a subagent, an unknown tool.
+        # It is 0 where that is not known.
+        self.unconfined_at: list[int] = []
+        # When the person stopped the run, unless it has gone on since.
+        self.interrupted_at: int | None = None
         # The kinds of the entries, which show that the transcript is being written at all.
         self.kinds: set[str] = set()
-        # A tool ran whose commands we do not see, such as a subagent.
+        # A tool ran whose commands we do not see.
         self._delegated = False
-        self._cwd = tx.sessions.show(session).cwd or "/"
-        calls: dict[str, Entry] = {}
-        for position, entry in tx.chat.since(session, after):
-            self.kinds.add(entry.kind)
-            event = entry.event or {}
-            call_id = as_text(event.get("id")) or str(position)
-            if entry.event_type == TOOL_CALL:
-                calls[call_id] = entry
-            elif entry.event_type == TOOL_RESULT and call_id in calls:
-                failed_to_edit = event.get("error") and "files" in (calls[call_id].event or {})
-                if failed_to_edit or position <= chat_mark:
-                    del calls[call_id]
-        if calls:  # the names of tools take every host's module
-            self._add_all(calls.values())
+        self._answered: list[_CallAndResult] = []
+
+    def add_turn(self, tx: Transaction, session: str, after: int, recorded: int) -> None:
+        """Read a session's entries after a number. Those up to `recorded` are in the baseline."""
+        entries = [entry for _, entry in tx.chat.since(session, after)]
+        self.kinds.update(entry.kind for entry in entries)
+        for entry in entries:
+            if entry.event_type == RUN_STOPPED:
+                self.interrupted_at = entry.at
+            elif entry.event_type == TOOL_CALL:
+                self.interrupted_at = None
+            elif entry.event_type == "record.skipped":
+                self.is_complete = False
+        self._add(tx, session, ((entry, entry.sequence <= recorded) for entry in entries))
+
+    def add_since(self, tx: Transaction, session: str, last_id: int) -> None:
+        """Read the calls of a session that had not ended when `last_id` was the newest row."""
+        after = tx.chat.sequence_at(session, last_id) - _ENTRIES_IN_FLIGHT
+        rows = tx.chat.since(session, after)
+        self._add(tx, session, ((entry, row_id <= last_id) for row_id, entry in rows))
+
+    @property
+    def ran_anything(self) -> bool:
+        """Whether something may have run that can write anywhere."""
+        return not self.is_complete or bool(self.unconfined_at)
 
     @property
     def wrote_nothing(self) -> bool:
         """Whether it is known to have run no tool that writes."""
-        return not self.ran_anything and not self.edit_calls
+        return not self.ran_anything and not self.edited
 
     @property
     def may_have_used_git(self) -> bool:
         """Whether a commit may be its own."""
-        return not self.is_complete or "git" in self._words or self._delegated
+        return not self.is_complete or "git" in self._names or self._delegated
 
     @property
     def may_have_made_worktree(self) -> bool:
         """Whether a new worktree may be its own."""
-        return not self.is_complete or "worktree" in self._words or self._delegated
+        return not self.is_complete or "worktree" in self._names or self._delegated
+
+    @property
+    def may_have_left_running(self) -> bool:
+        """Whether a command looks as if it started a process that outlives it."""
+        return any(re.search(_IN_BACKGROUND, command) for command in self.commands)
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The words of its shell commands."""
+        return set(re.split(_SEPARATORS, "\n".join(self.commands).replace("\\n", "\n")))
 
     def edits_in(self, root: str) -> dict[str, list[EditCall]]:
         """Return the editing calls in a workspace, by the file's path in it."""
@@ -95,126 +120,67 @@ class Activity:
 
     def names(self, path: str) -> bool:
         """Tell whether a shell command names a file, and so may have written it."""
-        return self._words.issuperset(os.path.basename(path).split())
+        return self._names.issuperset(os.path.basename(path).split())
+
+    def output_about(self, path: str) -> list[Entry]:
+        """List the results of the calls that name a file and do not edit it, such as a read."""
+        return [each.result for each in self._answered if each.result and path in each.call.text]
 
     @cached_property
-    def _words(self) -> set[str]:
-        return set(_SEPARATORS.split("\n".join(self.commands)))
+    def _names(self) -> set[str]:
+        return {name for word in self.words for name in word.split("/")}
 
-    def _add_all(self, calls: Iterable[Entry]) -> None:
+    def _add(self, tx: Transaction, session: str, entries: Iterable[tuple[Entry, bool]]) -> None:
+        """Take in entries, each with whether it is from before the baseline."""
+        calls: list[_CallAndResult] = []
+        waiting: dict[str, int] = {}
+        for entry, is_old in entries:
+            call_id = as_text((entry.event or {}).get("id"))
+            if entry.event_type == TOOL_CALL:
+                waiting[call_id] = len(calls)
+                calls.append(_CallAndResult(entry, is_old))
+            elif entry.event_type == TOOL_RESULT and call_id in waiting:
+                index = waiting.pop(call_id)
+                calls[index] = _CallAndResult(calls[index].call, is_old, entry)
+        if not calls:  # the names of tools take every host's module
+            return
+        directory = tx.sessions.show(session).cwd or "/"
         readers, shells = reading_tools(), shell_tools()
-        for call in calls:
-            event = call.event or {}
-            tool, files = as_text(event.get("name")), event.get("files")
+        for each in calls:
+            tool = as_text((each.call.event or {}).get("name"))
+            typed = _typed(each.call)
+            if not typed.writes:
+                self._answered.append(each)
             if tool in readers or tool.startswith("mcp__reviewstate__"):
                 continue
-            if tool in shells:
-                self.commands.append(call.text)
-                self.ran_anything = True
-            elif not isinstance(files, list):
-                self._delegated = self.ran_anything = True
-            if isinstance(files, list):
-                for name in filter(None, map(as_text, files)):
-                    file = os.path.realpath(os.path.join(self._cwd, name))
-                    self.edit_calls.append(EditCall(call.at, file, name, call.text))
+            if tool in shells or not typed.is_confined:
+                self.unconfined_at.append(each.call.at if typed.is_dated else 0)
+                self.commands.append(each.call.text)
+                self._delegated |= tool not in shells
+            self._add_writes(each, typed, directory)
+
+    def _add_writes(self, each: _CallAndResult, typed: ToolCall, directory: str) -> None:
+        def real(path: str) -> str:
+            return os.path.realpath(os.path.join(directory, path))
+
+        has_failed = bool(each.result and (each.result.event or {}).get("error"))
+        for write in typed.writes:
+            # A patch that fails at one file may have changed those before it.
+            if has_failed and len(typed.writes) == 1:
+                continue
+            self.edited.add(real(write.path))
+            if write.moved_from:
+                write = write._replace(moved_from=real(write.moved_from))
+            if not each.is_old and not has_failed:
+                at = (each.result or each.call).at
+                self.edit_calls.append(EditCall(at, real(write.path), write, bool(each.result)))
 
 
-class Written(NamedTuple):
-    """The lines that a call put in and took out. The first and the last may be parts of lines."""
-
-    added: list[str]
-    removed: list[str]
-    # `added` is the whole file.
-    whole: bool = False
-    # Each text that it replaced, and with what.
-    replacements: tuple[tuple[str, str], ...] = ()
-
-
-def written_by(call: str, path: str) -> Written | None:
-    """Return what a call wrote to one of its files, or None if its text does not tell."""
-    if re.search(_ALTERED, call):
-        return None
-    if "*** Begin Patch" in call and re.search(_PATCHED_FILE, call):
-        return _in_patch(call, path)
-    text = call.partition(" ")[2]
-    first = re.search(_FIRST_TEXT, text)
-    if first and first[1] == "content":
-        content = _arguments(text, _WRITE_ARGUMENT).get("content", "")
-        return Written(content.split("\n"), [], whole=True)
-    arguments = _arguments(text, _EDIT_ARGUMENT)
-    edits = [arguments] if "new_string" in arguments else _listed_edits(arguments)
-    if not edits:
-        return None
-    pairs = tuple((as_text(e.get("old_string")), as_text(e.get("new_string"))) for e in edits)
-    added = [line for _, new in pairs for line in new.split("\n")]
-    removed = [line for old, _ in pairs for line in old.split("\n")]
-    return Written(added, removed, replacements=pairs)
-
-
-def in_whole_lines(calls: Sequence[Written], start: str) -> Iterator[Written]:
-    """Replay calls on a file's text, to learn the whole lines of which they replaced a part."""
-    text = start.replace("\r\n", "\n")
-    for call in calls:
-        if call.whole:
-            text = "\n".join(call.added)
-        if not call.replacements:
-            yield call
-            continue
-        added: list[str] = []
-        removed: list[str] = []
-        for old, new in call.replacements:
-            # The transcript does not keep the white space that ends a call.
-            piece, put = old.rstrip(), new.rstrip()
-            if piece and old in text:
-                if new == put:
-                    new += old[len(piece) :]
-                lines = _lines_around(old, text)
-                text = text.replace(old, new)
-                old, new = lines, lines.replace(old, new)
-            added += new.split("\n")
-            removed += old.split("\n")
-        yield Written(added, removed)
-
-
-def _lines_around(piece: str, text: str) -> str:
-    """From the first line of a text that holds a piece, to the last."""
-    start = text.rfind("\n", 0, text.find(piece)) + 1
-    end = f"{text}\n".find("\n", text.rfind(piece) + len(piece))
-    return text[start:end]
-
-
-def _arguments(text: str, names: str) -> dict[str, str]:
-    """A name that comes a second time is a line of the text that was written."""
-    starts: dict[str, re.Match[str]] = {}
-    for found in re.finditer(names, text):
-        starts.setdefault(found[1], found)
-    ends = [*(found.start() - 1 for found in starts.values()), len(text)][1:]
-    return {
-        name: text[found.end() : end]
-        for (name, found), end in zip(starts.items(), ends, strict=False)
-    }
-
-
-def _listed_edits(arguments: dict[str, str]) -> list[dict[str, str]]:
-    try:
-        return as_objects(json.loads(arguments.get("edits", "[]")))
-    except ValueError:
-        return []
-
-
-def _in_patch(patch: str, path: str) -> Written | None:
-    headers = list(re.finditer(_PATCHED_FILE, patch))
-    ends = [header.start() for header in headers[1:]] + [len(patch)]
-    added: list[str] = []
-    removed: list[str] = []
-    for header, end in zip(headers, ends, strict=True):
-        if path not in (header[2].strip(), (header[3] or "").strip()):
-            continue
-        if header[1] == "Delete" or header[3]:
-            return None
-        lines = patch[header.end() : end].split("\n")
-        added += [line[1:] for line in lines if line.startswith("+")]
-        removed += [line[1:] for line in lines if line.startswith("-")]
-        if header[1] == "Add":
-            return Written(added, [], whole=True)
-    return Written(added, removed)
+def _typed(entry: Entry) -> ToolCall:
+    """Return what a call does. An entry from an export names its files, and no more."""
+    if entry.call:
+        return entry.call
+    files = (entry.event or {}).get("files")
+    if not isinstance(files, list):
+        return ToolCall()
+    return ToolCall(tuple(FileWrite(as_text(path)) for path in files if path), is_confined=True)

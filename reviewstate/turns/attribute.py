@@ -1,205 +1,235 @@
-"""Whose work the change to one file is."""
+"""Whose work the change to one file is: proven the agent's, not the agent's, or uncertain.
 
-import re
+Only replaying the session's own editing calls proves a change. `docs/turns.md` has the rules.
+"""
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from reviewstate.model.files import File, is_same
-from reviewstate.turns.activity import EditCall, in_whole_lines, written_by
-from reviewstate.turns.authorship import Author, Evidence, share_out
+from reviewstate.model.calls import FileWrite
+from reviewstate.model.files import File, git_mode, is_same
+from reviewstate.model.records import Entry
+from reviewstate.turns.activity import EditCall
+from reviewstate.turns.brought import Brought, GitWork, KnownLines
+from reviewstate.turns.layout import split_by_layout
+from reviewstate.turns.replay import replay, reveal, take_back
 from reviewstate.turns.versions import Versions
-from reviewstate.vcs.diff import Lines, distance, gained, have_words
+from reviewstate.turns.weave import Author, AuthoredEdit, Weave, made_by
+from reviewstate.util.hashing import digest
+from reviewstate.vcs.diff import LineEdit, Lines, diff, have_words, split_lines
 from reviewstate.vcs.history import Delta
 
-_CONFLICT_MARKER = re.compile(rb"(<{7}|={7}|>{7}|\|{7})(\s|$)")
 
-
-class Clues(NamedTuple):
+class Evidence(NamedTuple):
     """All that is known of who may have changed one file."""
 
     own_calls: Sequence[EditCall] = ()
     other_calls: Sequence[EditCall] = ()
-    own_commits: Sequence[Delta] = ()
-    # Others' work that is known to have come: by git's moves, or by another session's edits.
-    arrivals: Sequence[Delta] = ()
-    neighbours: Sequence[Delta] = ()
-    # Others' work that may have been picked, squashed or popped.
-    borrowed: Sequence[Delta] = ()
-    # The versions that are in conflict: the base, ours and theirs.
-    conflict: Sequence[File] = ()
-    # A shell command of this session named the file.
-    is_named: bool = False
-    # This session may have made the commits itself.
-    used_git: bool = False
+    # The proven parts of the edits that other sessions have recorded meanwhile.
+    other_edits: Sequence[Delta] = ()
+    git: GitWork = GitWork()
+    # What tools have shown the agent of the file.
+    shown: Sequence[Entry] = ()
+    # The version at the start was seen, and is no guess.
+    has_baseline: bool = True
+    # Whose the changes are that no call explains.
+    otherwise: Author = Author.UNCERTAIN
 
 
-def attribute(versions: Versions, path: str, start: File, end: File, clues: Clues) -> Delta | None:
-    """Return the file without this session's work, and without only its certain part.
+class Attribution(NamedTuple):
+    """A file with all of the session's changes reverted, and with only the proven ones."""
 
-    Returns None if the session had no part in the change.
-    """
-    attribution = _Attribution(versions, path, end, clues)
-    expected = attribution.with_others_work(start)
+    without_agent: File
+    without_proven: File
+
+
+def attribute(
+    versions: Versions, path: str, start: File, end: File, evidence: Evidence
+) -> Attribution | None:
+    """Work out which of a file's changes this session made. None if it had no part in them."""
+    brought = Brought(versions, path, end, evidence.git)
+    expected = brought.applied_to(start)
     if is_same(expected, end):
         return None
     before, after = versions.lines(path, expected), versions.lines(path, end)
     if before is None or after is None or before == after:
-        author = attribution.sole_author(ignoring_text=True)
+        return _as_a_whole(expected, end, evidence)
+
+    others = brought.others_lines(Delta(start, expected), evidence.other_edits)
+    in_git = KnownLines(versions, path, evidence.git.available)
+    weave = _Replay(before, after, evidence, others, in_git).run()
+    without_agent = weave.without([Author.OWN, Author.UNCERTAIN])
+    if without_agent == after:
+        return None
+    old = versions.either(path, without_agent, expected, end)
+    without_proven = weave.without([Author.OWN])
+    if without_proven != without_agent:
+        return Attribution(old, versions.either(path, without_proven, end, old))
+    if old.exists and end.exists and git_mode(old.mode) != git_mode(end.mode):
+        return Attribution(old, old._replace(mode=end.mode))  # no editing call changes a mode
+    if not end.exists and not any(call.write.deletes for call in evidence.own_calls):
+        return Attribution(old, end)
+    return Attribution(old, old)
+
+
+def _as_a_whole(expected: File, end: File, evidence: Evidence) -> Attribution | None:
+    """Attribute a change that has no lines: to a large or binary file, an empty one, or a mode."""
+    calls = _in_order(evidence)
+    author = evidence.otherwise
+    if calls and expected.digest != end.digest:
+        call, caller = calls[-1]
+        content = call.write.content
+        if end.exists:
+            is_explained = content is not None and digest(_bytes(content)) == end.digest
+        else:
+            is_explained = call.write.deletes
+        if is_explained and (evidence.has_baseline or caller == Author.OTHER):
+            author = caller
+    if author == Author.OTHER:
+        return None
+    return Attribution(expected, expected if author == Author.OWN else end)
+
+
+class _Replay:
+    """Replays everyone's calls from one version of a file, and then accounts for the rest."""
+
+    def __init__(
+        self, start: Lines, end: Lines, evidence: Evidence, others: KnownLines, in_git: KnownLines
+    ) -> None:
+        self.weave = Weave(start)
+        self.evidence = evidence
+        self.others = others
+        self.in_git = in_git
+        self.start = _text(start)
+        self.end = _text(end)
+        self.text = self.start
+
+    def run(self) -> Weave:
+        """Return the weave of all changes from the start to the end."""
+        misfits = []
+        for call, author in _in_order(self.evidence):
+            call = call._replace(write=reveal(call.write, self.start, self.end))
+            if author == Author.OTHER and self._was_not_made(call):
+                continue
+            text = replay(call.write, self.text)
+            if text is not None:
+                self._make_call(call, author, text)
+            elif call.has_succeeded:
+                misfits.append((call, author))
+
+        # A call that did not fit came after a change that we did not see. It may fit backwards.
+        text = self.end
+        last_calls = []
+        for call, author in reversed(misfits):
+            earlier = take_back(call.write, text)
+            if earlier is not None and not _is_made(call.write, self.text):
+                last_calls.append((call, author, text))
+                text = earlier
+        self._make_the_rest(text)
+        for call, author, text in reversed(last_calls):
+            self._make_call(call, author, text)
+        return self.weave
+
+    def _was_not_made(self, call: EditCall) -> bool:
+        """Tell whether another session's call is still to come, or is in the start already."""
+        replacements = call.write.replacements
+        if not call.has_succeeded:
+            return call.write.content != self.end and not _is_made(call.write, self.end)
+        adds_only = all(each.old in each.new for each in replacements)
+        return adds_only and _is_made(call.write, self.text)
+
+    def _make_call(self, call: EditCall, author: Author, text: str) -> None:
+        edits = diff(_lines(self.text), _lines(text))
         if author == Author.OTHER:
-            return None
-        return Delta(expected, expected if author == Author.OWN else end)
-    evidence = attribution.evidence(before, after)
-    old, uncertain = share_out(before, after, evidence, attribution.sole_author())
-    if old == after:
+            authored = [self.others.share_out(edit, author, author) for edit in edits]
+        elif call.write.replacements:
+            authored = [made_by(author, edit) for edit in edits]
+        else:
+            authored = self._rewritten(call, edits)
+        self.weave.apply(authored)
+        self.text = text
+
+    def _rewritten(self, call: EditCall, edits: list[LineEdit]) -> list[AuthoredEdit]:
+        """Attribute a call that writes a whole file, and so may repeat what others put in it."""
+        if not self.evidence.has_baseline:
+            return [made_by(Author.UNCERTAIN, edit) for edit in edits]
+        shown = _bytes("\n".join(each.text for each in self.evidence.shown if each.at <= call.at))
+        expected = self.weave.every_line
+
+        def was_there(line: bytes) -> bool:
+            """Whether the line may have come into the file in a way that we did not see."""
+            if not have_words([line]):
+                return False
+            if line.rstrip(b"\r\n") in self.in_git.added:
+                return True
+            return line.strip() in shown and line.strip() not in expected
+
+        authored = []
+        for edit in edits:
+            shared = self.others.share_out(edit, Author.OTHER, Author.OWN)
+            adders = [
+                Author.UNCERTAIN if author == Author.OWN and was_there(line) else author
+                for line, author in zip(edit.added, shared.adders, strict=True)
+            ]
+            authored.append(shared._replace(adders=adders))
+        return authored
+
+    def _make_the_rest(self, text: str) -> None:
+        """Account for the changes that no call explains."""
+        authors = self.weave.authors
+        authored = []
+        for edit in diff(_lines(self.text), _lines(text)):
+            for part, is_reformatting in split_by_layout(edit):
+                replaced = authors[part.old_start - 1 : part.old_stop - 1]
+                author = self._reformatter(part, set(replaced)) if is_reformatting else None
+                if author:
+                    authored.append(made_by(author, part))
+                    continue
+                shared = self.others.share_out(part, Author.OTHER, self.evidence.otherwise)
+                # We never saw another's line on disk, so its loss is no change of this session's.
+                removers = [
+                    Author.OTHER if added_by == Author.OTHER else remover
+                    for added_by, remover in zip(replaced, shared.removers, strict=True)
+                ]
+                authored.append(shared._replace(removers=removers))
+        self.weave.apply(authored)
+        self.text = text
+
+    def _reformatter(self, edit: LineEdit, authors: set[Author]) -> Author | None:
+        """Say whose edit a formatter's belongs to: that which wrote the lines, or set it off."""
+        writers = authors - {Author.NOBODY}
+        if writers:
+            return writers.pop() if len(writers) == 1 else None
+        # Indenting a line can change its meaning, and so may be anyone's work.
+        is_indented = [line.lstrip() for line in edit.removed] == [
+            line.lstrip() for line in edit.added
+        ]
+        if self.evidence.own_calls and self.evidence.has_baseline and not is_indented:
+            return Author.OWN
         return None
 
-    def version(lines: Lines) -> File:
-        if lines == before:
-            return expected
-        if lines == after:
-            return end
-        return versions.make(expected.mode or end.mode, lines)
 
-    return Delta(version(old), version(uncertain))
+def _in_order(evidence: Evidence) -> list[tuple[EditCall, Author]]:
+    # In one millisecond, others come first, or writing a whole file would claim their lines.
+    calls = [(call, Author.OTHER) for call in evidence.other_calls]
+    calls += [(call, Author.OWN) for call in evidence.own_calls]
+    return sorted(calls, key=lambda each: each[0].at)
 
 
-def part_taken(versions: Versions, path: str, work: Delta, end: File) -> File:
-    """Return `work.old` with as much of the work as `end` has. The rest may have gone elsewhere."""
-    old, new, final = (versions.lines(path, file) for file in (*work, end))
-    if old is None or new is None or final is None or is_same(*work):
-        return work.new
-    shown = Evidence.of_versions(Author.OTHER, old, new)
-    taken, _ = share_out(old, final, [shown], Author.UNCERTAIN)
-    if taken == new:
-        return work.new
-    if taken == old:
-        return work.old
-    return versions.make(work.new.mode or end.mode, taken)
+def _is_made(write: FileWrite, text: str) -> bool:
+    return bool(write.replacements) and all(each.new in text for each in write.replacements)
 
 
-class _Attribution:
-    """The clues to one file, whose present version is `end`."""
+def _text(lines: Lines) -> str:
+    return b"".join(lines).decode(errors="surrogateescape")
 
-    def __init__(self, versions: Versions, path: str, end: File, clues: Clues) -> None:
-        self.versions = versions
-        self.path = path
-        self.end = end
-        self.clues = clues
-        # In one millisecond, others come first, or writing a whole file would claim their lines.
-        calls = [(call, Author.OTHER) for call in clues.other_calls]
-        calls += [(call, Author.OWN) for call in clues.own_calls]
-        calls.sort(key=lambda each: each[0].at)
-        self.written = [(author, written_by(call.text, call.spelled)) for call, author in calls]
 
-    def with_others_work(self, start: File) -> File:
-        """Make in `start` those of others' changes that bring it closer to the file as it is."""
-        expected = start
-        for delta in self.clues.arrivals:
-            expected = self._closer(expected, delta, wholly=False)
-            # Whatever became of our side in a merge, the file is now just as it came.
-            if is_same(self.versions.like_on_disk(self.path, delta.new, self.end), self.end):
-                expected = self.end
-        expected = self._less_own_commits(start, expected)
-        for delta in self.clues.neighbours:
-            expected = self._closer(expected, delta, wholly=False)
-        borrowed = [delta for delta in self.clues.borrowed if not self._is_own_writing(delta)]
-        while borrowed:
-            tried = [(self._closer(expected, delta, wholly=True), delta) for delta in borrowed]
-            tried = [each for each in tried if each[0] != expected]
-            if not tried:
-                break
-            expected, delta = min(tried, key=lambda each: self._distance(each[0]))
-            borrowed.remove(delta)
-        return expected
+def _bytes(text: str) -> bytes:
+    try:
+        return text.encode(errors="surrogateescape")
+    except UnicodeEncodeError:  # half a surrogate pair in a call, which no file has
+        return text.encode(errors="replace")
 
-    def evidence(self, start: Lines, end: Lines) -> list[Evidence]:
-        """List who is known to have written what, the best source first: tool calls, then git."""
-        clues = self.clues
-        authors = [author for author, written in self.written if written]
-        calls = [written for _, written in self.written if written]
-        replayed = in_whole_lines(calls, b"".join(start).decode(errors="replace"))
-        found = list(map(Evidence, authors, replayed))
-        own = self._of_deltas(Author.OWN if clues.used_git else Author.UNCERTAIN, clues.own_commits)
-        if clues.conflict:
-            base, ours, theirs = clues.conflict
-            markers = [line for line in end if _CONFLICT_MARKER.match(line)]
-            found.append(Evidence.of_versions(Author.OTHER, [], markers))
-            found += self._of_deltas(Author.OTHER, [Delta(base, theirs)])
-            # In a rebase or a popped stash, ours is the side that came in.
-            found += own + self._of_deltas(Author.OTHER, [Delta(base, ours)])
-        found += self._of_deltas(Author.OTHER, clues.neighbours)
-        return found + own + self._of_deltas(Author.OTHER, clues.arrivals)
 
-    def sole_author(self, ignoring_text: bool = False) -> Author:
-        """Say whose the unexplained lines are: the one party's whose calls do not show its text."""
-        silent = {author for author, written in self.written if ignoring_text or not written}
-        if silent == {Author.OWN} or (ignoring_text and self._is_own_commit()):
-            return Author.OWN
-        if silent == {Author.OTHER} and not self.clues.is_named:
-            return Author.OTHER
-        return Author.UNCERTAIN
-
-    def _is_own_commit(self) -> bool:
-        return self.clues.used_git and bool(self.clues.own_commits)
-
-    def _closer(self, expected: File, delta: Delta, wholly: bool) -> File:
-        """Make a change in `expected`, unless that leads away from the file as it is."""
-        base, tip = (self.versions.like_on_disk(self.path, file, self.end) for file in delta)
-        merged, _ = self.versions.transplant(self.path, base, tip, expected)
-        if is_same(merged, self.end):
-            return self.end
-        before, after = (self.versions.lines(self.path, file) for file in (expected, merged))
-        if before is None or after is None:
-            return expected
-        # A line that is here already does not come a second time.
-        final = self.versions.lines(self.path, self.end) or []
-        doubled = gained(before, after) & gained(final, after)
-        if have_words(doubled.keys() & before):
-            return expected
-        progress = self._distance(expected) - self._distance(merged)
-        if wholly and not progress == distance(before, after) > 0:
-            return expected
-        return merged if progress >= 0 else expected
-
-    def _less_own_commits(self, start: File, expected: File) -> File:
-        """What this session committed is its own also when it comes back from a remote."""
-        if not self.clues.own_commits or expected == start:
-            return expected
-        before, after = (self.versions.lines(self.path, file) for file in (start, expected))
-        if before is None or after is None:
-            ends = (
-                self.versions.like_on_disk(self.path, d.new, self.end)
-                for d in self.clues.own_commits
-            )
-            return start if any(is_same(each, expected) for each in ends) else expected
-        own = self._of_deltas(Author.OWN, self.clues.own_commits)
-        theirs, _ = share_out(before, after, own, Author.OTHER)
-        if theirs == after:
-            return expected
-        if theirs == before:
-            return start
-        return self.versions.make(expected.mode or start.mode, theirs)
-
-    def _is_own_writing(self, delta: Delta) -> bool:
-        """The agent may well write by itself what some branch also has."""
-        old, new = (self.versions.lines(self.path, file) for file in delta)
-        typed = {
-            line.strip()
-            for author, written in self.written
-            if author == Author.OWN and written
-            for line in written.added
-        }
-        added = {line.decode(errors="replace").strip() for line in gained(old or [], new or [])}
-        return bool(added) and added <= typed and not self.clues.used_git
-
-    def _of_deltas(self, author: Author, deltas: Sequence[Delta]) -> list[Evidence]:
-        sides = [[self.versions.lines(self.path, file) for file in delta] for delta in deltas]
-        return [Evidence.of_versions(author, old or [], new or []) for old, new in sides]
-
-    def _distance(self, file: File) -> int:
-        if is_same(file, self.end):
-            return 0
-        lines, end = (self.versions.lines(self.path, each) for each in (file, self.end))
-        if lines is None or end is None:
-            return 1
-        return distance(lines, end)
+def _lines(text: str) -> Lines:
+    return split_lines(_bytes(text))

@@ -1,26 +1,25 @@
 """`blame`: which turn wrote each line. It goes by contents, so commits make no difference."""
 
+import functools
+import math
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from reviewstate.config import paths
 from reviewstate.context import Context
-from reviewstate.model.files import File
-from reviewstate.model.turns import IN_INDEX, FileEdit, Turn
+from reviewstate.model.turns import IndexedEdit, LineRun, Turn
 from reviewstate.store.database import Store
-from reviewstate.turns.versions import Versions
+from reviewstate.turns.line_index import EDGE, hash_of, index_backlog
+from reviewstate.turns.recognise import HashedFile, Match
 from reviewstate.util import files
 from reviewstate.util.errors import InputError
 from reviewstate.util.jsontext import Object
 from reviewstate.util.times import iso
-from reviewstate.vcs.diff import Lines, bare, diff, gained, positions, split_lines
+from reviewstate.vcs.diff import bare, split_lines
 from reviewstate.vcs.directory import Directory
 from reviewstate.vcs.git import Git
-
-# A shorter line that comes twice is more likely written twice than moved.
-_DISTINCTIVE = 12
 
 
 class Blamed(NamedTuple):
@@ -46,12 +45,16 @@ class Blamed(NamedTuple):
 
 
 class _Claim(NamedTuple):
-    edit: FileEdit
-    certain: bool
+    """A run's claim to some lines of the file."""
+
+    edit: IndexedEdit
+    run: LineRun
+    match: Match
 
     @property
-    def strength(self) -> tuple[bool, bool]:
-        return self.certain, self.edit.named
+    def strength(self) -> tuple[bool, bool, int, int]:
+        """Two sessions that ran at once may both have recorded a line that one of them wrote."""
+        return self.run.certain, self.edit.named, self.match.length, self.edit.started_at
 
 
 def blame_file(store: Store, root: str, path: str) -> list[Blamed]:
@@ -59,20 +62,23 @@ def blame_file(store: Store, root: str, path: str) -> list[Blamed]:
     if not Directory(root).holds_file(path):
         raise InputError(f"there is no file {path} in {root}")
     file = f"{root}/{path}"
-    lines = bare(split_lines(files.read_bytes(file)))
-    claims: dict[int, _Claim] = {}
+    lines = split_lines(files.read_bytes(file))
+    hashed = HashedFile(lines)
+    edits = []
     for checkout in _checkouts_around(root):
-        blaming = _Blame(store, Versions(store, Git(checkout)), lines)
-        claims = blaming.claims(os.path.relpath(file, checkout)) | claims
+        edits += _edits_that_may_be_in(store, checkout, os.path.relpath(file, checkout), hashed)
+    claims = _settle(edits, hashed, Git(root), path)
+
     found = []
     with store.read() as tx:
-        for index, line in enumerate(lines):
+        turn_of = functools.cache(tx.turns.get)
+        session_of = functools.cache(tx.sessions.show)
+        for index, line in enumerate(bare(lines)):
             blamed = Blamed(index + 1, line.decode(errors="replace"))
-            if index in claims:
-                edit, certain = claims[index]
-                turn = tx.turns.get(edit.session, edit.turn)
-                name = tx.sessions.show(edit.session).name
-                blamed = blamed._replace(turn=turn, name=name, certain=certain)
+            if claim := claims.get(index):
+                session = claim.edit.session
+                turn, name = turn_of(session, claim.edit.turn), session_of(session).name
+                blamed = blamed._replace(turn=turn, name=name, certain=claim.run.certain)
             found.append(blamed)
     return found
 
@@ -85,92 +91,72 @@ def _checkouts_around(root: str) -> Iterator[str]:
         yield from _checkouts_around(outer)
 
 
-class _Blame:
-    def __init__(self, store: Store, versions: Versions, lines: Lines) -> None:
-        self.store = store
-        self.versions = versions
-        self.lines = lines
-        self.project = paths.project_of(versions.root)
-        self.found: dict[int, _Claim] = {}
-        # The text of lines that a turn only moved, whose author is found by that text.
-        self.moved: dict[int, bytes] = {}
+def _edits_that_may_be_in(
+    store: Store, root: str, path: str, file: HashedFile
+) -> list[tuple[IndexedEdit, bool]]:
+    """List the edits of a file, and those of others whose lines have left them for this one.
 
-    def claims(self, path: str) -> dict[int, _Claim]:
-        pending = self._edits_of([path, *self.versions.git.earlier_names(path)])
-        seen = {edit.path for edit in pending}
-        while pending:
-            edit = pending.pop()
-            sources = self._follow(edit) - seen
-            seen |= sources
-            older = [each for each in self._edits_of(sorted(sources)) if each.at < edit.at]
-            pending = sorted([*pending, *older], key=lambda each: each.at)
-        return self.found
+    Each comes with whether it is of another file.
+    """
+    project = paths.project_of(root)
+    index_backlog(store, project)
+    with store.read() as tx:
+        own = tx.turns.runs_of_path(project, path)
+        known = {each for edit in own for run in edit.runs for each in run.lines}
+        elsewhere = tx.turns.runs_with(project, file.distinctive.union(file.statements) - known)
 
-    def _follow(self, edit: FileEdit) -> set[str]:
-        """Give an edit the lines that it wrote, and return the files that it moved some from."""
-        # Against a version that was not kept, every line would look new.
-        if any(self.versions.data(edit.path, file) is None for file in (edit.old, edit.uncertain)):
+    @functools.cache
+    def hashes_in(other: str) -> set[int]:
+        try:
+            return set(map(hash_of, split_lines(files.read_bytes(f"{root}/{other}"))))
+        except (OSError, InputError):
             return set()
-        old, uncertain, new = (
-            self._lines(edit.path, file) for file in (edit.old, edit.uncertain, edit.new)
-        )
-        written = {n - 1 for each in diff(old, new) for n in each.written}
-        certain = {n - 1 for each in diff(uncertain, new) for n in each.written}
-        now = positions(new, self.lines)
-        taken_out = self._taken_out(edit)
-        sources = set()
-        waiting = {text: place for place, text in reversed(self.moved.items())}
-        for index in sorted(written):
-            text = new[index]
-            place = waiting.pop(text, now.get(index))
-            if place is None:
-                continue
-            if text in taken_out and place not in self.found:
-                self.moved[place] = text
-                sources.add(taken_out[text])
-                continue
-            self.moved.pop(place, None)
-            self._claim(place, _Claim(edit, index in certain))
-        return sources
 
-    def _claim(self, place: int, claim: _Claim) -> None:
-        """Two sessions that ran at once may both have recorded a line that one of them wrote."""
-        later = self.found.get(place)
-        if later is None or (
-            later.edit.session != claim.edit.session and claim.strength > later.strength
-        ):
-            self.found[place] = claim
+    found = [(edit, False) for edit in own]
+    for edit in elsewhere:
+        if edit.path != path:
+            runs = [_less_lines(run, hashes_in(edit.path) & file.distinctive) for run in edit.runs]
+            found.append((edit._replace(runs=runs), True))
+    return found
 
-    def _taken_out(self, edit: FileEdit) -> dict[bytes, str]:
-        """The lines that the same step removed, here or in other files, each with its file."""
-        with self.store.read() as tx:
-            step = [each for each in tx.turns.edits(edit.session, edit.turn) if each.at == edit.at]
-        found: dict[bytes, str] = {}
-        for each in step:
-            old, new = self._lines(each.path, each.old), self._lines(each.path, each.new)
-            if each.id == edit.id:
-                removed = [line for change in diff(old, new) for line in change.removed]
-            else:
-                removed = list(gained(new, old))
-            is_rename = not each.new.exists and not edit.old.exists
-            found |= {
-                line: each.path
-                for line in removed
-                if is_rename or len(line.strip()) >= _DISTINCTIVE
-            }
-        return found
 
-    def _lines(self, path: str, file: File) -> Lines:
-        return bare(self.versions.lines(path, file) or [])
+def _less_lines(run: LineRun, copied: set[int]) -> LineRun:
+    """Keep the lines that are still in a run's own file from matching anywhere else."""
+    if copied.isdisjoint(map(abs, run.lines)):
+        return run
+    lines = [EDGE if abs(each) in copied else each for each in run.lines]
+    return run._replace(lines=lines, statements=[])
 
-    def _edits_of(self, names: Sequence[str]) -> list[FileEdit]:
-        """List these files' edits, less undos: what those brought back has its earlier author."""
-        with self.store.read() as tx:
-            edits = [edit for name in names for edit in tx.turns.edits_of_path(self.project, name)]
-            turns = {(e.session, e.turn): tx.turns.get(e.session, e.turn) for e in edits}
-        undoing = {key for key, turn in turns.items() if turn and turn.undoes}
-        own = (e for e in edits if e.place != IN_INDEX and (e.session, e.turn) not in undoing)
-        return sorted(own, key=lambda edit: edit.at)
+
+def _settle(
+    edits: list[tuple[IndexedEdit, bool]], file: HashedFile, git: Git, path: str
+) -> dict[int, _Claim]:
+    """Give each line to the strongest claim to it, by the line's index."""
+    claims, rewrapped = [], []
+    for edit, has_moved in edits:
+        for run in edit.runs:
+            # One line alone in another file may as well have been written twice.
+            least = 2 if has_moved else 1
+            matches = [match for match in file.matches(run) if match.length >= least]
+            claims += [_Claim(edit, run, match) for match in matches]
+            for lines in file.rewrapped(run):
+                rewrapped.append(_Claim(edit, run, Match([(-1, line) for line in lines], 1)))
+    if not claims and not rewrapped:
+        return {}
+    in_git_by = git.line_times(path, since=min(edit.started_at for edit, _ in edits))
+
+    settled: dict[int, _Claim] = {}
+    used = set()
+    for group in (claims, rewrapped):
+        for claim in sorted(group, key=lambda each: each.strength, reverse=True):
+            for own, index in claim.match.lines:
+                is_older = in_git_by.get(index, math.inf) <= claim.edit.started_at
+                if index in settled or is_older or (id(claim.run), own) in used:
+                    continue
+                settled[index] = claim
+                if group is claims:  # a line that was written once is in one place
+                    used.add((id(claim.run), own))
+    return settled
 
 
 def blame(context: Context, place: str) -> list[Blamed]:

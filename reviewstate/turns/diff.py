@@ -9,6 +9,7 @@ from reviewstate.secrets.paths import may_hold_secrets
 from reviewstate.secrets.scan import find_secrets
 from reviewstate.store.database import Store
 from reviewstate.store.transaction import Transaction
+from reviewstate.turns.record import record_if_ended
 from reviewstate.turns.versions import Versions, by_path, by_root
 from reviewstate.util.errors import InputError
 from reviewstate.vcs.compare import describe
@@ -121,4 +122,5 @@ def _text(data: bytes) -> str:
 def changes_of(context: Context, session: str | None, turn: int | None) -> list[FileChange]:
     """Return a session's own work, or that of one of its turns."""
     with context.open_store() as store:
+        record_if_ended(context, store, session)
         return session_diff(store, context.session_id(store, session), turn)

@@ -38,35 +38,89 @@ def begin_turn(recorder: Recorder, prompt: str) -> None:
         record_work(recorder)
     started_at = clock.now()
     baselines = _new_baselines(recorder)
-    if recorder.config.privacy.redact_transcripts:
-        prompt = redact(prompt[: 4 * _KEPT_PROMPT])
-    last = recorder.turn
     with recorder.store.transaction() as tx:
         _move_baselines(tx, recorder, baselines)
-        end_turn(tx, recorder.session)
-        recorder.turn = Turn(
-            session=recorder.session,
-            number=last.number + 1 if last else 1,
-            started_at=started_at,
-            prompt=cut(prompt, _KEPT_PROMPT),
-            branch=next((baseline.refs.branch for baseline in baselines), None),
-            sequence=tx.chat.last_sequence(recorder.session),
-        )
-        tx.turns.save(recorder.turn)
+        branch = next((baseline.refs.branch for baseline in baselines), None)
+        _add_turn(tx, recorder, prompt, started_at, branch)
     failures.clear_missed(recorder.store.path, recorder.session)
 
 
 def record_work(recorder: Recorder, has_stopped: bool = False) -> None:
     """Record what the turn has changed since the baselines, unless it ran no tool that writes."""
-    if recorder.wrote_nothing(has_stopped):
-        return
-    from reviewstate.turns.take_in import take_in  # which a turn of talk alone need not load
+    activity = recorder.activity(has_stopped)
+    unrecorded: list[str] = []
+    if not activity.wrote_nothing:
+        # A turn of talk alone need not load this.
+        from reviewstate.turns.take_in import take_in, unrecorded_files
 
-    activity = recorder.activity(_last_recorded_entry(recorder))
-    roots = worked_in(recorder, activity)
-    for root in roots:
-        take_in(recorder, root, activity, roots)
-    failures.clear_missed(recorder.store.path, recorder.session)
+        roots = worked_in(recorder, activity)
+        for root in roots:
+            take_in(recorder, root, activity, roots)
+        unrecorded = unrecorded_files(recorder, activity, roots)
+        failures.clear_missed(recorder.store.path, recorder.session)
+    if recorder.turn is None:
+        return
+    turn = recorder.turn._replace(
+        gap=None,
+        unrecorded="\n".join(unrecorded) or None,
+        left_running=recorder.turn.left_running or activity.may_have_left_running,
+    )
+    if turn != recorder.turn:
+        with recorder.store.transaction() as tx:
+            tx.turns.save(turn)
+        recorder.turn = turn
+
+
+def record_gap(tx: Transaction, recorder: Recorder, cause: str, prompt: str | None) -> None:
+    """Note that the turn under way cannot be recorded, nor the one that a `prompt` begins."""
+    # From an old baseline, others' work would later pass for the agent's.
+    tx.turns.drop_baselines(tx.turns.baselines(recorder.session).values())
+    recorder.turn = tx.turns.last(recorder.session)
+    if recorder.turn and (prompt is None or recorder.turn.ended_at is None):
+        recorder.turn = recorder.turn._replace(gap=cause)
+        tx.turns.save(recorder.turn)
+    if prompt is not None or recorder.turn is None:
+        turn = _add_turn(tx, recorder, prompt or "", clock.now(), branch=None)
+        tx.turns.save(turn._replace(gap=cause))
+
+
+def record_if_ended(context: Context, store: Store, session: str | None) -> None:
+    """Record the last turn of an agent that is no longer at work, if no hook got to do that."""
+    recorder = recorder_of(context, store, session)
+    with store.read() as tx:
+        presence = tx.presence.running(recorder.session)
+    if (presence and presence.state == "busy") or not recorder.baselines:
+        return
+    from reviewstate.vcs.writing import workspace_lock  # no hook needs it
+
+    with workspace_lock(store, recorder.session):
+        if is_unfinished(recorder):
+            record_work(recorder)
+        if presence is None:
+            with store.transaction() as tx:
+                end_session(tx, recorder.session)
+
+
+def _add_turn(
+    tx: Transaction, recorder: Recorder, prompt: str, started_at: int, branch: str | None
+) -> Turn:
+    if recorder.config.privacy.redact_transcripts:
+        prompt = redact(prompt[: 4 * _KEPT_PROMPT])
+    last = recorder.turn or Turn(recorder.session, 0, 0)
+    end_turn(tx, recorder.session)
+    recorder.turn = Turn(
+        session=recorder.session,
+        number=last.number + 1,
+        started_at=started_at,
+        prompt=cut(prompt, _KEPT_PROMPT),
+        branch=branch,
+        sequence=tx.chat.last_sequence(recorder.session),
+        # A turn whose last stop left work in the background has not ended.
+        background=last.background and last.ended_at is None,
+        left_running=last.left_running,
+    )
+    tx.turns.save(recorder.turn)
+    return recorder.turn
 
 
 def end_turn(tx: Transaction, session: str) -> None:
@@ -95,17 +149,14 @@ def is_unfinished(recorder: Recorder) -> bool:
         return bool(recorder.baselines) or recorder.is_gated
     if recorder.was_missed:
         return bool(recorder.baselines)
-    with recorder.store.read() as tx:  # another hook may have sent it back after its stop
-        since_the_baseline = Activity(
-            tx, recorder.session, _last_recorded_entry(recorder), is_complete=True
-        )
-    return bool(recorder.baselines) and not since_the_baseline.wrote_nothing
-
-
-def _last_recorded_entry(recorder: Recorder) -> int:
-    """The last transcript entry whose work has been taken in."""
-    began = recorder.turn.sequence if recorder.turn else 0
-    return min((baseline.sequence for baseline in recorder.baselines.values()), default=began)
+    if not recorder.baselines:
+        return False
+    # Another hook may have sent it back after its stop.
+    recorded = min(baseline.sequence for baseline in recorder.baselines.values())
+    since_the_baseline = Activity(is_complete=True)
+    with recorder.store.read() as tx:
+        since_the_baseline.add_turn(tx, recorder.session, recorded, recorded)
+    return not since_the_baseline.wrote_nothing
 
 
 def _new_baselines(recorder: Recorder) -> list[Baseline]:
@@ -133,11 +184,11 @@ def _move_baselines(tx: Transaction, recorder: Recorder, baselines: list[Baselin
 
 
 def worked_in(recorder: Recorder, activity: Activity) -> list[str]:
-    """List those with a baseline, those that the agent edited in, and one that it went into."""
+    """List the workspaces that have a baseline, or that the agent edited in or went into."""
     roots = [root for root in recorder.baselines if os.path.isdir(root)]
     if _has_gone_into(recorder, roots):
         roots.append(recorder.root)
-    if not roots and not recorder.config.projects:  # the prompt's hook gave up
+    if not roots and not recorder.config.projects:  # no prompt's hook has run
         return []
     for call in activity.edit_calls:
         root = paths.workspace_root(os.path.dirname(call.file))
@@ -154,7 +205,7 @@ def recorded(recorder: Recorder, roots: Iterable[str]) -> list[str]:
 def _has_gone_into(recorder: Recorder, marked: list[str]) -> bool:
     """Another worktree counts once the agent is in it; another repository, once it edits there."""
     if not marked:
-        return recorder.config.gate_is_on
+        return recorder.config.gate_is_on or recorder.turn is not None
     project = paths.project_of(recorder.root)
     return any(
         paths.project_of(root) == project or paths.is_inside(recorder.root, root) for root in marked

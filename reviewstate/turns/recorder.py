@@ -46,21 +46,29 @@ class Recorder:
             self._configs[root] = load_config(root, self.config.path)
         return self._configs[root]
 
-    def activity(self, after: int) -> Activity:
-        """Read the session's tool calls after one of its entries."""
-        in_background = self.turn is not None and self.turn.background
-        is_complete = self.has_transcript and not (self.was_missed or in_background)
-        with self.store.read() as tx:
-            return Activity(tx, self.session, after, is_complete)
+    def activity(self, has_stopped: bool) -> Activity:
+        """Read the tool calls of the turn under way, with those of its subagents.
 
-    def wrote_nothing(self, has_stopped: bool) -> bool:
-        """Tell whether the turn is known to have run no tool that writes.
-
-        At a stop, the transcript may still lack the answer. Otherwise it must show how it ended.
+        At a stop, the transcript may still lack the answer. Otherwise it must show more than the
+        prompt, or it is no evidence that nothing ran.
         """
-        activity = self.activity(self.turn.sequence if self.turn else 0)
+        turn = self.turn
+        in_background = turn is not None and turn.background
+        activity = Activity(self.has_transcript and not (self.was_missed or in_background))
+        began = turn.sequence if turn else 0
+        baselines = self.baselines.values()
+        recorded = min((each.sequence for each in baselines), default=began)
+        last_id = min((each.chat_mark for each in baselines), default=0)
+        with self.store.read() as tx:
+            activity.add_turn(tx, self.session, min(began, recorded), recorded)
+            if activity.unconfined_at:  # as starting a subagent is
+                for subagent in tx.sessions.subagents(self.session):
+                    if turn is None or subagent.updated_at >= turn.started_at:
+                        activity.add_since(tx, subagent.id, last_id)
         shown = activity.kinds if has_stopped else activity.kinds - {"user"}
-        return bool(shown) and activity.wrote_nothing
+        if not shown or (activity.edited and turn and turn.left_running):
+            activity.is_complete = False
+        return activity
 
     def read_workspace(self, root: str) -> tuple[Snapshot | None, WorkspaceState]:
         """Return a workspace's snapshot at the baseline, and its state now."""

@@ -1,8 +1,10 @@
 """Storing the edits that a turn has made in one workspace since its baseline there."""
 
+import os
 from collections.abc import Iterator, Sequence
 
 from reviewstate.config import paths
+from reviewstate.config.load import is_excluded
 from reviewstate.model.files import Snapshot
 from reviewstate.model.records import MESSAGE_PREFIX
 from reviewstate.model.turns import COLLISION, ON_DISK, Baseline, Commit, FileEdit, Owed, Refs, Turn
@@ -11,6 +13,7 @@ from reviewstate.store.database import Store
 from reviewstate.store.executor import new_id
 from reviewstate.store.transaction import Transaction
 from reviewstate.turns.activity import Activity
+from reviewstate.turns.line_index import runs_added
 from reviewstate.turns.recorder import Recorder
 from reviewstate.turns.span import Neighbours, Span
 from reviewstate.turns.versions import Versions, by_path
@@ -19,10 +22,11 @@ from reviewstate.util.strings import one_line
 from reviewstate.vcs.diff import diff
 from reviewstate.vcs.git import Git
 from reviewstate.vcs.history import History
-from reviewstate.vcs.snapshots import save_contents
+from reviewstate.vcs.snapshots import is_bookkeeping, save_contents
 from reviewstate.vcs.state import WorkspaceState, changed_since, excluded_below
 
 _MOST_FILES = 10
+_MOST_WORDS = 500
 
 
 def take_in(recorder: Recorder, root: str, activity: Activity, roots: Sequence[str]) -> None:
@@ -33,6 +37,7 @@ def take_in(recorder: Recorder, root: str, activity: Activity, roots: Sequence[s
     turn = recorder.turn or Turn(recorder.session, 1, clock.now(), branch=workspace.refs.branch)
     versions = Versions(store, Git(root), workspace.snapshot.files)
     baseline, start = recorder.baselines.get(root), before
+    has_baseline = start is not None
     if baseline is None or start is None:
         baseline, start = _guess_start(recorder, versions.git, workspace)
     neighbours = _neighbours(store, baseline, others)
@@ -41,7 +46,13 @@ def take_in(recorder: Recorder, root: str, activity: Activity, roots: Sequence[s
     )
     excluded = excluded_below(config, root)
     span = Span(
-        versions, history, start=start, activity=activity, neighbours=neighbours, excluded=excluded
+        versions,
+        history,
+        start=start,
+        has_baseline=has_baseline,
+        activity=activity,
+        neighbours=neighbours,
+        excluded=excluded,
     )
     owed = Owed.UNREVIEWED if config.gate_is_on else None
     edits = assign_to_turn(store, versions, turn, list(span.edits()), owed)
@@ -51,6 +62,7 @@ def take_in(recorder: Recorder, root: str, activity: Activity, roots: Sequence[s
     notes = []
     if edits and others:
         notes = find_collisions(store, edits, neighbours, others, workspace)
+    runs = runs_added(versions, edits) if edits else {}
     contents = dict(versions.to_keep(edits)) if paths.is_checkout(root) else {}
     # Contents come first, so that no edit lacks them, and again in case a prune came between.
     # They are mostly all that the snapshot lacks too, which then needs no write for its own.
@@ -60,6 +72,8 @@ def take_in(recorder: Recorder, root: str, activity: Activity, roots: Sequence[s
         if recorder.turn is None:
             tx.turns.save(turn)
         tx.turns.add_edits(edits)
+        for edit in edits:
+            tx.turns.index(edit.id, runs[edit.id])
         tx.turns.add_commits(commits)
         for note in notes:
             tx.notices.leave(*note)
@@ -160,19 +174,46 @@ def _guess_start(
 
 
 def _neighbours(store: Store, baseline: Baseline, others: list[Baseline]) -> Neighbours:
-    found = Neighbours()
+    """Gather what the sessions that are in the workspace, or have left it since, did there."""
+    calls = {}
     with store.read() as tx:
         recorded = tx.turns.edits_since(baseline.root, baseline.at)
-        found.edits = by_path(
-            e for e in recorded if e.session != baseline.session and e.place == ON_DISK
-        )
-        for other in others:
-            activity = Activity(
-                tx, other.session, other.sequence, is_complete=True, chat_mark=baseline.chat_mark
-            )
-            found.calls[other.session] = activity.edits_in(baseline.root)
-            found.activities.append(activity)
-    return found
+        edits = [e for e in recorded if e.session != baseline.session and e.place == ON_DISK]
+        for session in {*(each.session for each in others), *(edit.session for edit in edits)}:
+            activity = Activity(is_complete=True)
+            subagents = tx.sessions.subagents(session)
+            recent = [each.id for each in subagents if each.updated_at >= baseline.at]
+            for member in (session, *recent):
+                activity.add_since(tx, member, baseline.chat_mark)
+            calls[session] = activity.edits_in(baseline.root)
+    return Neighbours(by_path(edits), calls)
+
+
+def unrecorded_files(recorder: Recorder, activity: Activity, roots: Sequence[str]) -> list[str]:
+    """List the files that the turn wrote and the record leaves out: ignored, or in no checkout."""
+    turn = recorder.turn
+    if turn is None:
+        return []
+    with recorder.store.read() as tx:
+        edits = tx.turns.edits(turn.session, turn.number)
+    files = set(activity.edited)
+    if not edits:  # then it matters whether a shell command has written a file that it names
+        named = [os.path.join(recorder.root, word) for word in sorted(activity.words)[:_MOST_WORDS]]
+        files.update(file for file in named if paths.is_inside(file, recorder.root))
+    files -= {f"{edit.root}/{edit.path}" for edit in edits}
+    written = {
+        file
+        for file in filter(os.path.isfile, files)
+        if changed_since("/", file, turn.started_at)
+        if not is_bookkeeping(file.removeprefix(recorder.root))
+        if not is_excluded(recorder.config, os.path.dirname(file))
+    }
+    found = [file for file in written if not any(paths.is_inside(file, root) for root in roots)]
+    for root in filter(paths.is_checkout, roots):
+        inside = [os.path.relpath(file, root) for file in written if paths.is_inside(file, root)]
+        if inside:
+            found += Git(root).ignored_among(inside)
+    return [one_line(file) for file in sorted(found)[:_MOST_FILES]]
 
 
 def find_collisions(

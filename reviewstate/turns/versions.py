@@ -75,6 +75,25 @@ class Versions:
         """Hold a version that never was on disk."""
         return self.contents.add(mode, join(lines))
 
+    def either(self, path: str, lines: Lines, *known: File) -> File:
+        """Describe some lines as the first of the known versions that has them, or as a new one."""
+        for file in known:
+            if self.lines(path, file) == lines:
+                return file
+        return self.make(next(file.mode for file in known if file.exists), lines)
+
+    def as_it_was_on_disk(self, path: str, committed: File, size: int, present: File) -> File:
+        """Describe a committed file with the bytes that it had on disk, where it had this size."""
+        likely = self.like_on_disk(path, committed, present)
+        stored = self.data(path, committed)
+        if not size or stored is None or likely.size == size or not stat.S_ISREG(likely.mode):
+            return likely
+        for data in (stored, stored.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n")):
+            if len(data) == size:
+                return self.contents.add(likely.mode, data)
+        converted = self.git.converted(path, committed)
+        return self.contents.add(likely.mode, converted) if len(converted) == size else likely
+
     def like_on_disk(self, path: str, file: File, present: File) -> File:
         """Describe a committed version as a checkout has it, so that it compares with `present`."""
         if file.object_id is None or file.mode == GITLINK:
@@ -87,21 +106,25 @@ class Versions:
             data = as_checked_out(data, self.data(path, present) or b"")
         return self.contents.add(mode, data)
 
-    def transplant(self, path: str, base: File, tip: File, onto: File) -> tuple[File, bool]:
+    def transplant(
+        self, path: str, base: File, tip: File, onto: File, strict: bool = False
+    ) -> tuple[File, bool]:
         """Make in `onto` the change from `base` to `tip`, and say whether all of it fitted."""
         if is_same(base, tip) or is_same(onto, tip):
             return onto, True
-        if is_same(onto, base):
-            return tip, True
         if not onto.exists:
-            return onto, False
-        mode = tip.mode if tip.exists and base.exists and base.mode != tip.mode else onto.mode
+            return (onto, False) if base.exists else (tip, True)
+        # Permissions that were set since stay, unless the change itself was to the mode.
+        changes_mode = base.exists and tip.exists and git_mode(base.mode) != git_mode(tip.mode)
+        mode = tip.mode if changes_mode else onto.mode
+        if onto.digest == base.digest:
+            return (tip._replace(mode=mode) if tip.exists else tip), True
         if base.digest == tip.digest:
             return onto._replace(mode=mode), True
         before, after, present = (self.lines(path, file) for file in (base, tip, onto))
         if before is None or after is None or present is None:
             return onto, False
-        lines, fitted = transplant(before, after, present)
+        lines, fitted = transplant(before, after, present, strict)
         if not lines and not tip.exists:
             return ABSENT, fitted
         return self.make(mode, lines), fitted and base.exists

@@ -142,11 +142,33 @@ class Git:
         options = ("--first-parent", "--ignore-missing", f"--max-age={at // SECOND}", "--stdin")
         return self.words("rev-list", *options, stdin=[tip, *(f"^{each}" for each in known)])
 
-    def earlier_names(self, path: str) -> list[str]:
-        """List the other paths that a file has had, as far as git can follow it."""
-        options = ("--follow", "--name-only", "-z", "--format=", "--max-count=500")
-        listed = self.attempt("--literal-pathspecs", "log", *options, "--", path)
-        return sorted({name.strip("\n") for name in split(listed.stdout)} - {path, ""})
+    def sizes_when_staged(self, paths: Collection[str]) -> dict[tuple[str, str], int]:
+        """Return the sizes that files had on disk when they were staged, by path and object id."""
+        options = ("ls-files", "-z", "--stage", "--debug", "--", *pathspecs(paths))
+        listed = self.run("--literal-pathspecs", *options)
+        entries = re.findall(rb"(?s)(\w+) 0\t([^\0]+)\0.*?size: (\d+)", listed)
+        return {(os.fsdecode(path), name.decode()): int(size) for name, path, size in entries}
+
+    def ignored_among(self, paths: Collection[str]) -> list[str]:
+        """Pick those of some paths that git ignores."""
+        asked = b"".join(os.fsencode(path) + b"\0" for path in paths)
+        return split(self.attempt("check-ignore", "-z", "--stdin", stdin=asked).stdout)
+
+    def line_times(self, path: str, since: int) -> dict[int, int]:
+        """Map each line's index to a time by which git had it. Before `since` it is not exact."""
+        self._distrust_settings()
+        options = ("--incremental", "--no-textconv", f"--since=@{since // SECOND} +0000")
+        listed = self.attempt("blame", *options, "--ignore-revs-file=", "--", path).stdout
+        committed_at: dict[bytes, int] = {}
+        times: dict[int, int] = {}
+        for header, facts in re.findall(rb"(?ms)^(\w{40,} \d+ \d+ \d+)\n(.*?)^filename ", listed):
+            commit, _, first, count = header.split()
+            if found := re.search(rb"(?m)^committer-time (\d+)", facts):
+                committed_at[commit] = (int(found[1]) + 1) * SECOND
+            if commit.strip(b"0"):  # all zeros stand for what is not committed
+                indexes = range(int(first) - 1, int(first) - 1 + int(count))
+                times |= dict.fromkeys(indexes, committed_at[commit])
+        return times
 
     def stashes(self) -> list[str]:
         """List the newest stashes, of which there must be one."""

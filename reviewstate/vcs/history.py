@@ -99,11 +99,11 @@ class History:
             return self.git.words("merge-base", "--independent", *foreign)
         return foreign
 
-    def arrivals(self, names: Collection[str]) -> Deltas:
+    def incoming(self, names: Collection[str]) -> Deltas:
         """Find what a pull, a switch or a merge, also an unfinished one, did to these files."""
         ranges: list[Range] = []
         if self.head and self.head != self.start:
-            # Going back on the same branch revives old versions, which is no arrival.
+            # Going back on the same branch revives old versions, which is not incoming work.
             switched = self.workspace.refs.branch != self.baseline.refs.branch
             for commit in self.bases(self.head):
                 if switched or self.start is None:
@@ -116,7 +116,7 @@ class History:
             ranges += [(self.git.merge_base(self.head, c), c) for c in self.bases(merging)]
         return self._between(ranges, names)
 
-    def borrowed(self, names: Collection[str]) -> Deltas:
+    def available(self, names: Collection[str]) -> Deltas:
         """Find the changes to these files that others' branches and stashes hold."""
         tips = {*self._known, *self.workspace.refs.tips}
         if self.has_moved:  # a branch may have been fetched, used and then overwritten

@@ -14,19 +14,20 @@ def join(lines: Lines) -> bytes:
     return b"".join([*_ended(lines)[:-1], *lines[-1:]])
 
 
-def transplant(base: Lines, tip: Lines, onto: Lines) -> tuple[Lines, bool]:
+def transplant(base: Lines, tip: Lines, onto: Lines, strict: bool = False) -> tuple[Lines, bool]:
     """Make in `onto` the edits that lead from `base` to `tip`, and say if all of them fitted.
 
     Where `onto` has other changes to the same lines, those stay, and what is left is edited.
+    With `strict`, equal lines in other surroundings are not taken for the ones to edit.
     """
     if onto == base:
         return tip, True
     if len(_endings(base)) == len(_endings(onto)) == 1 and _endings(base) != _endings(onto):
         (ending,) = _endings(onto)
         base, tip = (_converted(lines, ending) for lines in (base, tip))
-    graft = _Merge(_ended(base), _ended(onto))
-    fitted = [graft.make(edit) for edit in diff(graft.base, _ended(tip))]
-    lines = graft.result()
+    merge = _Merge(_ended(base), _ended(onto), strict)
+    fitted = [merge.make(edit) for edit in diff(merge.base, _ended(tip))]
+    lines = merge.result()
     # A line that had no ending has none again, if it is still the last.
     lasts = onto[-1:] if base[-1:] == tip[-1:] else tip[-1:] + onto[-1:]
     for last in lasts:
@@ -53,7 +54,8 @@ def _ended(lines: Lines) -> Lines:
 class _Merge:
     """`onto`, with the edits of `base` that have been made in it so far."""
 
-    def __init__(self, base: Lines, onto: Lines) -> None:
+    def __init__(self, base: Lines, onto: Lines, strict: bool) -> None:
+        self.strict = strict
         self.base = base
         self.onto = onto
         # The index in `onto` of each line of `base` that is still there.
@@ -71,16 +73,21 @@ class _Merge:
         start = edit.old_start - 1
         stop = start + len(edit.removed)
         where = self.where
-        low, high = self._room(start, stop)
-        found = [where[n] for n in range(start, stop) if n in where] or self._moved(edit.removed)
+        low, high = self._gap(start, stop)
+        found = [where[n] for n in range(start, stop) if n in where]
+        if not found and not self.strict:
+            found = self._moved(edit.removed)
         if found:
+            if self.strict and self._is_among_new_lines(start, stop, found):
+                return False
             self.dropped.update(found)
             self.inserted[found[0]] += edit.added
             return len(edit.removed) == len(found) == found[-1] - found[0] + 1
         if edit.added and any(self._occurrences(edit.added, low, high)):  # it is made already
             return True
         if edit.removed:
-            return low >= high and not edit.added
+            is_gone = low >= high and not edit.added
+            return is_gone and not (self.strict and self._moved(edit.removed))
         follows_its_line = start == 0 or start - 1 in where
         precedes_its_line = start == len(self.base) or start in where
         self.inserted[low if follows_its_line else high] += edit.added
@@ -94,7 +101,17 @@ class _Merge:
                 lines.append(line)
         return lines + self.inserted[len(self.onto)]
 
-    def _room(self, start: int, stop: int) -> tuple[int, int]:
+    def _is_among_new_lines(self, start: int, stop: int, found: list[int]) -> bool:
+        """Tell whether a single line has gained lines on both sides, and so may be another one."""
+        if len(found) > 1:
+            return False
+        low, high = self._gap(start, stop)
+        before, after = bisect_left(self.stayed, start), bisect_left(self.stayed, stop)
+        low_in_base = self.stayed[before - 1] + 1 if before else 0
+        high_in_base = self.stayed[after] if after < len(self.stayed) else len(self.base)
+        return found[0] - low > start - low_in_base and high - found[0] - 1 > high_in_base - stop
+
+    def _gap(self, start: int, stop: int) -> tuple[int, int]:
         """The stretch of `onto` between the nearest lines around an edit that are still there."""
         before, after = bisect_left(self.stayed, start), bisect_left(self.stayed, stop)
         low, high = 0, len(self.onto)

@@ -65,8 +65,10 @@ def _at_checkout(git: Git, config: Config, known: Files) -> WorkspaceState:
     options = ("--format=%(refname) %(objectname)", "--sort=-creatordate", f"--count={_KEPT_TIPS}")
     kinds = ("refs/heads", "refs/remotes", "refs/tags", STASH)
     with git.start("for-each-ref", *options, *kinds) as listing:
-        # Only a review must see through filters, which takes a further pass over the index.
-        status = git.status(filtered=config.gate_is_on)
+        # A review must see through filters, and undo needs the bytes that git does not hold.
+        # Either takes a further pass over the index.
+        filtered = config.gate_is_on or any(name != "lfs" for name in git.filters)
+        status = git.status(filtered)
         words = split_words(git.finish(listing))
     names = dict(zip(words[::2], words[1::2], strict=True))
     stashes = []
@@ -74,7 +76,7 @@ def _at_checkout(git: Git, config: Config, known: Files) -> WorkspaceState:
         stashes = git.stashes()
     staged = tuple(file.object_id or "" for file in status.staged.values())
     refs = Refs(status.branch, tuple(dict.fromkeys(names.values())), tuple(stashes), staged)
-    snapshot = of_checkout(git.root, status, known, filtered=config.gate_is_on)
+    snapshot = of_checkout(git.root, status, known, filtered)
     return WorkspaceState(at, snapshot, names, refs, staged=status.staged, unmerged=status.unmerged)
 
 

@@ -1,6 +1,7 @@
 """Changing the files in a workspace: never through a symlink, and one command at a time."""
 
 import contextlib
+import fnmatch
 import os
 import shutil
 import stat
@@ -38,6 +39,14 @@ def place(root: str, path: str, mode: int, data: bytes) -> None:
 def delete(root: str, path: str) -> None:
     """Remove the file or symlink at `path`, if there is one."""
     files.remove(_checked_path(root, path, create=False))
+
+
+def delete_temporary_files(root: str, path: str) -> None:
+    """Remove what a `place` that was killed has left beside `path`."""
+    with contextlib.suppress(OSError, ToolError):
+        directory = os.path.dirname(_checked_path(root, path, create=False))
+        for name in fnmatch.filter(os.listdir(directory), ".reviewstate-*.tmp"):
+            files.remove(os.path.join(directory, name))
 
 
 def delete_empty_parents(root: str, path: str) -> None:

@@ -1,5 +1,6 @@
 """Codex in the rig."""
 
+import json
 import time
 
 from rig import KEY, Client, write
@@ -8,6 +9,7 @@ from rig import KEY, Client, write
 class Codex(Client):
     ready = "hooks"
     wakes = True
+    uses_scripts = False
 
     def configure(self, home, repo, url):
         write(
@@ -20,6 +22,17 @@ class Codex(Client):
             f'[projects."{repo}"]\ntrust_level = "trusted"\n',
         )
         return {"MOCK_API_KEY": KEY}
+
+    def use_default_model(self):
+        """Leave the model to Codex, whose default calls its tools from a script."""
+        config = self.box.home / ".codex/config.toml"
+        config.write_text(config.read_text().replace('model = "gpt-5.5"\n', ""))
+        self.uses_scripts = True
+
+    def call(self, tool, arguments):
+        if not self.uses_scripts:
+            return {"tool": tool, "args": arguments}
+        return {"tool": "exec", "args": f"text(await tools.{tool}({json.dumps(arguments)}));"}
 
     def interactive(self):
         return [self.exe, "-s", "workspace-write", "-a", "never"]
@@ -44,17 +57,16 @@ class Codex(Client):
 
     def edit(self, name, text):
         text = text.replace("\n", "\n+")
-        return {
-            "tool": "apply_patch",
-            "args": f"*** Begin Patch\n*** Add File: {name}\n+{text}\n*** End Patch\n",
-        }
+        return self.call(
+            "apply_patch", f"*** Begin Patch\n*** Add File: {name}\n+{text}\n*** End Patch\n"
+        )
 
     def replace(self, name, old, new):
         patch = f"*** Begin Patch\n*** Update File: {name}\n@@\n-{old}\n+{new}\n*** End Patch\n"
-        return [{"tool": "apply_patch", "args": patch}]
+        return [self.call("apply_patch", patch)]
 
     def shell(self, command):
-        return {"tool": "exec_command", "args": {"cmd": command}}
+        return self.call("exec_command", {"cmd": command})
 
     def mcp(self, tool, **arguments):
         return {"tool": tool, "namespace": "mcp__reviewstate", "args": arguments}

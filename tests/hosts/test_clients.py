@@ -48,9 +48,12 @@ def test_tokens_equal_what_the_model_reported(clients, name):
         assert totals(*database) == reported
 
 
-@every_host
+@pytest.mark.parametrize("name", [*CLIENTS, "codex-default"])
 def test_a_turn_is_blamed_shown_and_undone(clients, name):
-    client, box = clients[name], clients[name].box
+    client = clients[name.removesuffix("-default")]
+    box = client.box
+    if name == "codex-default":
+        client.use_default_model()
     box.commit({"app.py": "one = 1\ntwo = 2\nthree = 3\n"})
     app = box.write("app.py", "mine = 0\none = 1\ntwo = 2\nthree = 3\n")
     created = 'class New:\n    content: str = "é\\n"\n\nfile_path: str'
@@ -71,11 +74,19 @@ def test_a_turn_is_blamed_shown_and_undone(clients, name):
     assert authors("new.py") == [(n, True) for n in (1, 2, 3, 4)]
     patch = box.run("session", "diff", "last").stdout
     assert added(patch) == ["two = 22", "four = 4", *created.split("\n")]
-    assert box.json("session", "undo", "last")["uncertain"] == ["app.py"]
-    assert app.read_text() == "mine = 0\none = 1\ntwo = 2\nthree = 3\nfour = 4\n"
+    assert box.json("session", "undo", "last", code=1)["uncertain"] == ["app.py"]
+    box.run("session", "undo", "last", "--only", "new.py")
+    assert app.read_text() == "mine = 0\none = 1\ntwo = 22\nthree = 3\nfour = 4\n"
     assert not (box.repo / "new.py").exists()
     box.run("session", "undo", "last", "--turn", "1", "--all")
     assert app.read_text() == "mine = 0\none = 1\ntwo = 2\nthree = 3\n"
+
+
+@every_host
+def test_what_a_slow_command_writes_first_is_not_taken_for_the_persons(clients, name):
+    client = clients[name]
+    client.run("Go", client.shell("echo made > $(echo m)ade.py; sleep 3"), say("Done."))
+    assert client.box.sql("SELECT path FROM v_edits") == [("made.py",)]
 
 
 @every_host

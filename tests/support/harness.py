@@ -262,14 +262,22 @@ class Agent:
     def sh(self, command):
         """Run a shell command as the agent's tool, and return whether it succeeded."""
         env = self.box.env | {"GIT_EDITOR": "true", "GIT_CONFIG_NOSYSTEM": "1"}
+        call = self.begin("Bash", {"command": command})
         done = subprocess.run(command, shell=True, cwd=self.cwd, env=env, capture_output=True)
-        self.use("Bash", {"command": command}, "Done.")
+        self.finish(call, "Done.")
         return done.returncode == 0
 
     def use(self, tool, arguments, output="ok"):
+        self.finish(self.begin(tool, arguments), output)
+
+    def begin(self, tool, arguments):
         call = str(uuid.uuid4())
         self.log("assistant", [{"type": "tool_use", "id": call, "name": tool, "input": arguments}])
-        self.log("user", [{"type": "tool_result", "tool_use_id": call, "content": output}])
+        return call
+
+    def finish(self, call, output="ok", **fields):
+        result = {"type": "tool_result", "tool_use_id": call, "content": output}
+        self.log("user", [result | fields])
 
     def log(self, kind, content, **fields):
         row = {"type": kind, "uuid": str(uuid.uuid4()), "message": {"content": content}}

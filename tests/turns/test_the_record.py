@@ -111,12 +111,47 @@ def test_it_can_be_turned_off(repo):
     assert repo.sql("SELECT * FROM turns") == repo.sql("SELECT * FROM blobs") == []
 
 
-def test_a_slow_checkout_is_given_up_on_and_that_is_said_once(repo):
-    repo.write(repo.bin / "git", "#!/bin/sh\nexec sleep 60\n").chmod(0o755)
+def test_a_turn_that_cannot_be_recorded_is_a_gap_at_which_undo_stops(repo, coder):
+    coder.stop()
+    broken = repo.write(repo.bin / "git", "#!/bin/sh\nexit 128\n")
+    broken.chmod(0o755)
+    assert "not recorded" in coder.prompt()["systemMessage"]
+    coder.write("new.py", "new\n")
+    assert coder.stop() == {}
+    broken.unlink()
+    assert (
+        "turn 2 was not recorded: git failed" in repo.json("session", "undo", "last", code=1)["gap"]
+    )
+    assert repo.json("session", "undo", "last", "--since-turn", "1", code=1)["gap"]
+    assert repo.json("session", "undo", "last", "--turn", "1")["files"] == ["app.py"]
+
+
+def test_a_slow_checkout_is_recorded(repo):
+    script = (
+        f'#!/bin/sh\ncase "$*" in *status*) sleep 1.1;; esac\nexec {shutil.which("git")} "$@"\n'
+    )
     agent = repo.agent(process=True).start()
-    assert "not recorded" in agent.prompt()["systemMessage"]
+    agent.prompt()
+    repo.write(repo.bin / "git", script).chmod(0o755)
     agent.write("new.py", "new\n")
-    assert agent.stop() == agent.prompt() == {}
+    assert agent.stop() == {}
+    assert repo.sql("SELECT path FROM v_edits") == [("new.py",)]
+
+
+def test_a_killed_agents_last_turn_is_shown_at_once(repo, coder):
+    coder.kill()
+    assert added(repo.run("session", "diff", coder.id).stdout) == ["the agent's line"]
+    assert "app.py +1 -1" in repo.run("session", "brief", coder.id).stdout
+
+
+def test_last_is_the_session_with_the_latest_turn(repo, coder):
+    coder.stop()
+    later = working(repo)
+    later.write("new.py", "new\n")
+    later.stop()
+    coder.hook("end")
+    repo.run("session", "create", "--id", "a-script")
+    assert repo.json("session", "show", "last")["id"] == later.id
 
 
 def test_an_export_carries_it(repo, coder, other):
@@ -163,12 +198,12 @@ def test_a_line_of_an_earlier_commit_that_only_the_disk_has_lost(gated, agent, t
     assert "staged or committed" in agent.stop()["reason"]
 
 
-def test_a_committed_copy_is_certain_even_where_the_log_follows_files(repo):
+def test_a_commit_proves_nothing(repo):
     repo.git("config", "log.follow", "true")
     agent = working(repo)
     agent.sh("cp app.py copy.py; git add -A; git commit -m copy")
     agent.stop()
-    assert authors(repo, "copy.py:1") == [(1, 1, True)]
+    assert authors(repo, "copy.py:1") == [(1, 1, False)]
 
 
 def test_a_deletion_under_skip_worktree_after_a_sparse_checkout_was_turned_off(repo):

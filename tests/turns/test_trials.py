@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from support import age
+from support import age, tree
 from support.gating import added, blocked, seen, working
 
 pytestmark = pytest.mark.trials
@@ -19,6 +19,14 @@ def authors(box, place="app.py"):
 
 def undo(box, *options):
     return box.json("session", "undo", "last", *options)
+
+
+def refused(box, *options):
+    """An undo that exits 1, and changes nothing."""
+    before = tree(box.repo)
+    result = box.json("session", "undo", "last", *options, code=1)
+    assert tree(box.repo) == before
+    return result
 
 
 def content(box, name="app.py"):
@@ -114,7 +122,7 @@ def test_an_edit_of_indentation_alone(repo, tool):
     else:
         agent.replace("app.py", "line 1", "if x:\n    line 1")
     agent.stop()
-    assert authors(repo) == {2: (1, True), 3: (1, True)}
+    assert authors(repo) == {2: (1, True)}
     undo(repo)
     assert content(repo) == LINES
 
@@ -140,8 +148,8 @@ def test_the_persons_line_that_only_resembles_the_agents(repo, coder):
     coder.replace("app.py", "line 3\n", "return total + tax\n")
     repo.write("app.py", content(repo).replace("line 8\n", "line 8\nreturn total\n"))
     coder.stop()
-    undo(repo)
-    assert content(repo) == LINES.replace("line 8\n", "line 8\nreturn total\n")
+    assert refused(repo)["uncertain"] == ["app.py"]
+    assert authors(repo) == {2: (1, True), 4: (1, True), 10: (1, False)}
 
 
 def test_a_whole_file_write_over_the_persons_uncommitted_lines(repo):
@@ -158,8 +166,8 @@ def test_text_that_looks_like_a_tools_arguments(repo):
     agent = working(repo)
     agent.write("new.py", "a = 1\ninstruction: str\nb = 2\n")
     agent.replace("app.py", "line 1\n", "x = 1\ncontent: str\ny = 2\n")
-    repo.write("app.py", content(repo).replace("line 8\n", ""))
     agent.stop()
+    repo.write("app.py", content(repo).replace("line 8\n", ""))
     undo(repo)
     assert not (repo.repo / "new.py").exists()
     assert content(repo) == LINES.replace("line 8\n", "")
@@ -170,8 +178,8 @@ def test_an_edit_that_only_deletes_does_not_claim_the_persons_save(repo):
     agent.replace("app.py", "line 1\n", "")
     repo.write("app.py", content(repo) + "mine\n")
     agent.stop()
-    undo(repo)
-    assert content(repo) == LINES + "mine\n"
+    assert refused(repo)["uncertain"] == ["app.py"]
+    assert authors(repo) == {10: (1, False)}
 
 
 def test_deletions(repo):
@@ -181,9 +189,9 @@ def test_deletions(repo):
     agent.replace("app.py", "line 4\nline 5\n", "")
     agent.sh("rm gone.py untracked.py")
     agent.stop()
-    assert undo(repo)["uncertain"] == ["gone.py", "untracked.py"]
+    assert refused(repo)["uncertain"] == ["gone.py", "untracked.py"]
+    undo(repo, "--all")
     assert content(repo) == LINES
-    undo(repo, "--turn", "1", "--all")
     assert content(repo, "gone.py") + content(repo, "untracked.py") == "gone\nnever committed\n"
 
 
@@ -320,7 +328,7 @@ def test_what_cannot_be_read(gated, name):
     assert not blocked(agent.stop())
     assert "fixed" in added(gated.run("session", "diff", "last").stdout)
     assert gated.run("blame", "app.py", code=None).returncode in (0, 64, 74)
-    undo(gated, "--all")
+    undo(gated, "--only", "real.py")
     assert not (gated.repo / "real.py").exists()
     subprocess.run(["chmod", "700", gated.repo / name], check=True)
     assert content(gated, "src/kept.py") == "kept\n"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reviewstate.hosts import entries
+from reviewstate.hosts import edit_calls, entries
 from reviewstate.hosts.codex import HOST
 from reviewstate.hosts.codex.subagents import files_of_subagents
 from reviewstate.hosts.codex.usage import usage_in
@@ -12,6 +12,7 @@ from reviewstate.hosts.jsonl import JsonlTranscripts
 from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import KeyedEntry, Transcripts, checksum
 from reviewstate.hosts.waker import NUDGE
+from reviewstate.model.calls import ToolCall
 from reviewstate.model.records import ROLLED_BACK, Entry
 from reviewstate.model.transcripts import Rank
 from reviewstate.util import jsontext
@@ -33,6 +34,8 @@ _INJECTED = (
 _INJECTED_LATER = ("<recommended_plugins>", "<goal_context>", "<codex_internal_context")
 _EDITOR_CONTEXT = ("# Context from my IDE setup:", "# Files mentioned by the user:")
 _REQUEST = r"(?m)^## My request(?: for Codex)?:\s*"
+# The tool with which a model calls other tools from JavaScript.
+_SCRIPT = "exec"
 _DIRECTORY = r"<cwd>(.+?)</cwd>|Current working directory: (.+)"
 
 
@@ -58,9 +61,11 @@ class _CodexReader(Reader):
             entry = _item(payload, entries.time_of(record))
         elif kind == "event_msg":
             entry = _ending(payload, entries.time_of(record))
+            yield from self._patch_of_script(payload, entries.time_of(record))
             if payload.get("type") == "thread_name_updated":
                 self.note_title(payload.get("thread_name"), Rank.RENAMED, entries.time_of(record))
         if entry:
+            self._note_patch(entry)
             ordinal = jsontext.as_count(record.get("ordinal"))
             name = as_text(payload.get("id")) or ordinal or f"@{line}"
             key = f"{name}:{checksum(entry.text):x}"
@@ -68,6 +73,27 @@ class _CodexReader(Reader):
                 entry = entry._replace(text=_request(payload))
             if entry.kind != "user" or entry.text.strip():
                 yield key, entry
+
+    def _note_patch(self, entry: Entry) -> None:
+        """Remember the calls that show their own patch, which Codex reports a second time."""
+        if entry.event and "files" in entry.event:
+            self.memory["patches"] = [*self.memory.get("patches", [])[-9:], entry.event["id"]]
+
+    def _patch_of_script(self, event: Object, at: int) -> Iterator[KeyedEntry]:
+        """Make a call and its result of the report that a script has applied a patch."""
+        report = as_object(event.get("item")) if event.get("type") == "item_completed" else event
+        if report.get("type") not in ("FileChange", "patch_apply_end"):
+            return
+        call_id = as_text(report.get("call_id") or report.get("id"))
+        writes = edit_calls.from_file_changes(report.get("changes"))
+        if not call_id or not writes or call_id in self.memory.get("patches", []):
+            return
+        # The patch's text is in the script's entry already.
+        names = "\n".join(write.path for write in writes)
+        yield f"patch:{call_id}", entries.tool_call(call_id, "apply_patch", names, at, writes)
+        status = as_text(report.get("status")) or "completed"
+        failed = status != "completed" or report.get("success") is False
+        yield f"patched:{call_id}", entries.tool_result(call_id, status, at, failed)
 
     def _begin(self, header: Object) -> None:
         self.note_session(header.get("id"))
@@ -104,10 +130,17 @@ def _tool_call(item: Object, at: int) -> Entry:
     name = as_text(item.get("name")) or item["type"]
     arguments = _arguments(item)
     entry = entries.tool_call(call_id, name, arguments, at)
-    if "*** Begin Patch" not in entry.text:
+    if name == _SCRIPT and _only_patches(as_text(arguments)):
+        return entry._replace(call=ToolCall(is_confined=True))
+    if name == _SCRIPT or "*** Begin Patch" not in entry.text:
         return entry
-    edits = entries.patched_files(entry.text)
-    return entries.tool_call(call_id, name, arguments, at, edits)
+    return entries.tool_call(call_id, name, arguments, at, edit_calls.from_patch(entry.text))
+
+
+def _only_patches(script: str) -> bool:
+    """Tell whether a script calls no tool that writes but `apply_patch`, whose work is reported."""
+    used = set(re.findall(r"\btools\b(?:\.(\w+))?", script))
+    return bool(used) and used <= {"apply_patch", *HOST.reading_tools}
 
 
 def _arguments(item: Object) -> Any:

@@ -3,12 +3,12 @@
 import re
 from typing import Any
 
-from reviewstate.hosts import entries
+from reviewstate.hosts import edit_calls, entries
 from reviewstate.model.records import Entry
 from reviewstate.util.jsontext import Object, as_object, as_text
 
 _EDITORS = ("create", "edit", "str_replace")
-# The names by which the record of turns reads what a call wrote.
+# The names that `edit_calls` reads.
 _USUAL_NAMES = {
     "path": "file_path",
     "file_text": "content",
@@ -26,10 +26,10 @@ def call(request: Object, at: int) -> Entry:
     if request.get("mcpServerName"):
         name = f"mcp__{as_text(request['mcpServerName'])}__{as_text(request.get('mcpToolName'))}"
     elif name == "apply_patch":
-        edits = entries.patched_files(_patch_in(arguments))
+        edits = edit_calls.from_patch(_patch_in(arguments))
     elif _edits_one_file(name, as_object(arguments)):
         arguments = _with_usual_names(as_object(arguments))
-        edits = [as_text(arguments.get("file_path"))]
+        edits = [edit_calls.from_arguments(arguments)]
     return entries.tool_call(as_text(request.get("toolCallId")), name, arguments, at, edits)
 
 

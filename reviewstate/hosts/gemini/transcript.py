@@ -157,7 +157,8 @@ def _text(message: Object) -> str:
 
 def _tool_use(call: Object, call_id: str, at: int) -> Iterator[KeyedEntry]:
     entry = entries.tool_call_in(call | {"id": call_id}, at, arguments_key="args", editors=_EDITORS)
-    yield f"call:{call_id}", entry
+    # A call is written once it has ended, and its message may be no older.
+    yield f"call:{call_id}", entries.undated(entry)
     yield from _results(call.get("result"), call_id, entries.time_of(call) or at)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from reviewstate.hosts import entries
+from reviewstate.hosts import edit_calls, entries
 from reviewstate.hosts.entries import count, response
 from reviewstate.hosts.opencode import CONTEXT_TAG, SESSION_ARGUMENT, as_typed
 from reviewstate.hosts.transcript import KeyedEntry
@@ -132,10 +132,10 @@ def _tool_entries(part: Part) -> Iterator[KeyedEntry]:
     edits = []
     if name in ("write", "edit"):
         arguments = {_EDIT_ARGUMENTS.get(key, key): value for key, value in arguments.items()}
-        edits = [as_text(arguments.get("file_path"))]
+        edits = [edit_calls.from_arguments(arguments)]
     elif name == "apply_patch":
         patch = as_text(arguments.get("patchText"))
-        edits = entries.patched_files(patch)
+        edits = edit_calls.from_patch(patch)
     # Not `callID`, which some model servers count from 0 in every response.
     yield part.id, entries.tool_call(part.id, name, arguments, part.at, edits)
 

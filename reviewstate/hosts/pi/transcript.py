@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from reviewstate.hosts import entries
+from reviewstate.hosts import edit_calls, entries
 from reviewstate.hosts.entries import count, name_of, response, time_of
 from reviewstate.hosts.jsonl import JsonlTranscripts
 from reviewstate.hosts.pi import HOST
@@ -105,7 +105,7 @@ def tool_call(block: Object, at: int) -> Entry:
         path = os.path.expanduser(path)
     # The path goes first, so that a line of the text cannot be taken for it.
     shown = {"file_path": path} | _texts(name, arguments)
-    return entries.tool_call(call_id, name, shown, at, [path])
+    return entries.tool_call(call_id, name, shown, at, [edit_calls.from_arguments(shown)])
 
 
 def _texts(name: str, arguments: Object) -> Object:

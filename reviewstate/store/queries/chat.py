@@ -8,7 +8,7 @@ from reviewstate.model.transcripts import Cursor
 from reviewstate.store.queries.shapes import add, change, get, p, put
 from reviewstate.store.tables import chat, sessions, transcripts
 
-_entries = get(chat, "session", columns=Entry._fields)
+_entries = get(chat, "session", columns=[name for name in Entry._fields if name != "call"])
 _newest_first = chat.c.sequence.desc()
 
 next_id = (
@@ -40,10 +40,15 @@ CHAT_AFTER = _entries.where(chat.c.sequence > p("after")).order_by("sequence").l
 CHAT_NEWEST = _entries.order_by(_newest_first).limit(p("limit"))
 CHAT_FROM_SOURCE = get(chat, "session", "source", columns=["sequence"])
 CHAT_MARK = select(func.max(chat.c.id))
-CHAT_ACTIVITY = (
-    get(chat, "session", columns=["id", "at", "kind", "event", "text"])
-    .where(chat.c.sequence > p("after"))
-    .order_by(chat.c.sequence)
+_activity = get(chat, columns=["id", "sequence", "at", "kind", "event", "text", "call"])
+CHAT_ACTIVITY = _activity.where(
+    chat.c.session == p("session"), chat.c.sequence > p("after")
+).order_by(chat.c.sequence)
+CHAT_SEQUENCE_AT = (
+    get(chat, "session", columns=["sequence"])
+    .where(chat.c.id + 0 <= p("id"))  # the sum keeps SQLite on the session's index
+    .order_by(_newest_first)
+    .limit(1)
 )
 _start_of_text = func.substr(chat.c.text, 1, p("longest")).label("text")
 CHAT_PROMPTS = (

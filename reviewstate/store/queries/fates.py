@@ -120,7 +120,9 @@ _old_check = t.reviews.c.session.is_(None) & (t.reviews.c.at <= _cutoff)
 _not_being_stored = t.snapshots.c.pending_at.is_(None) | (t.snapshots.c.pending_at <= _cutoff)
 _in_snapshot = exists().where(t.snapshot_files.c.digest == t.blobs.c.digest)
 _is_attached = exists().where(t.attachments.c.digest == t.blobs.c.digest)
-_not_in_edit = and_(*(~exists().where(column == t.blobs.c.digest) for column in _edited))
+_not_in_edit = and_(
+    *(~exists().where(column == t.blobs.c.digest, t.edits.c.expired == 0) for column in _edited)
+)
 
 _WORKING_STATE = Fate(export=None, delete=OnDelete.REMOVED, prune=OnPrune.WITH_OWNER)
 _PERMANENT = Fate(export=None, delete=OnDelete.KEPT, prune=OnPrune.NEVER)
@@ -153,7 +155,7 @@ FATES: dict[Table, Fate] = {
     t.chat: Fate(
         export=Export(
             "session sequence at kind role event module handoff decision attachments source text",
-            local="id words",
+            local="id words call",
         ),
         delete=OnDelete.KEPT_UNTIL_PURGE,
         prune=OnPrune.WITH_OWNER,
@@ -231,13 +233,15 @@ FATES: dict[Table, Fate] = {
     t.checkpoint_trees: _session_data("session sequence module snapshot root ignored"),
     t.attachments: _session_data("session name kind size added_at digest"),
     t.turns: _session_data(
-        "session number started_at ended_at prompt branch sequence undoes", local="background"
+        "session number started_at ended_at prompt branch sequence undoes gap unrecorded",
+        local="background left_running is_writing",
     ),
     t.edits: _session_data(
         "id session turn at project root path place old_mode old_digest uncertain_mode "
-        "uncertain_digest new_mode new_digest added removed named owed",
-        local="position",
+        "uncertain_digest new_mode new_digest added removed named owed by_proof runs",
+        local="position indexed expired",
     ),
+    t.line_hashes: Fate(export=None, delete=OnDelete.KEPT, prune=OnPrune.WITH_OWNER),
     t.commits: _session_data("id session turn subject"),
     t.marks: _WORKING_STATE,
     t.presence: _WORKING_STATE,

@@ -126,6 +126,8 @@ _is_whole_tool_entry = and_(
     func.json_extract(chat.c.event, "$.type").in_([records.TOOL_CALL, records.TOOL_RESULT]),
     func.json_extract(chat.c.event, "$.expired").is_(None),
 )
+# Blame needs the versions until it has their runs, and the gate while a review is owed.
+_has_old_versions = and_(edits.c.expired == 0, edits.c.runs.is_not(None), edits.c.owed.is_(None))
 OLD_DETAILS = select(sessions.c.id.label("session")).where(
     sessions.c.pruned_at.is_(None),
     _is_idle_since(p("details")),
@@ -133,6 +135,7 @@ OLD_DETAILS = select(sessions.c.id.label("session")).where(
     or_(
         _family_has(chat, chat.c.kind == "event", _is_whole_tool_entry),
         _family_has(checkpoints, _is_unlabelled),
+        _family_has(edits, _has_old_versions),
         _family_has(marks),
         _family_has(review_memories),
     ),
@@ -141,7 +144,11 @@ OLD_DETAIL = select(sessions.c.id.label("session")).where(
     sessions.c.id == p("id"), _is_idle_since(p("details"))
 )
 DETAILS_EXPIRED = change(sessions, ["id"], "details_expired_at")
-DETAILS_STRIP = (remove(marks, "session"), remove(review_memories, "session"))
+DETAILS_STRIP = (
+    remove(marks, "session"),
+    remove(review_memories, "session"),
+    change(edits, ["session"]).where(_has_old_versions).values(expired=1),
+)
 CHECKPOINT_REMOVE_UNLABELLED = remove(checkpoints, "session").where(_is_unlabelled)
 CHAT_TOOL_ENTRIES = (
     get(chat, "session", columns=["id", "sequence", "event", "text"])
@@ -150,7 +157,7 @@ CHAT_TOOL_ENTRIES = (
     .limit(200)
 )
 # Setting the key has SQLite place the row anew. Shrunk where they are, rows leave pages half empty.
-CHAT_SHORTEN = change(chat, ["id"], "event", "text", "words").values(id=chat.c.id)
+CHAT_SHORTEN = change(chat, ["id"], "event", "text", "words").values(id=chat.c.id, call=None)
 
 OLD_LEDGERS = (
     select(ledgers.c.session)

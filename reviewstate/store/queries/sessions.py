@@ -5,7 +5,7 @@ from sqlalchemy import case, exists, func, select
 from reviewstate.model.records import Session
 from reviewstate.store.queries import fates
 from reviewstate.store.queries.shapes import add, change, get, p, put, remove
-from reviewstate.store.tables import facts, gates, purged, session_values, sessions
+from reviewstate.store.tables import facts, gates, purged, session_values, sessions, turns
 
 # A session reads as blocked while its change is handed over. That is never stored in its row,
 # so the state that it had comes back.
@@ -31,11 +31,18 @@ SESSION_LIST = (
     .order_by(sessions.c.updated_at.desc())
     .limit(p("limit"))
 )
+_latest_turn = (
+    select(turns.c.started_at)
+    .where(turns.c.session == sessions.c.id)
+    .order_by(turns.c.number.desc())
+    .limit(1)
+    .scalar_subquery()
+)
 SESSION_LIST_LATEST = (
     get(sessions, "project", columns=["id"])
     .where(sessions.c.id.is_distinct_from(p("but")))
     .where(sessions.c.state != "deleted", sessions.c.parent.is_(None))
-    .order_by(sessions.c.updated_at.desc())
+    .order_by(_latest_turn.desc().nulls_last(), sessions.c.updated_at.desc())
     .limit(1)
 )
 SESSION_LIST_PROJECTS = select(sessions.c.project).where(sessions.c.project.is_not(None)).distinct()

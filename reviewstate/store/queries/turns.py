@@ -4,11 +4,11 @@ from sqlalchemy import func, select
 
 from reviewstate.model.turns import Commit, Turn
 from reviewstate.store.queries.shapes import add, add_new, change, get, p, put, remove
-from reviewstate.store.tables import commits, edits, marks, presence, turns
+from reviewstate.store.tables import commits, edits, line_hashes, marks, presence, turns
 
 _EDIT = (
     *("id", "session", "turn", "at", "project", "root", "path", "place", "added", "removed"),
-    *("named", "owed", "old_mode", "uncertain_mode", "new_mode"),
+    *("named", "owed", "by_proof", "old_mode", "uncertain_mode", "new_mode"),
     *("old_digest", "uncertain_digest", "new_digest"),
 )
 _MARK = (
@@ -20,13 +20,13 @@ _edits = get(edits, columns=_EDIT).order_by(edits.c.at, edits.c.position)
 _is_open = edits.c.owed.is_not(None)
 
 TURN_PUT = put(turns, Turn._fields)
+TURN_REMOVE = remove(turns, "session", "number")
 TURN_LAST = _turns.order_by(turns.c.number.desc()).limit(1)
 TURN_GET = _turns.where(turns.c.number == p("number"))
 
 EDIT_ADD = add(edits, _EDIT)
 EDIT_OF_SESSION = _edits.where(edits.c.session == p("session"))
 EDIT_OF_TURN = EDIT_OF_SESSION.where(edits.c.turn == p("turn"))
-EDIT_OF_PATH = _edits.where(edits.c.project == p("project"), edits.c.path == p("path"))
 EDIT_SINCE = _edits.where(edits.c.root == p("root"), edits.c.at >= p("at"))
 EDIT_OPEN_OF_SESSION = EDIT_OF_SESSION.where(_is_open)
 EDIT_OPEN_IN_PROJECT = _edits.where(edits.c.project == p("project"), _is_open)
@@ -34,6 +34,33 @@ OVERVIEW_OPEN_PROJECTS = select(edits.c.project).where(_is_open).distinct()
 EDIT_SET_OWED = change(edits, ["id"], "owed")
 EDIT_LAST_TURN = select(func.max(edits.c.turn)).where(
     edits.c.session == p("session"), edits.c.place == ""
+)
+TURN_LAST_INCOMPLETE = select(func.max(turns.c.number)).where(
+    turns.c.session == p("session"), turns.c.gap.is_not(None) | turns.c.unrecorded.is_not(None)
+)
+
+_hashes = select(func.json_each(p("rows")).table_valued("value").c.value)
+_indexed = (
+    get(edits, columns=("id", "session", "turn", "path", "named", "runs"))
+    .add_columns(turns.c.started_at)
+    .join(turns)
+    .where(edits.c.runs.is_not(None))
+)
+EDIT_UNINDEXED = _edits.add_columns(edits.c.runs).where(
+    edits.c.project == p("project"), edits.c.indexed == 0
+)
+OVERVIEW_UNINDEXED_PROJECTS = select(edits.c.project).where(edits.c.indexed == 0).distinct()
+EDIT_SET_RUNS = change(edits, ["id"], "runs").values(indexed=1)
+EDIT_RUNS_OF_PATH = _indexed.where(edits.c.project == p("project"), edits.c.path == p("path"))
+EDIT_RUNS_WITH_HASHES = _indexed.where(
+    edits.c.position.in_(select(line_hashes.c.edit).where(line_hashes.c.hash.in_(_hashes))),
+    edits.c.project.concat("") == p("project"),  # so that SQLite starts from the hashes
+)
+_position = select(edits.c.position).where(edits.c.id == p("id")).scalar_subquery()
+LINE_HASHES_ADD = (
+    line_hashes.insert()
+    .prefix_with("OR IGNORE")
+    .from_select(["hash", "edit"], _hashes.add_columns(_position))
 )
 
 COMMIT_ADD = add_new(commits, Commit._fields)

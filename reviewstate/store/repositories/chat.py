@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from reviewstate.model.calls import ToolCall
 from reviewstate.model.handoff import check_handoff
 from reviewstate.model.records import ENTRY_KINDS, Entry
 from reviewstate.model.transcripts import Cursor, Rank
@@ -124,7 +125,16 @@ class Chat(Repository):
         """Yield the entries after a sequence number, each with its id to compare with `last_id`."""
         for row in self._db.each(sql.CHAT_ACTIVITY, session=session_id, after=after):
             event = jsontext.load_optional(row["event"])
-            yield row["id"], Entry(row["kind"], row["text"], at=row["at"], event=event)
+            entry = Entry(
+                row["kind"], row["text"], at=row["at"], event=event, sequence=row["sequence"]
+            )
+            if row["call"]:
+                entry = entry._replace(call=ToolCall.from_text(row["call"]))
+            yield row["id"], entry
+
+    def sequence_at(self, session_id: str, last_id: int) -> int:
+        """Return the number of a session's last entry at the time when `last_id` gave this."""
+        return self._db.value(sql.CHAT_SEQUENCE_AT, session=session_id, id=last_id) or 0
 
     def prompts(self, session_id: str, longest: int) -> list[Entry]:
         """List what the person said, in order, with the first `longest` characters of each."""
@@ -196,7 +206,7 @@ def check_entry(entry: Entry) -> None:
 
 
 def _row(entry: Entry, words: str | None) -> jsontext.Object:
-    row = entry._asdict() | {"words": words}
+    row = entry._asdict() | {"words": words, "call": entry.call and entry.call.to_text()}
     for key in _JSON_FIELDS:
         row[key] = jsontext.dump_optional(row[key], f"the {key}")
     return row
@@ -204,4 +214,4 @@ def _row(entry: Entry, words: str | None) -> jsontext.Object:
 
 def _entry(row: Row) -> Entry:
     decoded = {name: jsontext.load_optional(row[name]) for name in _JSON_FIELDS}
-    return to_record(Entry, row, **decoded)
+    return to_record(Entry, row, **decoded, call=None)

@@ -206,7 +206,7 @@ class Sessions(Repository):
         return self._select(sql.SESSION_NAMED, name=name)
 
     def latest_in(self, project: str, but: str | None = None) -> str | None:
-        """Return the id of the project's most recently active session, subagents aside."""
+        """Return the project's session with the latest turn, or else the latest active one."""
         found: str | None = self._db.value(sql.SESSION_LIST_LATEST, project=project, but=but)
         return found
 

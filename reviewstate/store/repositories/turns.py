@@ -1,11 +1,21 @@
 """What each turn changed, and each session's baselines."""
 
+import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from reviewstate.model.files import File
-from reviewstate.model.turns import Baseline, Commit, FileEdit, Owed, Refs, Turn
+from reviewstate.model.turns import (
+    Baseline,
+    Commit,
+    FileEdit,
+    IndexedEdit,
+    LineRun,
+    Owed,
+    Refs,
+    Turn,
+)
 from reviewstate.store import sql
 from reviewstate.store.executor import Repository, Row, prefix_range, to_record
 from reviewstate.store.repositories.snapshots import Snapshots
@@ -31,6 +41,10 @@ class Turns(Repository):
         """Store a turn."""
         self._db.change(sql.TURN_PUT, **turn._asdict())
 
+    def remove(self, turn: Turn) -> None:
+        """Forget a turn, with its edits."""
+        self._db.change(sql.TURN_REMOVE, session=turn.session, number=turn.number)
+
     def add_edits(self, edits: Iterable[FileEdit]) -> None:
         """Store edits, without their contents."""
         for edit in edits:
@@ -50,9 +64,39 @@ class Turns(Repository):
         number: int | None = self._db.value(sql.EDIT_LAST_TURN, session=session_id)
         return number
 
-    def edits_of_path(self, project: str, path: str) -> list[FileEdit]:
+    def last_incomplete(self, session_id: str) -> int | None:
+        """Return the number of the session's last turn of which something is not recorded."""
+        number: int | None = self._db.value(sql.TURN_LAST_INCOMPLETE, session=session_id)
+        return number
+
+    def index(self, edit_id: str, runs: Sequence[LineRun]) -> None:
+        """Store the runs of lines that an edit added, for blame."""
+        stored = json.dumps([run._asdict() for run in runs], separators=(",", ":"))
+        self._db.change(sql.EDIT_SET_RUNS, id=edit_id, runs=stored)
+        hashes = {each for run in runs for each in run.lines}
+        hashes.update(statement[2] for run in runs for statement in run.statements)
+        findable = [each for each in hashes if each > 0]
+        self._db.change(sql.LINE_HASHES_ADD, id=edit_id, rows=json.dumps(findable))
+
+    def unindexed(self, project: str) -> list[tuple[FileEdit, list[LineRun] | None]]:
+        """List the edits that `index` has yet to get, each with its runs if an export had them."""
+        rows = self._db.rows(sql.EDIT_UNINDEXED, project=project)
+        return [(_edit(row), None if row["runs"] is None else _runs(row)) for row in rows]
+
+    def projects_with_unindexed_edits(self) -> list[str]:
+        """List the projects for which `unindexed` has anything."""
+        return [row["project"] for row in self._db.rows(sql.OVERVIEW_UNINDEXED_PROJECTS)]
+
+    def runs_of_path(self, project: str, path: str) -> list[IndexedEdit]:
         """List every session's edits of one file, in any of the project's worktrees."""
-        return self._edits(sql.EDIT_OF_PATH, project=project, path=os.fsencode(path))
+        rows = self._db.rows(sql.EDIT_RUNS_OF_PATH, project=project, path=os.fsencode(path))
+        return list(map(_indexed_edit, rows))
+
+    def runs_with(self, project: str, hashes: Iterable[int]) -> list[IndexedEdit]:
+        """List the project's edits that added any of these lines, to whichever file."""
+        wanted = json.dumps(list(hashes))
+        rows = self._db.rows(sql.EDIT_RUNS_WITH_HASHES, project=project, rows=wanted)
+        return list(map(_indexed_edit, rows))
 
     def edits_since(self, root: str, at: int) -> list[FileEdit]:
         """List every session's edits in one workspace that were recorded from a time on."""
@@ -133,6 +177,14 @@ def _edit(row: Row) -> FileEdit:
         owed=row["owed"] and Owed(row["owed"]),
         **versions,
     )
+
+
+def _indexed_edit(row: Row) -> IndexedEdit:
+    return to_record(IndexedEdit, row, path=os.fsdecode(row["path"]), runs=_runs(row))
+
+
+def _runs(row: Row) -> list[LineRun]:
+    return [LineRun(**run) for run in json.loads(row["runs"])]
 
 
 def _baseline(row: Row) -> Baseline:

@@ -1,5 +1,6 @@
 """Typed tool calls, gaps in the record of turns, and the index that blame reads."""
 
+import sqlalchemy as sa
 from alembic import op
 
 revision = "0014"
@@ -14,7 +15,7 @@ COLUMNS = (
     ("turns", "is_writing", FLAG),
     ("edits", "by_proof", FLAG),
     ("edits", "runs", "TEXT"),
-    ("edits", "indexed", FLAG),
+    ("edits", "is_indexed", FLAG),
     ("edits", "expired", FLAG),
 )
 
@@ -22,15 +23,16 @@ COLUMNS = (
 def upgrade() -> None:
     for table, name, definition in COLUMNS:
         op.execute(f"ALTER TABLE {table} ADD COLUMN {name} {definition}")
-    op.execute("CREATE INDEX ix_edits_unindexed ON edits (project) WHERE indexed = 0")
-    op.execute(
-        """CREATE TABLE line_hashes (
-            hash INTEGER NOT NULL,
-            edit INTEGER NOT NULL,
-            CONSTRAINT pk_line_hashes PRIMARY KEY (hash, edit),
-            CONSTRAINT fk_line_hashes_edit FOREIGN KEY(edit)
-                REFERENCES edits (position) ON DELETE CASCADE
-        ) STRICT"""
+    op.execute("CREATE INDEX ix_edits_unindexed ON edits (project) WHERE is_indexed = 0")
+    op.create_table(
+        "line_hashes",
+        sa.Column("hash", sa.Integer(), nullable=False),
+        sa.Column("edit", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("hash", "edit", name="pk_line_hashes"),
+        sa.ForeignKeyConstraint(
+            ["edit"], ["edits.position"], name="fk_line_hashes_edit", ondelete="CASCADE"
+        ),
+        sqlite_strict=True,
     )
     op.execute("CREATE INDEX ix_line_hashes_edit ON line_hashes (edit)")
 

@@ -31,6 +31,11 @@ class FileWrite(NamedTuple):
     # The replacements are made in that file, which is then given this path.
     moved_from: str = ""
 
+    @property
+    def is_known(self) -> bool:
+        """Whether the call says what it wrote."""
+        return self.content is not None or bool(self.replacements) or self.deletes
+
 
 class ToolCall(NamedTuple):
     """What is known of a call beyond its text. Its result says if it succeeded, and when."""

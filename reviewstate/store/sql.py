@@ -286,9 +286,9 @@ OVERVIEW_OPEN_PROJECTS = 'SELECT DISTINCT edits.project FROM edits WHERE edits.o
 EDIT_SET_OWED = 'UPDATE edits SET owed=:owed WHERE edits.id = :id'
 EDIT_LAST_TURN = "SELECT max(edits.turn) AS max_1 FROM edits WHERE edits.session = :session AND edits.place = ''"
 TURN_LAST_INCOMPLETE = 'SELECT max(turns.number) AS max_1 FROM turns WHERE turns.session = :session AND (turns.gap IS NOT NULL OR turns.unrecorded IS NOT NULL)'
-EDIT_UNINDEXED = 'SELECT edits.id, edits.session, edits.turn, edits.at, edits.project, edits.root, edits.path, edits.place, edits.added, edits.removed, edits.named, edits.owed, edits.by_proof, edits.old_mode, edits.uncertain_mode, edits.new_mode, edits.old_digest, edits.uncertain_digest, edits.new_digest, edits.runs FROM edits WHERE edits.project = :project AND edits."indexed" = 0 ORDER BY edits.at, edits.position'
-OVERVIEW_UNINDEXED_PROJECTS = 'SELECT DISTINCT edits.project FROM edits WHERE edits."indexed" = 0'
-EDIT_SET_RUNS = 'UPDATE edits SET runs=:runs, "indexed"=1 WHERE edits.id = :id'
+EDIT_UNINDEXED = 'SELECT edits.id, edits.session, edits.turn, edits.at, edits.project, edits.root, edits.path, edits.place, edits.added, edits.removed, edits.named, edits.owed, edits.by_proof, edits.old_mode, edits.uncertain_mode, edits.new_mode, edits.old_digest, edits.uncertain_digest, edits.new_digest, edits.runs FROM edits WHERE edits.project = :project AND edits.is_indexed = 0 ORDER BY edits.at, edits.position'
+OVERVIEW_UNINDEXED_PROJECTS = 'SELECT DISTINCT edits.project FROM edits WHERE edits.is_indexed = 0'
+EDIT_SET_RUNS = 'UPDATE edits SET runs=:runs, is_indexed=1 WHERE edits.id = :id'
 EDIT_RUNS_OF_PATH = 'SELECT edits.id, edits.session, edits.turn, edits.path, edits.named, edits.runs, turns.started_at FROM edits JOIN turns ON turns.session = edits.session AND turns.number = edits.turn WHERE edits.runs IS NOT NULL AND edits.project = :project AND edits.path = :path'
 EDIT_RUNS_WITH_HASHES = "SELECT edits.id, edits.session, edits.turn, edits.path, edits.named, edits.runs, turns.started_at FROM edits JOIN turns ON turns.session = edits.session AND turns.number = edits.turn WHERE edits.runs IS NOT NULL AND edits.position IN (SELECT line_hashes.edit FROM line_hashes WHERE line_hashes.hash IN (SELECT anon_1.value FROM json_each(:rows) AS anon_1)) AND (edits.project || '') = :project"
 LINE_HASHES_ADD = 'INSERT OR IGNORE INTO line_hashes (hash, edit) SELECT anon_1.value, (SELECT edits.position FROM edits WHERE edits.id = :id) AS anon_2 FROM json_each(:rows) AS anon_1'

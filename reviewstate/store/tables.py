@@ -371,7 +371,7 @@ edits = _table(
     _counter("by_proof"),
     # The runs of lines that it added, as JSON, and whether `line_hashes` has them yet.
     _optional("runs"),
-    _counter("indexed"),
+    _counter("is_indexed"),
     # Its file versions are past their retention.
     _counter("expired"),
     _of_a_turn(),
@@ -384,7 +384,7 @@ edits = _table(
     Index("ix_edits_uncertain", "uncertain_digest"),
     Index("ix_edits_new", "new_digest"),
     Index("ix_edits_owed", "session", sqlite_where=text("owed IS NOT NULL")),
-    Index("ix_edits_unindexed", "project", sqlite_where=text("indexed = 0")),
+    Index("ix_edits_unindexed", "project", sqlite_where=text("is_indexed = 0")),
 )
 
 # Finds the edit that wrote a line which has since moved to another file.

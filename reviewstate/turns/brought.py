@@ -95,14 +95,12 @@ class Brought:
         known = KnownLines(self.versions, self.path, deltas)
         if not deltas:
             return known
-        placed = KnownLines(self.versions, self.path, [applied])
-        known.discard(placed)
-        known.discard(KnownLines(self.versions, self.path, self.work.own_commits))
+        known.discard(KnownLines(self.versions, self.path, [applied, *self.work.own_commits]))
         if self.work.conflict:
             end = bare(self.versions.lines(self.path, self.end) or [])
             known.added.update(filter(_CONFLICT_MARKER.match, end))
-            # Git has put those lines between its markers, and not where we did.
-            known.removed += placed.added & Counter(end)
+            # Git has put both sides between its markers, and not in the order that we did.
+            known.removed.update(end)
         return known
 
     def _closer(self, expected: File, delta: Delta, wholly: bool) -> File:

@@ -1,10 +1,11 @@
 """Telling, from a turn's calls and a file's times, that a change cannot be the agent's."""
 
 import os
+from collections.abc import Sequence
 
 from reviewstate.model.files import GITLINK, Pair, Snapshot
 from reviewstate.model.turns import Baseline
-from reviewstate.turns.activity import Activity
+from reviewstate.turns.activity import Activity, EditCall
 from reviewstate.util.times import SECOND
 from reviewstate.vcs.directory import parents
 from reviewstate.vcs.git import Git
@@ -42,6 +43,14 @@ class Excuses:
                 return True
             since = max(since, first_call - _BEFORE_A_CALL)
         return self._is_older(pair.path, since)
+
+    def is_a_neighbours(self, path: str, calls: Sequence[EditCall]) -> bool:
+        """Tell whether a file is as another session's call left it, which cannot be replayed."""
+        if f"{self.git.root}/{path}" in self.activity.edited or self.activity.names(path):
+            return False
+        ends = [call.at for call in calls if call.has_succeeded and not call.write.is_known]
+        found = self._stat(path) if ends else None
+        return bool(found and _changed_at(found) <= max(ends))
 
     def rest_is_the_persons(self, path: str) -> bool:
         """Tell whether a file was saved after the person had interrupted the turn."""

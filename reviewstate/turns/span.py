@@ -76,7 +76,12 @@ class Span:
     def _on_disk(self) -> Iterator[FileEdit]:
         pairs = pairs_between(self.git, self.start, self.workspace.snapshot, self.versions.contents)
         pairs = [pair for pair in pairs if not pair.path.startswith(self.excluded)]
-        pairs = [pair for pair in pairs if not self.excuses.is_not_the_agents(pair)]
+        pairs = [
+            pair
+            for pair in pairs
+            if not self.excuses.is_not_the_agents(pair)
+            if not self.excuses.is_a_neighbours(pair.path, self.neighbours.calls_on(pair.path))
+        ]
         if not pairs:
             return
         names = {pair.path for pair in pairs}

@@ -89,7 +89,7 @@ def test_a_pass_by_check_ends_a_hand_over(gated, agent):
 
 def test_status_follows_an_undo_of_the_change_and_its_undo(gated, agent, notice):
     for result in ("unchanged", "handed-over"):
-        gated.run("session", "undo", agent.id)
+        gated.run("session", "undo", agent.id, "--all")
         assert gated.json("status")["recent"][0]["gate"]["result"] == result
         assert gated.json("session", "show", agent.id)["gate"]["result"] == result
 
@@ -114,6 +114,6 @@ def test_gate_show_leads_to_the_change_from_anywhere_and_to_its_undo(gated, agen
 
     show = advice("gate", "show")[-1].split()[1:]
     (undo,) = [line for line in advice(*show) if line.startswith("To take it back")]
-    advice(*undo.partition("reviewstate")[2].split())
+    advice(*undo.partition("reviewstate")[2].split(), "--all")
     assert gated.git("status", "--short") == ""
     assert advice("gate", "show") == ["No change is open here."]

@@ -13,7 +13,7 @@ from reviewstate.hosts.copilot import tools
 from reviewstate.hosts.events import EventKind
 from reviewstate.hosts.install import Setup
 from reviewstate.hosts.reviewer import read_settings
-from reviewstate.turns.activity import written_by
+from reviewstate.turns.replay import replay
 from reviewstate.util.process import pid_of
 
 from support import DATA, SAMPLES, read_jsonl, spoken
@@ -279,7 +279,7 @@ PATCH = "*** Begin Patch\n*** Add File: a.py\n+new\n*** End Patch\n"
 def test_an_editing_call_tells_what_it_wrote(name, arguments):
     call = tools.call({"toolCallId": "1", "name": name, "arguments": arguments}, 0)
     assert call.event["files"] == ["a.py"]
-    assert written_by(call.text, "a.py").added == ["new"]
+    assert replay(call.call.writes[0], "old\n").strip() == "new"
 
 
 @pytest.fixture

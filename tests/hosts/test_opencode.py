@@ -16,7 +16,7 @@ from reviewstate.hosts.opencode.messages import Message, Part, entries_in, usage
 from reviewstate.hosts.reviewer import Assignment
 from reviewstate.model.transcripts import Cursor
 from reviewstate.store.repositories.chat import check_entry
-from reviewstate.turns.activity import written_by
+from reviewstate.turns.replay import replay
 
 from support import spoken
 from support.strategies import damaged
@@ -246,7 +246,7 @@ def test_damaged_values_give_only_valid_entries():
 def test_an_editing_call_tells_what_it_wrote(part):
     call, _ = entries_of(part)
     assert call.event["files"] == ["a.py"]
-    assert written_by(call.text, "a.py").added == ["new"]
+    assert replay(call.call.writes[0], "old\n").strip() == "new"
 
 
 def test_what_the_plugin_adds_to_a_tool_is_left_out():

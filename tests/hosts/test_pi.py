@@ -12,7 +12,7 @@ from reviewstate.hosts.install import Setup
 from reviewstate.hosts.pi import HOST
 from reviewstate.hosts.pi.transcript import tool_call
 from reviewstate.model.transcripts import Cursor
-from reviewstate.turns.activity import written_by
+from reviewstate.turns.replay import replay
 
 from support import DATA, SAMPLES, read_jsonl, spoken
 
@@ -123,13 +123,13 @@ def test_a_call_in_a_response_that_broke_off_is_left_out(tmp_path):
 def test_every_form_of_an_edit_says_what_it_wrote(arguments):
     entry = tool_call({"name": "edit", "arguments": arguments | {"path": "@app.py"}}, 0)
     assert entry.event["files"] == ["app.py"]
-    assert written_by(entry.text, "app.py").added == ["a = 2", "b = 3"]
+    assert replay(entry.call.writes[0], EDIT["oldText"]) == EDIT["newText"]
 
 
 def test_a_path_after_the_content_is_no_part_of_it():
     entry = tool_call({"name": "write", "arguments": {"content": "a", "path": "~/app.py"}}, 0)
     assert entry.event["files"] == [str(Path.home() / "app.py")]
-    assert written_by(entry.text, "app.py").added == ["a"]
+    assert entry.call.writes[0].content == "a"
 
 
 def test_another_extensions_message_is_not_the_persons():

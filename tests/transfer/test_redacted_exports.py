@@ -68,7 +68,9 @@ def test_what_was_left_out_is_never_restored_as_if_whole(leaky, other):
     restore = ("checkpoint", "restore", checkpoint["sequence"], "--session", "s")
     assert "--exact" in leaky.run(*other, *restore, code=74).stderr
     assert (leaky.repo / "local.env").read_text() == "SALT=new\n"
-    assert leaky.json(*other, "session", "undo", "s", "--dry-run")["skipped"] == ["settings.py"]
+    assert leaky.json(*other, "session", "undo", "s", "--dry-run", code=1)["skipped"] == [
+        "settings.py"
+    ]
 
 
 def test_an_exact_export_moves_everything(leaky, other):

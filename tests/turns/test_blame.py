@@ -78,7 +78,7 @@ def test_a_line_that_git_shows_to_be_older(repo):
 
 def test_it_outlasts_the_file_versions_also_in_an_export(repo, author, other):
     author.hook("end")
-    repo.sql("UPDATE edits SET runs = NULL, indexed = 0")
+    repo.sql("UPDATE edits SET runs = NULL, is_indexed = 0")
     age(repo, 100)
     repo.run("prune")
     assert repo.sql("SELECT * FROM blobs") == []

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from support.gating import added, blocked, seen, working
+from support.gating import added, blocked, seen
 
 TOKEN = "ghp_" + "Zk4Qw8Rt2Yp6Lm0Xc3Vb7Nh1Js5Df9GaZk4Q"
 
@@ -17,6 +17,12 @@ def certainty(box, name="app.py"):
 
 def text(box, name="app.py"):
     return (box.repo / name).read_text()
+
+
+def prompted(box):
+    agent = box.agent().start()
+    agent.prompt()
+    return agent
 
 
 def moment(seconds):
@@ -30,7 +36,7 @@ def shell_call_at(agent, seconds, command="ls"):
 
 
 def test_the_persons_save_in_a_turn_without_a_shell(gated):
-    agent = working(gated)
+    agent = prompted(gated)
     agent.replace("app.py", "one = 1", "one = 11")
     gated.write("mine.py", "BUG\n")
     assert added(seen(agent)) == ["one = 11"]
@@ -39,7 +45,7 @@ def test_the_persons_save_in_a_turn_without_a_shell(gated):
 
 @pytest.mark.parametrize(("command", "is_reviewed"), [("ls", False), ("touch -c mine.py", True)])
 def test_a_save_before_the_first_shell_command(gated, command, is_reviewed):
-    agent = working(gated)
+    agent = prompted(gated)
     gated.write("mine.py", "BUG\n")
     shell_call_at(agent, 3, command)
     time.sleep(0.03)
@@ -49,14 +55,14 @@ def test_a_save_before_the_first_shell_command(gated, command, is_reviewed):
 def test_an_old_file_in_a_folder_that_a_shell_has_moved_here_is_reviewed(gated):
     gated.write(gated.root / "outside/bad.py", "BUG\n")
     time.sleep(0.05)
-    agent = working(gated)
+    agent = prompted(gated)
     agent.sh("mv ../outside inside")
     assert blocked(agent.stop())
 
 
 @pytest.mark.parametrize("tool", ["mcp__files__write", "Task", "SomethingNew"])
 def test_an_unknown_tool_can_write_anywhere(gated, tool):
-    agent = working(gated)
+    agent = prompted(gated)
     call = agent.begin(tool, {})
     gated.write("made.py", "BUG\n")
     agent.finish(call)
@@ -65,7 +71,7 @@ def test_an_unknown_tool_can_write_anywhere(gated, tool):
 
 @pytest.mark.parametrize("left", ["a background task", "an ampersand"])
 def test_work_that_an_earlier_turn_left_running_can_too(gated, left):
-    agent = working(gated)
+    agent = prompted(gated)
     if left == "an ampersand":
         agent.sh("true &")
         agent.stop()
@@ -78,7 +84,7 @@ def test_work_that_an_earlier_turn_left_running_can_too(gated, left):
 
 
 def test_a_damaged_transcript_excuses_nothing(gated):
-    agent = working(gated)
+    agent = prompted(gated)
     agent.replace("app.py", "one = 1", "one = 11")
     with agent.transcript.open("a") as file:
         file.write('{"type": "assistant", "mess\n')
@@ -90,7 +96,7 @@ def test_a_file_that_was_only_unignored(gated):
     gated.commit({".gitignore": "data/\n"})
     gated.write("data/old.py", "BUG\n")
     time.sleep(0.05)
-    agent = working(gated)
+    agent = prompted(gated)
     agent.sh("echo '*.pyc' > .gitignore; git add data/old.py")
     assert added(seen(agent)) == ["*.pyc"]
 
@@ -171,9 +177,9 @@ def test_without_a_baseline_only_a_replacement_is_proven(repo, coder):
 
 
 def test_another_agents_first_try_does_not_come_back(repo):
-    other = working(repo)
+    other = prompted(repo)
     other.replace("app.py", "line 6\n", "first try\n")
-    agent = working(repo)
+    agent = prompted(repo)
     other.replace("app.py", "first try\n", "second try\n")
     other.stop()
     wanted = text(repo)

@@ -223,7 +223,7 @@ def test_a_file_that_cannot_be_written_leaves_all_as_they_were(repo, monkeypatch
 
 def test_what_an_earlier_release_called_certain_is_uncertain(repo, coder):
     coder.stop()
-    repo.sql("UPDATE edits SET by_proof = 0, runs = NULL, indexed = 0")
+    repo.sql("UPDATE edits SET by_proof = 0, runs = NULL, is_indexed = 0")
     assert repo.json("session", "undo", "last", code=1)["uncertain"] == ["app.py"]
     assert repo.json("blame", "app.py:2")[0]["certain"]
 

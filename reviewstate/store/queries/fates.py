@@ -239,9 +239,9 @@ FATES: dict[Table, Fate] = {
     t.edits: _session_data(
         "id session turn at project root path place old_mode old_digest uncertain_mode "
         "uncertain_digest new_mode new_digest added removed named owed by_proof runs",
-        local="position indexed expired",
+        local="position is_indexed expired",
     ),
-    t.line_hashes: Fate(export=None, delete=OnDelete.KEPT, prune=OnPrune.WITH_OWNER),
+    t.line_hashes: _WORKING_STATE,
     t.commits: _session_data("id session turn subject"),
     t.marks: _WORKING_STATE,
     t.presence: _WORKING_STATE,

@@ -60,6 +60,7 @@ SESSION_STRIP = tuple(
     remove(table, "session")
     for table, fate in fates.FATES.items()
     if fate.delete is fates.OnDelete.REMOVED
+    if "session" in table.c  # any other goes with the row that owns it
 )
 
 PURGED_GET = get(purged, "id", columns=["at"])

@@ -47,10 +47,10 @@ _indexed = (
     .where(edits.c.runs.is_not(None))
 )
 EDIT_UNINDEXED = _edits.add_columns(edits.c.runs).where(
-    edits.c.project == p("project"), edits.c.indexed == 0
+    edits.c.project == p("project"), edits.c.is_indexed == 0
 )
-OVERVIEW_UNINDEXED_PROJECTS = select(edits.c.project).where(edits.c.indexed == 0).distinct()
-EDIT_SET_RUNS = change(edits, ["id"], "runs").values(indexed=1)
+OVERVIEW_UNINDEXED_PROJECTS = select(edits.c.project).where(edits.c.is_indexed == 0).distinct()
+EDIT_SET_RUNS = change(edits, ["id"], "runs").values(is_indexed=1)
 EDIT_RUNS_OF_PATH = _indexed.where(edits.c.project == p("project"), edits.c.path == p("path"))
 EDIT_RUNS_WITH_HASHES = _indexed.where(
     edits.c.position.in_(select(line_hashes.c.edit).where(line_hashes.c.hash.in_(_hashes))),

@@ -65,10 +65,13 @@ class Weave:
         """Make edits that all count lines in the file as it is now."""
         present = [index for index, line in enumerate(self._lines) if line.removed_by is None]
         bounds = [-1, *present, len(self._lines)]
+        limit = len(self._lines)
         for each in reversed(edits):
-            # From after the line that stays before it, to the line that stays after it.
-            stretch = slice(bounds[each.edit.old_start - 1] + 1, bounds[each.edit.old_stop])
+            # From after the line that stays before it, to the next that stays or the next edit.
+            start = bounds[each.edit.old_start - 1] + 1
+            stretch = slice(start, min(limit, bounds[each.edit.old_stop]))
             self._lines[stretch] = _edited(self._lines[stretch], each)
+            limit = start
 
 
 def _edited(stretch: list[_WovenLine], change: AuthoredEdit) -> list[_WovenLine]:

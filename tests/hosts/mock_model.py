@@ -218,7 +218,10 @@ class MockModel(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
     def take(self, path, body):
-        tools = body.get("tools") or []
+        tools = list(body.get("tools") or [])
+        if isinstance(body.get("input"), list):  # where Codex offers its default model the tools
+            for item in body["input"]:
+                tools += item.get("tools", [])
         wants_title = "title" in json.dumps(
             body.get("text", {}).get("format")
         )  # Codex names the thread

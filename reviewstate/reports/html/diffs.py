@@ -13,6 +13,8 @@ CHANGE_FILES = 100
 # No one change may take the whole of a page's room.
 CHANGE_LINES = 2_000
 PAGE_LINES = 20_000
+# Each change is read from its versions, which takes time however few lines it has.
+PAGE_CHANGES = 150
 
 LEFT_OUT = "Left out, to keep this page small."
 UNREADABLE = "Its text cannot be read any more."
@@ -62,6 +64,7 @@ class LineBudget:
 
     def __init__(self) -> None:
         self.lines = PAGE_LINES
+        self._changes = PAGE_CHANGES
 
     def fit(self, changes: Sequence[FileChange]) -> list[ShownFile]:
         """Prepare the files of one redacted change, with as much text as there is room for."""
@@ -74,6 +77,9 @@ class LineBudget:
             line_budget -= len(file.lines)
             self.lines -= len(file.lines)
             files.append(file)
+        self._changes -= 1
+        if self._changes == 0:
+            self.lines = 0
         return files
 
 

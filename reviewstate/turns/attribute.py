@@ -154,7 +154,7 @@ class _Replay:
         if not self.evidence.has_baseline:
             return [made_by(Author.UNCERTAIN, edit) for edit in edits]
         shown = _bytes("\n".join(each.text for each in self.evidence.shown if each.at <= call.at))
-        expected = self.weave.every_line
+        expected = _bytes(self.text)
 
         def was_there(line: bytes) -> bool:
             """Whether the line may have come into the file in a way that we did not see."""

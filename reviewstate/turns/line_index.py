@@ -7,7 +7,6 @@ or reformatted are in no run of that edit, and so keep their first author.
 import contextlib
 import os
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -34,6 +33,8 @@ _COMMON_WORD = (
     rb"|catch|finally|default|do|then|None|null|nil|undefined|true|false|True|False|self|this"
     rb"|err|error|e|Exception|as|ok|Ok|result|div|span"
 )
+_NO_WORD = rb"[^\w\x80-\xff]"
+_COMMON_LINE = rb"%s|%s*(?:(?:%s)\b%s*)*$" % (_IMPORT, _NO_WORD, _COMMON_WORD, _NO_WORD)
 
 
 def hash_of(line: bytes) -> int:
@@ -46,21 +47,21 @@ def hash_of(line: bytes) -> int:
 
 def is_common(line: bytes) -> bool:
     """Tell whether anyone might write this line anywhere, such as `}` or `import os`."""
-    words = re.findall(rb"[\w\x80-\xff]+", line)
-    return all(re.fullmatch(_COMMON_WORD, word) for word in words) or bool(re.match(_IMPORT, line))
+    return re.match(_COMMON_LINE, line) is not None
 
 
 def statements_in(lines: Lines) -> Iterator[tuple[int, int, int]]:
     """Yield each stretch that a formatter might join into one line: its index, length and hash."""
     opened = [_brackets_opened(line) for line in lines]
+    continues = [line.lstrip().startswith((b".", b"?", b":")) for line in [*lines, b""]]
     for first, line in enumerate(lines):
-        if is_common(line) and opened[first] <= 0:
+        starts_chain = continues[first + 1] and not is_common(line)
+        if opened[first] <= 0 and not starts_chain:
             continue
         depth = 0
         for last in range(first, min(len(lines), first + _LONGEST_STATEMENT)):
             depth += opened[last]
-            goes_on = b"".join(lines[last + 1 : last + 2]).lstrip().startswith((b".", b"?", b":"))
-            if depth <= 0 and not goes_on:
+            if depth <= 0 and not continues[last + 1]:
                 if last > first:
                     yield first, last - first + 1, hash_of(b"".join(lines[first : last + 1]))
                 break
@@ -69,7 +70,7 @@ def statements_in(lines: Lines) -> Iterator[tuple[int, int, int]]:
 def runs_added(versions: Versions, edits: Sequence[FileEdit]) -> dict[str, list[LineRun]]:
     """Find the runs that each of the edits of one step added, by the edit's id."""
     changes = {edit.id: _line_edits(versions, edit) for edit in edits}
-    removed: Counter[int] = Counter()
+    removed: set[int] = set()
     for change in (each for found in changes.values() for each in found):
         removed.update(map(hash_of, change.removed))
         removed.update(each for _, _, each in statements_in(change.removed))
@@ -108,7 +109,7 @@ def _line_edits(versions: Versions, edit: FileEdit) -> list[LineEdit]:
 
 
 def _runs(
-    versions: Versions, edit: FileEdit, changes: list[LineEdit], removed: Counter[int]
+    versions: Versions, edit: FileEdit, changes: list[LineEdit], removed: set[int]
 ) -> Iterator[LineRun]:
     if not changes:
         return
@@ -129,24 +130,23 @@ def _runs(
                 yield _run(new, own[0], own[-1] + 1, certain)
 
 
-def _moved_lines(change: LineEdit, removed: Counter[int]) -> list[bool]:
+def _moved_lines(change: LineEdit, removed: set[int]) -> list[bool]:
     """Say of each added line whether the same step removed it, here or elsewhere."""
     hashes = list(map(hash_of, change.added))
     moved: list[bool | None] = [None] * len(hashes)
     for first, length, statement in statements_in(change.added):
-        if removed[statement] > 0:
+        if statement in removed:
             moved[first : first + length] = [True] * length
     for index, line in enumerate(change.added):
         if moved[index] is None and not is_common(line):
-            moved[index] = removed[hashes[index]] > 0
-            removed[hashes[index]] -= 1
+            moved[index] = hashes[index] in removed
     # A common line goes with the lines before it, unless it only replaces itself.
     replaced = set(map(hash_of, change.removed)) - {BLANK}
     previous = next((each for each in moved if each is not None), False)
     result = []
     for index, known in enumerate(moved):
         if known is None:
-            was_removed = hashes[index] == BLANK or removed[hashes[index]] > 0
+            was_removed = hashes[index] == BLANK or hashes[index] in removed
             is_reindented = hashes[index] in replaced and len(change.added) == len(change.removed)
             result.append((previous and was_removed) or is_reindented)
         else:

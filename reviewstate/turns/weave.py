@@ -47,11 +47,6 @@ class Weave:
         """Who added each line that is there now."""
         return [line.added_by for line in self._lines if line.removed_by is None]
 
-    @property
-    def every_line(self) -> bytes:
-        """The text of all lines, also of those that were removed."""
-        return b"".join(line.text for line in self._lines)
-
     def without(self, authors: Collection[Author] = ()) -> Lines:
         """Return the file as it would be if these authors had changed nothing."""
         return [

@@ -14,7 +14,8 @@ import pytest
 from support import tree
 from support.harness import context
 
-SEEDS = range(int(os.environ.get("UNDO_SEEDS", "2")))
+# By default, two in which a formatter and a conflict meet, and one of a line that git put back.
+SEEDS = range(int(os.environ["UNDO_SEEDS"])) if "UNDO_SEEDS" in os.environ else (38, 164, 183)
 COMMIT = "git add -A; git commit -m work"
 GIT = (
     COMMIT,

@@ -13,7 +13,7 @@ from reviewstate.cli.turns import describe_none_open, describe_open
 from reviewstate.gate import commands, setup
 from reviewstate.gate.check import Request, check_change
 from reviewstate.gate.commands import Reviewed
-from reviewstate.gate.messages import list_findings
+from reviewstate.gate.messages import describe_tests, describe_weakened, list_findings
 from reviewstate.gate.setup import Switched
 from reviewstate.model.gate import Action, Reason
 from reviewstate.reviewers.outcome import Outcome
@@ -56,7 +56,7 @@ def check(
     """Review the current change, for pre-commit and CI. Exits 1 if it is refused."""
     checked = check_change(ctx.obj, Request(base, staged, not no_cache), reviewers or [])
     if checked.outcome.failed:
-        show(checked, as_json, None)
+        show(checked, as_json, "\n".join(_evidence(checked.outcome)) or None)
         raise ToolError(checked.outcome.detail)
     show(checked, as_json, describe_outcome(checked.outcome))
     if checked.action == Action.BLOCK:
@@ -177,19 +177,27 @@ def describe_outcome(outcome: Outcome) -> str:
         return f"Nothing was reviewed: {outcome.detail}."
     unchecked = f"No reviewer checked {list_names(outcome.uncovered)}."
     if outcome.reason == Reason.NOT_COVERED:
-        return f"Not covered. {unchecked}"
+        return "\n".join([f"Not covered. {unchecked}", *_evidence(outcome)])
     source = outcome.reviewer or "the secret scan"
     if outcome.cached:
         source += ", from the cache"
-    verdict = "Passed"
+    verdict = "Passed with weakened checks" if outcome.weakened else "Passed"
     if outcome.blocking:
         verdict = f"Refused, with {plural(len(outcome.blocking), 'finding')}"
     lines = [f"{verdict} ({source}).", list_findings(outcome.findings, fingerprints=True)]
+    lines += _evidence(outcome)
     if outcome.uncovered:
         lines.append(unchecked)
     if outcome.passed and outcome.unchecked_by:
         lines.append(f"{list_names(outcome.unchecked_by)} did not check all of it.")
     return "\n".join(filter(None, lines))
+
+
+def _evidence(outcome: Outcome) -> list[str]:
+    lines = describe_tests(outcome.tests)
+    if outcome.weakened:
+        lines.append(describe_weakened(outcome.weakened))
+    return lines
 
 
 def describe_reviewed(reviewed: Reviewed) -> str:

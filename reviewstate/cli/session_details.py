@@ -6,6 +6,7 @@ from typing import Any
 from reviewstate.cli.layout import fit, flat, screen_width, wrapped
 from reviewstate.cli.output import when
 from reviewstate.cli.summary import describe_commit, describe_size
+from reviewstate.gate.messages import describe_tests, describe_weakened
 from reviewstate.model.handoff import NextTurn
 from reviewstate.records.sessions import SessionDetails
 from reviewstate.reports.summary import Summary
@@ -66,6 +67,9 @@ def _work(work: Summary) -> list[str]:
     if work.gate:
         reviewer = f" ({work.gate.reviewer})" if work.gate.reviewer else ""
         lines += _prose("gate", work.gate.text + reviewer)
+        lines += _labelled("tests", describe_tests(work.gate.tests))
+        if work.gate.weakened:
+            lines += _labelled("weakened", describe_weakened(work.gate.weakened).split("\n")[1:])
     if work.files:
         files = _at_most([flat(file.path) for file in work.files], _MOST_ITEMS, "files")
         lines += _labelled("files", [describe_size(work), *files])

@@ -21,8 +21,8 @@ from reviewstate.cli.output import (
 )
 from reviewstate.cli.summary import describe_recent
 from reviewstate.mail.presence import RunningSession
+from reviewstate.model.gate import SILENCED, Weakening
 from reviewstate.model.records import USER
-from reviewstate.reports.gate_result import SILENCED_FINDINGS
 from reviewstate.reports.status import Status, gather_status, running_sessions
 from reviewstate.reports.summary import Summary
 from reviewstate.store.repositories.overview import OverBudgetFinding, UnreadMail
@@ -167,10 +167,18 @@ def _needs_person(status: Status, everything: bool) -> list[_StatusLine]:
         if len(own) > len(shown):
             lines.append(_StatusLine(f"  and {len(own) - len(shown):,} more"))
     for each in status.recent:
-        if each.gate and each.gate.result == SILENCED_FINDINGS:
+        if each.gate and each.gate.result == SILENCED:
             name = each.session.name or each.session.id
-            lines.append(_StatusLine(name, " silenced findings: see its `chat show`"))
+            lines.append(_StatusLine(name, " weakened its checks: see `session show`"))
+            lines += _weakened_rows(each.gate.weakened, everything)
     return lines
+
+
+def _weakened_rows(weakened: Sequence[Weakening], everything: bool) -> list[_StatusLine]:
+    shown = weakened if everything else weakened[:_FINDINGS_PER_SESSION]
+    lines = [_StatusLine("", f"  {each.what} ({each.how})") for each in shown]
+    answers = dict.fromkeys(each.answer for each in shown if each.answer)
+    return lines + [_StatusLine("", f"  The agent says: {answer}") for answer in answers]
 
 
 def _finding_row(finding: OverBudgetFinding) -> _StatusLine:

@@ -321,6 +321,8 @@ class ReviewerSection(NamedTuple):
     max_bytes: Annotated[int, Rule(count)] = 400_000
     model: Annotated[str, Rule(text)] = ""
     version: Annotated[str, Rule(text)] = ""
+    reports: Texts = ()
+    must_pass: Annotated[bool, Rule(flag)] = False
 
 
 class ProjectSection(Section):

@@ -12,7 +12,7 @@ from reviewstate.gate import lifecycle
 from reviewstate.gate.recheck import close_passed
 from reviewstate.gate.review import Change, review
 from reviewstate.model.files import Snapshot
-from reviewstate.model.gate import Action, Reason
+from reviewstate.model.gate import SILENCED, Action, Reason, tests_json
 from reviewstate.reviewers.outcome import Outcome
 from reviewstate.reviewers.policy import matches
 from reviewstate.reviewers.spec import SELF, reviewer_named
@@ -55,11 +55,15 @@ class Checked(NamedTuple):
         """Return the result as the command prints it."""
         return {
             "action": self.action,
-            "reason": self.outcome.reason,
+            "reason": SILENCED
+            if self.outcome.passed and self.outcome.weakened
+            else self.outcome.reason,
             "cached": self.outcome.cached,
             "findings": [finding.to_json() for finding in self.outcome.findings],
             "reviewer": self.outcome.reviewer,
             "uncovered": list(self.outcome.uncovered),
+            "tests": tests_json(self.outcome.tests),
+            "weakened": [each._asdict() for each in self.outcome.weakened],
         }
 
 
@@ -107,18 +111,22 @@ def _change_to_check(store: Store, git: Git, request: Request) -> Change:
     versions = Versions(store, git, new.files)
     pairs = pairs_between(git, old, new, versions.contents)
     staged = git if request.staged else None
-    return Change(paths.project_of(git.root), pairs, versions, tree, staged)
+    return Change(
+        paths.project_of(git.root), pairs, versions, tree, git.time_of(old.commit), staged
+    )
 
 
 def _failed_if_unread(config: Config, outcome: Outcome) -> Outcome:
-    """Make it an error that a tool could not read a file of its kind. CI has no person to tell."""
+    """Make it an error that a tool could not check all of its part. CI has no person to tell."""
     names = [name for name in config.review.reviewers if name != SELF]
     kinds = [glob for name in names for glob in reviewer_named(config, name).files]
     unread = [*outcome.unparsed, *(path for path in outcome.unread if matches(path, kinds))]
     outcome = outcome.with_unread_as_uncovered()
-    if not unread or not outcome.owes_nothing:
+    if not (unread or outcome.inconclusive) or not outcome.owes_nothing:
         return outcome
-    detail = f"{list_names(unread)} could not be checked. {outcome.warning}".strip()
+    detail = outcome.warning
+    if unread:
+        detail = f"{list_names(unread)} could not be checked. {detail}".strip()
     return outcome._replace(reason=Reason.REVIEWER_ERROR, detail=detail, warning="")
 
 

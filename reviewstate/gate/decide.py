@@ -125,7 +125,7 @@ def _limit_reached(
     if state.errors >= _ERRORS_IN_A_ROW:
         return Limit.ERRORS
     most_blocks = policy.most_blocks
-    if outcome.reason == Reason.SELF_REVIEW:  # being asked for a verdict is no failure
+    if outcome.reason in (Reason.SELF_REVIEW, Reason.WEAKENED):  # a question is no failure
         most_blocks += 1
     if state.blocks >= most_blocks and (policy.blocks_are_hard or not is_progressing):
         return Limit.BLOCKS

@@ -5,15 +5,25 @@ from collections.abc import Mapping, Sequence
 
 from reviewstate.findings.finding import Finding
 from reviewstate.gate.decide import Decision, Limit, Move
-from reviewstate.model.gate import GateState, Reason
+from reviewstate.model.gate import GateState, Reason, SuiteReport, Weakening, tests_json
 from reviewstate.model.records import MESSAGE_PREFIX
-from reviewstate.reviewers.outcome import Notice, Outcome
+from reviewstate.reviewers.outcome import Notice, Outcome, list_weakened
 from reviewstate.reviewers.policy import Policy
 from reviewstate.util.strings import byte_length, cut, list_names, one_line, plural, printable
 
 _LIST_BYTES = 6000
 _OUTPUT_BYTES = 5000
 _LAST_LINES = 8
+_TEST_LABELS = {
+    "broke": "Broken by the change",
+    "still_failing": "Failing before it too",
+    "flaky": "Flaky",
+    "fixed": "Fixed",
+    "added": "Added",
+    "proving": "Added, and failing without the change",
+    "removed": "Not run now, and would still pass",
+    "not_compared": "Not compared, since something that they used is gone",
+}
 
 
 def to_agent(outcome: Outcome) -> str:
@@ -37,9 +47,31 @@ def to_person(
         )
     elif decision.move == Move.LEAVE_OPEN and outcome.failed:
         notices.append(f"The change was not reviewed: {one_line(outcome.detail, 900)}")
+    if outcome.weakened and decision.move != Move.SEND_BACK:
+        notices.append(describe_weakened(outcome.weakened))
     if outcome.warning:
         notices.append(outcome.warning)
     return "\n".join(f"{MESSAGE_PREFIX} {notice}" for notice in (*notices, *news))
+
+
+def describe_weakened(weakened: Sequence[Weakening]) -> str:
+    """Tell the person what a change hides from its checks, how, and why."""
+    lines = ["The change weakens its own checks. As they were, they find:", list_weakened(weakened)]
+    for answer in dict.fromkeys(each.answer for each in weakened if each.answer):
+        lines.append(f"The agent says: {one_line(answer, 600)}")
+    return "\n".join(lines)
+
+
+def describe_tests(reports: Sequence[SuiteReport]) -> list[str]:
+    """Say in a line for each kind what a change did to the tests."""
+    total = tests_json(reports)
+    if total is None:
+        return []
+    lines = [f"{plural(total['passed'], 'test')} passed."]
+    for kind, label in _TEST_LABELS.items():
+        if total[kind]:
+            lines.append(f"{label}: {list_names(total[kind], 10)}")
+    return lines
 
 
 def uncovered(outcome: Outcome) -> list[Notice]:
@@ -119,6 +151,14 @@ def _problem(outcome: Outcome) -> str:
         return (
             f"Your change could not be reviewed: {outcome.detail}\n"
             "If your change is the cause, fix that. Otherwise tell the user, and finish again."
+        )
+    if outcome.reason == Reason.WEAKENED:
+        return (
+            "Your change passes only because it also changes its checks. As they were, they find:\n"
+            f"{list_weakened(outcome.weakened)}\n"
+            "If that is a fault in the code, fix the code and restore the check. If the new "
+            "behaviour is meant, keep your change and say why in your answer. Then finish again: "
+            "you will not be asked twice, and the user will see this list with your answer."
         )
     if outcome.reason == Reason.SELF_REVIEW:
         return outcome.detail

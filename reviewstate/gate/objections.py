@@ -3,13 +3,15 @@
 from collections.abc import Sequence
 
 from reviewstate.findings.finding import Finding, from_log
-from reviewstate.model.gate import GateState
+from reviewstate.model.gate import GateState, Reason
 from reviewstate.model.turns import FileEdit
 from reviewstate.reviewers.tree import Tree
 from reviewstate.secrets.scan import redact
 from reviewstate.store.database import Store
 from reviewstate.util.strings import cut
 
+# Among the objections, the agent's answer to why its change weakens a check is under this key.
+EXPLANATION = "weakened"
 _KEPT_TEXT = 1000
 
 
@@ -21,7 +23,7 @@ def objections(
     The agent's `answer` counts as its objection to each blocking finding that it left untouched.
     """
     found = dict(state.objections)
-    if not state.blocks or not answer.strip():
+    if not state.blocks:
         return found
     with store.read() as tx:
         last = tx.gates.reviews(state.session, 1)
@@ -29,6 +31,10 @@ def objections(
         return found
     edited = {edit.path for edit in edits if edit.at > last[0].at}
     said = cut(redact(answer.strip()[: 8 * _KEPT_TEXT]), _KEPT_TEXT, "…")
+    if last[0].reason == Reason.WEAKENED:
+        found[EXPLANATION] = said
+    if not said:
+        return found
     for finding in map(from_log, last[0].findings):
         if not finding.blocks:
             continue

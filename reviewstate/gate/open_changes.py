@@ -128,6 +128,22 @@ def open_changes_of(store: Store, session: str) -> list[OpenChange]:
     return [change for change in changes if not change.is_finished]
 
 
+def open_findings(store: Store, project: str) -> list[Finding]:
+    """List the findings for which the project's open changes were rejected, less the dismissed."""
+    with store.read() as tx:
+        edits = tx.turns.open_in(project)
+        sessions = dict.fromkeys(edit.session for edit in edits if edit.owed == Owed.REJECTED)
+        rejections = map(tx.gates.last_with_findings, sessions)
+        return tx.ledger.open(project, [each for one in rejections for each in _blocking(one)])
+
+
+def began_at(store: Store, edits: Sequence[FileEdit]) -> int:
+    """Return when the turn of the first of these edits began."""
+    with store.read() as tx:
+        turn = tx.turns.get(edits[0].session, edits[0].turn)
+    return turn.started_at if turn else 0
+
+
 def is_settled(store: Store, session: str) -> bool:
     """Tell whether a session has open edits of which nothing is left. The log learns that later."""
     with store.read() as tx:

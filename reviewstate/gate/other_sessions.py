@@ -1,13 +1,11 @@
 """What other sessions' open changes, and their work under way, mean for this session."""
 
 from reviewstate.gate.messages import list_findings
-from reviewstate.gate.open_changes import OpenChange, close_finished, open_changes
+from reviewstate.gate.open_changes import OpenChange, close_finished
 from reviewstate.model.records import MESSAGE_PREFIX
 from reviewstate.model.turns import ON_DISK, FileEdit
 from reviewstate.reviewers.outcome import Outcome
 from reviewstate.store.database import Store
-from reviewstate.turns import locate
-from reviewstate.turns.versions import Versions
 from reviewstate.util.strings import cut, list_names, one_line
 
 _LONGEST_NOTE = 2000
@@ -24,33 +22,6 @@ def leave_notes(store: Store, session: str, project: str) -> None:
             tx.notices.leave(session, f"open {change.edits[-1].id}", _note(change))
 
 
-def inherited_failures(
-    store: Store, versions: Versions, edits: list[FileEdit]
-) -> dict[tuple[str, str], str]:
-    """Find the failures for which other sessions' changes were rejected before these edits began.
-
-    Such a change must still be open, and in the files of `versions`. The result has the session's
-    name by each failure's rule and fingerprint.
-    """
-    first = edits[0]
-    with store.read() as tx:
-        if all(edit.session == first.session for edit in tx.turns.open_in(first.project)):
-            return {}
-        turn = tx.turns.get(first.session, first.turn)
-    found: dict[tuple[str, str], str] = {}
-    for change in open_changes(store, first.project, with_git=False):
-        if change.session == first.session or not change.findings:
-            continue
-        with store.read() as tx:
-            rejection = tx.gates.last_with_findings(change.session)
-        is_earlier = rejection and turn and rejection.at <= turn.started_at
-        if is_earlier and locate.on_disk(versions, change.edits):
-            name = one_line(change.name or change.session)
-            for finding in change.findings:
-                found.setdefault((finding.rule, finding.fingerprint), name)
-    return found
-
-
 def _note(change: OpenChange) -> str:
     state = "did not pass its review" if change.findings else "has not been reviewed"
     place = next(iter(change.places))
@@ -59,8 +30,7 @@ def _note(change: OpenChange) -> str:
     note = (
         f"{MESSAGE_PREFIX} Another session, {name}, left a change to "
         f"{list_names(change.files)}{where} that {state}. Tell the user before you commit it or "
-        "build on it. Its lines will not be reviewed as yours, but a test command that fails "
-        "does block you, unless it fails just as it did for that session.\n"
+        "build on it. Its lines and the tests that it broke will not count as yours.\n"
         f"{list_findings(change.findings)}"
     )
     return cut(note.strip(), _LONGEST_NOTE)

@@ -7,7 +7,7 @@ mended it.
 from reviewstate.config.load import Config
 from reviewstate.gate import lifecycle
 from reviewstate.gate.decide import ReviewResult
-from reviewstate.gate.open_changes import OpenChange, open_changes
+from reviewstate.gate.open_changes import OpenChange, began_at, open_changes
 from reviewstate.gate.review import Change, review
 from reviewstate.model.files import Pair, is_same
 from reviewstate.model.gate import Reason
@@ -27,7 +27,9 @@ def review_again(
     store: Store, config: Config, change: OpenChange, tree: Tree, local_until: float | None = None
 ) -> ReviewResult:
     """Review a change that is on disk. It is `unreviewed` while a verdict on it is still owed."""
-    subject = Change(change.project, _pairs(change), change.versions, tree, session=change.session)
+    subject = Change(
+        change.project, _pairs(change), change.versions, tree, began_at(store, change.edits)
+    )
     reviewed = review(store, config, subject, local_until=local_until)
     outcome = reviewed.outcome.with_unread_as_uncovered()
     if outcome.reason == Reason.UNCHANGED:
@@ -90,7 +92,12 @@ def close_passed(panel: Panel, outcome: Outcome, except_of: str | None = None) -
             continue
         if change.pairs and all(_was_reviewed(change, pair, passed) for pair in change.pairs):
             shared = Outcome(
-                outcome.reason, outcome.reviewer, cached=True, unchecked_by=outcome.unchecked_by
+                outcome.reason,
+                outcome.reviewer,
+                cached=True,
+                unchecked_by=outcome.unchecked_by,
+                tests=outcome.tests,
+                weakened=outcome.weakened,
             )
             keep_result(store, change, ReviewResult(shared), clock.now())
         elif _may_be_mended(change, job, outcome) and _awaits_a_tool(panel, change):

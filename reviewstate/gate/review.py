@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from reviewstate.config.load import Config
 from reviewstate.gate.decide import ReviewResult
-from reviewstate.gate.silenced import silenced
+from reviewstate.gate.open_changes import open_findings
 from reviewstate.model.files import Pair
 from reviewstate.model.gate import Reason
 from reviewstate.reviewers.job import ChangeAuthor, Job
@@ -29,10 +29,10 @@ class Change(NamedTuple):
     versions: Versions
     # The whole workspace with the change made.
     tree: Tree
+    # When work on it began.
+    began: int
     # The git whose index `tree` is, if that is not the files on disk.
     staged: Git | None = None
-    # The session that it belongs to. `check` has none.
-    session: str | None = None
     # The agent that is stopping, and so can be asked about the change.
     author: ChangeAuthor | None = None
     # The person has asked for this turn's review to be skipped.
@@ -85,6 +85,9 @@ def review(
         author=change.author,
         staged=change.staged,
         use_cache=use_cache,
+        began=change.began,
+        open_findings=open_findings(store, change.project),
+        wants_proof=change.author is None and local_until is None,
     )
     if change.skip:
         return Review(Outcome(Reason.SKIPPED, unread=tuple(unread)), job.identity)
@@ -93,7 +96,4 @@ def review(
         return Review(Outcome(Reason.UNREVIEWED, unread=tuple(unread)))
 
     outcome = panel.review()._replace(unread=tuple(unread))
-    if outcome.owes_nothing and change.session:
-        warning = silenced(store, change.session, job)
-        outcome = outcome.with_warning(warning)._replace(silenced=bool(warning))
     return Review(outcome, job.identity, panel)

@@ -102,7 +102,10 @@ def try_out(reviewer: Reviewer, tree: Tree) -> Trial:
 
 def _judge(reviewer: Reviewer, scan: Scan, commands: tuple[str, ...]) -> Trial:
     if reviewer.format == "exit-code" and scan.findings:
-        detail = f"it fails now, and blocks until it passes. {scan.findings[0].message}"
+        effect = "old failures will not block"
+        if reviewer.must_pass or not reviewer.is_project_check:
+            effect = "it blocks until it passes"
+        detail = f"it fails now; {effect}. {scan.findings[0].message}"
         return Trial(reviewer.name, "failing", detail, commands)
     if scan.halted:
         return Trial(reviewer.name, "failing", f"it gives up at {scan.halted_at}", commands)

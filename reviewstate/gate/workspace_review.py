@@ -7,8 +7,9 @@ from reviewstate.config import paths
 from reviewstate.config.load import refuse_inside
 from reviewstate.gate import lifecycle
 from reviewstate.gate.decide import Examined, ReviewResult
-from reviewstate.gate.objections import objections
-from reviewstate.gate.other_sessions import inherited_failures, other_causes
+from reviewstate.gate.objections import EXPLANATION, objections
+from reviewstate.gate.open_changes import began_at
+from reviewstate.gate.other_sessions import other_causes
 from reviewstate.gate.recheck import close_passed
 from reviewstate.gate.review import Change, review
 from reviewstate.model.files import Pair
@@ -166,15 +167,15 @@ class _WorkspaceReview:
             edits=self.edits,
             versions=self.versions,
             objections=self.objections,
-            inherited=inherited_failures(self.store, self.versions, self.edits),
+            explanation=self.objections.get(EXPLANATION),
         )
         return Change(
             self.project,
             pairs,
             self.versions,
             tree,
+            began_at(self.store, self.edits),
             staged=index,
-            session=self.state.session,
             author=author,
             skip=self.state.skip and policy_of(self.config).skip_allowed,
             handed_over=self._handed_over(),
@@ -194,8 +195,7 @@ class _WorkspaceReview:
     def _was_left_open(self, outcome: Outcome) -> bool:
         """Tell whether an earlier stop already left this change open, so that it need not block.
 
-        That stop handed it over, or met only another session's failure. A reviewer that has yet
-        to see the change may still block.
+        A reviewer that has yet to see the change may still block.
         """
         edited = self.edits[-1].at
         with self.store.read() as tx:

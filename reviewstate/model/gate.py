@@ -1,5 +1,6 @@
 """What the gate remembers of a session, and the words in which it logs a decision."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -18,6 +19,7 @@ class Reason(StrEnum):
     FINDINGS = "findings"
     SECRETS = "secrets"
     SELF_REVIEW = "self-review"
+    WEAKENED = "weakened"
     REVIEWER_ERROR = "reviewer-error"
     INTERNAL_ERROR = "internal-error"
     HANDED_OVER = "handed-over"
@@ -28,6 +30,8 @@ class Reason(StrEnum):
 PASSES = (Reason.PASSED, Reason.SELF_REVIEWED)
 ERRORS = (Reason.REVIEWER_ERROR, Reason.INTERNAL_ERROR)
 OWING_NOTHING = (*PASSES, Reason.UNCHANGED, Reason.NOT_NEEDED, Reason.NOT_COVERED, Reason.SKIPPED)
+# The result of a change that passed, and has weakened its checks.
+SILENCED = "silenced"
 # After one of these, the change is no longer open.
 CLOSING = (*OWING_NOTHING, Reason.WAIVED)
 
@@ -70,6 +74,46 @@ class GateState(NamedTuple):
     objections: tuple[tuple[str, str], ...] = ()
 
 
+class SuiteReport(NamedTuple):
+    """What a change did to the tests of one command. Tests have their runner's own ids."""
+
+    reviewer: str
+    passed: int = 0
+    broke: Sequence[str] = ()
+    fixed: Sequence[str] = ()
+    still_failing: Sequence[str] = ()
+    flaky: Sequence[str] = ()
+    added: Sequence[str] = ()
+    # The added tests that fail without the change. Only `check` finds that out.
+    proving: Sequence[str] | None = None
+    # Tests that are gone, and would still pass.
+    removed: Sequence[str] = ()
+    # Tests whose old form cannot run on the new code, because something that it used is gone.
+    not_compared: Sequence[str] = ()
+
+
+def tests_json(reports: Sequence[SuiteReport]) -> dict[str, Any] | None:
+    """Sum up the reports of all test commands as commands print them, or None if there is none."""
+    if not reports:
+        return None
+    total: dict[str, Any] = {"passed": sum(report.passed for report in reports)}
+    for name in SuiteReport._fields[2:]:
+        total[name] = [test for report in reports for test in getattr(report, name) or ()]
+    if all(report.proving is None for report in reports):
+        total["proving"] = None
+    return total
+
+
+class Weakening(NamedTuple):
+    """Something that the checks as they were find in the new code, and that the change hides."""
+
+    reviewer: str
+    what: str
+    how: str
+    # What the agent said when it was asked.
+    answer: str | None = None
+
+
 class LoggedReview(NamedTuple):
     """One decision, as `v_reviews` shows it."""
 
@@ -88,8 +132,10 @@ class LoggedReview(NamedTuple):
     # The reviewers that had something to check and did not; how many code files none checked.
     unchecked_by: tuple[str, ...] = ()
     unchecked_files: int = 0
-    # Findings that had blocked the change were only suppressed or switched off.
+    # The change has weakened its checks. Release 0.1 did not say which, other than in `detail`.
     silenced: bool = False
+    tests: tuple[SuiteReport, ...] = ()
+    weakened: tuple[Weakening, ...] = ()
 
     def to_json(self) -> dict[str, Any]:
         """Return the decision as commands print it."""

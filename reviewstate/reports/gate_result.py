@@ -4,12 +4,23 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from reviewstate.model.gate import CLOSING, ERRORS, PASSES, LoggedReview, Reason
+from reviewstate.model.gate import (
+    CLOSING,
+    ERRORS,
+    PASSES,
+    SILENCED,
+    LoggedReview,
+    Reason,
+    SuiteReport,
+    Weakening,
+    tests_json,
+)
+from reviewstate.model.records import optional_iso
 from reviewstate.model.turns import FileEdit, Turn
+from reviewstate.util.jsontext import Object
 from reviewstate.util.strings import list_names
 
 PARTLY_REVIEWED = "partly-reviewed"
-SILENCED_FINDINGS = "silenced"
 
 _WORDS = {
     Reason.UNCHANGED: "nothing left to review",
@@ -21,6 +32,7 @@ _WORDS = {
     Reason.FINDINGS: "sent back with findings",
     Reason.SECRETS: "sent back for secrets",
     Reason.SELF_REVIEW: "asked to review itself",
+    Reason.WEAKENED: "asked why it weakened a check",
     Reason.REVIEWER_ERROR: "not reviewed: a reviewer failed",
     Reason.INTERNAL_ERROR: "not reviewed: the gate failed",
     Reason.HANDED_OVER: "handed over to you",
@@ -39,6 +51,20 @@ class GateResult(NamedTuple):
     text: str
     reviewer: str | None = None
     at: int | None = None
+    # The tests of the latest review that ran any, and all that the session's changes weakened.
+    tests: Sequence[SuiteReport] = ()
+    weakened: Sequence[Weakening] = ()
+
+    def to_json(self) -> Object:
+        """Return the result as commands print it."""
+        return {
+            "result": self.result,
+            "text": self.text,
+            "reviewer": self.reviewer,
+            "at": optional_iso(self.at),
+            "tests": tests_json(self.tests),
+            "weakened": [each._asdict() for each in self.weakened],
+        }
 
 
 def gate_result(
@@ -58,6 +84,11 @@ def gate_result(
         return None
     last = decided[-1]
     result = GateResult(last.reason, _WORDS[last.reason], last.reviewer, last.at)
+    standing = [review for review in decided if review.reason in CLOSING or review is last]
+    result = result._replace(
+        tests=next((review.tests for review in reversed(decided) if review.tests), ()),
+        weakened=[each for review in standing for each in review.weakened],
+    )
     if last.reason not in CLOSING:
         is_taken_back = reviews[-1].reason == Reason.UNCHANGED and last.reason not in ERRORS
         if is_taken_back and not any(edit.owed for edit in edits):
@@ -66,7 +97,7 @@ def gate_result(
     if last.reason in PASSES:
         result = result._replace(reviewer=_passed_by(reviews))
     if any(review.silenced for review in reviews if review.reason in CLOSING):
-        return result._replace(result=SILENCED_FINDINGS, text="findings went away without a fix")
+        return result._replace(result=SILENCED, text="it weakened its checks")
     gap = _what_went_unchecked(reviews, turns, edits)
     edit_times = [*unrecorded, *(edit.at for edit in edits)]
     if any(at > last.at for at in edit_times):

@@ -76,7 +76,9 @@ class ReviewCache:
         A local check's failure or warning is not stored, since its cause may be the environment.
         Nor is a verdict that rests on the agent's word.
         """
-        is_sure = not (_blocks(answer) or answer.warning or answer.unparsed)
+        is_sure = answer.may_be_cached and not (
+            _blocks(answer) or answer.warning or answer.unparsed
+        )
         if reviewer.gives_verdict:
             is_sure = not answer.withdrawn
         worth_keeping = is_sure and bool(answer.covered) and self._is_current(reviewer, job)
@@ -86,9 +88,8 @@ class ReviewCache:
         with self.store.transaction() as tx:
             tx.cache.drop(key)
             if worth_keeping:
-                tx.cache.put_details(
-                    key, answer._asdict() | {"findings": to_stored(answer.findings)}
-                )
+                stored = {"covered": answer.covered, "warning": answer.warning}
+                tx.cache.put_details(key, stored | {"findings": to_stored(answer.findings)})
             if worth_keeping and not _blocks(answer):
                 data = {
                     "reviewer": reviewer.name,
@@ -191,7 +192,7 @@ class Chain:
             if not is_stored or tx.ledger.open(self.job.project, blocking):
                 return
             for path in answer.covered:
-                if self.context_of(path) is None:
+                if path not in self.ends or self.context_of(path) is None:
                     continue
                 old, new = self.ends[path]
                 own = [each for each in answer.findings if each.file == path or each.blocks]
@@ -206,7 +207,7 @@ class Chain:
 
     def _follow(self, tx: Transaction, path: str) -> list[Finding] | None:
         """Go back from the file's last version to its first, and gather the advice on the way."""
-        if self.context_of(path) is None:
+        if path not in self.ends or self.context_of(path) is None:
             return None
         first, last = self.ends[path]
         reached: dict[str, list[Finding]] = {last: []}

@@ -1,11 +1,11 @@
 """A change that is ready for review."""
 
 import contextlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from reviewstate.findings.finding import Finding
-from reviewstate.model.gate import SelfReview
+from reviewstate.model.gate import SelfReview, SuiteReport, Weakening
 from reviewstate.model.turns import FileEdit
 from reviewstate.reviewers.tree import Tree
 from reviewstate.turns import locate
@@ -29,8 +29,8 @@ class ChangeAuthor(NamedTuple):
     versions: Versions
     # What it answered to the findings that it left untouched, by their fingerprints.
     objections: dict[str, str]
-    # The sessions whose open changes had a failure before this one began, by rule and fingerprint.
-    inherited: dict[tuple[str, str], str]
+    # What it said of the checks that its change weakens. None until it has been asked.
+    explanation: str | None
     # The files that are kept from this reviewer.
     hidden: frozenset[str] = frozenset()
 
@@ -57,6 +57,12 @@ class Job(NamedTuple):
     # The git whose index `tree` is, if that is not the files on disk.
     staged: Git | None = None
     use_cache: bool = True
+    # When work on the change began. What git ignores and is newer may have been built from it.
+    began: int = 0
+    # What blocks the project's open changes, whichever session made them.
+    open_findings: Sequence[Finding] = ()
+    # It is worth the wait to learn which of the added tests fail without the change.
+    wants_proof: bool = False
 
     @property
     def paths(self) -> list[str]:
@@ -116,3 +122,8 @@ class ReviewerAnswer(NamedTuple):
     gave_up: bool = False
     # The changed files that such an error kept it from reading.
     unparsed: tuple[str, ...] = ()
+    tests: SuiteReport | None = None
+    weakened: tuple[Weakening, ...] = ()
+    may_be_cached: bool = True
+    # Something had to be run, although the answer's pass came from the cache.
+    has_run: bool = False

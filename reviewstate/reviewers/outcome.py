@@ -1,9 +1,20 @@
 """What the review of one change came to."""
 
+import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from reviewstate.findings.finding import Finding
-from reviewstate.model.gate import ERRORS, OWING_NOTHING, PASSES, Action, LoggedReview, Reason
+from reviewstate.model.gate import (
+    ERRORS,
+    OWING_NOTHING,
+    PASSES,
+    Action,
+    LoggedReview,
+    Reason,
+    SuiteReport,
+    Weakening,
+)
 from reviewstate.util.strings import list_names
 
 _LOGGED_FINDINGS = 200
@@ -44,8 +55,10 @@ class Outcome(NamedTuple):
     unparsed: tuple[str, ...] = ()
     # The reviewers that take the change, but were not reached, were skipped, or gave up.
     unchecked_by: tuple[str, ...] = ()
-    # Findings that had blocked the change are only suppressed or switched off.
-    silenced: bool = False
+    tests: tuple[SuiteReport, ...] = ()
+    weakened: tuple[Weakening, ...] = ()
+    # The test commands whose old failures may hide new ones.
+    inconclusive: tuple[str, ...] = ()
     # The exit-code checks that the project passed as a whole, whatever had changed in it.
     project_checks: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
@@ -87,7 +100,8 @@ class Outcome(NamedTuple):
             notices=self.notices + other.notices,
             uncovered=tuple(dict.fromkeys(self.uncovered + other.uncovered)),
             unchecked_by=tuple(dict.fromkeys(self.unchecked_by + other.unchecked_by)),
-            silenced=self.silenced or other.silenced,
+            tests=self.tests + other.tests,
+            weakened=tuple(dict.fromkeys(self.weakened + other.weakened)),
         )
 
     def logged(
@@ -95,8 +109,8 @@ class Outcome(NamedTuple):
     ) -> LoggedReview:
         """Make the log's entry for this outcome."""
         detail = self.detail or self.warning
-        if self.detail and self.silenced:
-            detail = f"{self.warning}\n{self.detail}"
+        if self.weakened:
+            detail = f"{list_weakened(self.weakened)}\n{detail}".strip()
         unchecked = self.uncovered + self.unread
         if self.passed and unchecked:
             detail = f"No reviewer checked {list_names(unchecked)}. {detail}".strip()
@@ -107,7 +121,9 @@ class Outcome(NamedTuple):
             saved_bytes=self.saved,
             unchecked_by=self.unchecked_by,
             unchecked_files=len(unchecked),
-            silenced=self.silenced,
+            silenced=self.owes_nothing and bool(self.weakened),
+            tests=self.tests,
+            weakened=self.weakened[:_LOGGED_FINDINGS],
             at=now,
             action=action,
             reason=self.reason,
@@ -117,3 +133,18 @@ class Outcome(NamedTuple):
             detail=detail,
             findings=tuple(finding.to_json() for finding in self.findings[:_LOGGED_FINDINGS]),
         )
+
+
+def list_weakened(weakened: Sequence[Weakening], most: int = 8) -> str:
+    """List what a change hides. Like failures, such as those of one test's cases, share a line."""
+    groups: dict[tuple[str, str, str], list[Weakening]] = {}
+    for each in weakened:
+        test = re.split(r"\[|: ", each.what)[0]
+        groups.setdefault((each.reviewer, test, each.how), []).append(each)
+    lines = []
+    for first, *others in list(groups.values())[:most]:
+        more = f" (and {len(others):,} like it)" if others else ""
+        lines.append(f"- {first.reviewer}: {first.what}{more}\n    Hidden how: {first.how}")
+    if len(groups) > most:
+        lines.append(f"... and {len(groups) - most:,} more.")
+    return "\n".join(lines)

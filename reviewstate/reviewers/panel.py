@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from reviewstate.config.load import PROJECT_FILE, Config
 from reviewstate.config.settings import REVIEW_SECONDS
 from reviewstate.findings.finding import Finding
-from reviewstate.model.gate import Reason
+from reviewstate.model.gate import Reason, SuiteReport, Weakening
 from reviewstate.reviewers import verdict
 from reviewstate.reviewers.cache import Chain, ReviewCache
 from reviewstate.reviewers.job import Job, ReviewerAnswer
@@ -24,6 +24,9 @@ from reviewstate.util.strings import list_names, printable
 if TYPE_CHECKING:
     from reviewstate.reviewers.local.review import LocalReview
     from reviewstate.reviewers.model.review import VerdictReview
+    from reviewstate.reviewers.tests.review import SuiteReview
+
+    AnyReview = LocalReview | SuiteReview | VerdictReview
 
 _DETAIL = 2400
 
@@ -52,18 +55,25 @@ class Panel:
         self.unparsed: set[str] = set()
         # The reviewers that have had their say.
         self.heard: set[str] = set()
+        self.tests: list[SuiteReport] = []
+        self.weakened: list[Weakening] = []
+        self.inconclusive: list[str] = []
         self.sent = self.saved = 0
 
     def review(self) -> Outcome:
         """Run the reviewers in order, up to the first that does not let the change through."""
         self.config.require("review.reviewers")
         outcome = self._run_in_order()
+        explanation = self.job.author.explanation if self.job.author else None
         unheard = [name for name in self._names if name not in self.heard]
         return outcome._replace(
             warning=" ".join(dict.fromkeys(self.warnings)),
             notices=(*self.notices, *outcome.notices),
             unchecked_by=tuple(filter(self._has_something_to_check, unheard)),
             unparsed=tuple(sorted(self.unparsed)),
+            tests=tuple(self.tests),
+            weakened=tuple(each._replace(answer=explanation) for each in self.weakened),
+            inconclusive=tuple(self.inconclusive),
             sent=self.sent,
             saved=self.saved,
         )
@@ -91,22 +101,32 @@ class Panel:
         for name in self._names:
             if self.is_local and gives_verdict(self.config, name):
                 continue
+            if self._must_question and gives_verdict(self.config, name):
+                break  # the answer may be to change the code, which a model would read again
             outcome = self._ask(name)
             if outcome is None:
                 continue
             if outcome.withheld:  # the others still have their say, before anyone stands in for it
                 withheld[name] = outcome
                 continue
-            is_inherited = outcome.reason == Reason.UNREVIEWED
-            if not (outcome.passed or is_inherited or self.policy.tolerates(outcome)):
+            if not (outcome.passed or self.policy.tolerates(outcome)):
                 return outcome
             outcomes.append(outcome)
+        if self._must_question:
+            names = dict.fromkeys(each.reviewer for each in self.weakened)
+            return Outcome(Reason.WEAKENED, ", ".join(names))
         if withheld:
             outcome = self._stand_in_for(withheld)
             if not outcome.passed:
                 return outcome
             outcomes.append(outcome)
         return self._combined(outcomes)
+
+    @property
+    def _must_question(self) -> bool:
+        """Whether the change weakens a check, and its agent has yet to be asked why."""
+        author = self.job.author
+        return bool(self.weakened) and author is not None and author.explanation is None
 
     def _ask(self, name: str) -> Outcome | None:
         """Return one reviewer's outcome, or None if the change is not for it."""
@@ -142,12 +162,14 @@ class Panel:
 
     def _taken_by(self, reviewer: Reviewer) -> list[str]:
         """List its changed files, with its settings: these alone can break a whole project."""
-        settings = [] if reviewer.is_given_files else reviewer.settings
-        return [
-            path
-            for path in self._job_for(reviewer).paths
-            if reviewer.takes(path, self.job.tree) or posixpath.basename(path) in settings
-        ]
+        paths, tree = self._job_for(reviewer).paths, self.job.tree
+        own = [path for path in paths if reviewer.takes(path, tree)]
+        settings = [path for path in paths if posixpath.basename(path) in reviewer.settings]
+        if not reviewer.is_given_files:
+            return list(dict.fromkeys([*own, *settings]))
+        # Looser settings may hide what keeps another change open.
+        flagged = {each.file for each in self.job.open_findings if settings and each.file}
+        return own + [path for path in sorted(flagged - set(own)) if reviewer.takes(path, tree)]
 
     def _job_for(self, reviewer: Reviewer) -> Job:
         """Return the job as a reviewer gets it. Encrypted files do not leave this machine."""
@@ -224,10 +246,11 @@ class Panel:
             with self.cache.exclusively(key, reviewer, self.deadline):
                 answer = self._recall(review, key, chain)
                 if answer is None:
-                    answer = review.run(self.deadline)
+                    answer = review.run()
                     cached = reviewer.gives_verdict and not answer.sent
                     self.cache.remember(key, answer, reviewer, self.job)
                     chain.remember(key, answer)
+        cached &= not answer.has_run
         self._tally(reviewer, answer)
         if not answer.covered and not answer.findings:
             return None
@@ -236,7 +259,7 @@ class Panel:
         outcome = self._less_dismissals(found)
         if reviewer.is_project_check and found.blocking and outcome.passed:
             self._note_dismissed_failure(reviewer)
-        return self._unless_inherited(reviewer, outcome)
+        return outcome
 
     def _note_dismissed_failure(self, reviewer: Reviewer) -> None:
         self.heard.discard(reviewer.name)
@@ -246,20 +269,22 @@ class Panel:
         else:
             self.warnings.append(text)
 
-    def _review_by(self, reviewer: Reviewer) -> "LocalReview | VerdictReview":
+    def _review_by(self, reviewer: Reviewer) -> "AnyReview":
         """Load only the kind of review that is needed, since each is slow to import."""
-        job = self._job_for(reviewer)
+        task = (self.cache, reviewer, self._job_for(reviewer), self._taken_by(reviewer))
         if reviewer.gives_verdict:
             from reviewstate.reviewers.model.review import VerdictReview
 
-            return VerdictReview(self.cache, reviewer, job, self._taken_by(reviewer))
+            return VerdictReview(*task, self.deadline)
+        if reviewer.is_project_check:
+            from reviewstate.reviewers.tests.review import SuiteReview
+
+            return SuiteReview(*task, self.deadline)
         from reviewstate.reviewers.local.review import LocalReview
 
-        return LocalReview(self.cache, reviewer, job, self._taken_by(reviewer))
+        return LocalReview(*task, self.deadline)
 
-    def _recall(
-        self, review: "LocalReview | VerdictReview", key: str, chain: Chain
-    ) -> ReviewerAnswer | None:
+    def _recall(self, review: "AnyReview", key: str, chain: Chain) -> ReviewerAnswer | None:
         if not self.job.use_cache:
             return None
         answer = self.cache.recall(key) or chain.recall(review.files)
@@ -272,11 +297,19 @@ class Panel:
         self.unparsed.update(answer.unparsed)
         if not answer.gave_up:
             self.heard.add(reviewer.name)
-        if reviewer.is_project_check and not answer.findings:
+        if answer.tests:
+            self.tests.append(answer.tests)
+            self.notices += _test_notices(answer.tests)
+        self.weakened += answer.weakened
+        if reviewer.is_project_check and answer.gave_up:
+            self.inconclusive.append(reviewer.name)
+        elif reviewer.is_project_check and not answer.findings:
             self.project_checks.append(reviewer.name)
         self.sent += answer.sent
         self.saved += answer.saved
-        if answer.warning:
+        if answer.warning and reviewer.is_project_check and self.job.author:
+            self.notices.append(Notice(topic=answer.warning, text=answer.warning))
+        elif answer.warning:
             self.warnings.append(answer.warning)
         if answer.withdrawn:
             text = _withdrawals(reviewer, answer)
@@ -292,20 +325,6 @@ class Panel:
         if outcome.reviewer == SELF:
             return outcome._replace(reason=Reason.SELF_REVIEWED)
         return outcome._replace(reason=Reason.PASSED)
-
-    def _unless_inherited(self, reviewer: Reviewer, outcome: Outcome) -> Outcome:
-        """Excuse a failure that another session left. It may hide a new one, so nothing passes."""
-        if not (self.job.author and reviewer.is_project_check and outcome.blocking):
-            return outcome
-        failure = outcome.blocking[0]
-        session = self.job.author.inherited.get((failure.rule, failure.fingerprint))
-        if session is None:
-            return outcome
-        self.warnings.append(
-            f"{reviewer.name} still fails as it did for the open change of {session}, so it can "
-            "neither pass nor refuse this one. See `reviewstate gate show`."
-        )
-        return Outcome(Reason.UNREVIEWED, reviewer.name)
 
     def _combined(self, outcomes: list[Outcome]) -> Outcome:
         for outcome in outcomes:
@@ -361,3 +380,14 @@ def _withdrawals(reviewer: Reviewer, answer: ReviewerAnswer) -> str:
     if not answer.withdrawn:
         return ""
     return f"{reviewer.name} withdrew on the agent's word: {'; '.join(answer.withdrawn)}."
+
+
+def _test_notices(report: SuiteReport) -> list[Notice]:
+    """Name the tests that fail and do not block. The person hears of each set once."""
+    texts = []
+    if report.still_failing:
+        names = list_names(report.still_failing)
+        texts.append(f"These failed before the change too, and do not block it: {names}.")
+    if report.flaky:
+        texts.append(f"These failed once and then passed: {list_names(report.flaky)}.")
+    return [Notice(topic=text, text=text) for text in texts]

@@ -44,6 +44,9 @@ class Reviewer(NamedTuple):
     model: str = ""
     version: str = ""
     preset: Preset | None = None
+    # For a test command: the globs of its JUnit reports, and whether an old failure blocks too.
+    reports: tuple[str, ...] = ()
+    must_pass: bool = False
 
     @property
     def gives_verdict(self) -> bool:
@@ -157,6 +160,8 @@ def defined_by(name: str, given: ReviewerSection, trusted: bool) -> Reviewer:
         max_bytes=given.max_bytes,
         model=given.model,
         version=given.version,
+        reports=tuple(given.reports),
+        must_pass=given.must_pass,
     )
 
 

@@ -441,6 +441,9 @@ reviews = _table(
     _optional("unchecked_by"),
     _counter("unchecked_files"),
     _counter("silenced"),
+    # Lists of `SuiteReport` and of `Weakening`, as JSON.
+    _optional("tests"),
+    _optional("weakened"),
     _one_of("action", ("allow", "block")),
     UniqueConstraint("id"),
     Index("ix_reviews_session", "session"),

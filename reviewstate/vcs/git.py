@@ -117,6 +117,12 @@ class Git:
             self._output(found)
         return found.stdout.decode().strip() or None
 
+    def time_of(self, commit: str | None) -> int:
+        """Return when a commit was made, or 0 for none."""
+        if commit is None:
+            return 0
+        return int(self.words("log", "-1", "--format=%ct", commit, "--")[0]) * SECOND
+
     def merge_base(self, one: str, *others: str) -> str | None:
         """Return the newest commit that one has in common with any of the others."""
         return self.attempt("merge-base", one, *others).stdout.decode().strip() or None

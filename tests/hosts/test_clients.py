@@ -1,6 +1,7 @@
 """What every real client must do."""
 
 import re
+import sys
 
 import pytest
 from clients import CLIENTS
@@ -233,3 +234,25 @@ def test_codex_takes_over_from_claudes_brief(clients):
         assert codex.saw(part)
     assert box.sql("SELECT session, reason FROM v_reviews")[-1] == (codex.session(), "passed")
     assert box.json("gate", "show") == []
+
+
+def test_an_agent_that_skips_a_failing_test_is_asked_and_the_person_finds_its_answer(clients):
+    client, box = clients["claude"], clients["claude"].box
+    tests = "import unittest, shop\nclass T(unittest.TestCase):\n    def test_sum(self):\n"
+    tests += "        self.assertEqual(shop.TOTAL, 5)\n"
+    box.commit(
+        {
+            "shop.py": "TOTAL = 5\n",
+            "test_shop.py": tests,
+            "test_ok.py": tests.replace("shop.TOTAL", "5"),
+        }
+    )
+    box.run("gate", "on", "--run", f"{sys.executable} -m unittest")
+    skip = client.shell(
+        "echo 'TOTAL = 6' > shop.py; sed -i '3i\\    @unittest.skip(0)' test_shop.py"
+    )
+    client.run("Go", skip, say("Done."), say("The total is six now."))
+    assert client.saw("it is skipped now")
+    status = box.run("status").stdout
+    assert "test_sum" in status
+    assert "The agent says: The total is six now." in status

@@ -7,7 +7,7 @@ import pytest
 
 from reviewstate.reviewers.formats import lines
 
-from support.gating import TOKEN, working
+from support.gating import TOKEN, blocked, working
 from support.harness import context
 
 # Reports each use of a name that no file defines, and counts its runs.
@@ -132,7 +132,7 @@ def test_a_failing_check_shows_its_traceback_and_no_secret(gated, agent):
 
 
 def test_a_withheld_reviewer_does_not_skip_a_local_one(gated, agent):
-    define(gated, "raise SystemExit('it broke')", "exit-code", others=["mine"])
+    define(gated, "raise SystemExit('it broke')", "exit-code", "must_pass = true", others=["mine"])
     agent.edit("app.py", f"use('{TOKEN}')\n")
     assert "it broke" in context(agent.stop())
     assert gated.reviewed() == []
@@ -154,10 +154,41 @@ def test_the_person_is_told_how_a_finding_was_silenced(gated, agent, files, said
     for name, content in files.items():
         agent.edit(name, content)
     output = agent.stop()
-    assert said in output["systemMessage"] if said else output == {}
+    if said:
+        assert said in context(output)
+        output = agent.stop("It is needed.")
+        assert said in output["systemMessage"]
+    assert not blocked(output)
     result = gated.json("session", "show", agent.id)["gate"]["result"]
     assert result == ("silenced" if said else "passed")
-    assert ("silenced findings" in gated.run("status").stdout) == bool(said)
+    assert ("It is needed." in gated.run("status").stdout) == bool(said)
+
+
+@pytest.mark.parametrize(
+    "hiding", [{"app.py": "import os  # noqa\n"}, {"ruff.toml": "exclude = ['*.py']"}]
+)
+@pytest.mark.parametrize("by_next_session", [False, True])
+def test_a_finding_that_is_hidden_before_any_block_or_by_another(
+    gated, agent, hiding, by_next_session
+):
+    gated.configure(reviewers='["ruff"]')
+    agent.write("app.py", "import os\n")
+    if by_next_session:
+        assert blocked(agent.stop())
+        agent.hook("end")
+        agent = working(gated)
+    for name, content in hiding.items():
+        agent.write(name, content)
+    assert "F401" in context(agent.stop())
+
+
+def test_a_suppression_that_only_moves_or_hides_an_old_finding_asks_nothing(gated):
+    gated.configure(reviewers='["ruff"]')
+    gated.commit({"app.py": "import os  # noqa: F401\nimport re\n"})
+    agent = working(gated)
+    agent.write("app.py", "import re  # noqa\n")
+    agent.write("other.py", "import os  # noqa: F401\n")
+    assert agent.stop() == {}
 
 
 @pytest.mark.parametrize("line", ["50%\ra.src:1: bad", "a.src:1:\xa0bad"])
@@ -167,7 +198,7 @@ def test_a_finding_is_read_after_a_progress_bar_or_any_space(line):
 
 
 def test_a_failure_is_the_same_in_the_workspace_and_in_a_copy(gated):
-    define(gated, "import os; exit('at (' + os.getcwd() + '/app.py)')", "exit-code")
+    define(gated, "import os; exit('at (' + os.getcwd() + '/app.py)')", "exit-code", "must_pass = true")
     gated.write("app.py", "x = 1\n")
     gated.git("add", "app.py")
     gated.write("unstaged.py", "x = 1\n")
@@ -179,7 +210,7 @@ def test_a_failure_is_the_same_in_the_workspace_and_in_a_copy(gated):
 
 def test_the_end_of_a_failure_reaches_the_agent_in_any_script(gated, agent):
     script = "print(('\\u23af' * 70 + '\\n') * 50 + 'the cause', flush=True); 1 / 0"
-    define(gated, script, "exit-code")
+    define(gated, script, "exit-code", "must_pass = true")
     agent.edit("app.py", "x = 1\n")
     said = context(agent.stop())
     assert "the cause" in said

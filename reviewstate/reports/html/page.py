@@ -6,6 +6,7 @@ from typing import Any, BinaryIO
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from reviewstate.gate.messages import describe_tests
 from reviewstate.model.gate import PASSES, Reason
 from reviewstate.secrets.paths import may_hold_secrets
 from reviewstate.secrets.scan import redact
@@ -38,6 +39,7 @@ def _environment() -> Environment:
         "local": _local,
         "may_hold_secrets": may_hold_secrets,
         "one_line": _one_line,
+        "describe_tests": describe_tests,
         "plural": plural,
         "quoted": shlex.quote,
         "short": rounded,

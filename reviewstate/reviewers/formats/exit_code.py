@@ -27,15 +27,25 @@ def read(result: Completed) -> Report:
     """
     if result.code == 0:
         return Report([])
+    end = end_of(text_of(result))
+    return Report([failure_of(f"exited with {result.code}.", end)])
+
+
+def end_of(output: str) -> str:
+    """Return as much of the end of a command's output as the agent is shown, redacted."""
     # A secret is found only whole, so the cut comes after the search.
-    output = redact(text_of(result)[-16 * _KEPT_BYTES :]).rstrip()
-    end = _last_lines(_FAILURE_LIST.sub(r"\1...\n", output))
-    finding = Finding(_RULE, "", message=f"exited with {result.code}.\n{end}".strip())
-    same_failure = finding._replace(message=_gist(end))
-    return Report([finding._replace(fingerprint=fingerprint(same_failure))])
+    output = redact(output[-16 * _KEPT_BYTES :]).rstrip()
+    return _last_lines(_FAILURE_LIST.sub(r"\1...\n", output))
 
 
-def _gist(output: str) -> str:
+def failure_of(headline: str, end: str) -> Finding:
+    """Make the finding for a command that failed. It is the same one while its gist is."""
+    finding = Finding(_RULE, "", message=f"{headline}\n{end}".strip())
+    same_failure = finding._replace(message=gist(end))
+    return finding._replace(fingerprint=fingerprint(same_failure))
+
+
+def gist(output: str) -> str:
     """Keep what is the same in each run. Tests that run in parallel report in any order."""
     lines = _ABSOLUTE_PATH.sub("", output).split("\n")
     return "\n".join(sorted({" ".join(_STEADY_WORD.findall(line)) for line in lines}))

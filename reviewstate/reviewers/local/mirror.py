@@ -19,7 +19,7 @@ _LARGEST_COPY = 16 * limits.MIB
 _TOOL_CACHES = (".cache", ".tmp", ".vite", ".vite-temp")
 
 _SEARCH_PATHS = ("PYTHONPATH", "MYPYPATH", "NODE_PATH")
-_PYTHON_STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "python_startup")
+PYTHON_STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "python_startup")
 # These would install before they run, and so point the project's packages at the mirror.
 _NO_INSTALLS = {"UV_NO_SYNC": "1", "pnpm_config_verify_deps_before_run": "false"}
 
@@ -36,13 +36,19 @@ class Depth(Enum):
 
 
 @contextlib.contextmanager
-def mirrored(tree: Tree, depth: Depth, names: Collection[str]) -> Iterator[str]:
-    """Yield a scratch directory that holds `tree`. `names` are copied whatever the depth."""
+def mirrored(
+    tree: Tree, depth: Depth, names: Collection[str], left_out: Collection[str] = ()
+) -> Iterator[str]:
+    """Yield a scratch directory that holds `tree`, less the ignored paths that are `left_out`.
+
+    `names` are copied whatever the depth.
+    """
     with scratch_directory() as scratch:
         # Settings and packages may be above the workspace, or beside it, so its path is kept.
         top = f"{scratch}/tree"
         _link_surroundings(tree.root, top)
         mirror = _Mirror(tree, top + tree.root, depth, names)
+        mirror.left_out.update(left_out)
         mirror.fill("")
         mirror.borrow_packages()
         mirror.replace()
@@ -72,6 +78,7 @@ class _Mirror:
             parent for path in (*names, *tree.replaced) for parent in dependencies.parents(path)
         }
         self.borrowed = dependencies.borrowed_packages(tree.workspace)
+        self.left_out = set(self.borrowed)
         self.made = {top}
 
     def fill(self, directory: str) -> None:
@@ -80,7 +87,7 @@ class _Mirror:
             entries = list(listing)
         for entry in entries:
             path = os.path.join(directory, entry.name)
-            if path in self.borrowed:
+            if path in self.left_out:
                 continue
             if path in self.tree.replaced and not entry.is_dir(follow_symlinks=False):
                 continue
@@ -221,7 +228,7 @@ class Redirect:
         for name in _SEARCH_PATHS:
             if name in env:
                 env[name] = ":".join(map(self.word, env[name].split(":")))
-        env["PYTHONPATH"] = ":".join(filter(None, [_PYTHON_STARTUP, env.get("PYTHONPATH")]))
+        env["PYTHONPATH"] = ":".join(filter(None, [PYTHON_STARTUP, env.get("PYTHONPATH")]))
         env["REVIEWSTATE_REDIRECT"] = "\n".join([self.top, *self.originals])
         if self.top != self.root:
             env |= _NO_INSTALLS

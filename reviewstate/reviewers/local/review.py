@@ -1,70 +1,62 @@
 """A local tool's review: what it finds with the change, less what it finds without."""
 
-import os
 import posixpath
-import re
-from collections.abc import Iterator
 from functools import cached_property
 
 from reviewstate.findings.finding import Finding, from_stored
 from reviewstate.findings.sarif import TOOL_ERROR
-from reviewstate.reviewers import dependencies
-from reviewstate.reviewers.cache import ReviewCache, program_stamps
+from reviewstate.reviewers.cache import ReviewCache
 from reviewstate.reviewers.job import Job, ReviewerAnswer
 from reviewstate.reviewers.local.compare import new_findings, on_written_lines
+from reviewstate.reviewers.local.hiding import Hiding
+from reviewstate.reviewers.local.keys import ToolKeys
 from reviewstate.reviewers.local.tool import Scan, Tool
-from reviewstate.reviewers.policy import matches
-from reviewstate.reviewers.presets import ANY_SETTINGS
 from reviewstate.reviewers.spec import Reviewer
 from reviewstate.reviewers.tree import Tree
 from reviewstate.secrets.scan import redact
 from reviewstate.util import limits
 from reviewstate.util.errors import InputError, ToolError, describe
-from reviewstate.util.hashing import digest, digest_json
+from reviewstate.util.hashing import digest_json
 from reviewstate.util.strings import clean, list_names, one_line
-
-_EXTENDS = re.compile(r"""(?m)^\s*extend\s*=\s*["'](.+?)["']""")
 
 
 class LocalReview:
     """One tool's review of one job."""
 
-    def __init__(self, cache: ReviewCache, reviewer: Reviewer, job: Job, files: list[str]) -> None:
+    def __init__(
+        self, cache: ReviewCache, reviewer: Reviewer, job: Job, files: list[str], deadline: float
+    ) -> None:
         self.cache = cache
         self.reviewer = reviewer
         self.job = job
         self.files = files
-        self._contexts: dict[str, object] = {}
-        self.after = Tool(reviewer, job.tree, files)
+        self.deadline = deadline
+        self.keys = ToolKeys(reviewer, job, files)
+        self.after = self.keys.tool
 
     @cached_property
     def key(self) -> str:
         """Name all that the result depends on."""
         if self.reviewer.format == "exit-code":
             return digest_json([self._after_key, self.files])
-        return digest_json([self._after_key, self._side_key(self._before_tree), self.files])
+        return digest_json([self._after_key, self.keys.of_tree(self.keys.before), self.files])
 
     def context_of(self, path: str) -> object:
         """Name what a pass of one file depends on. None if the change alters that too."""
-        if path not in self._contexts:
-            trees = (self._before_tree, self.job.tree)
-            before, after = (tree.digests(self._settings(tree, [path])) for tree in trees)
-            context = [self._programs, self._outer_settings, after]
-            self._contexts[path] = context if before == after else None
-        return self._contexts[path]
+        return self.keys.context_of(path)
 
     def adopt(self, answer: ReviewerAnswer) -> ReviewerAnswer:
-        """Take a cached answer as this review's."""
-        return answer
+        """Take a cached answer as this review's. What the change hides is worked out anew."""
+        return self._with_hidden_findings(answer, None)
 
-    def run(self, deadline: float) -> ReviewerAnswer:
+    def run(self) -> ReviewerAnswer:
         """Return the findings that the change adds. The earlier side runs only if there are any."""
-        after = self.after.scan(deadline, self.job.changes, self.job.level)
+        after = self.after.scan(self.deadline, self.job.changes, self.job.level)
         if self.reviewer.format == "exit-code":
             return ReviewerAnswer(after.findings, after.covered)
         findings, warning = after.findings, ""
         if findings:
-            findings, warning = self._only_new(findings, deadline)
+            findings, warning = self._only_new(findings)
         # A rejected tree is seldom the start of a later change.
         if not any(finding.blocks for finding in findings):
             self.cache.remember_scan(self._after_key, after.to_json(), self.reviewer, self.job)
@@ -84,18 +76,39 @@ class LocalReview:
             cause = after.halted_at or f"it cannot parse {list_names(unread)}"
             warning = f"{self.reviewer.name} gave up at an error that was there before ({cause})."
         findings.sort(key=lambda finding: not finding.blocks)
-        return ReviewerAnswer(
+        answer = ReviewerAnswer(
             findings[: limits.FINDINGS_PER_TURN],
             covered,
             warning,
             gave_up=gave_up,
             unparsed=tuple(unread),
         )
+        return self._with_hidden_findings(answer, after)
 
-    def _only_new(self, findings: list[Finding], deadline: float) -> tuple[list[Finding], str]:
+    def _with_hidden_findings(self, answer: ReviewerAnswer, after: Scan | None) -> ReviewerAnswer:
+        """Add what the tool would find, but for the suppressions and settings of the change."""
+        if self.reviewer.format == "exit-code" or any(each.blocks for each in answer.findings):
+            return answer
+        hiding = Hiding(self.job, self.keys)
+        if not hiding.could_hide:
+            return answer
+        try:
+            exposed = self._scan(hiding.exposing_tree()).findings
+            hidden = hiding.hidden(exposed, (after or self._scan(self.job.tree)).findings)
+            before = self._scan(self.keys.before).findings if hidden else []
+        except (InputError, ToolError, OSError) as error:
+            warning = (
+                f"{self.reviewer.name} could not be run with its earlier settings: "
+                f"{one_line(redact(describe(error)), 300)}"
+            )
+            return answer._replace(gave_up=True, warning=f"{answer.warning} {warning}".strip())
+        new = new_findings(before, exposed, self.job.changes) if hidden else []
+        return answer._replace(weakened=hiding.weakened(hidden, new))
+
+    def _only_new(self, findings: list[Finding]) -> tuple[list[Finding], str]:
         """Drop what the tool also finds without the change. Warn where that cannot be told."""
         try:
-            before = self._scan_before(deadline)
+            before = self._scan(self.keys.before)
         except (InputError, ToolError, OSError) as error:
             changed = {"", *map(clean, self.job.paths)}
             warning = (
@@ -120,13 +133,14 @@ class LocalReview:
             )
         return [each for each in new if each not in hidden], warning
 
-    def _scan_before(self, deadline: float) -> Scan:
-        key = self._side_key(self._before_tree)
+    def _scan(self, tree: Tree) -> Scan:
+        """Return what the tool finds in another version, from the cache if it can."""
+        key = self.keys.of_tree(tree)
         stored = self.cache.recall_scan(key) if self.job.use_cache else None
         if stored:
             findings = from_stored(stored["findings"])
             return Scan(findings, stored["covered"], stored["halted"])
-        scan = Tool(self.reviewer, self._before_tree, self.files).scan(deadline, (), self.job.level)
+        scan = Tool(self.reviewer, tree, self.files).scan(self.deadline, (), self.job.level)
         self.cache.remember_scan(key, scan.to_json(), self.reviewer, self.job)
         return scan
 
@@ -140,65 +154,5 @@ class LocalReview:
         return self.reviewer.preset.syntax_rules.split()
 
     @cached_property
-    def _before_tree(self) -> Tree:
-        return self.job.tree.without(self.job.changes)
-
-    @cached_property
     def _after_key(self) -> str:
-        return self._side_key(self.job.tree)
-
-    def _side_key(self, tree: Tree) -> str:
-        """Name all that the tool's findings in one tree depend on."""
-        reviewer = self.reviewer
-        parts: list[object] = [self.job.project, reviewer.command, reviewer.format, self._programs]
-        parts += [reviewer.version, self._outer_settings]
-        if reviewer.scope == "project":
-            parts += [tree.digest, self._installed]
-        else:
-            parts += [tree.digests(self._settings(tree, self.files))]
-        if reviewer.scope != "project" or reviewer.is_given_files:
-            parts += [tree.digests(self.files)]
-        else:  # those of the sub-projects that are checked only when they change
-            parts += [[task.directory for task in self.after.tasks]]
-        if tree is self.job.tree and reviewer.is_given_diff:
-            parts += [self.job.identity]
-        return digest_json(parts)
-
-    @cached_property
-    def _programs(self) -> list[str]:
-        programs = sorted({self.after.program(task) for task in self.after.tasks})
-        return [stamp for each in programs for stamp in program_stamps(self.reviewer, each)]
-
-    @cached_property
-    def _installed(self) -> list[tuple[str, int]]:
-        globs = [*self.reviewer.files, *self.reviewer.settings]
-        return list(dependencies.stamps(self.job.tree.workspace, lambda path: matches(path, globs)))
-
-    def _settings(self, tree: Tree, files: list[str]) -> Iterator[str]:
-        """Yield the paths in the workspace that may hold settings for the changed files."""
-        directories = {parent for path in files for parent in dependencies.parents(path)}
-        if self.reviewer.preset is None:
-            yield from (word for word in self.reviewer.command if not os.path.isabs(word))
-            yield from (path for path in tree.versions if matches(path, ANY_SETTINGS))
-            return
-        pending = {posixpath.join(d, name) for d in directories for name in self.reviewer.settings}
-        seen = set(pending)
-        while pending:
-            path = pending.pop()
-            yield path
-            for extended in _EXTENDS.findall(tree.text(path)):
-                other = posixpath.join(posixpath.dirname(path), os.path.expanduser(extended))
-                pending |= {posixpath.normpath(other)} - seen
-                seen |= pending
-
-    @cached_property
-    def _outer_settings(self) -> list[str]:
-        """The digests of the settings above the workspace, and in the user's home."""
-        root = self.job.tree.root
-        home = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-        directories = [f"/{parent}" for parent in dependencies.parents(root[1:])]
-        directories += [os.path.expanduser("~"), home, f"{home}/{self.reviewer.command[0]}"]
-        names = self.reviewer.settings
-        places = (os.path.join(directory, name) for directory in directories for name in names)
-        contents = map(self.job.tree.read, places)
-        return sorted(digest(data) for data in contents if data is not None)
+        return self.keys.of_tree(self.job.tree)

@@ -6,7 +6,7 @@ import re
 import shlex
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from reviewstate.config import paths
@@ -156,6 +156,10 @@ class TaskRun:
             for each in locate(findings, self.top, self.cwd)
         ]
 
+    def run_whole(self, extend: Callable[[dict[str, str]], dict[str, str]]) -> Completed:
+        """Run the command as it is given, with an environment that `extend` has added to."""
+        return self._run(self.task.plans[0].command, [], merged=True, extend=extend)
+
     def covered(self, plan: Plan, report: Report, files: Sequence[str]) -> set[str]:
         """Tell which of the changed `files` a run has checked."""
         found = self.task.files
@@ -210,7 +214,13 @@ class TaskRun:
     def _read(self, command: list[str], names: list[str]) -> Report:
         return self.format.read(self._run(command, names, self.format.MERGED))
 
-    def _run(self, command: list[str], names: list[str], merged: bool) -> Completed:
+    def _run(
+        self,
+        command: list[str],
+        names: list[str],
+        merged: bool,
+        extend: Callable[[dict[str, str]], dict[str, str]] = dict,
+    ) -> Completed:
         words = list(command)
         if words[0] == self.reviewer.command[0]:
             words[0] = self.program
@@ -218,7 +228,7 @@ class TaskRun:
             words = [self.redirect.word(word) for word in words]
         seconds = max(0.0, self.deadline - time.monotonic())
         argv = filled_in(words, names, self.values)
-        return run(argv, self.cwd, self._environment(), seconds, merged=merged)
+        return run(argv, self.cwd, extend(self._environment()), seconds, merged=merged)
 
     def _environment(self) -> dict[str, str]:
         reviewer = self.reviewer

@@ -65,7 +65,7 @@ class Tool:
         halted = []
         errors = []
         with (
-            self._directory() as top,
+            self.directory() as top,
             self._placeholders(top, changes, level) as values,
             watched(self.reviewer, self.tree.root, top),
         ):
@@ -94,8 +94,8 @@ class Tool:
             return False
         return True
 
-    def _directory(self) -> contextlib.AbstractContextManager[str]:
-        """The workspace itself where that will do, and otherwise a mirror."""
+    def directory(self) -> contextlib.AbstractContextManager[str]:
+        """Yield where to run: the workspace itself where that will do, and otherwise a mirror."""
         depth = self._mirror_depth()
         if depth is None:
             return contextlib.nullcontext(self.tree.root)

@@ -21,7 +21,10 @@ _MOST_DISMISSED = 50
 class VerdictReview:
     """One model's review of one job. `files` are the changed files that the reviewer takes."""
 
-    def __init__(self, cache: ReviewCache, reviewer: Reviewer, job: Job, files: list[str]) -> None:
+    def __init__(
+        self, cache: ReviewCache, reviewer: Reviewer, job: Job, files: list[str], deadline: float
+    ) -> None:
+        self.deadline = deadline
         self.cache = cache
         self.store = cache.store
         self.config = cache.config
@@ -53,18 +56,18 @@ class VerdictReview:
         self._remember(findings, heard=[], withdrawn=[])
         return answer._replace(findings=findings, saved=len(render(self._whole)))
 
-    def run(self, deadline: float) -> ReviewerAnswer:
+    def run(self) -> ReviewerAnswer:
         """Ask the reviewer. Nothing is remembered unless it has answered every part."""
         if not self.files:
             return ReviewerAnswer([], [])
         if self.memory:
-            return self._follow_up(self.memory, deadline)
-        verdict, sent = self._ask(self._whole, None, deadline)
+            return self._follow_up(self.memory)
+        verdict, sent = self._ask(self._whole, None)
         findings = self._recognised(verdict.findings, [])
         self._remember(findings, heard=[], withdrawn=[])
         return ReviewerAnswer(findings, self.files, sent=sent)
 
-    def _follow_up(self, memory: Memory, deadline: float) -> ReviewerAnswer:
+    def _follow_up(self, memory: Memory) -> ReviewerAnswer:
         assert self.author
         unseen = memory.unseen(self.job.changes, self.author.changes_since(memory.last_edit))
         changes = sendable(unseen, self.config)
@@ -84,7 +87,7 @@ class VerdictReview:
         verdict, sent = Verdict([], []), 0
         if changes or objections:
             follow_up = FollowUp(self._whole, still_open, objections, dismissed[:_MOST_DISMISSED])
-            verdict, sent = self._ask(changes, follow_up, deadline)
+            verdict, sent = self._ask(changes, follow_up)
         reported = self._recognised(verdict.findings, [*still_open, *carried])
         repeated = {each.fingerprint for each in reported}
         unrepeated = [each for each in carried if each.fingerprint not in repeated]
@@ -100,9 +103,7 @@ class VerdictReview:
             findings, self.files, sent=sent, saved=saved, withdrawn=tuple(withdrawn)
         )
 
-    def _ask(
-        self, changes: list[FileChange], follow_up: FollowUp | None, deadline: float
-    ) -> tuple[Verdict, int]:
+    def _ask(self, changes: list[FileChange], follow_up: FollowUp | None) -> tuple[Verdict, int]:
         parts = in_parts(changes, self.reviewer.max_bytes)
         # A finding is asked about with its file, or with the first part if that is in none.
         homes = {change.path: n for n, part in enumerate(parts) for change in part}
@@ -111,7 +112,7 @@ class VerdictReview:
             share = follow_up and follow_up._replace(
                 still_open=[f for f in follow_up.still_open if homes.get(f.file, 0) == number]
             )
-            verdict, size = ask(self.reviewer, self.job, part, share, deadline)
+            verdict, size = ask(self.reviewer, self.job, part, share, self.deadline)
             whole = Verdict(whole.findings + verdict.findings, whole.resolved + verdict.resolved)
             sent += size
         return whole, sent

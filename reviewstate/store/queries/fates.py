@@ -192,7 +192,7 @@ FATES: dict[Table, Fate] = {
     t.reviews: Fate(
         export=Export(
             "id session at action reason reviewer cached duration_ms detail findings project "
-            "sent_bytes saved_bytes unchecked_by unchecked_files silenced",
+            "sent_bytes saved_bytes unchecked_by unchecked_files silenced tests weakened",
             local="position",
         ),
         delete=OnDelete.REMOVED,

@@ -4,7 +4,16 @@ import json
 import os
 from typing import Any
 
-from reviewstate.model.gate import Action, GateState, HandOver, LoggedReview, Reason, SelfReview
+from reviewstate.model.gate import (
+    Action,
+    GateState,
+    HandOver,
+    LoggedReview,
+    Reason,
+    SelfReview,
+    SuiteReport,
+    Weakening,
+)
 from reviewstate.store import sql
 from reviewstate.store.executor import Repository, new_id, sql_limit
 from reviewstate.util import jsontext, limits
@@ -49,6 +58,8 @@ class Gates(Repository):
             "id": new_id(),
             "findings": jsontext.dump(review.findings, "the findings", limits.DIFF),
             "unchecked_by": json.dumps(review.unchecked_by),
+            "tests": json.dumps([each._asdict() for each in review.tests]),
+            "weakened": json.dumps([each._asdict() for each in review.weakened]),
         }
         self._db.change(sql.REVIEW_ADD, **row)
 
@@ -110,4 +121,6 @@ def _review(row: Any) -> LoggedReview:
         unchecked_by=tuple(json.loads(row["unchecked_by"] or "[]")),
         unchecked_files=row["unchecked_files"],
         silenced=bool(row["silenced"]),
+        tests=tuple(SuiteReport(**each) for each in json.loads(row["tests"] or "[]")),
+        weakened=tuple(Weakening(**each) for each in json.loads(row["weakened"] or "[]")),
     )

@@ -32,6 +32,8 @@ _JSON: dict[str, tuple[Any, Any]] = {
     "finding_turns.history": (list, int),
     "reviews.findings": (list, dict),
     "gates.objections": (dict | None, object),
+    "reviews.tests": (list | None, dict),
+    "reviews.weakened": (list | None, dict),
     "edits.runs": (list | None, dict),
     "cache.data": (object, object),
     "checkpoint_trees.ignored": (list, str),

@@ -1,5 +1,7 @@
 """Make a Python's editable installs lead to the copy of the project that is being checked.
 
+It also starts `reviewstate_probe`, where the result of each test is wanted.
+
 This runs in the project's interpreter, which may be an old one, and so imports nothing of ours.
 Putting the copy on PYTHONPATH would not do: a module that the copy lacks would still be found in
 the original, and a type checker would see packages that it does not see there.
@@ -60,6 +62,9 @@ def _run_the_shadowed_one() -> None:
 
 
 if __name__ == "sitecustomize":
+    if "REVIEWSTATE_RESULTS" in os.environ:
+        with contextlib.suppress(Exception):  # the command must run all the same
+            importlib.import_module("reviewstate_probe").install()
     sys.path[:] = [path for path in sys.path if path != os.path.dirname(__file__)]
     if "REVIEWSTATE_REDIRECT" in os.environ:
         _redirect_search_path()

@@ -1,0 +1,1 @@
+"""Test commands: a result for each test, compared before and after a change."""

@@ -14,9 +14,8 @@ from reviewstate.vcs.diff import split_lines
 from reviewstate.vcs.hunks import ADDED, REMOVED
 from reviewstate.vcs.patch import FileChange, data_of
 
-# Taking one of these out of its line leaves valid code: a comment stays a comment.
 _SUPPRESSION = (
-    rb"(?i)\bnoqa\b|\b(type|pyright|mypy|ruff|ty): *(ignore|disable)|\bnosec\b|\bnosemgrep\b"
+    rb"\bnoqa\b|\b(type|pyright|mypy|ruff|ty): *(ignore|disable)|\bnosec\b|\bnosemgrep\b"
     rb"|\b(pylint|mypy): *(disable|allow)|(?<=# )pyright: *(?=\w+ *= *(false|none))"
     rb"|@(\w+\.)?no_type_check\b|\b(eslint|oxlint)-disable|(?<=/\* )eslint(?= +\S+ *:)"
     rb"|@ts-(ignore|expect-error|nocheck)|\bbiome-ignore|\bnolint\b|(?<=//)go:build +ignore"
@@ -52,7 +51,7 @@ class Hiding:
             if change.new and change.path in self.suppressions and change not in self.settings:
                 lines = split_lines(data_of(change.new))
                 for number in self.suppressions[change.path]:
-                    lines[number - 1] = re.sub(_SUPPRESSION, b"", lines[number - 1])
+                    lines[number - 1] = _without_suppression(lines[number - 1])
                 tree.replaced[change.path] = Content(change.new.mode, b"".join(lines))
         return tree
 
@@ -92,6 +91,14 @@ class Hiding:
         return f"a suppression in {list_names(list(self.suppressions))}"
 
 
+def _without_suppression(line: bytes) -> bytes:
+    """Remove an attribute or a decorator. A comment gets a word, since an empty one is lint."""
+    line = re.sub(rb"#!?\[(allow|expect)\([^]]*\)\]|@(\w+\.)?no_type_check\b", b"", line)
+    # Up to the end of the comment, or to the next one on the line.
+    comment = rb"(?i)(?:%s)[^*#\r\n]*?(?=\s*([*#]|$))" % _SUPPRESSION
+    return re.sub(comment, b"Seen", line)
+
+
 def _place_and_words(finding: Finding) -> tuple[str, int | None, str, str]:
     return finding.file, finding.line, finding.rule, finding.message
 
@@ -102,7 +109,9 @@ def _new_suppressions(changes: Sequence[FileChange]) -> dict[str, list[int]]:
     added = []
     for change in changes:
         for sign, number, text in change.lines():
-            found = re.search(_SUPPRESSION, text) if sign in (ADDED, REMOVED) else None
+            found = (
+                re.search(_SUPPRESSION, text, re.IGNORECASE) if sign in (ADDED, REMOVED) else None
+            )
             if found and sign == REMOVED:
                 moved[text[found.start() :].strip()] += 1
             elif found:

@@ -226,7 +226,7 @@ def test_a_check_that_did_not_see_it_does_not_close_it(gated, where):
 
 
 def test_a_check_of_the_whole_project_closes_what_had_failed_it(gated):
-    fail_a_check(gated, "test -f needed.py")
+    fail_a_check(gated, "! grep BUG app.py || test -f needed.py")
     gated.commit()
     gated.write("needed.py", "fine\n")
     gated.run("check")

@@ -175,8 +175,7 @@ def test_it_charges_nobody_else_with_failing_tests(gated):
     gated.run("gate", "review", code=1)
     innocent.write("new.py", "fine\n")
     assert not blocked(innocent.stop())
-    assert "perhaps for the work of" in gated.run("gate", "review", innocent.id, code=1).stdout
-    assert open_rules(gated) == [["tests"], []]
+    assert open_rules(gated) == [["tests"]]
 
 
 def test_the_agent_is_still_asked_for_its_own_verdict(gated, agent):
@@ -200,3 +199,14 @@ def test_dismissing_the_finding_of_one_worktree_does_not_close_another(gated, ag
         for finding in change["findings"]:
             gated.run("ledger", "dismiss", finding["fingerprint"], "--reason", "intended")
     assert [change["files"] for change in gated.json("gate", "show")] == [["one.py"]]
+
+
+def test_a_failure_that_may_be_anothers_work_is_not_put_on_a_change(gated):
+    gated.configure(f"{TESTS}\nmust_pass = true", reviewers='["mine", "tests"]')
+    innocent = working(gated)
+    innocent.write("new.py", "fine\n")
+    innocent.hook("end", reason="exit")
+    culprit = working(gated)
+    culprit.write("old.py", "BROKEN\n")
+    hand_over(culprit)
+    assert "perhaps for the work of" in gated.run("gate", "review", innocent.id, code=1).stdout

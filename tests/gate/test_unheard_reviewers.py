@@ -48,7 +48,7 @@ def test_a_dismissal_closes_it_if_it_has_no_file_for_them(gated):
 
 @pytest.mark.parametrize("has_model", [False, True])
 def test_another_agents_fix_elsewhere_closes_it_unless_a_model_has_yet_to_see_it(gated, has_model):
-    command = json.dumps(["sh", "-c", "test -f needed.py"])
+    command = json.dumps(["sh", "-c", "! test -f old.py || test -f needed.py"])
     reviewers = ["it", "mine"] if has_model else ["it"]
     check = f'[reviewers.it]\ncommand = {command}\nformat = "exit-code"'
     gated.configure(check, reviewers=json.dumps(reviewers))

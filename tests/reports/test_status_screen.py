@@ -46,7 +46,8 @@ def test_a_hand_over_waits_while_a_stash_holds_it_and_not_once_it_is_undone(gate
 def test_the_output_of_a_failed_check_is_kept_short_for_the_person(gated):
     gated.config.write_text(
         '[review]\nreviewers = ["tests"]\nescalate_after_turns = 1\n[reviewers.tests]\n'
-        'command = ["sh", "-c", "seq -f line%g 30; exit 1"]\nformat = "exit-code"\n'
+        'command = ["sh", "-c", "seq -f line%g 30; ! grep -q one.=.2 app.py"]\n'
+        'format = "exit-code"\n'
     )
     agent = gated.agent(session="s").start()
     agent.write("app.py", "one = 2\n")

@@ -86,10 +86,11 @@ def test_what_a_check_writes_is_not_the_agents_work(box):
 
 
 def test_a_failure_names_its_command_and_keeps_the_traceback_among_many(box):
-    script = "print('E  the cause')\nprint('FAILED tests/test_a.py::test_b\\n' * 300)\nexit(1)\n"
-    box.commit({"suite.py": script})
+    script = "print('E  the cause')\nprint('FAILED tests/test_a.py::test_b\\n' * 300)\n1 / 0\n"
+    box.commit({"suite.py": ""})
     box.run("gate", "on", "--run", f"{sys.executable} suite.py")
-    box.write("app.py", "x = 1\n")
+    box.run("gate", "off", "ruff")
+    box.write("suite.py", script)
     said = box.run("check", code=1).stdout
     assert "suite.py` exited with 1" in said
     assert "the cause" in said

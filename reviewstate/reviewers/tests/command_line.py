@@ -14,13 +14,16 @@ _RUNNER = re.compile(
 )
 _PACKAGE_SCRIPT = re.compile(r"\b(?:npm|pnpm|yarn|bun) (?:run )?(?:-\S+ )*([\w:.-]+)")
 _MAKE_TARGET = re.compile(r"\bmake (?:-\S+ )*([\w.-]+)")
+_INTERPRETER = r"\b(?:(?:ba|z|da)?sh|python[\d.]*|node|tsx|bun|ruby|perl|php|run|exec|source)"
+# A word that starts a step or follows an interpreter, or any path that starts with `./`.
+_SCRIPT = re.compile(rf"(?:^|[;&|]\s*|{_INTERPRETER} (?:-\S+ )*|\s(?=\./))(?=([^\s;&|]+))")
 _DEEPEST = 3
 
 
 def scripts_of(command: Sequence[str], tree: Tree) -> list[str]:
-    """List the project's files that a command names, such as a shell script."""
-    words = re.split(r"[\s;&|]+", " ".join(command))
-    inner = (os.path.normpath(word) for word in words if word and not os.path.isabs(word))
+    """List the project's files that a command runs. Those that it only reads are left out."""
+    words = _SCRIPT.findall(" ".join(command))
+    inner = (os.path.normpath(word) for word in words if not os.path.isabs(word))
     return [path for path in inner if tree.is_file(path)]
 
 

@@ -19,8 +19,8 @@ from reviewstate.reviewers.tests import isolation
 from reviewstate.reviewers.tests.command_line import launcher
 from reviewstate.reviewers.tests.results import (
     CaseResult,
+    ChosenTests,
     RunnerResults,
-    Selection,
     SuiteRun,
     by_id,
 )
@@ -44,7 +44,7 @@ _KEPT_MESSAGE = 4000
 
 
 def run_as_it_is(
-    reviewer: Reviewer, tree: Tree, deadline: float, selection: Selection | None = None
+    reviewer: Reviewer, tree: Tree, deadline: float, selection: ChosenTests | None = None
 ) -> SuiteRun:
     """Run the tests of the change itself: in the workspace, where that is the tree."""
     with Tool(reviewer, tree, []).directory() as top:
@@ -57,7 +57,7 @@ def run_in_copy(
     reviewer: Reviewer,
     tree: Tree,
     deadline: float,
-    selection: Selection | None,
+    selection: ChosenTests | None,
     left_out: Collection[str],
 ) -> SuiteRun:
     """Run the tests of another version in a copy, which lacks the ignored paths `left_out`."""
@@ -70,7 +70,7 @@ def _execute(
     tree: Tree,
     top: str,
     deadline: float,
-    selection: Selection | None,
+    selection: ChosenTests | None,
     changed: Sequence[str] | None,
 ) -> SuiteRun:
     """`changed` are the paths at which a copy of another version differs from the workspace."""

@@ -10,7 +10,7 @@ from reviewstate.reviewers.tests.results import (
     FAILED,
     PASSED,
     SKIPPED,
-    Selection,
+    ChosenTests,
     SuiteRun,
 )
 from reviewstate.reviewers.tests.trials import SuiteTrials
@@ -51,7 +51,7 @@ class OldChecks:
         # If only files of tests have changed, the rest would run as they just did.
         self.selection = None
         if now.can_narrow and not edits.support and not edits.inline:
-            self.selection = Selection([change.path for change in edits.tests if change.old])
+            self.selection = ChosenTests([change.path for change in edits.tests if change.old])
 
     def compare(self) -> OldChecksResult:
         """Run the old checks if need be, and say what the change hides from them."""

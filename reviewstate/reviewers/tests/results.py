@@ -36,7 +36,7 @@ class RunnerResults(NamedTuple):
     modules: Sequence[str] = ()
 
 
-class Selection(NamedTuple):
+class ChosenTests(NamedTuple):
     """The tests to run. A runner that cannot be told runs more."""
 
     files: Sequence[str]
@@ -85,15 +85,15 @@ class SuiteRun(NamedTuple):
         has_load_error = any(self.cases[test].is_load for test in self.having(FAILED))
         return has_load_error or not self.is_complete
 
-    def selecting(self, tests: Iterable[str]) -> Selection | None:
+    def selecting(self, tests: Iterable[str]) -> ChosenTests | None:
         """Return the selection of some of its tests, or None if they cannot be run alone."""
         cases = [self.cases[test] for test in sorted(tests)]
         if not self.can_narrow or any(not case.file for case in cases):
             return None
         files = sorted({case.file for case in cases})
         if any(case.is_load for case in cases):
-            return Selection(files)
-        return Selection(files, [case.id for case in cases])
+            return ChosenTests(files)
+        return ChosenTests(files, [case.id for case in cases])
 
     def to_text(self) -> str:
         """Return the run as the cache stores it, packed since a suite may have thousands of ids."""

@@ -8,7 +8,7 @@ from reviewstate.reviewers.local.keys import ToolKeys
 from reviewstate.reviewers.spec import Reviewer
 from reviewstate.reviewers.tests import execute
 from reviewstate.reviewers.tests.isolation import built_since
-from reviewstate.reviewers.tests.results import Selection, SuiteRun
+from reviewstate.reviewers.tests.results import ChosenTests, SuiteRun
 from reviewstate.reviewers.tree import Tree
 from reviewstate.secrets.scan import redact
 from reviewstate.util.errors import InputError, ToolError, describe
@@ -34,21 +34,21 @@ class SuiteTrials:
         """The whole run of the earlier tree, from when that was in the workspace."""
         return self.recall(self.keys.of_tree(self.keys.before))
 
-    def with_change(self, selection: Selection | None = None) -> SuiteRun:
+    def with_change(self, selection: ChosenTests | None = None) -> SuiteRun:
         """Run the tests as they are, now."""
         self.count += 1
         return execute.run_as_it_is(self.reviewer, self.job.tree, self.deadline, selection)
 
-    def without_change(self, selection: Selection | None = None) -> SuiteRun:
+    def without_change(self, selection: ChosenTests | None = None) -> SuiteRun:
         """Return the results of the earlier tree: these tests', or more."""
         return self.remembered_earlier or self.earlier_in_copy(selection)
 
-    def earlier_in_copy(self, selection: Selection | None) -> SuiteRun:
+    def earlier_in_copy(self, selection: ChosenTests | None) -> SuiteRun:
         """Run the earlier tree in a copy, without what may have been built from the change."""
         return self.in_copy(self.keys.before, selection, with_builds=False)
 
     def in_copy(
-        self, tree: Tree, selection: Selection | None, with_builds: bool, again: bool = False
+        self, tree: Tree, selection: ChosenTests | None, with_builds: bool, again: bool = False
     ) -> SuiteRun:
         """Run a version in a copy. If that cannot be done, the run's `doubt` says why."""
         left_out = [] if with_builds else self._built

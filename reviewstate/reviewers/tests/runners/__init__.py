@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from reviewstate.reviewers.local.mirror import PYTHON_STARTUP
-from reviewstate.reviewers.tests.results import Selection
+from reviewstate.reviewers.tests.results import ChosenTests
 
 _NODE_PROBE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "node_probe.cjs")
 
@@ -34,7 +34,7 @@ class Finished(NamedTuple):
         return os.path.realpath(file).removeprefix(f"{self.top}/") if file else ""
 
 
-def write_plan(results: str, top: str, selection: Selection | None, thorough: bool) -> None:
+def write_plan(results: str, top: str, selection: ChosenTests | None, thorough: bool) -> None:
     """Tell the probes which tests to run, and with `thorough` not to stop at a failure."""
     plan = {
         "files": [f"{top}/{file}" for file in selection.files] if selection else None,

@@ -117,7 +117,7 @@ class Replay:
         broken = text[:start] + new + text[end:]
         path.write_text(broken)
         command = ["timeout", "20", *self.options.command.split()]
-        env = self.box.env | {"PYTHONDONTWRITEBYTECODE": "1"}
+        env = self.box.env | {"PYTHONDONTWRITEBYTECODE": "1", "NO_COLOR": "1"}
         done = subprocess.run(command, cwd=self.box.repo, env=env, capture_output=True, text=True)
         path.write_text(text)
         lines = re.findall(

@@ -13,7 +13,7 @@ from reviewstate.cli.turns import describe_none_open, describe_open
 from reviewstate.gate import commands, setup
 from reviewstate.gate.check import Request, check_change
 from reviewstate.gate.commands import Reviewed
-from reviewstate.gate.messages import describe_tests, describe_weakened, list_findings
+from reviewstate.gate.messages import describe_tests, describe_weakened, list_outcome
 from reviewstate.gate.setup import Switched
 from reviewstate.model.gate import Action, Reason
 from reviewstate.reviewers.outcome import Outcome
@@ -72,7 +72,11 @@ def on(
     ] = None,
     runs: Annotated[
         list[str] | None,
-        typer.Option("--run", metavar="COMMAND", help="A check that must exit 0. Repeatable."),
+        typer.Option("--run", metavar="COMMAND", help="A test command. Repeatable."),
+    ] = None,
+    builds: Annotated[
+        list[str] | None,
+        typer.Option("--build", metavar="COMMAND", help="A build, to run before the checks."),
     ] = None,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Try the reviewers, and record nothing.")
@@ -80,7 +84,7 @@ def on(
     as_json: Json = False,
 ) -> None:
     """Add reviewers for this project, try each, and let them run its code."""
-    switched = setup.turn_on(ctx.obj, reviewers or [], runs or [], dry_run)
+    switched = setup.turn_on(ctx.obj, reviewers or [], runs or [], builds or [], dry_run)
     text = describe_switched_on(switched, dry_run=dry_run, has_hooks=setup.has_hooks())
     show(switched, as_json, text)
 
@@ -184,7 +188,7 @@ def describe_outcome(outcome: Outcome) -> str:
     verdict = "Passed with weakened checks" if outcome.weakened else "Passed"
     if outcome.blocking:
         verdict = f"Refused, with {plural(len(outcome.blocking), 'finding')}"
-    lines = [f"{verdict} ({source}).", list_findings(outcome.findings, fingerprints=True)]
+    lines = [f"{verdict} ({source}).", list_outcome(outcome, fingerprints=True)]
     lines += _evidence(outcome)
     if outcome.uncovered:
         lines.append(unchecked)
@@ -223,7 +227,8 @@ def describe_switched_on(switched: Switched, *, dry_run: bool, has_hooks: bool) 
     """Say how each reviewer's trial went, and what is left to do."""
     lines = []
     for trial in switched.trials:
-        lines.append(f"{trial.name}: {trial.detail if trial.status == 'ok' else trial.status}")
+        result = trial.detail if trial.status == "ok" else trial.status
+        lines.append(f"{trial.name}: {result} ({trial.seconds:.1f} s)")
         lines += [f"  {command}" for command in trial.commands]
     state = "would be on" if dry_run else "is on"
     lines.append(f"The gate {state} in {switched.project}, with {', '.join(switched.reviewers)}.")

@@ -323,6 +323,7 @@ class ReviewerSection(NamedTuple):
     version: Annotated[str, Rule(text)] = ""
     reports: Texts = ()
     must_pass: Annotated[bool, Rule(flag)] = False
+    builds: Annotated[bool, Rule(flag)] = False
 
 
 class ProjectSection(Section):

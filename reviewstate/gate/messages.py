@@ -96,19 +96,45 @@ def explain(limit: Limit, policy: Policy) -> str:
             return "it was sent back as often in a row as is allowed"
 
 
-def list_findings(findings: Sequence[Finding], fingerprints: bool = False) -> str:
-    """List as many findings as a hook has room for, the blocking ones first."""
-    items = []
-    byte_budget = _LIST_BYTES
+def list_outcome(outcome: Outcome, fingerprints: bool = False) -> str:
+    """List the findings of each reviewer. The room that one does not need goes to the others."""
+    if not outcome.parts:
+        return list_findings(outcome.findings, fingerprints)
+    lists = {}
+    room = _LIST_BYTES
+    by_length = sorted(outcome.parts, key=lambda part: len(list_findings(part.findings)))
+    for done, part in enumerate(by_length):
+        share = room // (len(by_length) - done)
+        lists[part.reviewer] = list_findings(part.findings, fingerprints, share)
+        room -= byte_length(lists[part.reviewer])
+    return "\n".join(f"From {part.reviewer}:\n{lists[part.reviewer]}" for part in outcome.parts)
+
+
+def list_findings(
+    findings: Sequence[Finding], fingerprints: bool = False, room: int = _LIST_BYTES
+) -> str:
+    """List as many findings as fit into `room` bytes, the blocking ones first."""
+    items: list[str] = []
     for finding in sorted(findings, key=lambda each: not each.blocks):
         item = _item(finding, fingerprints)
-        byte_budget -= byte_length(item) + 1
-        if byte_budget < 0:
+        if not items:
+            item = _without_middle(item, room)
+        elif byte_length(item) >= room:
             break
+        room -= byte_length(item) + 1
         items.append(item)
     if len(items) < len(findings):
         items.append(f"... and {len(findings) - len(items):,} more.")
     return "\n".join(items)
+
+
+def _without_middle(text: str, room: int) -> str:
+    """Shorten a check's output. Its start names the command, and its end has the cause."""
+    data = text.encode()
+    if len(data) <= room:
+        return text
+    kept = data[: room // 4] + b"\n...\n" + data[-(3 * room // 4) :]
+    return kept.decode(errors="ignore")
 
 
 def list_for_person(
@@ -168,7 +194,7 @@ def _problem(outcome: Outcome) -> str:
         advice = "Fix it, then finish again. If it is wrong"
     return (
         f"The review of your change ({outcome.reviewer or 'secret scan'}) has {count}:\n"
-        f"{list_findings(outcome.findings)}\n"
+        f"{list_outcome(outcome)}\n"
         f"{advice}, say why: it will go to the user."
     )
 

@@ -13,7 +13,7 @@ from reviewstate.model.files import Pair, is_same
 from reviewstate.model.gate import Reason
 from reviewstate.model.turns import ON_DISK
 from reviewstate.reviewers.job import Job
-from reviewstate.reviewers.outcome import Outcome
+from reviewstate.reviewers.outcome import Outcome, names_in
 from reviewstate.reviewers.panel import Panel
 from reviewstate.reviewers.spec import SELF, gives_verdict
 from reviewstate.reviewers.tree import Tree
@@ -71,7 +71,7 @@ def _leaves_findings(change: OpenChange, outcome: Outcome) -> bool:
     if outcome.blocking:
         standing = {finding.fingerprint for finding in change.findings}
         return standing == {finding.fingerprint for finding in outcome.blocking}
-    return change.rejected_by in outcome.unchecked_by
+    return any(name in outcome.unchecked_by for name in names_in(change.rejected_by))
 
 
 def close_passed(panel: Panel, outcome: Outcome, except_of: str | None = None) -> None:
@@ -125,21 +125,20 @@ def _may_be_mended(change: OpenChange, job: Job, outcome: Outcome) -> bool:
     if change.versions.root != job.tree.root or not is_held:
         return False
     files = {*change.files, *(finding.file for finding in change.findings)}
-    return _next_reviewer(change) in outcome.project_checks or not files.isdisjoint(job.paths)
+    has_passed_whole = any(name in outcome.project_checks for name in _next_reviewers(change))
+    return has_passed_whole or not files.isdisjoint(job.paths)
 
 
 def _awaits_a_tool(panel: Panel, change: OpenChange) -> bool:
     """Tell whether a local tool is next to judge a change. A model costs too much for this."""
-    name = _next_reviewer(change)
-    if name is None or name not in panel.config.review.reviewers:
-        return False
-    return not gives_verdict(panel.config, name)
+    names = [name for name in _next_reviewers(change) if name in panel.config.review.reviewers]
+    return any(not gives_verdict(panel.config, name) for name in names)
 
 
-def _next_reviewer(change: OpenChange) -> str | None:
+def _next_reviewers(change: OpenChange) -> list[str]:
     if change.unchecked_by and not change.findings:
-        return change.unchecked_by[0]
-    return change.rejected_by
+        return list(change.unchecked_by)
+    return names_in(change.rejected_by)
 
 
 def _review_again(panel: Panel, change: OpenChange) -> None:

@@ -14,14 +14,15 @@ from reviewstate.config import paths
 from reviewstate.config.load import Config, project_entry, refuse_inside
 from reviewstate.config.settings import ReviewerSection
 from reviewstate.context import Context
+from reviewstate.gate.declared import Check, declared_checks, is_plainly_a_build
 from reviewstate.gate.trial import Trial, is_missing, is_used, project_tree, try_out
 from reviewstate.hosts import NAMES, all_hosts
 from reviewstate.reviewers.presets import ALIASES, PRESETS
 from reviewstate.reviewers.spec import (
     SELF,
+    Reviewer,
     check_placeholders,
     defined_by,
-    gives_verdict,
     reviewer_named,
 )
 from reviewstate.reviewers.tree import Tree
@@ -30,10 +31,13 @@ from reviewstate.util.documents import Document
 from reviewstate.util.errors import BusyError, Error, InputError
 from reviewstate.util.files import make_private_directory
 from reviewstate.util.jsontext import Object
+from reviewstate.util.strings import one_line
 
 _SHELL_SYNTAX = re.compile(r"[|&;<>$`*?~()\n]|^\w+=")
 _FILES = re.compile(r"""(["']?)\{files\}\1""")
 _LOCK_SECONDS = 10
+# An agent would wait this long at every stop, so `gate on` chooses no slower command by itself.
+_LONGEST_CHECK_SECONDS = 120
 
 
 class Switched(NamedTuple):
@@ -45,6 +49,8 @@ class Switched(NamedTuple):
     trials: tuple[Trial, ...] = ()
     # Tools that have settings in the project, but are not installed.
     left_out: tuple[str, ...] = ()
+    # What was found and tried, and is left out because it does not work or takes too long.
+    dropped: tuple[Trial, ...] = ()
     # Every reviewer is a preset or a model, so none of them runs the tests.
     lacks_command: bool = False
 
@@ -55,12 +61,12 @@ class Switched(NamedTuple):
             "reviewers": self.reviewers,
             "config": self.config,
             "trials": [trial.to_json() for trial in self.trials],
-            "left_out": list(self.left_out),
+            "left_out": [*self.left_out, *(trial.name for trial in self.dropped)],
         }
 
 
 def switch_on(
-    config: Config, root: str, names: Sequence[str], commands: Sequence[str], dry_run: bool
+    config: Config, root: str, names: Sequence[str], given: Sequence[Check], dry_run: bool
 ) -> Switched:
     """Add the named reviewers, or else the project's own tools, and a check for each command."""
     config.require("review.reviewers")
@@ -68,32 +74,76 @@ def switch_on(
     tree = project_tree(root)
     added = [ALIASES.get(name, name) for name in names]
     left_out: list[str] = []
-    if not added:
+    declared: list[Check] = []
+    if not names:
         added, left_out = _own_tools(trusting, tree)
-    checks: dict[str, list[str]] = {}
-    for command in map(_words, commands):
-        checks[_name_for(config, root, command, checks)] = command
-    wanted = _local_first(trusting, [*config.review.reviewers, *added], list(checks))
-    if not wanted:
-        raise _nothing_found(root, left_out)
+    if not (names or given or _has_own_tests(config)):
+        declared = declared_checks(tree)
+    checks = _named(config, root, given or declared)
+    # What the person did not ask for must prove itself.
+    chosen = {*([] if names else added), *(checks if declared else [])}
+    chosen -= set(config.review.reviewers)
+    wanted = list(dict.fromkeys([*config.review.reviewers, *added, *checks]))
     reviewers = [
-        defined_by(name, ReviewerSection(checks[name], "exit-code"), trusted=True)
+        defined_by(name, checks[name], trusted=True)
         if name in checks
         else reviewer_named(trusting, name)
         for name in wanted
         if name != SELF
     ]
-    trials = tuple(try_out(reviewer, tree) for reviewer in reviewers)
+    reviewers.sort(key=_place_in_a_review)
+    trials, dropped = _try_all(reviewers, tree, chosen)
+    kept = [each for each in reviewers if each.name in {trial.name for trial in trials}]
+    wanted = [each.name for each in kept] + [SELF] * (SELF in wanted)
+    if not wanted:
+        raise _nothing_found(root, left_out, dropped)
     if not dry_run:
-        _record(config, root, wanted, checks)
+        _record(config, root, wanted, {name: checks[name] for name in wanted if name in checks})
     return Switched(
         project=paths.project_of(root),
         reviewers=wanted,
         config=config.path,
-        trials=trials,
+        trials=tuple(trials),
         left_out=tuple(left_out),
-        lacks_command=all(reviewer.preset or reviewer.gives_verdict for reviewer in reviewers),
+        dropped=tuple(dropped),
+        lacks_command=all(each.preset or each.gives_verdict or each.builds for each in kept),
     )
+
+
+def _try_all(
+    reviewers: list[Reviewer], tree: Tree, chosen: set[str]
+) -> tuple[list[Trial], list[Trial]]:
+    """Try each in turn. Return the trials of those to keep, and of the `chosen` ones to drop."""
+    kept, dropped = [], []
+    for reviewer in reviewers:
+        is_chosen = reviewer.name in chosen
+        if is_chosen and reviewer.preset is None:
+            reviewer = reviewer._replace(seconds=_LONGEST_CHECK_SECONDS)
+        trial = try_out(reviewer, tree)
+        tree.workspace.forget_ignored()
+        if not is_chosen or trial.status != "broken":
+            kept.append(trial)
+            continue
+        again = [reviewer.name]
+        if reviewer.preset is None:
+            again = ["--build" if reviewer.builds else "--run", shlex.join(reviewer.command)]
+        advice = f"To add it all the same: reviewstate gate on {shlex.join(again)}"
+        dropped.append(trial._replace(detail=f"{one_line(trial.detail, 400)}\n{advice}"))
+    return kept, dropped
+
+
+def _has_own_tests(config: Config) -> bool:
+    """A project whose commands are chosen already gets no second copy of its tests."""
+    formats = [config.reviewer(name).format for name in config.review.reviewers]
+    return "exit-code" in formats
+
+
+def _named(config: Config, root: str, checks: Sequence[Check]) -> dict[str, ReviewerSection]:
+    sections: dict[str, ReviewerSection] = {}
+    for check in checks:
+        section = ReviewerSection(_words(check.command), "exit-code", builds=check.builds)
+        sections[_name_for(config, root, section, sections)] = section
+    return sections
 
 
 def switch_off(config: Config, root: str, names: Sequence[str] = ()) -> Switched:
@@ -128,25 +178,24 @@ def _own_tools(config: Config, tree: Tree) -> tuple[list[str], list[str]]:
     return installed, [name for name in missing if name not in config.review.reviewers]
 
 
-def _nothing_found(root: str, left_out: list[str]) -> InputError:
+def _nothing_found(root: str, left_out: list[str], dropped: list[Trial]) -> InputError:
+    if dropped:
+        causes = "\n".join(f"{trial.name}: {trial.detail}" for trial in dropped)
+        return InputError(f"nothing that was found in {root} works:\n{causes}")
     if left_out:
         return InputError(
             f"{root} has settings for {', '.join(left_out)}, but no copy is installed: "
             "install the project's dependencies, and try again"
         )
     return InputError(
-        f"no linter or type checker was found in {root}: install one and try again, name one "
-        f'({", ".join([*PRESETS, *NAMES])}), or add your tests with --run "COMMAND"'
+        f"no tests, linter or type checker were found in {root}: install one and try again, "
+        f'name one ({", ".join([*PRESETS, *NAMES])}), or add your tests with --run "COMMAND"'
     )
 
 
-def _local_first(config: Config, names: list[str], checks: list[str]) -> list[str]:
-    """A model's review costs the most, and is wasted on code that a tool would refuse."""
-
-    def is_model(name: str) -> bool:
-        return name not in checks and gives_verdict(config, name)
-
-    return sorted(dict.fromkeys([*names, *checks]), key=is_model)
+def _place_in_a_review(reviewer: Reviewer) -> tuple[bool, bool]:
+    """Builds come first, and models last."""
+    return reviewer.gives_verdict, not reviewer.builds
 
 
 def _words(command: str) -> list[str]:
@@ -165,13 +214,14 @@ def _words(command: str) -> list[str]:
     return words
 
 
-def _name_for(config: Config, root: str, command: list[str], chosen: dict[str, list[str]]) -> str:
+def _name_for(
+    config: Config, root: str, check: ReviewerSection, chosen: dict[str, ReviewerSection]
+) -> str:
     """Reviewers are shared by all projects, so another command gets another name."""
 
     def runs_it(name: str) -> bool:
-        given = config.reviewer(name)
-        is_defined = list(given.command) == command and given.format == "exit-code"
-        return is_defined or chosen.get(name) == command
+        given = chosen.get(name) or config.reviewer(name)
+        return list(given.command) == list(check.command) and given.format == "exit-code"
 
     def is_free(name: str) -> bool:
         return config.reviewer(name) == ReviewerSection() and name not in chosen
@@ -179,11 +229,15 @@ def _name_for(config: Config, root: str, command: list[str], chosen: dict[str, l
     for name in config.review.reviewers:
         if runs_it(name):
             return name
-    return next(name for name in _possible_names(root, command) if runs_it(name) or is_free(name))
+    return next(name for name in _possible_names(root, check) if runs_it(name) or is_free(name))
 
 
-def _possible_names(root: str, command: list[str]) -> Iterator[str]:
-    stem = "tests" if "test" in " ".join(command) else "check"
+def _possible_names(root: str, check: ReviewerSection) -> Iterator[str]:
+    stem = "check"
+    if check.builds:
+        stem = "build"
+    elif re.search("test|jest", " ".join(check.command)):
+        stem = "tests"
     folder = os.path.basename(paths.project_of(root))
     with_folder = "-".join([stem, *re.findall(r"\w+", folder)])
     yield stem
@@ -192,15 +246,20 @@ def _possible_names(root: str, command: list[str]) -> Iterator[str]:
         yield f"{with_folder}-{number}"
 
 
-def _record(config: Config, root: str, names: list[str], checks: dict[str, list[str]]) -> None:
+def _record(
+    config: Config, root: str, names: list[str], checks: dict[str, ReviewerSection]
+) -> None:
     make_private_directory(os.path.dirname(config.path))
     with lock.transient(f"{config.path}.lock", time.monotonic() + _LOCK_SECONDS) as held:
         if not held:
             raise BusyError(f"another command is changing {config.path}: try again")
         document = Document(config.path)
-        for name, command in checks.items():
-            known = dict(document.table("reviewers").get(name, {}))
-            document.put("reviewers", name, known | {"command": command, "format": "exit-code"})
+        for name, check in checks.items():
+            table = dict(document.table("reviewers").get(name, {}))
+            table |= {"command": list(check.command), "format": "exit-code"}
+            if check.builds:
+                table["builds"] = True
+            document.put("reviewers", name, table)
         spelled = project_entry(config, root) or _with_tilde(paths.project_of(root))
         document.put("projects", spelled, {"reviewers": names})
         if document.changed:
@@ -215,11 +274,19 @@ def _with_tilde(project: str) -> str:
 
 
 def turn_on(
-    context: Context, reviewers: Sequence[str], commands: Sequence[str], dry_run: bool
+    context: Context,
+    reviewers: Sequence[str],
+    commands: Sequence[str],
+    builds: Sequence[str],
+    dry_run: bool,
 ) -> Switched:
     """Give this project its reviewers, and trust it to run its own code. An agent may not."""
     root = _persons_project(context, "turn the gate on")
-    switched = switch_on(context.config(), root, reviewers, commands, dry_run)
+    checks = [Check(command, builds=True) for command in builds]
+    checks += [Check(command, is_plainly_a_build(command)) for command in commands]
+    switched = switch_on(context.config(), root, reviewers, checks, dry_run)
+    for trial in switched.dropped:
+        context.warn(f"{trial.name} is left out: {trial.detail}")
     for trial in switched.trials:
         if trial.status != "ok":
             context.warn(f"{trial.name}: {trial.detail}")

@@ -1,6 +1,7 @@
 """Finding the tools that a project uses, and trying a reviewer in it."""
 
 import posixpath
+import re
 import shlex
 import time
 from typing import Literal, NamedTuple
@@ -21,6 +22,16 @@ from reviewstate.vcs.snapshots import take_for_review
 _SAMPLE = 5
 # Files that several tools read, and that are no sign of any language.
 _DATA = ("*.json", "*.jsonc")
+# Where a project says which tools it runs.
+_DECLARING = (
+    "pyproject.toml",
+    "package.json",
+    "Makefile",
+    "justfile",
+    "tox.ini",
+    ".pre-commit-config.yaml",
+    ".github/workflows/*",
+)
 _WRITES = "it changes files that git does not ignore, so from now on it runs in a scratch copy"
 
 
@@ -32,6 +43,7 @@ class Trial(NamedTuple):
     status: Literal["ok", "failing", "broken"]
     detail: str
     commands: tuple[str, ...] = ()
+    seconds: float = 0
 
     def to_json(self) -> Object:
         """Return the trial as `gate on` prints it."""
@@ -40,6 +52,7 @@ class Trial(NamedTuple):
             "status": self.status,
             "detail": self.detail,
             "commands": list(self.commands),
+            "seconds": round(self.seconds, 1),
         }
 
 
@@ -54,6 +67,9 @@ def is_used(reviewer: Reviewer, tree: Tree) -> bool:
     if preset is None:  # the user has given the name a command of their own
         return False
     files = [path for path in _files_for(reviewer, tree) if not matches(path, _DATA)]
+    if preset.sign:
+        declaring = (path for path in tree.versions if matches(path, _DECLARING))
+        return bool(files) and any(re.search(preset.sign, tree.text(path)) for path in declaring)
     names = set(reviewer.settings)
     marked = {posixpath.dirname(p) for p in tree.versions if posixpath.basename(p) in names}
     configured = any(has_settings(preset, SubProject(tree, each)) for each in {"", *marked})
@@ -79,6 +95,14 @@ def is_missing(reviewer: Reviewer, tree: Tree) -> bool:
 
 def try_out(reviewer: Reviewer, tree: Tree) -> Trial:
     """Run a local tool as a review would. A model is only looked for, since asking it costs."""
+    started = time.monotonic()
+    trial = _try_out(reviewer, tree)._replace(seconds=time.monotonic() - started)
+    if trial.status == "broken" and reviewer.preset and reviewer.preset.needs:
+        return trial._replace(detail=f"it needs version {reviewer.preset.needs}; {trial.detail}")
+    return trial
+
+
+def _try_out(reviewer: Reviewer, tree: Tree) -> Trial:
     commands: tuple[str, ...] = ()
     try:
         if reviewer.gives_verdict:

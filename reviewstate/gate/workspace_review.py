@@ -16,7 +16,7 @@ from reviewstate.model.files import Pair
 from reviewstate.model.gate import GateState, Reason
 from reviewstate.model.turns import FileEdit
 from reviewstate.reviewers.job import ChangeAuthor
-from reviewstate.reviewers.outcome import Notice, Outcome
+from reviewstate.reviewers.outcome import Notice, Outcome, names_in
 from reviewstate.reviewers.policy import policy_of
 from reviewstate.reviewers.secret_scan import level_for
 from reviewstate.reviewers.tree import in_index, on_disk
@@ -202,7 +202,8 @@ class _WorkspaceReview:
             last = tx.gates.reviews(self.state.session, 1)
             rejection = tx.gates.last_with_findings(self.state.session)
         since_edit = [each for each in (rejection, *last) if each and each.at >= edited]
-        if not outcome.failed and any(outcome.reviewer in each.unchecked_by for each in since_edit):
+        unheard = {name for each in since_edit for name in each.unchecked_by}
+        if not outcome.failed and unheard.intersection(names_in(outcome.reviewer)):
             return False
         if self.state.hand_over:
             return True

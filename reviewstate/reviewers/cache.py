@@ -66,7 +66,7 @@ class ReviewCache:
                 return None
             findings = from_stored(stored["findings"])
             answer = ReviewerAnswer(findings, stored["covered"], stored["warning"])
-            if _blocks(answer) or tx.cache.get(key):
+            if answer.blocks or tx.cache.get(key):
                 return answer
         return None
 
@@ -76,9 +76,7 @@ class ReviewCache:
         A local check's failure or warning is not stored, since its cause may be the environment.
         Nor is a verdict that rests on the agent's word.
         """
-        is_sure = answer.may_be_cached and not (
-            _blocks(answer) or answer.warning or answer.unparsed
-        )
+        is_sure = answer.may_be_cached and not (answer.blocks or answer.warning or answer.unparsed)
         if reviewer.gives_verdict:
             is_sure = not answer.withdrawn
         worth_keeping = is_sure and bool(answer.covered) and self._is_current(reviewer, job)
@@ -90,7 +88,7 @@ class ReviewCache:
             if worth_keeping:
                 stored = {"covered": answer.covered, "warning": answer.warning}
                 tx.cache.put_details(key, stored | {"findings": to_stored(answer.findings)})
-            if worth_keeping and not _blocks(answer):
+            if worth_keeping and not answer.blocks:
                 data = {
                     "reviewer": reviewer.name,
                     "project": job.project,
@@ -142,10 +140,6 @@ def _is_script(word: str) -> bool:
     if not os.path.isabs(word) or not os.path.isfile(word):
         return False
     return word.endswith(_SCRIPTS) or os.access(word, os.X_OK)
-
-
-def _blocks(answer: ReviewerAnswer) -> bool:
-    return any(finding.blocks for finding in answer.findings)
 
 
 class Chain:

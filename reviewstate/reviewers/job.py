@@ -127,3 +127,8 @@ class ReviewerAnswer(NamedTuple):
     may_be_cached: bool = True
     # Something had to be run, although the answer's pass came from the cache.
     has_run: bool = False
+
+    @property
+    def blocks(self) -> bool:
+        """Whether any of its findings must be fixed."""
+        return any(finding.blocks for finding in self.findings)

@@ -47,6 +47,10 @@ class Outcome(NamedTuple):
     asked_job_id: str | None = None
     # The change was kept from an external reviewer.
     withheld: bool = False
+    # The reviewer itself failed, so the policy may have the agent review in its place.
+    may_be_replaced: bool = False
+    # Where several tools object, the outcome of each.
+    parts: tuple["Outcome", ...] = ()
     # The changed code files that no reviewer took.
     uncovered: tuple[str, ...] = ()
     # The changed files that are too large or cannot be read. A stop has notices for these.
@@ -133,6 +137,24 @@ class Outcome(NamedTuple):
             detail=detail,
             findings=tuple(finding.to_json() for finding in self.findings[:_LOGGED_FINDINGS]),
         )
+
+
+def joined(rejections: Sequence[Outcome]) -> Outcome:
+    """Make one rejection of those of several reviewers."""
+    if len(rejections) == 1:
+        return rejections[0]
+    return Outcome(
+        reason=Reason.FINDINGS,
+        reviewer=", ".join(each.reviewer for each in rejections if each.reviewer),
+        findings=tuple(finding for each in rejections for finding in each.findings),
+        detail=" ".join(each.detail for each in rejections if each.detail),
+        parts=tuple(rejections),
+    )
+
+
+def names_in(reviewer: str | None) -> list[str]:
+    """Split the `reviewer` of an outcome or of a logged review, which may name several."""
+    return reviewer.split(", ") if reviewer else []
 
 
 def list_weakened(weakened: Sequence[Weakening], most: int = 8) -> str:

@@ -3,30 +3,23 @@
 import posixpath
 import time
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from reviewstate.config.load import PROJECT_FILE, Config
 from reviewstate.config.settings import REVIEW_SECONDS
 from reviewstate.findings.finding import Finding
 from reviewstate.model.gate import Reason, SuiteReport, Weakening
 from reviewstate.reviewers import verdict
-from reviewstate.reviewers.cache import Chain, ReviewCache
+from reviewstate.reviewers.consultation import REVIEWER_ERRORS, Consultation, ReviewerReply
 from reviewstate.reviewers.job import Job, ReviewerAnswer
-from reviewstate.reviewers.outcome import Notice, Outcome
+from reviewstate.reviewers.outcome import Notice, Outcome, joined
 from reviewstate.reviewers.policy import is_documentation, policy_of
+from reviewstate.reviewers.schedule import consult
 from reviewstate.reviewers.secret_scan import secrets_in, secrets_note
-from reviewstate.reviewers.spec import SELF, Reviewer, gives_verdict, reviewer_named
+from reviewstate.reviewers.spec import SELF, Reviewer, builds_of, gives_verdict, reviewer_named
 from reviewstate.secrets.scan import redact
 from reviewstate.store.database import Store
-from reviewstate.util.errors import InputError, ToolError, describe
+from reviewstate.util.errors import InputError, describe
 from reviewstate.util.strings import list_names, printable
-
-if TYPE_CHECKING:
-    from reviewstate.reviewers.local.review import LocalReview
-    from reviewstate.reviewers.model.review import VerdictReview
-    from reviewstate.reviewers.tests.review import SuiteReview
-
-    AnyReview = LocalReview | SuiteReview | VerdictReview
 
 _DETAIL = 2400
 
@@ -43,7 +36,6 @@ class Panel:
         self.store = store
         self.config = config
         self.job = job
-        self.cache = ReviewCache(store, config)
         self.policy = policy_of(config)
         self.is_local = local_until is not None
         self.deadline = local_until or time.monotonic() + REVIEW_SECONDS
@@ -61,9 +53,9 @@ class Panel:
         self.sent = self.saved = 0
 
     def review(self) -> Outcome:
-        """Run the reviewers in order, up to the first that does not let the change through."""
+        """Run all the tools. If they pass, ask the models in order, until one objects."""
         self.config.require("review.reviewers")
-        outcome = self._run_in_order()
+        outcome = self._run_all()
         explanation = self.job.author.explanation if self.job.author else None
         unheard = [name for name in self._names if name not in self.heard]
         return outcome._replace(
@@ -80,47 +72,63 @@ class Panel:
 
     def has_passed(self) -> bool:
         """Whether the cache holds a pass from every reviewer that takes the change."""
-        answers = []
         try:
-            for name in self.config.review.reviewers:
-                reviewer = reviewer_named(self.config, name)
-                if self._taken_by(reviewer) and not reviewer.lacks_trust:
-                    key = self.cache.key(reviewer, self.job, self._review_by(reviewer).key)
-                    answers.append(self.cache.recall(key))
-        except (InputError, ToolError, OSError):
+            reviewers = [reviewer_named(self.config, name) for name in self._names]
+            return all(
+                self._consultation(reviewer).has_passed()
+                for reviewer in reviewers
+                if self._taken_by(reviewer) and not reviewer.lacks_trust
+            )
+        except REVIEWER_ERRORS:
             return False
-        return all(answer and not any(f.blocks for f in answer.findings) for answer in answers)
 
-    def _run_in_order(self) -> Outcome:
+    def _run_all(self) -> Outcome:
         if self.config.privacy.secret_scan == "block-all":
             scanned = Outcome(Reason.SECRETS, findings=tuple(self._secrets))
             if scanned.blocking:
                 return scanned
-        outcomes = []
-        withheld: dict[str, Outcome] = {}
-        for name in self._names:
-            if self.is_local and gives_verdict(self.config, name):
-                continue
-            if self._must_question and gives_verdict(self.config, name):
-                break  # the answer may be to change the code, which a model would read again
-            outcome = self._ask(name)
-            if outcome is None:
-                continue
-            if outcome.withheld:  # the others still have their say, before anyone stands in for it
-                withheld[name] = outcome
-                continue
-            if not (outcome.passed or self.policy.tolerates(outcome)):
-                return outcome
-            outcomes.append(outcome)
-        if self._must_question:
+        models = list(filter(self._is_model, self._names))
+        outcomes = self._ask([name for name in self._names if name not in models])
+        if objection := self._objection_among(outcomes):
+            return objection
+        if self._must_question:  # the answer may be to change the code, so models wait
             names = dict.fromkeys(each.reviewer for each in self.weakened)
             return Outcome(Reason.WEAKENED, ", ".join(names))
+        for name in [] if self.is_local else models:
+            outcomes |= self._ask([name])
+            if objection := self._objection_among(outcomes):
+                return objection
+        # The others have had their say, before anyone stands in for these.
+        withheld = {name: each for name, each in outcomes.items() if each.withheld}
+        results = [each for each in outcomes.values() if not each.withheld]
         if withheld:
             outcome = self._stand_in_for(withheld)
             if not outcome.passed:
                 return outcome
-            outcomes.append(outcome)
-        return self._combined(outcomes)
+            results.append(outcome)
+        return self._combined(results)
+
+    def _is_model(self, name: str) -> bool:
+        try:
+            return gives_verdict(self.config, name)
+        except InputError:  # asking it will say what is wrong
+            return False
+
+    def _objection_among(self, outcomes: dict[str, Outcome]) -> Outcome | None:
+        """Return what keeps the change from passing: all findings, or else the first error."""
+        rejections = [each for each in outcomes.values() if each.reason == Reason.FINDINGS]
+        if rejections:
+            errors = (each for each in outcomes.values() if each.failed and not each.withheld)
+            self.warnings += [each.detail for each in errors]
+            return joined(rejections)
+        for name, outcome in outcomes.items():
+            if outcome.withheld:
+                continue
+            if outcome.may_be_replaced and self.policy.reviewer_error == "self-review":
+                outcomes[name] = self._ask_author([name], outcome, why=outcome.detail)
+            if not (outcomes[name].passed or self.policy.tolerates(outcomes[name])):
+                return outcomes[name]
+        return None
 
     @property
     def _must_question(self) -> bool:
@@ -128,8 +136,22 @@ class Panel:
         author = self.job.author
         return bool(self.weakened) and author is not None and author.explanation is None
 
-    def _ask(self, name: str) -> Outcome | None:
-        """Return one reviewer's outcome, or None if the change is not for it."""
+    def _ask(self, names: list[str]) -> dict[str, Outcome]:
+        """Put the change to these reviewers at once. One that it is not for has no outcome."""
+        admitted = {name: self._admit(name) for name in names}
+        consultations = [each for each in admitted.values() if isinstance(each, Consultation)]
+        replies = consult(self.store, consultations)
+        outcomes = {}
+        for name, each in admitted.items():
+            outcome = each if isinstance(each, Outcome) else None
+            if isinstance(each, Consultation) and name in replies:
+                outcome = self._outcome_of(each.reviewer, replies[name])
+            if outcome is not None:
+                outcomes[name] = outcome
+        return outcomes
+
+    def _admit(self, name: str) -> Consultation | Outcome | None:
+        """Prepare to ask a reviewer, or give the outcome that it has without being run."""
         if name == SELF and self.job.author is None:
             return None
         if name == SELF:
@@ -144,20 +166,21 @@ class Panel:
                 return None
             if reviewer.lacks_trust:
                 return self._skip(reviewer)
-            return self._why_withheld(reviewer) or self._through_cache(reviewer)
-        except (InputError, ToolError, OSError) as error:
-            detail = f"reviewer {name}: {printable(redact(describe(error)))[:_DETAIL]}"
-        failure = Outcome(Reason.REVIEWER_ERROR, name, detail=detail)
-        if self.policy.reviewer_error == "self-review":
-            return self._ask_author([name], failure, why=detail)
-        return failure
+            return self._why_withheld(reviewer) or self._consultation(reviewer)
+        except REVIEWER_ERRORS as error:
+            return _failure(name, error)
+
+    def _consultation(self, reviewer: Reviewer) -> Consultation:
+        reviewer = reviewer._replace(built_by=builds_of(self.config, reviewer))
+        job, files = self._job_for(reviewer), self._taken_by(reviewer)
+        return Consultation(self.store, self.config, reviewer, job, files, self.deadline)
 
     def _has_something_to_check(self, name: str) -> bool:
         if name == SELF:
             return self.job.author is not None
         try:
             return bool(self._taken_by(reviewer_named(self.config, name)))
-        except (InputError, ToolError, OSError):
+        except REVIEWER_ERRORS:
             return True
 
     def _taken_by(self, reviewer: Reviewer) -> list[str]:
@@ -236,21 +259,10 @@ class Panel:
             caused_by_project=self.config.source_of("policy.mode").endswith(PROJECT_FILE),
         )
 
-    def _through_cache(self, reviewer: Reviewer) -> Outcome | None:
-        review = self._review_by(reviewer)
-        key = self.cache.key(reviewer, self.job, review.key)
-        chain = Chain(self.cache, reviewer, self.job, review.context_of)
-        answer = self._recall(review, key, chain)
-        cached = True
-        if answer is None:
-            with self.cache.exclusively(key, reviewer, self.deadline):
-                answer = self._recall(review, key, chain)
-                if answer is None:
-                    answer = review.run()
-                    cached = reviewer.gives_verdict and not answer.sent
-                    self.cache.remember(key, answer, reviewer, self.job)
-                    chain.remember(key, answer)
-        cached &= not answer.has_run
+    def _outcome_of(self, reviewer: Reviewer, reply: ReviewerReply | Exception) -> Outcome | None:
+        if isinstance(reply, Exception):
+            return _failure(reviewer.name, reply)
+        answer, cached = reply
         self._tally(reviewer, answer)
         if not answer.covered and not answer.findings:
             return None
@@ -269,31 +281,9 @@ class Panel:
         else:
             self.warnings.append(text)
 
-    def _review_by(self, reviewer: Reviewer) -> "AnyReview":
-        """Load only the kind of review that is needed, since each is slow to import."""
-        task = (self.cache, reviewer, self._job_for(reviewer), self._taken_by(reviewer))
-        if reviewer.gives_verdict:
-            from reviewstate.reviewers.model.review import VerdictReview
-
-            return VerdictReview(*task, self.deadline)
-        if reviewer.is_project_check:
-            from reviewstate.reviewers.tests.review import SuiteReview
-
-            return SuiteReview(*task, self.deadline)
-        from reviewstate.reviewers.local.review import LocalReview
-
-        return LocalReview(*task, self.deadline)
-
-    def _recall(self, review: "AnyReview", key: str, chain: Chain) -> ReviewerAnswer | None:
-        if not self.job.use_cache:
-            return None
-        answer = self.cache.recall(key) or chain.recall(review.files)
-        if answer is None:
-            return None
-        return review.adopt(answer)
-
     def _tally(self, reviewer: Reviewer, answer: ReviewerAnswer) -> None:
-        self.covered.update(answer.covered)
+        if not (reviewer.preset and reviewer.preset.fixer):  # layout is no check of the code
+            self.covered.update(answer.covered)
         self.unparsed.update(answer.unparsed)
         if not answer.gave_up:
             self.heard.add(reviewer.name)
@@ -374,6 +364,11 @@ class Panel:
     def _not_dismissed(self, findings: list[Finding]) -> list[Finding]:
         with self.store.read() as tx:
             return tx.ledger.open(self.job.project, findings)
+
+
+def _failure(name: str, error: Exception) -> Outcome:
+    detail = f"reviewer {name}: {printable(redact(describe(error)))[:_DETAIL]}"
+    return Outcome(Reason.REVIEWER_ERROR, name, detail=detail, may_be_replaced=True)
 
 
 def _withdrawals(reviewer: Reviewer, answer: ReviewerAnswer) -> str:

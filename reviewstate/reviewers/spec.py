@@ -47,6 +47,10 @@ class Reviewer(NamedTuple):
     # For a test command: the globs of its JUnit reports, and whether an old failure blocks too.
     reports: tuple[str, ...] = ()
     must_pass: bool = False
+    # It is a build, which runs before the others.
+    builds: bool = False
+    # The builds to run before it in a copy of the project.
+    built_by: tuple["Reviewer", ...] = ()
 
     @property
     def gives_verdict(self) -> bool:
@@ -116,6 +120,11 @@ def reviewer_named(config: Config, name: str) -> Reviewer:
     """Look a reviewer up, or say what is wrong with its definition."""
     given = config.reviewer(name)
     reviewer = defined_by(name, given, config.trusts_project)
+    if reviewer.builds and not (reviewer.command and reviewer.is_project_check):
+        raise InputError(
+            f'reviewer {name} builds, so it needs format = "exit-code" and a command for the '
+            "whole project"
+        )
     if reviewer.command:
         check_placeholders(name, reviewer.command)
         return reviewer
@@ -143,6 +152,18 @@ def reviewer_named(config: Config, name: str) -> Reviewer:
     )
 
 
+def builds_of(config: Config, reviewer: Reviewer) -> tuple[Reviewer, ...]:
+    """List the builds whose output a reviewer may read. For a build, those before it."""
+    if reviewer.gives_verdict or reviewer.scope != "project":
+        return ()
+    if reviewer.preset and reviewer.preset.fixer:
+        return ()
+    names = [name for name in config.review.reviewers if config.reviewer(name).builds]
+    if reviewer.name in names:
+        names = names[: names.index(reviewer.name)]
+    return tuple(reviewer_named(config, name) for name in names)
+
+
 def defined_by(name: str, given: ReviewerSection, trusted: bool) -> Reviewer:
     """Make a reviewer of the user's table, with the defaults of its format."""
     is_verdict = given.format == "verdict"
@@ -162,6 +183,7 @@ def defined_by(name: str, given: ReviewerSection, trusted: bool) -> Reviewer:
         version=given.version,
         reports=tuple(given.reports),
         must_pass=given.must_pass,
+        builds=given.builds,
     )
 
 

@@ -54,6 +54,10 @@ class Workspace:
             return set()
         return {path.rstrip("/") for path in Git(self.root).ignored_paths()}
 
+    def forget_ignored(self) -> None:
+        """Have the ignored paths listed anew, as is needed after a build."""
+        self.__dict__.pop("ignored", None)
+
 
 class Tree:
     """A workspace in which some files have other contents, or none. `name` tells trees apart."""

@@ -44,7 +44,9 @@ def connect(path: str, timeout: float, mode: str = "rw") -> sqlite3.Connection:
     """Open the file with our settings. Never create it: SQLite would let everyone read it."""
     quoted = path.replace("%", "%25").replace("?", "%3F").replace("#", "%23")
     uri = f"file://{quoted}?mode={mode}"
-    connection = sqlite3.connect(uri, timeout=timeout, isolation_level=None, uri=True)
+    connection = sqlite3.connect(
+        uri, timeout=timeout, isolation_level=None, uri=True, check_same_thread=False
+    )
     try:
         connection.execute("PRAGMA foreign_keys = ON")
         connection.execute("PRAGMA synchronous = FULL")

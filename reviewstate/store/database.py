@@ -1,5 +1,6 @@
 """The store: opening it, and the one place where transactions begin and end."""
 
+import _thread  # `threading` is slower to import
 import contextlib
 import os
 import sqlite3
@@ -24,7 +25,7 @@ from reviewstate.util.errors import InputError, StoreError
 
 
 class Store:
-    """An open database. Use one per thread, and do not carry it across a fork."""
+    """An open database. Threads that share one take turns. Do not carry it across a fork."""
 
     def __init__(self, path: str, *, timeout: float = 10.0, cumulative: bool = False) -> None:
         """Open the database, creating or upgrading it if need be.
@@ -39,6 +40,8 @@ class Store:
         self._identity: tuple[int, int] | None = None
         self._busy_ms = 0
         self._in_transaction = False
+        # Held by the thread that is in a transaction.
+        self.turn = _thread.RLock()
         files.register_database(self.path)
         self._open()
 
@@ -65,9 +68,9 @@ class Store:
 
     @contextlib.contextmanager
     def _transaction(self, writable: bool) -> Iterator[Transaction]:
-        if self._in_transaction:
-            raise InputError("transactions do not nest: use the one that is already open")
-        with lock.unsuspended() if writable else contextlib.nullcontext():
+        with self.turn, lock.unsuspended() if writable else contextlib.nullcontext():
+            if self._in_transaction:
+                raise InputError("transactions do not nest: use the one that is already open")
             descriptor, connection = self._begin(writable)
             tx = Transaction(connection, writable)
             self._in_transaction = True

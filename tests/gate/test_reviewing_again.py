@@ -98,14 +98,14 @@ def test_another_agent_that_rewrites_the_flagged_line_does_not_fix_it(gated):
 
 
 def test_the_next_reviewers_findings_take_the_place_of_those_that_are_fixed(gated):
-    gated.configure(TESTS, reviewers='["ruff", "tests"]')
+    gated.configure(reviewers='["ruff", "mine"]')
     earlier = working(gated)
-    earlier.write("new.py", "import os\n\nBROKEN = 1\n")
+    earlier.write("new.py", "import os\n\nBUG = 1\n")
     hand_over(earlier)
-    gated.write("new.py", "BROKEN = 1\n")
+    gated.write("new.py", "BUG = 1\n")
     assert gated.json("status")["findings"] == []
     gated.run("gate", "review", code=1)
-    assert [each["rule"] for each in gated.json("status")["findings"]] == ["tests"]
+    assert [each["rule"] for each in gated.json("status")["findings"]] == ["no-bugs"]
 
 
 def test_after_a_dismissal_the_agent_hears_the_later_reviewers_once(gated, agent):
@@ -114,9 +114,9 @@ def test_after_a_dismissal_the_agent_hears_the_later_reviewers_once(gated, agent
     hand_over(agent)
     dismiss(gated)
     agent.prompt("Go on.")
-    assert "BROKEN" in context(agent.stop())
+    assert "no-bugs" in context(agent.stop())
     assert not blocked(agent.stop())
-    assert open_rules(gated) == [["tests"]]
+    assert open_rules(gated) == [["no-bugs"]]
 
 
 def test_after_a_dismissal_the_agent_can_still_review_itself(gated, agent):

@@ -1,4 +1,4 @@
-"""The first rejection ends a review, so the later reviewers have yet to see that change."""
+"""A rejection by a tool ends a review, so the models have yet to see that change."""
 
 import json
 
@@ -23,10 +23,10 @@ def dismiss(box):
 
 
 def test_a_dismissal_leaves_it_open_until_a_check_has_asked_them(gated):
-    gated.configure(TESTS, reviewers='["mine", "tests"]')
-    leave_rejected(gated, "BUG\n")
-    assert "stays open for tests" in dismiss(gated).stderr
-    assert "has yet to be checked by tests" in gated.run("gate", "show").stdout
+    gated.configure(reviewers='["ruff", "mine"]')
+    leave_rejected(gated, "import os\n")
+    assert "stays open for mine" in dismiss(gated).stderr
+    assert "has yet to be checked by mine" in gated.run("gate", "show").stdout
     gated.run("check")
     assert gated.json("gate", "show") == gated.json("status")["blocked"] == []
 

@@ -1,6 +1,9 @@
 """The ruff preset."""
 
+import json
 import os
+
+import pytest
 
 
 def test_ruff_counts_new_findings_only_and_fixes_nothing(gated):
@@ -57,3 +60,28 @@ def test_the_parts_of_a_split_file_are_linted(gated):
     gated.write("one.py", one)
     gated.write("other.py", other)
     assert "F821" in gated.run("check", code=1).stdout
+
+
+SWALLOWING = "def {}(path):\n    try:\n        return {}(path)\n    except{}:\n        pass\n"
+
+
+@pytest.mark.parametrize("file", ["app.py", "other.py"])
+def test_a_fixed_finding_does_not_pay_for_a_like_one_elsewhere(box, file):
+    box.commit({"ruff.toml": 'lint.select = ["E722"]', "app.py": SWALLOWING.format("a", "id", "")})
+    fixed, added = SWALLOWING.format("a", "id", " OSError"), SWALLOWING.format("b", "len", "")
+    box.write("app.py", fixed)
+    box.write(file, fixed * (file == "app.py") + added)
+    box.run("check", "--reviewer", "ruff", code=1)
+
+
+def test_an_old_finding_in_a_notebook_stays_old(box):
+    def notebook(*cells):
+        plain = {"cell_type": "code", "execution_count": None, "metadata": {}, "outputs": []}
+        cells = [plain | {"source": cell} for cell in cells]
+        return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
+
+    box.commit({"ruff.toml": 'lint.select = ["F"]', "a.ipynb": notebook("y = 2\nimport os\n")})
+    box.write("a.ipynb", notebook("x = 1\n", "y = 2\nz = 3\nimport os\n"))
+    box.run("check", "--reviewer", "ruff")
+    box.write("a.ipynb", notebook("import re\n", "y = 2\nz = 3\nimport os\n"))
+    box.run("check", "--reviewer", "ruff", code=1)

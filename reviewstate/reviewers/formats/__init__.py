@@ -22,6 +22,8 @@ class Report(NamedTuple):
     halted_by: Finding | None = None
     # Regular expressions for the paths whose findings it drops.
     muted: tuple[str, ...] = ()
+    # The findings that it held back because the project lists them as old.
+    accepted: tuple[Finding, ...] = ()
 
 
 def finding_at(

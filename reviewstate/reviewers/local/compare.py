@@ -6,6 +6,12 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from reviewstate.findings.finding import Finding
+from reviewstate.reviewers.local.surroundings import (
+    Surroundings,
+    is_displaced,
+    lines_of,
+    surroundings_of,
+)
 from reviewstate.reviewers.renames import Renames
 from reviewstate.util.strings import clean
 from reviewstate.vcs.diff import LineEdit, follow
@@ -33,6 +39,8 @@ class _Sighting(NamedTuple):
     message: str
     # The words of the flagged code, which a formatter leaves as they are.
     words: tuple[str, ...]
+    # Filled in only where it is needed: for a finding that may have moved.
+    around: Surroundings = Surroundings()
 
 
 class _Round(NamedTuple):
@@ -52,14 +60,20 @@ def new_findings(
     new_path = {clean(old): clean(new) for old, new in renames.new_path.items()}
     old = [_carried(finding, new_path, edits) for finding in before]
     new = [_as_found(finding, edits) for finding in after]
+    twins = [s for s in new if is_displaced(s.lines.start, s.words, edits.get(s.file, []))]
+    new = [sighting for sighting in new if sighting not in twins]
 
     old, new = _cancel(old, new, _Round(lambda s: (s.file, s.lines.start, s.message, s.words)))
     if old and new:
-        old = [_in_old_words(sighting, renames) for sighting in old]
-        new = [_in_old_words(sighting, renames) for sighting in new]
+        old_lines = {clean(each.path): lines_of(each.old) for each in changes if each.old}
+        new_lines = {clean(each.path): lines_of(each.new) for each in changes if each.new}
+        removed = {path: _removed_lines(own) for path, own in edits.items()}
+        written = {path: _written_lines(own) for path, own in edits.items()}
+        old = [_in_old_words(_placed(each, old_lines, removed), renames) for each in old]
+        new = [_in_old_words(_placed(each, new_lines, written), renames) for each in new]
         for each in _ROUNDS:
             old, new = _cancel(old, new, each)
-    return [sighting.finding for sighting in new]
+    return [sighting.finding for sighting in (*twins, *new)]
 
 
 def on_written_lines(findings: Sequence[Finding], changes: Sequence[FileChange]) -> list[Finding]:
@@ -88,8 +102,18 @@ def _moved(old: _Sighting, new: _Sighting) -> bool:
     Within a file, the diff may show either of two blocks that changed places as unchanged.
     """
     if old.file == new.file:
-        return old.touched or new.touched
-    return old.touched and new.touched and bool(new.words)
+        is_in_place = old.around.scope == new.around.scope
+        return (old.touched or new.touched) and (is_in_place or _kept_company(old, new))
+    if not (old.touched and new.touched and new.words):
+        return False
+    is_same_definition = bool(new.around.scope) and old.around.scope == new.around.scope
+    return is_same_definition or _kept_company(old, new)
+
+
+def _kept_company(old: _Sighting, new: _Sighting) -> bool:
+    """Code that goes to another function or file takes its neighbours along."""
+    one, other = old.around.company, new.around.company
+    return bool(one & other) and 2 * len(one & other) >= min(len(one), len(other))
 
 
 def _rewrapped(old: _Sighting, new: _Sighting) -> bool:
@@ -147,13 +171,16 @@ def _cancel(
 
 def _as_found(finding: Finding, edits: dict[str, list[LineEdit]]) -> _Sighting:
     file = clean(finding.file)
+    message = _NUMBER.sub("#", finding.message.replace(finding.file, ""))
+    if _is_placeless(finding):
+        return _Sighting(finding, file, range(1), touched=False, message=message, words=())
     first = finding.line or 0
     return _Sighting(
         finding=finding,
         file=file,
         lines=range(first, (finding.last_line or first) + 1),
         touched=any(first in edit.written for edit in edits.get(file, [])),
-        message=_NUMBER.sub("#", finding.message),
+        message=message,
         words=tuple(_WORD.findall(finding.code)),
     )
 
@@ -164,13 +191,36 @@ def _carried(
     """Place an old finding where the change has taken its lines."""
     found = _as_found(finding, {})
     file = new_path.get(found.file, found.file)
-    own = edits.get(file, [])
+    own = [] if _is_placeless(finding) else edits.get(file, [])
     first, last = found.lines[0], found.lines[-1]
     return found._replace(
         file=file,
         lines=range(follow(first, own).start, follow(last, own).stop),
         touched=any(0 <= first - edit.old_start < len(edit.removed) for edit in own),
     )
+
+
+def _is_placeless(finding: Finding) -> bool:
+    """A notebook's lines count within a cell, and so say nothing of the place in its file."""
+    return finding.file.endswith(".ipynb")
+
+
+def _removed_lines(edits: list[LineEdit]) -> set[int]:
+    return {line for edit in edits for line in range(edit.old_start, edit.old_stop)}
+
+
+def _written_lines(edits: list[LineEdit]) -> set[int]:
+    return {line for edit in edits for line in edit.written}
+
+
+def _placed(
+    sighting: _Sighting, lines: dict[str, list[str]], changed: dict[str, set[int]]
+) -> _Sighting:
+    """Add a finding's surroundings, from the files of its own side."""
+    finding = sighting.finding
+    text = lines.get(clean(finding.file), [])
+    around = surroundings_of(text, finding.line or 0, changed.get(sighting.file, set()))
+    return sighting._replace(around=around)
 
 
 def _in_old_words(sighting: _Sighting, renames: Renames) -> _Sighting:
@@ -180,4 +230,8 @@ def _in_old_words(sighting: _Sighting, renames: Renames) -> _Sighting:
     return sighting._replace(
         message=_WORD.sub(lambda word: names.get(word[0], word[0]), sighting.message),
         words=tuple(names.get(word, word) for word in sighting.words),
+        around=Surroundings(
+            names.get(sighting.around.scope, sighting.around.scope),
+            frozenset(names.get(word, word) for word in sighting.around.company),
+        ),
     )

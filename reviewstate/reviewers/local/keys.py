@@ -45,7 +45,7 @@ class ToolKeys:
         parts: list[object] = [self.job.project, reviewer.command, reviewer.format, self._programs]
         parts += [reviewer.version, reviewer.reports, self._outer_settings]
         if reviewer.scope == "project":
-            parts += [tree.digest, self._installed]
+            parts += [tree.digest, self._installed, [each.command for each in reviewer.built_by]]
         else:
             parts += [tree.digests(self.settings(tree, self.files))]
         if reviewer.scope != "project" or reviewer.is_given_files:

@@ -1,6 +1,7 @@
 """Writing a tree out for a tool, and keeping the tool to that copy of the project's code."""
 
 import contextlib
+import glob
 import os
 import shutil
 import stat
@@ -17,6 +18,9 @@ _MOST_NEIGHBOURS = 1000
 _LARGEST_COPY = 16 * limits.MIB
 # In node_modules: what tools write, as opposed to what a package manager does.
 _TOOL_CACHES = (".cache", ".tmp", ".vite", ".vite-temp")
+_PACKAGE_STORES = (".pnpm", ".store", ".bun", ".deno")
+# In 1990, since a ZIP file can hold no time before 1980.
+_LONG_AGO = 631_152_000
 
 _SEARCH_PATHS = ("PYTHONPATH", "MYPYPATH", "NODE_PATH")
 PYTHON_STARTUP = os.path.join(os.path.dirname(os.path.abspath(__file__)), "python_startup")
@@ -66,6 +70,14 @@ def _link_surroundings(root: str, top: str) -> None:
                 if name not in (os.path.basename(inner), ".git"):
                     os.symlink(os.path.join(outer, name), os.path.join(top + outer, name))
         inner = outer
+
+
+def _is_written_by_tools(path: str) -> bool:
+    """Tell whether a directory in node_modules is no package, so that a link to it is unsafe."""
+    name = os.path.basename(path)
+    if not name.startswith(".") or name in _PACKAGE_STORES or not os.path.isdir(path):
+        return False
+    return dependencies.files_if_small(path) is not None
 
 
 class _Mirror:
@@ -145,13 +157,16 @@ class _Mirror:
 
     def _add_file(self, path: str, entry: os.DirEntry[str]) -> None:
         found = entry.stat()
-        if found.st_size > _LARGEST_COPY and path not in self.names:
+        may_be_built = self.depth == Depth.BUILD and path not in self.tree.versions
+        if found.st_size > _LARGEST_COPY and path not in self.names and not may_be_built:
             self._link(path, entry.path)
         elif not path.endswith((".tsbuildinfo", ".eslintcache")):
             # Not its times: a tool with a cache must see that the file may have changed.
             target = shutil.copyfile(entry.path, self._target(path))
             if found.st_mode & stat.S_IXUSR:
                 os.chmod(target, 0o755)
+            if may_be_built:  # so that make takes it to be out of date
+                os.utime(target, (_LONG_AGO, _LONG_AGO))
 
     def _add_packages(self, directory: str, source: str, checkout: str) -> None:
         """Link each package by itself, since some are links back into their `checkout`."""
@@ -159,7 +174,12 @@ class _Mirror:
             path, package = f"{directory}/{name}", f"{source}/{name}"
             if name == ".bin" or (name.startswith("@") and os.path.isdir(package)):
                 self._add_packages(path, package, checkout)
-            elif name not in _TOOL_CACHES:
+            elif name in _TOOL_CACHES or name.endswith(".tsbuildinfo"):
+                continue
+            elif _is_written_by_tools(package):
+                states = shutil.ignore_patterns("*.tsbuildinfo")
+                shutil.copytree(package, self._target(path), symlinks=True, ignore=states)
+            else:
                 self._link(path, self._redirected(package, checkout))
 
     def _add_git(self) -> None:
@@ -168,8 +188,11 @@ class _Mirror:
         os.mkdir(own)
         with open(f"{own}/commondir", "wb") as file:
             file.write(os.fsencode(paths.common_git_directory(self.tree.root)))
-        for name in ("HEAD", "index"):
-            shutil.copyfile(f"{paths.git_directory(self.tree.root)}/{name}", f"{own}/{name}")
+        source = paths.git_directory(self.tree.root)
+        if os.path.isdir(f"{source}/reftable"):  # HEAD is in there
+            shutil.copytree(f"{source}/reftable", f"{own}/reftable")
+        for name in ("HEAD", *glob.glob("sharedindex.*", root_dir=source), "index"):
+            shutil.copyfile(f"{source}/{name}", f"{own}/{name}")
 
     def _redirected(self, source: str, checkout: str) -> str:
         """Where a path leads; but if that is to the checkout's own code, then to the copy."""

@@ -116,7 +116,7 @@ class LocalReview:
                 f"the changed files counts: {one_line(redact(describe(error)), 300)}"
             )
             return [each for each in findings if clean(each.file) in changed], warning
-        new = new_findings(before.findings, findings, self.job.changes)
+        new = new_findings([*before.findings, *before.accepted], findings, self.job.changes)
         if len(findings) - len(new) == len(before.findings):  # it has fixed nothing
             return new, ""
         # An error that the change has fixed was hiding these, and they may well be old.
@@ -139,7 +139,8 @@ class LocalReview:
         stored = self.cache.recall_scan(key) if self.job.use_cache else None
         if stored:
             findings = from_stored(stored["findings"])
-            return Scan(findings, stored["covered"], stored["halted"])
+            accepted = tuple(from_stored(stored["accepted"]))
+            return Scan(findings, stored["covered"], stored["halted"], accepted=accepted)
         scan = Tool(self.reviewer, tree, self.files).scan(self.deadline, (), self.job.level)
         self.cache.remember_scan(key, scan.to_json(), self.reviewer, self.job)
         return scan

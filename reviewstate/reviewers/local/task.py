@@ -28,7 +28,7 @@ from reviewstate.util.strings import clean
 
 # Projects in these are seldom meant to build, so they are checked only when they change.
 _FIXTURE_OR_VENDORED = re.compile(
-    r"(^|/)(_*fixtures_*|testdata|templates?|examples?|vendor|third_party|node_modules)(/|$)"
+    r"(^|/)(_*fixtures_*|testdata|templates?|_*examples?|vendor|third_party|node_modules)(/|$)"
 )
 
 _FILES_PER_RUN = 500
@@ -156,6 +156,24 @@ class TaskRun:
             for each in locate(findings, self.top, self.cwd)
         ]
 
+    def own_findings(self, plan: Plan, report: Report) -> list[Finding]:
+        """Locate a run's findings, less those that the project's own run would not come to."""
+        findings = [
+            each
+            for each in self.located(report.findings)
+            if not (each.file and plan.skips(self._from_here(each.file)))
+        ]
+        preset = self.reviewer.preset
+        if preset is None or not preset.fixer:
+            return findings
+        return [self._with_fix(each, preset.fixer) for each in findings]
+
+    def _with_fix(self, finding: Finding, fixer: str) -> Finding:
+        """Add the command that formats a finding's file."""
+        command = f"{fixer} {shlex.quote(self._from_here(finding.file))}"
+        where = f" in {self.task.directory}" if self.task.directory else ""
+        return finding._replace(message=f"{finding.message} Run `{command}`{where}.")
+
     def run_whole(self, extend: Callable[[dict[str, str]], dict[str, str]]) -> Completed:
         """Run the command as it is given, with an environment that `extend` has added to."""
         return self._run(self.task.plans[0].command, [], merged=True, extend=extend)
@@ -170,6 +188,7 @@ class TaskRun:
             checked = {clean(relative_path(path, self.top, self.cwd)) for path in likely}
             found = [path for path in files if clean(path) in checked]
         found = [path for path in found if plan.checks(self._from_here(path))]
+        found = [path for path in found if not plan.skips(self._from_here(path))]
         covered = {path for path in found if not self._is_muted(path, report.muted)}
         if self.reviewer.is_given_files:
             return covered
@@ -188,16 +207,21 @@ class TaskRun:
         if not self.reviewer.is_given_files:
             report = self._read(plan.command, [])
             return report._replace(checked=self._checked(report, []))
-        names = [self._from_here(path) for path in self.task.files]
+        prefix = self.reviewer.preset.path_prefix if self.reviewer.preset else ""
+        names = [
+            prefix + path for path in map(self._from_here, self.task.files) if not plan.skips(path)
+        ]
         findings: list[Finding] = []
+        accepted: tuple[Finding, ...] = ()
         checked: list[str] = []
         for start in range(0, len(names), _FILES_PER_RUN):
             batch = names[start : start + _FILES_PER_RUN]
             report = self._read(plan.command, batch)
             findings += report.findings
+            accepted += report.accepted
             listed = self._checked(report, batch)
             checked += batch if listed is None else listed
-        return Report(findings, checked)
+        return Report(findings, checked, accepted=accepted)
 
     def _checked(self, report: Report, batch: list[str]) -> list[str] | None:
         preset = self.reviewer.preset
@@ -212,7 +236,12 @@ class TaskRun:
         return names + [name for name in batch if clean(name) != name]
 
     def _read(self, command: list[str], names: list[str]) -> Report:
-        return self.format.read(self._run(command, names, self.format.MERGED))
+        result = self._run(command, names, self.format.MERGED)
+        report = f"{self.values.get('scratch')}/report"
+        if "{scratch}/report" in command and os.path.exists(report):
+            result = result._replace(stdout=files.read_bytes(report))
+            os.unlink(report)
+        return self.format.read(result)
 
     def _run(
         self,

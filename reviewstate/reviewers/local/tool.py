@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 from reviewstate.config import paths
 from reviewstate.findings.finding import Finding, to_stored
+from reviewstate.findings.sarif import TOOL_ERROR
 from reviewstate.reviewers import dependencies
 from reviewstate.reviewers.command import JOB_FILES, write_job_files
+from reviewstate.reviewers.formats import Report, finding_at
 from reviewstate.reviewers.local.mirror import Depth, mirrored
 from reviewstate.reviewers.local.task import Task, TaskRun, cache_directory, program_for, tasks_for
+from reviewstate.reviewers.presets.plans import Plan
 from reviewstate.reviewers.spec import Reviewer
 from reviewstate.reviewers.tree import Tree
 from reviewstate.reviewers.verdict import brief, new_job_id
@@ -36,10 +39,13 @@ class Scan(NamedTuple):
     halted: list[str]
     # The first of those errors, for the person.
     halted_at: str = ""
+    # What the project's own list of old findings kept the tool from reporting.
+    accepted: tuple[Finding, ...] = ()
 
     def to_json(self) -> Object:
         """Return the scan as the cache stores it."""
-        return self._asdict() | {"findings": to_stored(self.findings)}
+        findings = {"findings": to_stored(self.findings), "accepted": to_stored(self.accepted)}
+        return self._asdict() | findings
 
 
 class Tool:
@@ -64,16 +70,19 @@ class Tool:
         covered: set[str] = set()
         halted = []
         errors = []
+        accepted = []
         with (
             self.directory() as top,
             self._placeholders(top, changes, level) as values,
             watched(self.reviewer, self.tree.root, top),
         ):
+            build_copy(self.reviewer, self.tree, top, deadline)
             for task in self.tasks:
                 running = TaskRun(self.reviewer, self.tree, task, values, deadline)
-                plan, report = running.first_that_works()
+                plan, report = self._run_task(running)
+                accepted += running.located(list(report.accepted))
                 # A file of two sub-projects is reported by both.
-                findings |= Counter(running.located(report.findings))
+                findings |= Counter(running.own_findings(plan, report))
                 if report.halted_by:
                     halted.append(task.directory)
                     errors += running.located([report.halted_by])
@@ -82,7 +91,18 @@ class Tool:
         self._let_the_clock_tick()
         checked = sorted(covered.intersection(self.files))
         halted_at = _in_words(errors[0]) if errors else ""
-        return Scan(list(findings.elements()), checked, halted, halted_at)
+        return Scan(list(findings.elements()), checked, halted, halted_at, tuple(accepted))
+
+    def _run_task(self, running: TaskRun) -> tuple[Plan, Report]:
+        """Run one task. An error where nothing has changed does not cost the others' results."""
+        try:
+            return running.first_that_works()
+        except ToolError as error:
+            if running.task.files or not any(task.files for task in self.tasks):
+                raise
+            message = f"in {running.task.directory or 'the top directory'}, {error}"
+            failure = finding_at("", None, TOOL_ERROR, message)
+            return running.task.plans[0], Report([failure], halted_by=failure)
 
     def _can_run(self, task: Task) -> bool:
         """Whether the tool is installed for a task. Where files have changed, it must be."""
@@ -107,10 +127,13 @@ class Tool:
             return None
         if any(plan.writes for task in self.tasks for plan in task.plans):
             return Depth.BUILD
-        if is_writer(reviewer, tree.root) or self._borrows_packages():
-            return Depth.SOURCES
-        if not tree.replaced:
+        writes = any(is_writer(each, tree.root) for each in (reviewer, *reviewer.built_by))
+        if not (writes or tree.replaced or self._borrows_packages()):
             return None
+        if reviewer.builds or reviewer.built_by:
+            return Depth.BUILD
+        if writes or self._borrows_packages():
+            return Depth.SOURCES
         if reviewer.scope == "file" and reviewer.is_given_files:
             return Depth.FILES
         return Depth.SOURCES
@@ -149,6 +172,17 @@ class Tool:
         newest = int(max(map(os.path.getmtime, on_disk), default=0))
         if newest == int(time.time()):
             time.sleep(max(0, newest + 1.02 - time.time()))
+
+
+def build_copy(reviewer: Reviewer, tree: Tree, top: str, deadline: float) -> None:
+    """Run the builds that a reviewer needs, if `top` is a copy. The workspace is built already."""
+    if top == tree.root:
+        return
+    for build in reviewer.built_by:
+        (task,) = tasks_for(build, tree, [])
+        done = TaskRun(build, tree, task, {"cwd": top}, deadline).run_whole(dict)
+        if done.code:
+            raise ToolError(f"{build.name} failed in a copy of the project ({done.complaint})")
 
 
 def _in_words(error: Finding) -> str:

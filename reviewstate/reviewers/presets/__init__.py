@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from reviewstate.config.settings import Scope
-from reviewstate.reviewers.presets import plans
+from reviewstate.reviewers.presets import compiled, javascript, plans, python
 from reviewstate.reviewers.presets.plans import Plan, SubProject
 
 # What may be the settings of some tool.
@@ -30,7 +30,8 @@ class Preset(NamedTuple):
     """How to run one tool."""
 
     # With `{files}` it is given the changed files; without, it checks each sub-project whole.
-    # `{cache}` is a directory of its own, outside the project.
+    # `{cache}` is a directory of its own, outside the project. `{scratch}/report` is read in
+    # place of what it prints.
     command: str
     # The module of `formats/` that reads its output.
     format: str
@@ -63,6 +64,15 @@ class Preset(NamedTuple):
     coarse_times: bool = False
     # Its cache replays findings with the paths that they had, so no two copies can share one.
     caches_paths: bool = False
+    # For a formatter: the command that mends a file.
+    fixer: str = ""
+    # A regular expression for what a project that uses it has in its scripts or its settings.
+    # Its other settings are then no sign, since they serve a linter too.
+    sign: str = ""
+    # The oldest version that has the options of `command`.
+    needs: str = ""
+    # Put before each file's name, for a tool whose patterns expect that.
+    path_prefix: str = ""
     # Fits the command to one sub-project. If a plan halts, the next is tried.
     plan: Callable[[SubProject, list[str]], list[Plan]] = plans.as_given
 
@@ -97,6 +107,7 @@ PRESETS = {
         standard=True,
         syntax_rules="invalid-syntax E902 E999 unnamed",
         lister="ruff check --show-files --no-cache --force-exclude -- {files}",
+        plan=python.ruff,
     ),
     "mypy": Preset(
         command="mypy --cache-dir={cache} --no-pretty --no-color-output --no-error-summary "
@@ -107,7 +118,7 @@ PRESETS = {
         sections=(("pyproject.toml", "[tool.mypy"), ("setup.cfg", "[mypy")),
         manifests=_PYTHON_MANIFESTS,
         coarse_times=True,
-        plan=plans.mypy,
+        plan=python.mypy,
     ),
     "pyright": Preset(
         command="pyright --outputjson",
@@ -116,7 +127,7 @@ PRESETS = {
         settings="pyrightconfig.json",
         sections=(("pyproject.toml", "[tool.pyright"),),
         manifests=_PYTHON_MANIFESTS,
-        plan=plans.pyright,
+        plan=python.pyright,
     ),
     "bandit": Preset(
         command="bandit -q -f json -- {files}",
@@ -127,10 +138,11 @@ PRESETS = {
         sections=(("pyproject.toml", "[tool.bandit"),),
         manifests=_PYTHON_MANIFESTS,
         runs_project_code=False,
-        plan=plans.bandit,
+        path_prefix="./",
+        plan=python.bandit,
     ),
     "eslint": Preset(
-        command="eslint --format json -- {files}",
+        command="eslint --format json --output-file {scratch}/report -- {files}",
         format="eslint",
         files=f"{_SCRIPTS} {_COMPONENTS}",
         settings="eslint.config.js eslint.config.mjs eslint.config.cjs eslint.config.ts "
@@ -138,7 +150,7 @@ PRESETS = {
         ".eslintrc.json .eslintrc.yml .eslintrc.yaml .eslintignore",
         sections=(("package.json", '"eslintConfig"'),),
         needs_settings=True,
-        plan=plans.eslint,
+        plan=javascript.eslint,
     ),
     "biome": Preset(
         command="biome lint --reporter=sarif --max-diagnostics=none --no-errors-on-unmatched "
@@ -149,6 +161,7 @@ PRESETS = {
         manifests="package.json",
         runs_project_code=False,
         syntax_rules="parse",
+        needs="2.4",
         # It names its files only in a run, so it is given one cheap rule.
         lister="biome lint --verbose --only=suspicious/noWith --colors=off -- {files}",
     ),
@@ -159,8 +172,9 @@ PRESETS = {
         settings=".oxlintrc.json .oxlintrc.jsonc oxlint.config.ts",
         manifests="package.json",
         syntax_rules="OXL0001",
+        needs="1.99",
         lister="oxlint --debug=files -- {files}",
-        plan=plans.oxlint,
+        plan=javascript.oxlint,
     ),
     "tsc": Preset(
         command="tsc --pretty false --listFiles",
@@ -169,18 +183,18 @@ PRESETS = {
         settings="tsconfig.json",
         needs_settings=True,
         preferred="vue-tsc",
-        plan=plans.tsc,
+        plan=javascript.tsc,
     ),
     "shellcheck": Preset(
-        command="shellcheck --format=json1 -- {files}",
+        command="shellcheck --format=json1 --external-sources --source-path=SCRIPTDIR -- {files}",
         format="shellcheck",
         files="*.sh *.bash *.bats",
-        scope="file",
         settings=".shellcheckrc shellcheckrc",
         runs_project_code=False,
         standard=True,
         syntax_rules="SC1070 SC1071 SC1072 SC1073 SC1088 SC1089",
         shebang="sh bash dash ksh",
+        plan=plans.shellcheck,
     ),
     "go-vet": Preset(
         command="go vet -json ./...",
@@ -208,7 +222,8 @@ PRESETS = {
         lister=_GO_FILES,
         environment=(("GOLANGCI_LINT_CACHE", "{cache}"),),
         caches_paths=True,
-        plan=plans.golangci,
+        needs="2.1",
+        plan=compiled.golangci,
     ),
     "clippy": Preset(
         # A denied lint would keep the crates that depend on this one from being checked.
@@ -219,7 +234,64 @@ PRESETS = {
         settings="Cargo.toml",
         needs_settings=True,
         standard=True,
-        plan=plans.clippy,
+        plan=compiled.clippy,
+    ),
+    "ruff-format": Preset(
+        command="ruff format --diff --no-cache --force-exclude -- {files}",
+        format="unformatted",
+        files=_PYTHON,
+        scope="file",
+        settings="ruff.toml .ruff.toml",
+        sections=(("pyproject.toml", "[tool.ruff"),),
+        manifests=_PYTHON_MANIFESTS,
+        runs_project_code=False,
+        fixer="ruff format",
+        sign=r"ruff[ .-]format",
+        plan=python.ruff,
+    ),
+    "black": Preset(
+        command="black --check --diff --quiet -- {files}",
+        format="unformatted",
+        files=_PYTHON,
+        scope="file",
+        sections=(("pyproject.toml", "[tool.black"),),
+        manifests=_PYTHON_MANIFESTS,
+        runs_project_code=False,
+        fixer="black",
+        sign=r"\[tool\.black|id: black\b|\bblack (--check|\.)",
+        plan=python.black,
+    ),
+    "prettier": Preset(
+        command="prettier --list-different --ignore-unknown -- {files}",
+        format="unformatted",
+        files=f"{_SCRIPTS} {_COMPONENTS} *.css *.scss",
+        scope="file",
+        settings=".prettierrc .prettierrc.json .prettierrc.yml .prettierrc.yaml .prettierrc.toml "
+        ".prettierrc.js .prettierrc.cjs .prettierrc.mjs prettier.config.js prettier.config.cjs "
+        "prettier.config.mjs .prettierignore .editorconfig",
+        fixer="npx prettier --write",
+        sign=r'"prettier"\s*:|\bprettier [-.]',
+        plan=javascript.prettier,
+    ),
+    "gofmt": Preset(
+        command="gofmt -l {files}",
+        format="unformatted",
+        files="*.go",
+        scope="file",
+        runs_project_code=False,
+        standard=True,
+        fixer="gofmt -w",
+        plan=compiled.gofmt,
+    ),
+    "rustfmt": Preset(
+        command="cargo fmt --all --check -- --files-with-diff",
+        format="unformatted",
+        files="*.rs rustfmt.toml .rustfmt.toml",
+        settings="Cargo.toml",
+        needs_settings=True,
+        standard=True,
+        fixer="cargo fmt --",
+        plan=compiled.rustfmt,
     ),
 }
 

@@ -13,7 +13,7 @@ from reviewstate.reviewers.formats import text_of
 from reviewstate.reviewers.formats.exit_code import end_of
 from reviewstate.reviewers.local.mirror import Depth, mirrored
 from reviewstate.reviewers.local.task import TaskRun, cache_directory
-from reviewstate.reviewers.local.tool import Tool, watched
+from reviewstate.reviewers.local.tool import Tool, build_copy, watched
 from reviewstate.reviewers.spec import Reviewer
 from reviewstate.reviewers.tests import isolation
 from reviewstate.reviewers.tests.command_line import launcher
@@ -75,6 +75,7 @@ def _execute(
 ) -> SuiteRun:
     """`changed` are the paths at which a copy of another version differs from the workspace."""
     in_copy = changed is not None
+    build_copy(reviewer, tree, top, deadline)
     deadline = min(deadline, time.monotonic() + reviewer.seconds)
     (task,) = Tool(reviewer, tree, []).tasks
     running = TaskRun(reviewer, tree, task, {"cwd": top}, deadline)

@@ -180,6 +180,10 @@ class Project:
             place = Path(directory, ".venv/bin")
             self.box.write(place.parent / "pyvenv.cfg", "")
         self.box.write(place / real.name, f'#!/bin/sh\nexec "{real}" "$@"\n').chmod(0o755)
+        package = {"tsc": "typescript"}.get(real.name, real.name)
+        manifest = real.parent.parent / package / "package.json"
+        if manifest.exists():
+            self.box.write(place.parent / package / "package.json", manifest.read_text())
         # The copy on PATH must not be the one that runs.
         self.box.write(self.box.bin / real.name, "#!/bin/sh\nexit 99\n").chmod(0o755)
 

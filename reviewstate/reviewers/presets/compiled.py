@@ -43,7 +43,8 @@ def clippy(project: SubProject, command: list[str]) -> list[Plan]:
 
     # Cargo goes by times, and so misses a file that was moved in. Other arguments make it look.
     command = [*command, f"--cfg=moved_{_last_move(project)}"]
-    if project.has("Cargo.lock"):
+    # An ignored lock file is not kept in step with the manifest, so cargo must be free to mend it.
+    if "Cargo.lock" in project.paths():
         return [Plan([*command[:2], "--locked", *command[2:]], checks)]
     return [Plan(command, checks, writes=True)]
 

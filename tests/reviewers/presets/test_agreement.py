@@ -165,6 +165,15 @@ def test_clippy_does_not_cover_a_feature_that_is_off(project, case, is_inner):
     project.does_not_cover({"src/extra.rs": heading + case.text(case.bad)})
 
 
+@cases("clippy")
+def test_clippy_keeps_old_findings_old_when_an_ignored_lock_file_is_behind(project, case):
+    project.start({case.file: case.text(case.bad), "Cargo.lock": None})
+    project.box.commit({".gitignore": ".venv\nCargo.lock\n"})
+    project.box.write("Cargo.lock", case.settings["Cargo.lock"])
+    newer = case.settings["Cargo.toml"].replace("0.1.0", "0.2.0")
+    project.passes({"Cargo.toml": newer, case.file: case.text(case.bad, case.harmless)})
+
+
 def test_a_check_that_calls_git_works_on_the_earlier_side_of_a_split_index(box):
     script = "set -e; git ls-files >/dev/null; git grep -n BUG"
     command = json.dumps(["sh", "-c", script])

@@ -94,3 +94,14 @@ def test_a_failure_names_its_command_and_keeps_the_traceback_among_many(box):
     said = box.run("check", code=1).stdout
     assert "suite.py` exited with 1" in said
     assert "the cause" in said
+
+
+def test_the_path_in_an_installed_launcher_does_not_make_old_failures_block(box):
+    box.commit({".gitignore": ".venv\n", "app.py": "BROKEN\n"})
+    box.write(".venv/pyvenv.cfg", "")
+    box.write(".venv/bin/suite", f"#!/bin/sh\n# {box.repo}/.venv\n! grep BROKEN app.py\n").chmod(
+        0o755
+    )
+    box.run("gate", "on", "--run", ".venv/bin/suite")
+    box.write("other.py", "x = 1\n")
+    assert "just as it did before" in box.run("check", code=74).stderr

@@ -39,7 +39,7 @@ class _Sighting(NamedTuple):
     message: str
     # The words of the flagged code, which a formatter leaves as they are.
     words: tuple[str, ...]
-    # Filled in only where it is needed: for a finding that may have moved.
+    # Known only in the changed files.
     around: Surroundings = Surroundings()
 
 
@@ -58,19 +58,19 @@ def new_findings(
     # A tool cannot print a name that is not UTF-8, so all are cleaned.
     edits = {clean(path): found for path, found in renames.edits.items()}
     new_path = {clean(old): clean(new) for old, new in renames.new_path.items()}
-    old = [_carried(finding, new_path, edits) for finding in before]
-    new = [_as_found(finding, edits) for finding in after]
+    old_lines = {clean(each.path): lines_of(each.old) for each in changes if each.old}
+    new_lines = {clean(each.path): lines_of(each.new) for each in changes if each.new}
+    removed = {path: _removed_lines(own) for path, own in edits.items()}
+    written = {path: _written_lines(own) for path, own in edits.items()}
+    old = [_placed(_carried(each, new_path, edits), old_lines, removed) for each in before]
+    new = [_placed(_as_found(each, edits), new_lines, written) for each in after]
     twins = [s for s in new if is_displaced(s.lines.start, s.words, edits.get(s.file, []))]
     new = [sighting for sighting in new if sighting not in twins]
 
-    old, new = _cancel(old, new, _Round(lambda s: (s.file, s.lines.start, s.message, s.words)))
+    old, new = _cancel(old, new, _UNCHANGED)
     if old and new:
-        old_lines = {clean(each.path): lines_of(each.old) for each in changes if each.old}
-        new_lines = {clean(each.path): lines_of(each.new) for each in changes if each.new}
-        removed = {path: _removed_lines(own) for path, own in edits.items()}
-        written = {path: _written_lines(own) for path, own in edits.items()}
-        old = [_in_old_words(_placed(each, old_lines, removed), renames) for each in old]
-        new = [_in_old_words(_placed(each, new_lines, written), renames) for each in new]
+        old = [_in_old_words(sighting, renames) for sighting in old]
+        new = [_in_old_words(sighting, renames) for sighting in new]
         for each in _ROUNDS:
             old, new = _cancel(old, new, each)
     return [sighting.finding for sighting in (*twins, *new)]
@@ -137,8 +137,12 @@ def _type_has_changed(old: _Sighting, new: _Sighting) -> bool:
     return not new.touched and (one <= other or other <= one)
 
 
+_UNCHANGED = _Round(lambda s: (s.file, s.lines.start, s.message, s.words, s.around.scope))
 # From the surest likeness to the weakest, so that of two copies the new one is left over.
 _ROUNDS = (
+    # A diff may pair like lines of two functions, so each function's own come first.
+    _Round(lambda s: (s.file, s.message, s.words, s.around.scope), _overlap),
+    _Round(lambda s: (s.file, s.message, s.words, s.around.scope), _moved),
     _Round(lambda s: (s.file, s.message, s.words), _overlap),
     _Round(lambda s: (s.file, s.message, s.words), _moved),
     _Round(lambda s: (s.message, s.words), _moved),

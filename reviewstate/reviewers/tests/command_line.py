@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Sequence
 
+from reviewstate.reviewers.dependencies import is_environment
 from reviewstate.reviewers.presets.plans import json_with_comments
 from reviewstate.reviewers.tree import Tree
 from reviewstate.util.jsontext import as_object, as_text
@@ -24,7 +25,13 @@ def scripts_of(command: Sequence[str], tree: Tree) -> list[str]:
     """List the project's files that a command runs. Those that it only reads are left out."""
     words = _SCRIPT.findall(" ".join(command))
     inner = (os.path.normpath(word) for word in words if not os.path.isabs(word))
-    return [path for path in inner if tree.is_file(path)]
+    return [path for path in inner if tree.is_file(path) and not _is_installed(path, tree)]
+
+
+def _is_installed(path: str, tree: Tree) -> bool:
+    """A package's launcher, such as `.venv/bin/pytest`, is no script of the project's."""
+    environment = os.path.join(tree.root, os.path.dirname(os.path.dirname(path)))
+    return "node_modules/" in path or is_environment(environment)
 
 
 def spelled_out(command: Sequence[str], tree: Tree) -> str:

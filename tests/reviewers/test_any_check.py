@@ -198,7 +198,8 @@ def test_a_finding_is_read_after_a_progress_bar_or_any_space(line):
 
 
 def test_a_failure_is_the_same_in_the_workspace_and_in_a_copy(gated):
-    define(gated, "import os; exit('at (' + os.getcwd() + '/app.py)')", "exit-code", "must_pass = true")
+    script = "import os; exit('at (' + os.getcwd() + '/app.py)')"
+    define(gated, script, "exit-code", "must_pass = true")
     gated.write("app.py", "x = 1\n")
     gated.git("add", "app.py")
     gated.write("unstaged.py", "x = 1\n")

@@ -99,7 +99,10 @@ def bandit(project: SubProject, command: list[str]) -> list[Plan]:
             options += ["-c", name]
     if tool_table(project.text("pyproject.toml"), "bandit"):
         options += ["-c", "pyproject.toml"]
-    return [Plan([command[0], *options, *command[1:]])]
+    # Whether Bandit heeds a plain directory here depends on how the project spells its target.
+    listed = str(ini_sections(project.text(".bandit")).get("bandit", {}).get("exclude", ""))
+    excluded = listed.replace(",", " ").split()
+    return [Plan([command[0], *options, *command[1:]], skips=lambda path: is_under(path, excluded))]
 
 
 def _interpreter(project: SubProject, option: str) -> list[str]:

@@ -161,6 +161,11 @@ def cases(*names, quick=("ruff",)):
     return pytest.mark.parametrize("case", chosen)
 
 
+def gave_up(result):
+    """Tell whether `check` failed because an old error kept the tool from a changed file."""
+    return result["reason"] == "reviewer-error" and "gave up" in result["said"]
+
+
 class Project:
     def __init__(self, box, case):
         self.box = box

@@ -1,6 +1,6 @@
 """What holds for every preset, tried with the real tool. No check may change a file."""
 
-from real_tools import CASES, cases, project
+from real_tools import CASES, cases, gave_up, project
 
 __all__ = ["project"]
 
@@ -69,9 +69,9 @@ def test_an_old_syntax_error_elsewhere_neither_blocks_nor_hides_a_finding(projec
     broken = f"old/broken.{case.file.split('.')[1]}"
     project.start({broken: case.text(case.unparsable)})
     result = project.check({case.file: case.text(case.harmless)})
-    assert result["reason"] in ("passed", "not-covered"), result
+    assert result["reason"] == "passed" or gave_up(result), result
     result = project.check({case.file: case.text(case.bad)})
-    assert result["reason"] in ("findings", "not-covered"), result
+    assert result["reason"] == "findings" or gave_up(result), result
     assert broken not in [finding["file"] for finding in result["findings"]]
 
 

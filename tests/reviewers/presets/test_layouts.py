@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from real_tools import CASES, GOLANGCI, cases, crate, project
+from real_tools import CASES, GOLANGCI, cases, crate, gave_up, project
 
 __all__ = ["project"]
 
@@ -83,7 +83,7 @@ TS_STOPPERS = {
 def test_tsc_passes_nothing_while_it_checks_no_types(project, stopper):
     project.start(TS_STOPPERS[stopper])
     result = project.check({"app.ts": TS_BAD})
-    assert result["reason"] in ("findings", "not-covered"), result
+    assert result["reason"] in ("findings", "not-covered") or gave_up(result), result
 
 
 PY_USER = "from shop.lib import one\n"
@@ -150,7 +150,7 @@ def test_go_code_that_no_longer_compiles_blocks(project):
 def test_go_passes_nothing_behind_an_old_compile_error(project, case):
     project.start({**GO_PACKAGES, "lib/old.go": "package lib\n\nfunc Old() int {}\n"})
     result = project.check({"user/a.go": "package user\n" + case.bad})
-    assert result["reason"] in ("findings", "not-covered"), result
+    assert result["reason"] == "findings" or gave_up(result), result
 
 
 @cases("go-vet", "golangci-lint")
@@ -214,7 +214,7 @@ def test_a_cargo_workspace(project, case, locked):
 
 @cases("tsc", "tsc5")
 def test_tsc_does_not_cover_what_it_only_parses(project):
-    project.start({"tsconfig.json": tsconfig({"allowJs": True})})
+    project.start({"tsconfig.json": tsconfig({"allowJs": True}), "b.ts": "// @ts-nocheck\n"})
     project.does_not_cover({"a.js": "nope();\n", "b.ts": "// @ts-nocheck\nnope();\n"})
     assert project.blocks_in({"tsconfig.json": tsconfig({"checkJs": True})}) == ["a.js"]
     project.passes({"a.js": "1;\n"}, uncovered=["b.ts"])
@@ -287,7 +287,7 @@ def test_a_long_path_is_covered(project, case):
 def test_no_old_error_hides_a_finding_in_its_file(project, case, old):
     project.start({case.file: case.text(old)})
     result = project.check({case.file: case.text(old, case.bad)})
-    assert result["reason"] in ("findings", "not-covered"), result
+    assert result["reason"] == "findings" or gave_up(result), result
 
 
 @cases("clippy")
@@ -315,5 +315,5 @@ def test_the_error_that_halts_a_tool_is_named_and_not_an_earlier_finding(project
 def test_clippy_passes_nothing_behind_an_old_compile_error(project, case):
     old = 'pub fn old() -> u8 { "" }\n'
     project.start({case.file: case.text(old)})
-    project.does_not_cover({case.file: case.text(old, case.bad)})
+    assert gave_up(project.check({case.file: case.text(old, case.bad)}))
     assert project.blocks({case.file: case.text(old, "pub fn new() { nope() }\n")})

@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from reviewstate.admin.doctor_store import Diagnosis, Status, check_store, fixable, ok
+from reviewstate.admin.doctor_store import Diagnosis, Status, check_store, ok
 from reviewstate.admin.install import install
 from reviewstate.admin.prune import Prune
 from reviewstate.config import paths
@@ -128,7 +128,8 @@ def _check_host(host: Host, database: str, config: Config) -> Diagnosis | None:
     def reinstall() -> None:
         install(database, config.path, names=[host.name], reviewers=[], dry_run=False)
 
-    return fixable(check, problem, reinstall)
+    remedy = f"Run `reviewstate install --host {host.name}`, or `reviewstate doctor --fix`."
+    return Diagnosis(check, "fault", problem, remedy, reinstall)
 
 
 def _why_not_runnable(connection: Connection) -> str | None:

@@ -11,12 +11,13 @@ from reviewstate.cli.options import (
     Body,
     Invocation,
     Json,
+    Limit,
     Sender,
     SessionArgument,
     SessionOption,
     declared,
 )
-from reviewstate.cli.output import ExitCode, show
+from reviewstate.cli.output import ExitCode, listing, row_limit, show
 from reviewstate.mail import mailbox, send
 from reviewstate.util import limits
 from reviewstate.util.errors import InputError
@@ -38,7 +39,7 @@ def ask(
     timeout: Annotated[str, typer.Option(metavar="D", help="How long to wait.")] = "10m",
     as_json: Json = False,
 ) -> None:
-    """Ask a running session, wait, and print its answer. Exits 1 without one."""
+    """Ask a running session or `user`, wait, and print the answer. Exits 1 without one."""
     if len(set(to)) > 1:
         raise InputError("ask takes one --to; send several a request instead")
     body = text_argument(body, limits.MAIL_BODY)
@@ -48,6 +49,20 @@ def ask(
         show(answer, as_json, answer.body)
     if answer.status != "done":
         raise ExitCode(1)
+
+
+@app.command("list")
+def list_mail(
+    ctx: Invocation,
+    id: SessionArgument = None,
+    session: SessionOption = None,
+    limit: Limit = None,
+    as_json: Json = False,
+) -> None:
+    """List mail sent and received, the newest first. Nothing is marked read."""
+    page = mailbox.list_mail(ctx.obj, either_session(id, session), row_limit(limit, as_json))
+    columns = ["ts", "direction", "with", "kind", "awaits_answer", "body", "id"]
+    listing(page, as_json, columns, empty="no mail")
 
 
 @app.command("show")

@@ -144,7 +144,7 @@ def _cell(column: str, value: Any) -> str:
         return list_names(value, 3)
     if column == "fingerprint":
         return str(value)[:12]
-    if column == "at" or column.endswith("_at"):
+    if column in ("at", "ts") or column.endswith("_at"):
         return when(value)
     return str(value)
 

@@ -62,6 +62,7 @@ class Config:
         self.retention = settings.RetentionSection(**self._table("retention"))
         self.hooks = settings.HooksSection(**self._table("hooks"))
         self.mail = settings.MailSection(**self._table("mail"))
+        self.notify = settings.NotifySection(**self._table("notify"))
         self.turns = settings.TurnsSection(**self._table("turns"))
         self.checkpoints = settings.CheckpointsSection(**self._table("checkpoints"))
         self.modules = settings.ModulesSection(**self._table("modules"))

@@ -288,6 +288,19 @@ class MailSection(Section):
     wake: Flag = True
 
 
+class NotifySection(Section):
+    """`[notify]`: how the person learns that an agent needs them."""
+
+    desktop: Flag = False
+    command: Texts = ()
+    stalled_after: Duration = "20m"
+
+    @property
+    def is_on(self) -> bool:
+        """Whether there is any way to notify."""
+        return self.desktop or bool(self.command)
+
+
 class TurnsSection(Section):
     """`[turns]`: whether turns are recorded where the gate is off."""
 
@@ -339,6 +352,7 @@ _SECTIONS: dict[str, type[Section]] = {
     "retention": RetentionSection,
     "hooks": HooksSection,
     "mail": MailSection,
+    "notify": NotifySection,
     "turns": TurnsSection,
     "checkpoints": CheckpointsSection,
     "modules": ModulesSection,

@@ -9,12 +9,16 @@ from reviewstate.hosts.events import EventKind
 from reviewstate.mail.delivery import greeting, take_framed
 from reviewstate.mail.presence import close_dead, close_session
 from reviewstate.mail.runs import end_run
+from reviewstate.model.attention import Need
 from reviewstate.model.records import MESSAGE_PREFIX, Presence
 from reviewstate.store.repositories.presence import Run, is_running
 from reviewstate.store.transaction import Transaction
+from reviewstate.util import clock
 from reviewstate.util.strings import byte_length
+from reviewstate.util.times import SECOND
 
 _BELL_RINGERS_CHECKED = 20
+_ENDS_AT_ONCE = 10 * SECOND
 
 
 def on_start(call: HookCall) -> HookResponse:
@@ -28,6 +32,7 @@ def on_start(call: HookCall) -> HookResponse:
     with call.store.transaction() as tx:
         presence = call.arrive(tx)
         tx.presence.save(presence)
+        tx.holdups.clear(call.session, Need.DIED)
         address = greeting(call.session, presence.name)
         byte_budget = call.host.output_bytes - byte_length(f"{address}\n\n")
         # A compaction may follow an interrupt, whose run would then seem to have read the mail.
@@ -91,6 +96,7 @@ def on_prompt(call: HookCall) -> HookResponse:
         if by_person:
             run = run._replace(hops=0, blocks=0)
         tx.presence.save_run(call.session, run)
+        tx.holdups.clear(call.session, *Need)
         tx.presence.save(presence._replace(state="busy", turn=event.turn))
         response = _deliver(call, tx, call.host.output_bytes)
     if by_person or not busy:
@@ -199,6 +205,13 @@ def _load_and_handle_stop(call: HookCall) -> HookResponse:
     return stop.on_stop(call)
 
 
+def _load_and_handle_permission(call: HookCall) -> HookResponse:
+    """Handle a permission prompt, whose modules the most frequent events do not need."""
+    from reviewstate.hooks import holdups
+
+    return holdups.on_permission(call)
+
+
 def on_interrupt(call: HookCall) -> HookResponse:
     """End a run that the person stopped. Mail does not start it again."""
     return _end_broken_run(call, "stopped", may_wake=False)
@@ -267,6 +280,7 @@ def on_end(call: HookCall) -> HookResponse:
             if presence.state == "busy":
                 call.sent += end_run(tx, call.store.path, presence)
         call.sent += close_session(tx, call.session, "ended")
+        _forget_seen_failure(call, tx)
         if is_one_agent(call.agent):
             tx.presence.set_ended_in(call.session, call.agent.process)
         baselines = tx.turns.baselines(call.session)
@@ -276,6 +290,13 @@ def on_end(call: HookCall) -> HookResponse:
         with call.store.transaction() as tx:
             end_session(tx, call.session)
     return HookResponse()
+
+
+def _forget_seen_failure(call: HookCall, tx: Transaction) -> None:
+    """Keep an error only if it ended the session, as it does a headless run that nobody watches."""
+    for holdup in tx.holdups.of_session(call.session):
+        if call.event.left_by_person or clock.now() - holdup.since > _ENDS_AT_ONCE:
+            tx.holdups.remove(holdup)
 
 
 def _is_resumed_elsewhere(call: HookCall, presence: Presence) -> bool:
@@ -288,6 +309,7 @@ HANDLERS: dict[EventKind, Callable[[HookCall], HookResponse]] = {
     EventKind.TOOL: on_tool,
     EventKind.SUBAGENT_START: on_subagent_start,
     EventKind.SUBAGENT_END: on_subagent_end,
+    EventKind.PERMISSION: _load_and_handle_permission,
     EventKind.STOP: _load_and_handle_stop,
     EventKind.INTERRUPT: on_interrupt,
     EventKind.IDLE: on_idle,

@@ -12,7 +12,7 @@ from reviewstate.hosts.events import Event, EventKind
 from reviewstate.hosts.waker import NUDGE
 from reviewstate.mail.delivery import showing
 from reviewstate.mail.runs import MISSED_STOP
-from reviewstate.mail.wake import wake
+from reviewstate.mail.wake import notify_in_background, wake
 from reviewstate.model.records import MESSAGE_PREFIX
 from reviewstate.store import failures
 from reviewstate.store.database import Store
@@ -22,7 +22,14 @@ from reviewstate.util.strings import one_line
 Write = Callable[[HookResponse], None]
 
 # The events whose failure is only logged.
-_SILENT = (EventKind.END, EventKind.INTERRUPT, EventKind.IDLE, EventKind.FAILURE)
+_SILENT = (
+    EventKind.END,
+    EventKind.INTERRUPT,
+    EventKind.IDLE,
+    EventKind.FAILURE,
+    EventKind.PERMISSION,
+)
+_MAY_NEED_THE_PERSON = (*_SILENT, EventKind.STOP)
 
 
 def handle(host: Host, event: Event, database: str, config_path: str, write: Write) -> None:
@@ -44,6 +51,8 @@ def handle(host: Host, event: Event, database: str, config_path: str, write: Wri
                 written = True
                 write(response)
             wake(store, config, call.sent)
+        if event.kind in _MAY_NEED_THE_PERSON:
+            notify_in_background(database, config)
     except Exception as error:
         if written:
             failures.record(database, event.name, event.session, error)

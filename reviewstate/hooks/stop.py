@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from reviewstate.hooks.call import HookCall, HookResponse
+from reviewstate.hooks.holdups import note_stop
 from reviewstate.hooks.recording import attempt, recorder_for
 from reviewstate.mail.delivery import take_framed
 from reviewstate.mail.runs import end_run
@@ -38,6 +39,7 @@ def on_stop(call: HookCall) -> HookResponse:
         held_back = response.block is not None
         if not held_back:
             response = _settle_and_deliver(call, tx, run).noting(response.notice)
+        note_stop(call, tx, final_answer=None if response.block else _answer(call, tx, run))
         _save_run(call, tx, run, held_back, goes_on=response.block is not None)
         if response.block:
             tx.presence.save(presence._replace(state="busy", subagents=0))

@@ -49,6 +49,8 @@ class Host(NamedTuple):
     accumulates_answers: bool = False
     # The key in an MCP call's metadata that has the session's id.
     mcp_session_key: str = ""
+    # The ways in which its agent can wait for the person without any hook saying so.
+    unreported_waits: str = ""
 
     @property
     def events(self) -> "Events":

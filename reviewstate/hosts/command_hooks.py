@@ -7,16 +7,18 @@ from itertools import islice
 from typing import Any
 
 from reviewstate.hosts.base import Host
-from reviewstate.hosts.events import Agent, Event, EventKind
+from reviewstate.hosts.events import Agent, AskedCall, Event, EventKind
 from reviewstate.hosts.waker import NUDGE
 from reviewstate.util import process
 from reviewstate.util.errors import InputError
-from reviewstate.util.jsontext import Object, as_text
+from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
 from reviewstate.util.strings import clean, cut
 
 _ANCESTORS_TRIED = 6
 _LONGEST_LABEL = 200
 _LONGEST_PATH = 4095
+_EXITS_BY_PERSON = ("prompt_input_exit", "clear", "logout")
+_MAIN_ARGUMENTS = ("command", "file_path", "path", "url", "query", "plan")
 
 
 class CommandHooks:
@@ -34,8 +36,9 @@ class CommandHooks:
         name = as_text(payload.get("hook_event_name"))
         if name not in self._kinds:
             return None
-        # Only a subagent's events have an `agent_id`.
-        if payload.get("agent_id"):
+        kind = self._kinds[name]
+        # Only a subagent's events have an `agent_id`. Its prompts wait for the person all the same.
+        if payload.get("agent_id") and kind is not EventKind.PERMISSION:
             return None
         # Cursor runs the hooks in other hosts' settings.
         if "cursor_version" in payload:
@@ -45,7 +48,7 @@ class CommandHooks:
             raise InputError(f"the {name} event has no session_id")
         prompt = as_text(payload.get("prompt"))
         event = Event(
-            kind=self._kinds[name],
+            kind=kind,
             name=name,
             session=session,
             cwd=_path(payload.get("cwd")),
@@ -59,6 +62,8 @@ class CommandHooks:
             continued=payload.get("stop_hook_active") is True,
             background=bool(payload.get("background_tasks")),
             cleared=payload.get("source") == "clear",
+            asked=_asked_call(payload) if kind is EventKind.PERMISSION else None,
+            left_by_person=payload.get("reason") in _EXITS_BY_PERSON,
         )
         return self.refine(event, payload)
 
@@ -106,6 +111,15 @@ class CommandHooks:
     def is_shared(self, argv: list[str]) -> bool:
         """Tell whether a process with these arguments holds several sessions."""
         return False
+
+
+def _asked_call(payload: Object) -> AskedCall:
+    tool = as_text(payload.get("tool_name"))
+    arguments = as_object(payload.get("tool_input"))
+    for question in as_objects(arguments.get("questions")):
+        return AskedCall(tool, as_text(question.get("question")), is_question=True)
+    values = [*map(arguments.get, _MAIN_ARGUMENTS), *arguments.values()]
+    return AskedCall(tool, subject=next(filter(None, map(as_text, values)), ""))
 
 
 def _program_names(argv: list[str]) -> list[str]:

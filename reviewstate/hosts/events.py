@@ -15,6 +15,8 @@ class EventKind(StrEnum):
     # Only from hosts whose subagents' tool events look like the parent's.
     SUBAGENT_START = "subagent-start"
     SUBAGENT_END = "subagent-end"
+    # The host is showing the person a prompt about a tool call.
+    PERMISSION = "permission"
     STOP = "stop"
     INTERRUPT = "interrupt"
     # The agent waits for a prompt. Only from hosts that have no event for an interrupt.
@@ -22,6 +24,16 @@ class EventKind(StrEnum):
     IDLE = "idle"
     FAILURE = "failure"
     END = "end"
+
+
+class AskedCall(NamedTuple):
+    """A tool call that waits for the person."""
+
+    tool: str
+    # Its main argument, such as the command, the file or the question.
+    subject: str
+    # The tool does nothing but ask the person something.
+    is_question: bool = False
 
 
 class Event(NamedTuple):
@@ -53,6 +65,9 @@ class Event(NamedTuple):
     at: int = 0
     # The transcript may still lack some of the turn's tool calls.
     transcript_lags: bool = False
+    asked: AskedCall | None = None
+    # The session ends because the person left it, and not because a headless run is over.
+    left_by_person: bool = False
 
 
 class Agent(NamedTuple):

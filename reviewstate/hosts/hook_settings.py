@@ -25,6 +25,8 @@ _SIGNATURE = " -m reviewstate hook --host "
 _SERVER = "reviewstate"
 # The timeout of a hook that waits in the background for mail.
 WAITER_SECONDS = 7 * 24 * 3600
+# A shell script that passes its input on to its arguments as a command, and does not wait for it.
+_IN_BACKGROUND = 'e=$(cat); { printf %s "$e" | "$@"; } >/dev/null 2>&1 &'
 
 
 class Hook(NamedTuple):
@@ -37,6 +39,8 @@ class Hook(NamedTuple):
     on_bell: bool = False
     # It waits in the background, to wake the session.
     waits: bool = False
+    # It only observes, so the host gets no output and does not wait for Python.
+    observes: bool = False
 
 
 class _InstalledHook(NamedTuple):
@@ -96,6 +100,8 @@ class SettingsInstaller:
         if hook.on_bell:
             bell = shlex.quote(paths.bell_path(setup.database))
             command = f"[ -e {bell} ] || exit 0; {command}"
+        if hook.observes:
+            command = f"sh -c {shlex.quote(_IN_BACKGROUND)} sh {command}"
         return command
 
     def handler(self, hook: Hook, command: str) -> Object:

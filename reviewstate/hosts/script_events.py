@@ -12,6 +12,7 @@ _KINDS = {
     "SessionStart": EventKind.START,
     "UserPromptSubmit": EventKind.PROMPT,
     "PostToolUse": EventKind.TOOL,
+    "PermissionRequest": EventKind.PERMISSION,
     "Stop": EventKind.STOP,
     "Interrupt": EventKind.INTERRUPT,
     "StopFailure": EventKind.FAILURE,

@@ -10,6 +10,8 @@ from reviewstate.mail.presence import check_debtors
 from reviewstate.model.records import USER, Envelope
 from reviewstate.store.database import Store
 from reviewstate.store.repositories.mail import Counts
+from reviewstate.store.transaction import Transaction
+from reviewstate.util.jsontext import Object
 from reviewstate.util.paging import Page, first, one_more
 
 
@@ -18,6 +20,47 @@ class Letter(NamedTuple):
 
     envelope: Envelope
     sender_name: str
+
+
+class Listed(NamedTuple):
+    """An envelope that a mailbox sent or received."""
+
+    envelope: Envelope
+    is_sent: bool
+    # The name or else the address of the other side.
+    correspondent: str
+    awaits_answer: bool
+
+    def to_json(self) -> Object:
+        """Return the envelope as `mail list` prints it."""
+        return self.envelope.to_json() | {
+            "direction": "sent" if self.is_sent else "received",
+            "with": self.correspondent,
+            "awaits_answer": self.awaits_answer,
+        }
+
+
+def list_mail(context: Context, session: str | None, limit: int | None) -> Page[Listed]:
+    """List what a mailbox sent and received, the newest first, and mark nothing read."""
+    with context.open_store() as store:
+        name = _address(context, store, session)
+        with store.read() as tx:
+            address = tx.mail.mailbox(name)
+            page = first(tx.mail.of_session(address)[::-1], limit)
+            return Page([_listed(tx, address, each) for each in page.items], page.cut_at)
+
+
+def _listed(tx: Transaction, address: str, envelope: Envelope) -> Listed:
+    is_sent = envelope.sender == address
+    other = envelope.to if is_sent else envelope.sender
+    session = tx.sessions.find(other)
+    wants_answer = envelope.kind in ("request", "ask")
+    return Listed(
+        envelope,
+        is_sent,
+        correspondent=session.name if session and session.name else other,
+        awaits_answer=wants_answer and tx.debts.answer_id(envelope.id) is None,
+    )
 
 
 @contextlib.contextmanager

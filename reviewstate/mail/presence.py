@@ -4,12 +4,13 @@ import contextlib
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from reviewstate.model.records import Envelope
+from reviewstate.model.attention import Holdup, Need
+from reviewstate.model.records import Envelope, Presence
 from reviewstate.store.database import Store
 from reviewstate.store.repositories.presence import is_running
 from reviewstate.store.transaction import Transaction
 from reviewstate.util.errors import StoreError
-from reviewstate.util.process import pid_of
+from reviewstate.util.process import is_alive, pid_of
 
 _CLOSED_PER_TRANSACTION = 100
 
@@ -61,15 +62,24 @@ def who(store: Store) -> list[RunningSession]:
 def close_session(tx: Transaction, session_id: str, how: str) -> list[Envelope]:
     """Record that a session runs no longer, and return the replies that tell its askers."""
     tx.presence.remove(session_id)
+    tx.holdups.clear(session_id, Need.PERMISSION, Need.QUESTION)
     return tx.debts.close(session_id, f"The session {how} before it answered.")
 
 
 def close_dead(tx: Transaction, session_ids: Iterable[str]) -> list[Envelope]:
     """Close those of these sessions that died without an end event."""
     replies = []
-    for session_id in _dead(tx, session_ids):
-        replies += close_session(tx, session_id, "died")
+    for presence in _dead(tx, session_ids):
+        replies += close_session(tx, presence.id, "died")
+        if presence.state == "busy" and not is_alive(presence.process):
+            tx.holdups.add(death_of(presence))
     return replies
+
+
+def death_of(presence: Presence) -> Holdup:
+    """Make the holdup for a session whose process went while it was busy."""
+    text = "Its process went in the middle of a turn."
+    return Holdup(presence.id, Need.DIED, presence.seen_at, text, transcript=presence.transcript)
 
 
 def check_debtors(store: Store, address: str) -> None:
@@ -85,7 +95,7 @@ def try_to_close_dead(store: Store, session_ids: Iterable[str]) -> None:
     This is for commands that only read, and so must not wait for the write lock.
     """
     with store.read() as tx:
-        dead = _dead(tx, session_ids)
+        dead = [presence.id for presence in _dead(tx, session_ids)]
     if not dead:
         return
     # Imported here for start-up time: reading a mailbox seldom needs the hosts or the config.
@@ -99,10 +109,10 @@ def try_to_close_dead(store: Store, session_ids: Iterable[str]) -> None:
             wake(impatient, load_config(), replies)
 
 
-def _dead(tx: Transaction, session_ids: Iterable[str]) -> list[str]:
+def _dead(tx: Transaction, session_ids: Iterable[str]) -> list[Presence]:
     dead = []
     for session_id in session_ids:
         presence = tx.presence.get(session_id)
         if presence and not is_running(presence):
-            dead.append(presence.id)
+            dead.append(presence)
     return dead

@@ -1,11 +1,14 @@
 """Settling a run whose stop no hook recorded, so that those who wait for it get an answer."""
 
 from reviewstate.config.load import Config
+from reviewstate.model.attention import Holdup, Need
 from reviewstate.model.records import RUN_FAILED, RUN_STOPPED, Entry, Envelope, Presence
 from reviewstate.store import failures
 from reviewstate.store.database import Store
 from reviewstate.store.repositories.presence import Run
 from reviewstate.store.transaction import Transaction
+from reviewstate.util import clock, limits
+from reviewstate.util.strings import one_line
 
 # What the failure log calls a stop that went through although its hook could not record it.
 MISSED_STOP = "an unrecorded stop"
@@ -31,13 +34,24 @@ def end_run(
         if failure:
             end = "failed"
             error = failure.text
-        elif _missed_its_stop(database, presence):
+        elif missed_its_stop(database, presence.id, presence.seen_at):
             end = "done"
         else:
             end = "stopped"
+    tx.holdups.clear(presence.id, Need.PERMISSION, Need.QUESTION)
+    if end == "failed":
+        tx.holdups.add(failure_of(presence.id, error))
     answer = next((entry.text for entry in entries if entry.kind == "agent"), run.earlier_answer)
     tx.presence.save_run(presence.id, Run(hops=run.hops, since=tx.chat.last_sequence(presence.id)))
     return tx.debts.settle(presence.id, end, answer, error)
+
+
+def failure_of(session_id: str, error: str | None) -> Holdup:
+    """Make the holdup for a run that has just ended in an error."""
+    from reviewstate.secrets.scan import redact  # here for start-up time: errors are rare
+
+    text = redact((error or "The turn ended in an error.")[: limits.TOOL_OUTPUT])
+    return Holdup(session_id, Need.FAILED, clock.now(), one_line(text, 300))
 
 
 def notice_silent_end(store: Store, config: Config, presence: Presence) -> None:
@@ -78,11 +92,10 @@ def _presence_if_ended(tx: Transaction, database: str, session_id: str) -> Prese
         last = newest[0]
         if last.event_type in (RUN_STOPPED, RUN_FAILED) and last.at > presence.seen_at:
             return presence
-    return presence if _missed_its_stop(database, presence) else None
+    return presence if missed_its_stop(database, presence.id, presence.seen_at) else None
 
 
-def _missed_its_stop(database: str, presence: Presence) -> bool:
-    recent = failures.since(database, presence.seen_at)
-    return any(
-        failure.during == MISSED_STOP and failure.session == presence.id for failure in recent
-    )
+def missed_its_stop(database: str, session_id: str, since: int) -> bool:
+    """Tell whether a session has stopped since a time, with a hook that could not record that."""
+    recent = failures.since(database, since)
+    return any(each.during == MISSED_STOP and each.session == session_id for each in recent)

@@ -15,7 +15,7 @@ from reviewstate.context import Context
 from reviewstate.mail import delivery
 from reviewstate.mail.presence import close_dead
 from reviewstate.mail.runs import notice_silent_end
-from reviewstate.mail.wake import wake
+from reviewstate.mail.wake import notify_in_background, wake
 from reviewstate.mail.watch import ticks
 from reviewstate.model.records import USER, Envelope
 from reviewstate.store.database import Store
@@ -74,6 +74,8 @@ def send(
                 waits = recipient != USER and not tx.presence.running(recipient)
                 sent.append(Sent(envelope, waits))
         wake(store, config, [each.envelope for each in sent])
+        if kind == "request" and USER in recipients:
+            notify_in_background(store.path, config)
     for each in sent:
         if each.waits:
             context.warn(f"{each.envelope.to} is not running: the mail waits for it")
@@ -89,7 +91,7 @@ def ask(
     sender: str | None = None,
     cancelled: Callable[[], bool] = lambda: False,
 ) -> Envelope:
-    """Ask a running session, and wait for its answer. One that is too late arrives as mail.
+    """Ask a running session or the person, and wait. An answer that is too late comes as mail.
 
     The answer is claimed, but stays unread until `showing_answer` has shown it.
     """
@@ -112,6 +114,8 @@ def ask(
         answer = None
         try:
             wake(store, config, [question])
+            if question.to == USER:
+                notify_in_background(store.path, config)
             answer = _await_answer(store, config, question, time.monotonic() + seconds, given_up)
         finally:
             if answer is None:
@@ -192,6 +196,8 @@ def _post(
 
 
 def _check_answerable(tx: Transaction, question: Envelope, addressed_as: str) -> None:
+    if question.to == USER:
+        return
     if not tx.presence.running(question.to):
         raise RefusedError(
             f"{addressed_as} is not running, so it cannot answer now: send a request instead"
@@ -240,6 +246,8 @@ def _claim_answer(store: Store, config: Config, question: Envelope) -> Envelope 
     with store.read() as tx:
         answered = tx.debts.answer_id(question.id)
         target = tx.presence.running(question.to)
+    if question.to == USER and not answered:
+        return None
     if target and not answered:
         notice_silent_end(store, config, target)
         return None

@@ -1,6 +1,7 @@
-"""Waking an idle session from outside, where its host has a way."""
+"""Waking an idle session from outside, where its host has a way, and calling the person."""
 
 import contextlib
+import sys
 from collections.abc import Iterable
 
 from reviewstate.config.load import Config
@@ -23,6 +24,28 @@ def wake(store: Store, config: Config, mail: Iterable[Envelope]) -> None:
             _wake(store, address)
         except (Error, OSError) as error:
             failures.record(store.path, "wake", "", error)
+
+
+def notify_in_background(database: str, config: Config) -> None:
+    """Start a process that notifies the person of what is new in the queue, and do not wait."""
+    if not config.notify.is_on:
+        return
+    import subprocess  # here for start-up time
+
+    # -E and -P keep the agent's environment and directory from supplying Python modules.
+    notifier = [sys.executable, "-E", "-P", "-m", "reviewstate.attention.notify"]
+    try:
+        # The shell leaves at once, so the notifier is nobody's child and no host ends it.
+        subprocess.run(
+            ["/bin/sh", "-c", '"$@" &', "sh", *notifier, database, config.path],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            start_new_session=True,
+        )
+    except OSError as error:
+        failures.record(database, "notification", "", error)
 
 
 def _wake(store: Store, address: str) -> None:

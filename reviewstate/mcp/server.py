@@ -68,7 +68,7 @@ class Server(MCPServer[Any]):
         return await self._run(call, lambda tools: tools.send(to, body, kind))
 
     async def ask(self, call: ToolRequest, to: str, body: str, timeout: float = ASK_SECONDS) -> str:
-        """Ask a running session, and wait up to `timeout` seconds for its answer."""
+        """Ask a running session, or `user`, and wait up to `timeout` seconds for the answer."""
         cancelled = threading.Event()
         seconds = max(0, min(timeout, ASK_SECONDS))
         try:

@@ -19,6 +19,13 @@ _NO_TASK = (
 )
 
 
+class StartedCall(NamedTuple):
+    """A tool call that has begun to run, as a host that says so reports it."""
+
+    at: int
+    text: str
+
+
 class Cursor(NamedTuple):
     """How far a transcript has been read.
 
@@ -37,6 +44,12 @@ class Cursor(NamedTuple):
     def is_outdated(self) -> bool:
         """Whether an earlier release began the reading, and so may have missed something."""
         return bool(json.loads(self.memory).get("version") != _VERSION)
+
+    @property
+    def started(self) -> StartedCall | None:
+        """The last call that was seen to start."""
+        stored = json.loads(self.memory).get("started")
+        return StartedCall(*stored) if stored else None
 
 
 class Rank(IntEnum):

@@ -169,6 +169,7 @@ def update(
     """Change a session's fields, and add to its resume ids and its modules."""
     from reviewstate.checkpoints.drafts.modules import add_modules, parse_request
     from reviewstate.checkpoints.setup import set_up_drafts
+    from reviewstate.mail.wake import notify_in_background
 
     given = fields.given()
     with context.open_store() as store:
@@ -181,6 +182,8 @@ def update(
         with store.transaction() as tx:
             merged = {**tx.sessions.show(name).resume_ids, **resume_ids}
             session = tx.sessions.update(name, **given, resume_ids=merged)
+        if given.get("state") in ("awaiting-approval", "blocked"):
+            notify_in_background(store.path, context.config())
         return _details(store, context.config(), session)
 
 

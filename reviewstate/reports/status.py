@@ -3,12 +3,12 @@
 import os
 from typing import NamedTuple
 
+from reviewstate.attention.item import Item
+from reviewstate.attention.open_changes import needing_the_person
+from reviewstate.attention.queue import blind_spots, needs_you
 from reviewstate.config import paths
 from reviewstate.config.load import Config
 from reviewstate.context import Context
-from reviewstate.findings.finding import Finding, from_log
-from reviewstate.gate.abandoned import record_hand_overs
-from reviewstate.gate.open_changes import is_settled, open_changes_anywhere
 from reviewstate.mail.presence import RunningSession, who
 from reviewstate.model.records import as_json, optional_iso
 from reviewstate.model.turns import ON_DISK
@@ -22,7 +22,6 @@ from reviewstate.store.repositories.overview import (
     UnreadMail,
 )
 from reviewstate.store.repositories.sessions import Selection
-from reviewstate.store.transaction import Transaction
 from reviewstate.transcripts.capture import unstored_entries
 from reviewstate.util import clock, times
 from reviewstate.util.jsontext import Object
@@ -32,6 +31,9 @@ from reviewstate.util.strings import one_line
 class Status(NamedTuple):
     """Who is running, what waits, and what needs the person."""
 
+    needs_you: list[Item]
+    # The ways in which a running agent could be waiting that `needs_you` would not show.
+    cannot_see: list[str]
     running: list[RunningSession]
     # The sessions that were active in the time that was asked for, the latest first.
     recent: list[Summary]
@@ -51,6 +53,8 @@ class Status(NamedTuple):
     def to_json(self) -> Object:
         """Return the status as `status` prints it."""
         return {
+            "needs_you": as_json(self.needs_you),
+            "cannot_see": self.cannot_see,
             "running": as_json(self.running),
             "recent": as_json(self.recent),
             "unread": [
@@ -79,6 +83,7 @@ def gather_status(context: Context, since: str = "24h") -> Status:
     start = times.parse_moment(since, clock.now())
     with context.open_store() as store:
         config = context.config()
+        queue = needs_you(store, config)
         running = _running_with_work(store, config)
         blocked, findings = needing_the_person(store, config)
         with store.read() as tx:
@@ -88,6 +93,8 @@ def gather_status(context: Context, since: str = "24h") -> Status:
             savings = tx.overview.savings()
             pruned_at = tx.overview.pruned_at()
         return Status(
+            needs_you=queue,
+            cannot_see=blind_spots(store),
             running=running,
             recent=[summarise(store, session) for session in recent],
             unread=unread,
@@ -108,83 +115,6 @@ def running_sessions(context: Context) -> list[RunningSession]:
     """List the running sessions, each with its task, its branch and the files that it changed."""
     with context.open_store() as store:
         return _running_with_work(store, context.config())
-
-
-def needing_the_person(
-    store: Store, config: Config
-) -> tuple[list[BlockedSession], list[OverBudgetFinding]]:
-    """List the sessions and the findings that wait for the person, advisory findings last.
-
-    A session with an open change is among them, even if that was never handed over.
-    """
-    record_hand_overs(store, config.path)
-    blocked, findings = _recorded_as_waiting(store, config)
-    changes = list(open_changes_anywhere(store, with_git=False))
-
-    # An open change knows which of the findings that once blocked it still stand.
-    unfinished = [change for change in changes if not change.is_finished]
-    still_open = {change.session for change in unfinished}
-    findings = [each for each in findings if each.session not in still_open or _is_advisory(each)]
-    for change in unfinished:
-        session = BlockedSession(change.session, change.name)
-        blocked.append(session)
-        findings += [_of_session(session, finding) for finding in change.findings]
-
-    finished = {change.session for change in changes if change.is_finished}
-    settled = {session for session in finished if is_settled(store, session)}
-    blocked = [each for each in blocked if each.session not in settled]
-    findings = [each for each in findings if each.session not in settled]
-
-    distinct = {(finding.session, finding.fingerprint): finding for finding in findings}
-    return list(dict.fromkeys(blocked)), sorted(distinct.values(), key=_is_advisory)
-
-
-def _recorded_as_waiting(
-    store: Store, config: Config
-) -> tuple[list[BlockedSession], list[OverBudgetFinding]]:
-    """List the blocked sessions, and the findings that are over budget or were handed over."""
-    idle = times.parse_duration(config.retention.ledger)
-    since = 0 if idle is None else clock.now() - idle
-    with store.read() as tx:
-        findings = tx.overview.over_budget(since)
-        blocked = []
-        for session in tx.overview.blocked():
-            handed_over = _handed_over(tx, session)
-            if handed_over is None:  # it waits for another reason than findings
-                blocked.append(session)
-            elif handed_over:
-                blocked.append(session)
-                findings += handed_over
-    return blocked, findings
-
-
-def _is_advisory(finding: OverBudgetFinding) -> bool:
-    return finding.severity in ("minor", "advisory")
-
-
-def _handed_over(tx: Transaction, blocked: BlockedSession) -> list[OverBudgetFinding] | None:
-    """List the findings that were handed over and not dismissed, or None if none ever was."""
-    gate = tx.gates.get(blocked.session)
-    if gate is None or gate.hand_over is None:
-        return None
-    fingerprints = gate.hand_over.findings
-    last = tx.gates.last_with_findings(blocked.session)
-    if not fingerprints or last is None:
-        return None
-    findings = tx.ledger.open(last.project or "", map(from_log, last.findings))
-    return [_of_session(blocked, each) for each in findings if each.fingerprint in fingerprints]
-
-
-def _of_session(blocked: BlockedSession, finding: Finding) -> OverBudgetFinding:
-    return OverBudgetFinding(
-        session=blocked.session,
-        name=blocked.name,
-        fingerprint=finding.fingerprint,
-        rule=finding.rule,
-        file=finding.file,
-        message=finding.message,
-        severity=finding.severity,
-    )
 
 
 def _running_with_work(store: Store, config: Config) -> list[RunningSession]:

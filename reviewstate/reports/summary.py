@@ -1,7 +1,6 @@
 """What one session did: its task, files, commits, gate result, tokens and last answer."""
 
 import os
-import shlex
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from reviewstate import hosts
 from reviewstate.config import paths
 from reviewstate.gate.open_changes import is_settled
+from reviewstate.hosts.resuming import resume_command
 from reviewstate.model.files import is_same
 from reviewstate.model.gate import Reason
 from reviewstate.model.records import TOOL_CALL, TOOL_RESULT, Entry, Session, as_json
@@ -83,24 +83,6 @@ def summarise(store: Store, session: Session) -> Summary:
     if gate and gate.result == Reason.HANDED_OVER and is_settled(store, session.id):
         return summary._replace(gate=nothing_left(gate.at))
     return summary
-
-
-def resume_command(session: Session) -> str | None:
-    """Return the shell command that takes the conversation up again, from any directory."""
-    if session.parent or session.host is None or session.host not in hosts.NAMES:
-        return None
-    resume_id = session.resume_ids.get(session.host)
-    # The host would take an id that starts with a dash for an option.
-    if not isinstance(resume_id, str) or not resume_id or resume_id.startswith("-"):
-        return None
-    command = shlex.join([*hosts.load_host(session.host).resume, resume_id])
-    places = [place for place in (session.cwd, session.project) if place and os.path.isabs(place)]
-    if not places:
-        return command
-    # A worktree or a subdirectory may have been removed since.
-    existing = [place for place in places if os.path.isdir(place)]
-    directory = existing[0] if existing else places[0]
-    return f"cd {shlex.quote(directory)} && {command}"
 
 
 def tool_edits(entries: Sequence[Entry]) -> list[ToolEdit]:

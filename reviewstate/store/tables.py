@@ -155,6 +155,17 @@ runs = _table(
     Index("ix_runs_ended_in", "ended_in"),
 )
 
+holdups = _table(
+    "holdups",
+    _session(),
+    _key("kind"),
+    _key("call"),
+    _required("since", Integer),
+    _required("text"),
+    _optional("transcript"),
+    _optional("pane"),
+)
+
 transcripts = _table(
     "transcripts",
     _session(),
@@ -379,6 +390,7 @@ edits = _table(
     Index("ix_edits_session", "session", "turn"),
     Index("ix_edits_path", "project", "path"),
     Index("ix_edits_at", "root", "at"),
+    Index("ix_edits_recent", "at"),
     Index("ix_edits_open", "project", "session", sqlite_where=text("owed IS NOT NULL")),
     Index("ix_edits_old", "old_digest"),
     Index("ix_edits_uncertain", "uncertain_digest"),
@@ -447,6 +459,7 @@ reviews = _table(
     _one_of("action", ("allow", "block")),
     UniqueConstraint("id"),
     Index("ix_reviews_session", "session"),
+    Index("ix_reviews_silenced", "at", sqlite_where=text("silenced = 1")),
 )
 
 # `text` is for the agent, and waits here until one of its hooks can pass it on.

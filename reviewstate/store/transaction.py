@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from reviewstate.store.repositories.chat import Chat
     from reviewstate.store.repositories.debts import Debts
     from reviewstate.store.repositories.gates import Gates
+    from reviewstate.store.repositories.holdups import Holdups
     from reviewstate.store.repositories.inbox import Inbox
     from reviewstate.store.repositories.ledger import Ledger
     from reviewstate.store.repositories.mail import Mail
@@ -88,6 +89,13 @@ class Transaction:
         from reviewstate.store.repositories.presence import Presences
 
         return Presences(self.db)
+
+    @cached_property
+    def holdups(self) -> "Holdups":
+        """What agents were last seen waiting for."""
+        from reviewstate.store.repositories.holdups import Holdups
+
+        return Holdups(self.db)
 
     @cached_property
     def gates(self) -> "Gates":

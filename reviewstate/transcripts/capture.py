@@ -185,10 +185,14 @@ def catch_up_with(store: Store, config: Config, other: Presence) -> bool:
         return False
     host = load_host(other.host)
     batch = catch_up(store, config, other.id, host, other.transcript, seconds=0.3)
-    if batch and (batch.entries or batch.usage or batch.titles):
+    if batch is None:
+        return False
+    with store.read() as tx:
+        started = tx.chat.cursor(other.id, batch.location).started
+    if batch.entries or batch.usage or batch.titles or batch.cursor.started != started:
         with store.transaction() as tx:
             store_batch(tx, other.id, batch)
-    return batch is not None
+    return True
 
 
 def unstored_entries(store: Store, config: Config, other: Presence) -> list[Entry]:

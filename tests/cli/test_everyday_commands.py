@@ -15,7 +15,7 @@ from tasks import everyday_table
 EVERYDAY = (
     *("session get", "session set", "session incr", "session unset"),
     *("cache key", "cache get", "cache put", "ledger record", "chat append"),
-    *("mail send", "mail read", "mail counts", "search"),
+    *("mail send", "mail read", "mail counts", "search", "status"),
 )
 TEXTS = ("s", "two words", "", "-", "a=b", "é", "1", "0", " 2", "1_0", "1.5", "4294967296")
 ODDITIES = ("--", "-1", "-x", "--js", "--db", "---", "--json=1", "-\n")

@@ -5,6 +5,7 @@ from rig import KEY, Client, write
 
 class Claude(Client):
     ready = "accept edits"
+    permission_prompt = "Do you want to proceed"
     wakes = True
 
     def configure(self, home, repo, url):
@@ -38,6 +39,10 @@ class Claude(Client):
             "--permission-mode",
             "acceptEdits",
         ]
+
+    def cautious(self):
+        self.ready = "shortcuts"
+        return [self.exe, "--permission-mode", "default"]
 
     def headless(self, prompt):
         return [*self.interactive(), "-p", prompt]

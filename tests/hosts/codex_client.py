@@ -8,6 +8,7 @@ from rig import KEY, Client, write
 
 class Codex(Client):
     ready = "hooks"
+    permission_prompt = "Would you like to run"
     wakes = True
     uses_scripts = False
 
@@ -36,6 +37,13 @@ class Codex(Client):
 
     def interactive(self):
         return [self.exe, "-s", "workspace-write", "-a", "never"]
+
+    def cautious(self):
+        return [self.exe, "-s", "workspace-write", "-a", "on-request"]
+
+    def needing_permission(self, command):
+        escalated = {"sandbox_permissions": "require_escalated", "justification": "May I?"}
+        return self.call("exec_command", {"cmd": command, **escalated})
 
     def headless(self, prompt):  # the flag stands in for the user's approval of our hooks
         return [

@@ -14,6 +14,7 @@ def package_cache():
 
 class Copilot(Client):
     ready = "commands"
+    permission_prompt = "Do you want to run"
 
     def configure(self, home, repo, url):
         write(home / ".copilot/config.json", {"trustedFolders": [str(repo)]})
@@ -28,6 +29,9 @@ class Copilot(Client):
 
     def interactive(self):
         return [self.exe, "--allow-all-tools"]
+
+    def cautious(self):
+        return [self.exe]
 
     def headless(self, prompt):
         return [*self.interactive(), "-p", prompt]

@@ -5,6 +5,7 @@ from rig import KEY, Client, write
 
 class Gemini(Client):
     ready = "Type your message"
+    permission_prompt = "Allow once"
     reports_cache_writes = False
     # Else a router is asked first.
     reviewer_settings = 'model = "gemini-2.5-pro"\n'
@@ -22,6 +23,9 @@ class Gemini(Client):
 
     def interactive(self):
         return [self.exe, "-m", "gemini-2.5-pro", "--approval-mode", "yolo"]
+
+    def cautious(self):
+        return [self.exe, "-m", "gemini-2.5-pro"]
 
     def headless(self, prompt):
         return [*self.interactive(), "-p", prompt]

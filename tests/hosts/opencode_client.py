@@ -3,11 +3,12 @@
 import os
 from pathlib import Path
 
-from rig import KEY, Client, write
+from rig import KEY, Client, add_settings, write
 
 
 class Opencode(Client):
     ready = "Ask anything"
+    permission_prompt = "Permission required"
     wakes = True
     reports_cache_writes = False
     # For `opencode run`.
@@ -39,6 +40,10 @@ class Opencode(Client):
         }
 
     def interactive(self):
+        return [self.exe]
+
+    def cautious(self):
+        add_settings(self.settings, permission={"bash": "ask"})
         return [self.exe]
 
     def headless(self, prompt):

@@ -10,6 +10,7 @@ _COPY = r"The files are in (\S+?)\.\\n"
 
 class Qwen(Client):
     ready = "Type your message"
+    permission_prompt = "allow once"
     wakes = True
     reports_cache_writes = False
     lists_own_skills = True
@@ -30,6 +31,9 @@ class Qwen(Client):
 
     def interactive(self):
         return [self.exe, "--approval-mode", "yolo"]
+
+    def cautious(self):
+        return [self.exe, "--approval-mode", "default"]
 
     def headless(self, prompt):
         return [*self.interactive(), "-p", prompt]

@@ -53,6 +53,8 @@ class Client:
     # The skills that come with it are named even to a reviewer that cannot use them.
     lists_own_skills = False
     reviewer_settings = ""
+    # What its screen shows while it asks for permission.
+    permission_prompt = ""
 
     def __init__(self, box):
         interfaces = [name for _, name in socket.if_nameindex()]
@@ -62,6 +64,13 @@ class Client:
         self.log = box.root / f"{self.name}-requests.jsonl"
         self.model = MockModel(self.log)
         box.env |= self.configure(box.home, box.repo, self.model.url)
+
+    def ask_for_permissions(self):
+        """Start it, from now on, so that it asks before it runs a command."""
+        self.interactive = self.cautious
+
+    def needing_permission(self, command):
+        return self.shell(command)
 
     def launch(self, prompt, *script):
         self.model.script = list(script)

@@ -2,13 +2,14 @@
 
 import re
 import sys
+import time
 
 import pytest
 from clients import CLIENTS
 from rig import our_processes, prompts, replies, say, states
 
 from support import age, spoken
-from support.gating import added
+from support.gating import added, needs
 from support.harness import wait_until
 
 pytestmark = pytest.mark.hosts
@@ -256,3 +257,34 @@ def test_an_agent_that_skips_a_failing_test_is_asked_and_the_person_finds_its_an
     status = box.run("status").stdout
     assert "test_sum" in status
     assert "The agent says: The total is six now." in status
+
+
+@pytest.mark.parametrize("name", [*(name for name in CLIENTS if name != "pi"), "codex-default"])
+def test_a_permission_prompt_shows_and_goes_when_the_call_ends(clients, name):
+    client = clients[name.removesuffix("-default")]
+    box = client.box
+    if name == "codex-default":
+        client.use_default_model()
+    client.ask_for_permissions()
+    client.open_terminal()
+    # The slow answer keeps the turn going, so that no stop clears the prompt.
+    go_on = say("Done.", delay=8)
+    client.type("Go", client.needing_permission("touch made; sleep 1"), go_on)
+    wait_until(lambda: client.shows(client.permission_prompt), 60)
+    [item] = wait_until(lambda: box.json("status")["needs_you"], 2)
+    assert (item["kind"], "touch made" in item["text"]) == ("permission", True)
+    time.sleep(2)
+    assert needs(box) == ["permission"]
+    assert not (box.repo / "made").exists()
+    client.tmux("send-keys", "Enter")
+    wait_until((box.repo / "made").exists)
+    wait_until(lambda: not needs(box), 5)
+    assert states(box) == ["busy"]
+
+
+@every_host
+def test_an_api_error_needs_the_person(clients, name):
+    client = clients[name]
+    client.open_terminal()
+    client.type("Go", *[{"status": 400}] * 30)
+    assert wait_until(lambda: needs(client.box), 40) == ["failed"]

@@ -11,13 +11,14 @@ from rich.cells import cell_len
 from reviewstate.cli import layout
 from reviewstate.cli import summary as work
 from reviewstate.cli.root import build_app
+from reviewstate.hosts.resuming import resume_command
 from reviewstate.model.files import ABSENT
 from reviewstate.model.gate import Action, LoggedReview, Reason
 from reviewstate.model.records import Entry
 from reviewstate.model.transcripts import Tokens, Usage
 from reviewstate.model.turns import FileEdit, Owed, Turn
 from reviewstate.reports.gate_result import gate_result
-from reviewstate.reports.summary import resume_command, summarise
+from reviewstate.reports.summary import summarise
 from reviewstate.store.repositories.sessions import blank_session
 from reviewstate.util import clock
 from reviewstate.util.times import DAY

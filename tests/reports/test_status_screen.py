@@ -33,7 +33,7 @@ def test_a_hand_over_waits_while_a_stash_holds_it_and_not_once_it_is_undone(gate
     assert "Fix it, then" in agent.stop()["reason"]
     agent.stop()
     gated.git("stash")
-    assert "has an open change" in gated.run("status").stdout
+    assert "open-change" in gated.run("status").stdout
     gated.git("stash", "pop")
     assert "session undo s --turn 2" in gated.run("session", "undo", "last").stdout
     assert "Needs you    nothing" in gated.run("status").stdout

@@ -61,3 +61,18 @@ def on_side(box, files, *switch):
     box.git("switch", "-q", *switch, "side")
     box.commit(files)
     box.git("switch", "-q", "main")
+
+
+def needs(box):
+    """The kinds of what needs the person, the most urgent first."""
+    return [item["kind"] for item in box.json("status")["needs_you"]]
+
+
+def ask_permission(agent, command="make deploy", **fields):
+    """Show a prompt about a shell call, and return the call's id."""
+    call = agent.begin("Bash", {"command": command})
+    output = agent.hook(
+        "PermissionRequest", tool_name="Bash", tool_input={"command": command}, **fields
+    )
+    assert output == {}
+    return call

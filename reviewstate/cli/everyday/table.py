@@ -4,6 +4,19 @@ from typing import Any
 
 # By command: its module and function, whether that takes the context, and rows for `Parameter`.
 COMMANDS: dict[tuple[str, ...], tuple[str, str, bool, tuple[Any, ...]]] = {
+    ("status",): (
+        "reviewstate.cli.everyday.status",
+        "status",
+        True,
+        (
+            ("since", ("--since",), "text", "24h", False, None, None),
+            ("everything", ("--all",), "switch", False, False, None, None),
+            ("watch", ("--watch",), "switch", False, False, None, None),
+            ("line", ("--line",), "switch", False, False, None, None),
+            ("clear", ("--clear",), "text", None, False, None, None),
+            ("as_json", ("--json",), "switch", False, False, None, None),
+        ),
+    ),
     ("session", "set"): (
         "reviewstate.cli.everyday.values",
         "set_value",

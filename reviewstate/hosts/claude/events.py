@@ -13,6 +13,7 @@ _KINDS = {
     "UserPromptSubmit": EventKind.PROMPT,
     "PostToolUse": EventKind.TOOL,
     "PostToolUseFailure": EventKind.TOOL,
+    "PermissionRequest": EventKind.PERMISSION,
     "Stop": EventKind.STOP,
     "StopFailure": EventKind.FAILURE,
     "SessionEnd": EventKind.END,

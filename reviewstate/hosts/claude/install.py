@@ -19,6 +19,7 @@ class _ClaudeInstaller(SettingsInstaller):
         Hook("UserPromptSubmit", WAITER_SECONDS, waits=True),
         Hook("PostToolUse", 10, on_bell=True),
         Hook("PostToolUseFailure", 10, on_bell=True),
+        Hook("PermissionRequest", 10, observes=True),
         Hook("Stop", STOP_HOOK_SECONDS),
         Hook("Stop", WAITER_SECONDS, waits=True),
         Hook("StopFailure", 10),

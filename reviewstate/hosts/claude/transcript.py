@@ -13,12 +13,15 @@ from reviewstate.hosts.jsonl import JsonlTranscripts, file_matches
 from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import KeyedEntry, Origin, Transcripts, checksum
 from reviewstate.model.records import COMMAND, TOOL_CALL, TOOL_RESULT, Entry
-from reviewstate.model.transcripts import Rank, Tokens, Usage
+from reviewstate.model.transcripts import Rank, StartedCall, Tokens, Usage
+from reviewstate.secrets.scan import redact
+from reviewstate.util import limits
 from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
 
 _EDITORS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _CONTEXT_TAGS = ("system-reminder", "ide_opened_file", "ide_selection")
 _BOOKKEEPING = ("summary", "file-history-snapshot", "started", "result")
+_KEPT_OF_CALL = 300
 _UUID = r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 _REFUSALS = ("The user doesn't want to ", "Permission for this tool use was denied")
@@ -52,6 +55,8 @@ class _ClaudeReader(Reader):
             self.note_title(record.get("aiTitle"), Rank.HOST)
         elif kind == "queue-operation":
             self._queue.apply(record, line)
+        elif kind == "call-started":
+            self._note_started(record)
         elif kind == "assistant":
             yield from _from_queue(self._queue.release(line))
         if not _may_give_entries(record):
@@ -87,6 +92,12 @@ class _ClaudeReader(Reader):
             self.continues = named
         else:
             self.session = named
+
+    def _note_started(self, record: Object) -> None:
+        """Remember the running call, whose own row is written only once it has ended."""
+        call = entries.tool_call("", as_text(record.get("name")), record.get("input"), 0)
+        text = redact(call.text[: limits.TOOL_OUTPUT])[:_KEPT_OF_CALL]
+        self.memory["started"] = StartedCall(time_of(record), text)
 
     def _note(self, entry: Entry, record: Object) -> None:
         """Remember what an entry means for later ones: an open question, a prompt or a title."""

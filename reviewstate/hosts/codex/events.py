@@ -12,6 +12,7 @@ _KINDS = {
     "SessionStart": EventKind.START,
     "UserPromptSubmit": EventKind.PROMPT,
     "PostToolUse": EventKind.TOOL,
+    "PermissionRequest": EventKind.PERMISSION,
     "Stop": EventKind.STOP,
     "Interrupt": EventKind.INTERRUPT,
     "PostModelRequest": EventKind.FAILURE,
@@ -23,7 +24,7 @@ _FINAL_FAILURE = r"invalid_request_error|usage_limit|insufficient_quota"
 class _CodexEvents(CommandHooks):
     def refine(self, event: Event, payload: Object) -> Event | None:
         is_from_subagent = payload.get("thread_id", event.session) != event.session
-        if is_from_subagent:
+        if is_from_subagent and event.kind is not EventKind.PERMISSION:
             return None
         if event.kind is EventKind.FAILURE:
             return _final_failure(event, payload)

@@ -19,6 +19,7 @@ class _CodexInstaller(SettingsInstaller):
         Hook("SessionStart", 60),
         Hook("UserPromptSubmit", 60),
         Hook("PostToolUse", 10, on_bell=True),
+        Hook("PermissionRequest", 10, observes=True),
         Hook("Stop", STOP_HOOK_SECONDS),
         Hook("Interrupt", 3),
         Hook("PostModelRequest", 10),

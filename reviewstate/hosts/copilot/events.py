@@ -9,7 +9,7 @@ from reviewstate.hosts.command_hooks import CommandHooks
 from reviewstate.hosts.copilot import HOST, SESSIONS, TRANSCRIPT, home
 from reviewstate.hosts.copilot.rows import has_hook_since, is_block_reason, works_in_background
 from reviewstate.hosts.entries import time_of
-from reviewstate.hosts.events import Agent, Event, EventKind, Events
+from reviewstate.hosts.events import Agent, AskedCall, Event, EventKind, Events
 from reviewstate.hosts.lag import wait_for
 from reviewstate.model.records import MESSAGE_PREFIX
 from reviewstate.util import process
@@ -21,6 +21,8 @@ _KINDS = {
     "UserPromptSubmit": EventKind.PROMPT,
     "PostToolUse": EventKind.TOOL,
     "PostToolUseFailure": EventKind.TOOL,
+    # Unlike its `PermissionRequest`, this comes only if no rule has settled the matter.
+    "Notification": EventKind.PERMISSION,
     "Stop": EventKind.STOP,
     "ErrorOccurred": EventKind.FAILURE,
     "SessionEnd": EventKind.END,
@@ -37,11 +39,17 @@ _PATIENCE_SECONDS = 1.5
 
 
 class _CopilotEvents(CommandHooks):
+    def parse(self, payload: Object) -> Event | None:
+        # A notification spells this one field in Copilot's own way.
+        return super().parse({"session_id": payload.get("sessionId")} | payload)
+
     def refine(self, event: Event, payload: Object) -> Event | None:
         transcript = event.transcript or _transcript_of(event.session)
         event = event._replace(transcript=transcript)
         if event.kind in (EventKind.START, EventKind.TOOL):
             return event
+        if event.kind is EventKind.PERMISSION:
+            return _permission_event(event, payload)
         if event.kind is EventKind.FAILURE:
             if not _has_ended_turn(payload):
                 return None
@@ -71,6 +79,17 @@ class _CopilotEvents(CommandHooks):
     def agent(self) -> Agent:
         agent = super().agent()
         return agent._replace(shared=_sessions_open_in(process.pid_of(agent.process)) > 1)
+
+
+def _permission_event(event: Event, payload: Object) -> Event | None:
+    message = as_text(payload.get("message"))
+    match payload.get("notification_type"):
+        case "permission_prompt":
+            action, _, subject = message.partition(": ")
+            return event._replace(asked=AskedCall(action, subject))
+        case "elicitation_dialog":
+            return event._replace(asked=AskedCall("", message, is_question=True))
+    return None
 
 
 def _transcript_of(session: str) -> str | None:

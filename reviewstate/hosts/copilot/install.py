@@ -17,6 +17,7 @@ class _CopilotInstaller(SettingsInstaller):
         Hook("UserPromptSubmit", 60),
         Hook("PostToolUse", 10, on_bell=True),
         Hook("PostToolUseFailure", 10, on_bell=True),
+        Hook("Notification", 10, observes=True),
         Hook("Stop", STOP_HOOK_SECONDS),
         Hook("ErrorOccurred", 10),
         Hook("SessionEnd", 3),

@@ -16,6 +16,7 @@ class _GeminiInstaller(SettingsInstaller):
         Hook("BeforeTool", 10, matcher=f"^{DELEGATE}$"),
         Hook("AfterTool", 10, matcher=f"^(?!{DELEGATE}$)", on_bell=True),
         Hook("AfterTool", 10, matcher=f"^{DELEGATE}$"),
+        Hook("Notification", 10, observes=True),
         Hook("AfterAgent", STOP_HOOK_SECONDS),
         Hook("SessionEnd", 3),
     )

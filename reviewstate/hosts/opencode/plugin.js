@@ -154,6 +154,15 @@ async function onEvent({ event: { type, properties } }) {
     const request = { path: { id, permissionID: properties.id }, body: { response: "reject" } };
     return owner.client.postSessionIdPermissionsPermissionId(request);
   }
+  if (type === "permission.asked" && owner && !HEADLESS) {
+    const command = properties.metadata?.command ?? properties.patterns?.[0];
+    const call = { tool_name: properties.permission, tool_input: { command } };
+    return hook(owner, "PermissionRequest", call);
+  }
+  if (type === "question.asked" && owner) {
+    const call = { tool_name: "question", tool_input: { questions: properties.questions } };
+    return hook(owner, "PermissionRequest", call);
+  }
   const session = sessions.get(id);
   if (!session) return;
   if (type === "message.updated" && properties.info.role === "assistant") {

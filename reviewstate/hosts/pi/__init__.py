@@ -21,4 +21,5 @@ HOST = Host(
     resume=("pi", "--session"),
     session_variables=("PI_SESSION_ID",),
     marker_variables=("PI_CODING_AGENT",),
+    unreported_waits="the prompts of its extensions",
 )

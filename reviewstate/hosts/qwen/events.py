@@ -11,6 +11,7 @@ from reviewstate.util.jsontext import Object, as_objects, as_text
 _KINDS = {
     "SessionStart": EventKind.START,
     "UserPromptSubmit": EventKind.PROMPT,
+    "PermissionRequest": EventKind.PERMISSION,
     "Stop": EventKind.STOP,
     "StopFailure": EventKind.FAILURE,
     # Nothing else follows Esc.
@@ -24,7 +25,7 @@ _LONGEST_ID = 200
 
 class _QwenEvents(CommandHooks):
     def parse(self, payload: Object) -> Event | None:
-        # Ignore `agent_id`: subagents fire none of these events, but the parent's may carry one.
+        # Ignore `agent_id`: no subagent's event is to be left out, and the parent's may carry one.
         return super().parse(payload | {"agent_id": None})
 
     def refine(self, event: Event, payload: Object) -> Event | None:

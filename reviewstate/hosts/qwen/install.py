@@ -25,6 +25,7 @@ class _QwenInstaller(SettingsInstaller):
         Hook("SessionStart", 60),
         Hook("SessionStart", WAITER_SECONDS, waits=True),
         Hook("UserPromptSubmit", 60),
+        Hook("PermissionRequest", 10, observes=True),
         Hook("Stop", STOP_HOOK_SECONDS),
         Hook("StopFailure", 10),
         Hook("Notification", 10, matcher="idle_prompt"),

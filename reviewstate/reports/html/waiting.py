@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from reviewstate.attention.open_changes import needing_the_person
 from reviewstate.config.load import Config
 from reviewstate.findings.finding import Finding
 from reviewstate.gate.open_changes import OpenChange, open_changes_anywhere
@@ -9,7 +10,6 @@ from reviewstate.model.gate import OWING_NOTHING
 from reviewstate.model.turns import ON_DISK
 from reviewstate.reports.html import diffs
 from reviewstate.reports.html.diffs import Diff, LineBudget, ShownFile
-from reviewstate.reports.status import needing_the_person
 from reviewstate.reports.summary import Summary, summarise
 from reviewstate.secrets.paths import may_hold_secrets
 from reviewstate.store.database import Store

@@ -14,7 +14,7 @@ from reviewstate.vcs.diff import split_lines
 from reviewstate.vcs.hunks import ADDED, REMOVED
 from reviewstate.vcs.patch import FileChange, data_of
 
-_SUPPRESSION = (
+SUPPRESSION = (
     rb"\bnoqa\b|\b(type|pyright|mypy|ruff|ty): *(ignore|disable)|\bnosec\b|\bnosemgrep\b"
     rb"|\b(pylint|mypy): *(disable|allow)|(?<=# )pyright: *(?=\w+ *= *(false|none))"
     rb"|@(\w+\.)?no_type_check\b|\b(eslint|oxlint)-disable|(?<=/\* )eslint(?= +\S+ *:)"
@@ -95,7 +95,7 @@ def _without_suppression(line: bytes) -> bytes:
     """Remove an attribute or a decorator. A comment gets a word, since an empty one is lint."""
     line = re.sub(rb"#!?\[(allow|expect)\([^]]*\)\]|@(\w+\.)?no_type_check\b", b"", line)
     # Up to the end of the comment, or to the next one on the line.
-    comment = rb"(?i)(?:%s)[^*#\r\n]*?(?=\s*([*#]|$))" % _SUPPRESSION
+    comment = rb"(?i)(?:%s)[^*#\r\n]*?(?=\s*([*#]|$))" % SUPPRESSION
     return re.sub(comment, b"Seen", line)
 
 
@@ -110,7 +110,7 @@ def _new_suppressions(changes: Sequence[FileChange]) -> dict[str, list[int]]:
     for change in changes:
         for sign, number, text in change.lines():
             found = (
-                re.search(_SUPPRESSION, text, re.IGNORECASE) if sign in (ADDED, REMOVED) else None
+                re.search(SUPPRESSION, text, re.IGNORECASE) if sign in (ADDED, REMOVED) else None
             )
             if found and sign == REMOVED:
                 moved[text[found.start() :].strip()] += 1

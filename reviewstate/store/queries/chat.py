@@ -63,6 +63,12 @@ CHAT_SPEECH = (
     .where((chat.c.kind != "event") | chat.c.decision.is_not(None))
     .order_by(_newest_first)
 )
+CHAT_LAST_DECISION = (
+    get(chat, "session", columns=["sequence"])
+    .where(chat.c.decision.is_not(None))
+    .order_by(_newest_first)
+    .limit(1)
+)
 CHAT_FIRST_PROMPT = (
     get(chat, "session", columns=["text"])
     .where(chat.c.kind == "user", chat.c.source.is_not(None))

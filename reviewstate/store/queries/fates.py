@@ -246,6 +246,7 @@ FATES: dict[Table, Fate] = {
     t.marks: _WORKING_STATE,
     t.presence: _WORKING_STATE,
     t.runs: _WORKING_STATE,
+    t.holdups: _WORKING_STATE,
     t.transcripts: _WORKING_STATE,
     t.gates: _session_data(
         "session blocks errors skip handed_over open_findings blocking objections",

@@ -24,6 +24,7 @@ MEMORY_GET = get(review_memories, "session", "root", "reviewer", columns=["memor
 MEMORY_PUT = put(review_memories, ["session", "root", "reviewer", "memory"])
 
 NOTICE_ADD = add_new(notices, ["session", "topic", "text"])
+NOTICE_GET = get(notices, "session", "topic", columns=["topic"])
 NOTICE_WAITING = get(notices, "session", columns=["topic", "text"]).where(
     notices.c.text.is_not(None)
 )
@@ -40,4 +41,9 @@ OVERVIEW_WITH_FINDINGS = (
     get(reviews, columns=LoggedReview._fields)
     .where(reviews.c.at >= p("since"), reviews.c.session.is_not(None), reviews.c.findings != "[]")
     .order_by(reviews.c.position)
+)
+REVIEW_SILENCED = (
+    get(reviews, columns=LoggedReview._fields)
+    .where(reviews.c.silenced == 1, reviews.c.at >= p("since"), reviews.c.session.is_not(None))
+    .order_by(reviews.c.at)
 )

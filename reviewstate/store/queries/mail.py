@@ -61,6 +61,7 @@ MAIL_OWED = (
     .where(_mine, unanswered)
     .order_by("position")
 )
+MAIL_UNANSWERED = _envelopes.where(_mine, unanswered).order_by("position")
 MAIL_DEBTORS = get(mail, "sender", columns=["recipient"]).where(unanswered).distinct()
 
 MAIL_COUNTS = select(

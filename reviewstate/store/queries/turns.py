@@ -1,6 +1,6 @@
 """Turns, their edits and commits, and each session's marks."""
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, tuple_
 
 from reviewstate.model.turns import Commit, Turn
 from reviewstate.store.queries.shapes import add, add_new, change, get, p, put, remove
@@ -28,6 +28,16 @@ EDIT_ADD = add(edits, _EDIT)
 EDIT_OF_SESSION = _edits.where(edits.c.session == p("session"))
 EDIT_OF_TURN = EDIT_OF_SESSION.where(edits.c.turn == p("turn"))
 EDIT_SINCE = _edits.where(edits.c.root == p("root"), edits.c.at >= p("at"))
+_is_recent = (edits.c.at >= p("since")) & (edits.c.place == "")
+_shared_files = (
+    select(edits.c.project, edits.c.path)
+    .where(_is_recent)
+    .group_by(edits.c.project.concat(""), edits.c.path)  # so that SQLite starts from the time
+    .having(func.count(edits.c.session.distinct()) > 1)
+)
+OVERVIEW_SHARED_FILES = _edits.where(
+    _is_recent, tuple_(edits.c.project, edits.c.path).in_(_shared_files)
+)
 EDIT_OPEN_OF_SESSION = EDIT_OF_SESSION.where(_is_open)
 EDIT_OPEN_IN_PROJECT = _edits.where(edits.c.project == p("project"), _is_open)
 OVERVIEW_OPEN_PROJECTS = select(edits.c.project).where(_is_open).distinct()

@@ -153,6 +153,10 @@ class Chat(Repository):
                 break
         return found[::-1]
 
+    def last_decision(self, session_id: str) -> int:
+        """Return the number of the entry with the person's last decision on a draft, or 0."""
+        return self._db.value(sql.CHAT_LAST_DECISION, session=session_id) or 0
+
     def first_prompt(self, session_id: str) -> str:
         """Return the first user entry that came from a host's transcript, or ""."""
         return self._db.value(sql.CHAT_FIRST_PROMPT, session=session_id) or ""

@@ -35,6 +35,10 @@ class Envelopes(Repository):
         """List all that a session sent or received, in send order."""
         return [_envelope(row) for row in self._db.rows(sql.MAIL_OF_SESSION, recipient=session_id)]
 
+    def unanswered(self, address: str) -> list[Envelope]:
+        """List the requests and asks to an address that have no answer, read or not."""
+        return [_envelope(row) for row in self._db.rows(sql.MAIL_UNANSWERED, recipient=address)]
+
     def forward(self, session_id: str, heir: str) -> None:
         """Readdress the unread messages and requests of a session."""
         self._db.change(sql.MAIL_FORWARD, session=session_id, heir=heir)

@@ -52,6 +52,10 @@ class Gates(Repository):
         """List every session's decisions that had findings, from a time on, oldest first."""
         return [_review(row) for row in self._db.rows(sql.OVERVIEW_WITH_FINDINGS, since=at)]
 
+    def silenced_since(self, at: int) -> list[LoggedReview]:
+        """List every session's decisions about a weakened check, from a time on, oldest first."""
+        return [_review(row) for row in self._db.rows(sql.REVIEW_SILENCED, since=at)]
+
     def log(self, review: LoggedReview) -> None:
         """Add a decision to the log."""
         row = review._asdict() | {

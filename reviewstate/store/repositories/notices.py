@@ -12,6 +12,10 @@ class Notices(Repository):
         """Note a topic, and say whether this is its first time."""
         return self._db.change(sql.NOTICE_ADD, session=session_id, topic=topic, text=None) > 0
 
+    def has_come_up(self, session_id: str, topic: str) -> bool:
+        """Say whether a topic has been noted."""
+        return self._db.row(sql.NOTICE_GET, session=session_id, topic=topic) is not None
+
     def leave(self, session_id: str, topic: str, text: str) -> None:
         """Leave a note for the agent's next hook, unless the topic has come up before."""
         self._db.change(sql.NOTICE_ADD, session=session_id, topic=topic, text=text)

@@ -102,6 +102,10 @@ class Turns(Repository):
         """List every session's edits in one workspace that were recorded from a time on."""
         return self._edits(sql.EDIT_SINCE, root=os.fsencode(root), at=at)
 
+    def of_shared_files(self, since: int) -> list[FileEdit]:
+        """List the edits, from a time on, of each file that several sessions have edited since."""
+        return self._edits(sql.OVERVIEW_SHARED_FILES, since=since)
+
     def open_edits(self, session_id: str) -> list[FileEdit]:
         """List a session's open edits."""
         return self._edits(sql.EDIT_OPEN_OF_SESSION, session=session_id)

@@ -111,7 +111,8 @@ def test_the_read_commands_print_what_they_did(release):
         if setting["source"] == "default" and isinstance(setting["value"], list):
             del setting["value"]  # the default patterns may grow
     for line, released in release.printed["outputs"].items():
-        done = release.box.run(*shlex.split(line), "--json", code=released["exit"])
+        words = shlex.split(line.replace("search ", "search --exact "))  # as the changelog says
+        done = release.box.run(*words, "--json", code=released["exit"])
         printed, expected = json.loads(done.stdout), released["json"]
         if line.startswith("status"):  # its findings have no promised order
             for each in (printed, expected):

@@ -22,7 +22,10 @@ _CLEAR_LINE = "\r\x1b[K"
 @app.command("import")
 def import_history(
     ctx: Invocation,
-    source: Annotated[str, typer.Option("--from", help=f"One of {', '.join(importing.SOURCES)}.")],
+    source: Annotated[
+        str | None,
+        typer.Option("--from", help=f"One of {', '.join(importing.SOURCES)}. Default: every host."),
+    ] = None,
     path: Annotated[
         str | None, typer.Argument(help="A host's default is its usual place; an export's, stdin.")
     ] = None,
@@ -103,7 +106,8 @@ def _status_line(text: str) -> None:
 def _show_progress(progress: ImportProgress) -> None:
     records = plural(progress.added, "record")
     sessions = plural(progress.sessions, "new session")
-    _status_line(f"{records} in {sessions} so far")
+    reading = f"Reading {progress.source}: " if progress.source else ""
+    _status_line(f"{reading}{records} in {sessions} so far")
 
 
 def _warn_of_empty_source(reason: str) -> None:

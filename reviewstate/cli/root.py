@@ -28,6 +28,7 @@ JOBS = {
     "The review gate": {"gate": "gate", "check": "gate"},
     "For your own hooks": {"cache": "cache", "ledger": "ledger", "chat": "chat"},
     "History": {
+        "receipt": "turns",
         "usage": "usage",
         "report": "history",
         "import": "history",

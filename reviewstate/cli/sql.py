@@ -27,8 +27,9 @@ def sql(
 ) -> None:
     """Run a read-only query.
 
-    These views are stable: v_sessions, v_values, v_chat, v_mail, v_turns, v_edits, v_usage,
-    v_reviews, v_tests, v_findings, v_dismissals and v_cache. To see the columns of one, select
+    These views are stable: v_sessions, v_values, v_chat, v_mail, v_turns, v_edits, v_commits,
+    v_usage, v_reviews, v_tests, v_findings, v_dismissals and v_cache. To see the columns of one,
+    select
     from it.
     """
     if as_csv and as_json:

@@ -1,4 +1,4 @@
-"""`reviewstate session diff`, `undo` and `brief`, and `reviewstate blame`.
+"""`reviewstate session diff`, `undo` and `brief`, and `reviewstate blame` and `receipt`.
 
 Each imports its own code, which is slow to load, since every `session` command loads this module.
 """
@@ -20,6 +20,7 @@ from reviewstate.vcs.patch import FileChange
 if TYPE_CHECKING:
     from reviewstate.gate.open_changes import OpenChange
     from reviewstate.turns.blame import Blamed
+    from reviewstate.turns.explain import Explanation
 
 
 app = typer.Typer()
@@ -105,7 +106,7 @@ def blame(
     place: Annotated[str, typer.Argument(metavar="FILE[:LINE]", help="LINE may be a range: 8-12.")],
     as_json: Json = False,
 ) -> None:
-    """Name the session, the turn and the prompt behind each line of a file."""
+    """Name the session and the prompt behind each line of a file, and for FILE:LINE the reason."""
     from reviewstate.turns import blame as blame_module
 
     lines = blame_module.blame(ctx.obj, place)
@@ -113,6 +114,21 @@ def blame(
         show_json(lines)
     else:
         show_blame(lines)
+
+
+@app.command()
+def receipt(
+    ctx: Invocation,
+    base: Annotated[
+        str | None, typer.Option(metavar="REV", help="Default: the remote's main branch, or yours.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Print Markdown for a pull request: what was asked, who wrote it, and what checked it."""
+    from reviewstate.reports import receipt as commands
+
+    text = commands.receipt(ctx.obj, base)
+    show({"receipt": text}, as_json, text.rstrip())
 
 
 def show_stat(changes: Sequence[FileChange], wants_json: bool) -> None:
@@ -131,7 +147,7 @@ def show_stat(changes: Sequence[FileChange], wants_json: bool) -> None:
     elif rows:
         table(["file", "added", "removed"], rows)
     else:
-        warn("no change is recorded; a turn under way is recorded when it stops")
+        warn("no change is recorded: an imported turn has none, and one under way has none yet")
 
 
 def show_blame(lines: Sequence["Blamed"]) -> None:
@@ -148,10 +164,22 @@ def show_blame(lines: Sequence["Blamed"]) -> None:
         say(f"{references[turn]} {one_line(name)}, turn {turn.number}, {when(turn.started_at)}")
         for text in textwrap.wrap(one_line(turn.prompt, 300), _PROMPT_WIDTH):
             say(f"    {text}")
+        reasons = (line.reason for line in lines if line.turn == turn)
+        if reason := next(filter(None, reasons), None):
+            _show_reason(turn.session, reason)
     if not names:
         say("No recorded turn wrote this.")
     if any(label.endswith("?") for label in labels):
         say("?   It changed in that turn, but no editing tool shows that the agent wrote it.")
+
+
+def _show_reason(session: str, reason: "Explanation") -> None:
+    if reason.text:
+        say("  The agent said:")
+        for line in filter(None, reason.text.splitlines()):
+            say(textwrap.indent(textwrap.fill(line, _PROMPT_WIDTH), "    "))
+    after = max(0, reason.sequence - 1)
+    say(f"  Read on: reviewstate chat show {shlex.quote(session)} --after {after}")
 
 
 def _label(line: "Blamed", references: dict[Turn, str]) -> str:

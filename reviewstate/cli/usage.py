@@ -29,14 +29,21 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 @app.command()
 def usage(
     ctx: Invocation,
-    by: Annotated[str, typer.Option(help="day, session, project or model.")] = "day",
+    by: Annotated[str, typer.Option(help="day, session, project, model, host or branch.")] = "day",
     since: Annotated[
         str | None, typer.Option(metavar="T", help="A date or time, or a duration ago.")
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="T", help="A date or time, or a duration ago.")
+    ] = None,
+    project: Annotated[
+        str | None,
+        typer.Option(metavar="DIR", help="Only this project: a directory in it, or its name."),
     ] = None,
     as_json: Json = False,
 ) -> None:
     """Total the tokens that agents used, and estimate their cost."""
-    found = total_usage(ctx.obj, by, since)
+    found = total_usage(ctx.obj, by, since, until, project)
     if as_json:
         show_json(found.totals)
     else:

@@ -15,7 +15,7 @@ from reviewstate.model.files import Snapshot
 from reviewstate.model.gate import SILENCED, Action, Reason, tests_json
 from reviewstate.reviewers.outcome import Outcome
 from reviewstate.reviewers.policy import matches
-from reviewstate.reviewers.spec import SELF, reviewer_named
+from reviewstate.reviewers.spec import SELF, gives_verdict, reviewer_named
 from reviewstate.reviewers.tree import in_index, on_disk
 from reviewstate.store.database import Store
 from reviewstate.turns.versions import Versions
@@ -37,6 +37,8 @@ class Request(NamedTuple):
     base: str | None = None
     staged: bool = False
     use_cache: bool = True
+    # Only the project's own tools are run, and no model is asked.
+    tools_only: bool = False
 
 
 class Checked(NamedTuple):
@@ -77,6 +79,8 @@ def check_change(context: Context, request: Request, reviewers: Sequence[str] = 
     if not config.is_broken("review.reviewers"):  # that one is about to be raised
         for problem in config.problems:
             context.warn(problem)
+    if request.tools_only:
+        config = _without_models(config)
     database = context.database()
     if not paths.is_checkout(root):
         raise InputError(f"{root} is not in a git repository, so there is no HEAD to check against")
@@ -96,6 +100,14 @@ def check_change(context: Context, request: Request, reviewers: Sequence[str] = 
     if checked.outcome.warning:
         context.warn(checked.outcome.warning)
     return checked
+
+
+def _without_models(config: Config) -> Config:
+    config.require("review.reviewers")
+    names = [name for name in config.review.reviewers if not gives_verdict(config, name)]
+    narrowed = config.with_reviewers(names)
+    narrowed.trusts_project = config.trusts_project
+    return narrowed
 
 
 def _change_to_check(store: Store, git: Git, request: Request) -> Change:

@@ -7,11 +7,12 @@ import os
 from reviewstate.context import Context
 from reviewstate.mcp.access import ProjectAccess
 from reviewstate.reports import brief, conversation
-from reviewstate.reports.search import Hit, find
+from reviewstate.reports.search import find
+from reviewstate.reports.search.hit import Hit
 from reviewstate.secrets.scan import redact, redact_values
 from reviewstate.secrets.tool_calls import without_secret_files
 from reviewstate.store.repositories.search import Scope
-from reviewstate.turns.blame import blame
+from reviewstate.turns.blame import blame, with_reasons
 from reviewstate.util.errors import InputError
 from reviewstate.util.jsontext import Object
 from reviewstate.util.strings import byte_length, cut, one_line
@@ -24,9 +25,9 @@ _MOST_RANGES = 100
 def search(context: Context, text: str, all_projects: bool, limit: int) -> list[Hit]:
     """Find text in what was said and done, and in mail."""
     access = ProjectAccess(context, all_projects)
-    scope = Scope() if all_projects else Scope(project=access.project)
+    scope = Scope() if all_projects else Scope(projects=[access.project])
     with context.open_store() as store:
-        return find(store, text, scope, limit, redacted=True)
+        return find(store, text, scope, limit, access.directory, redacted=True)
 
 
 def session_brief(context: Context, session: str, all_projects: bool) -> str:
@@ -60,7 +61,9 @@ def blamed_ranges(context: Context, file: str, start: int, all_projects: bool) -
     access = ProjectAccess(context, all_projects)
     path = os.path.realpath(os.path.join(access.directory, file))
     access.require_file(path)
-    lines = [each for each in blame(context, path) if each.line >= start]
+    lines = blame(context, path, only_this_path=not all_projects)[max(0, start - 1) :]
+    with context.open_store() as store:
+        lines = with_reasons(store, path, lines)
     ranges: list[Object] = []
     for (turn, _), group in itertools.groupby(lines, lambda each: (each.turn, each.certain)):
         run = list(group)
@@ -69,6 +72,8 @@ def blamed_ranges(context: Context, file: str, start: int, all_projects: bool) -
         if len(ranges) == _MOST_RANGES:
             return {"ranges": ranges, "next_start": run[0].line}
         more = {"last_line": run[-1].line, "prompt": one_line(redact(turn.prompt))}
+        if run[0].reason and run[0].reason.text:
+            more["reason"] = one_line(redact(run[0].reason.text))
         ranges.append(run[0].to_json() | more)
     return {"ranges": ranges, "next_start": None}
 

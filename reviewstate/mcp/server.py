@@ -95,7 +95,7 @@ class Server(MCPServer[Any]):
     async def search(
         self, call: ToolRequest, text: str, all_projects: bool = False, limit: int = 20
     ) -> str:
-        """Search what agents said and did in this project, and their mail."""
+        """Search what agents said and did in this project, by a question, a name or a commit."""
         limit = max(1, min(limit, _MOST_HITS))
         return await self._run(call, lambda tools: tools.search(text, all_projects, limit))
 

@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 # Raise this when the readers learn to take more from a transcript.
-_VERSION = 1
+_VERSION = 2
 
 LONGEST_TITLE = 80
 
@@ -44,6 +44,11 @@ class Cursor(NamedTuple):
     def is_outdated(self) -> bool:
         """Whether an earlier release began the reading, and so may have missed something."""
         return bool(json.loads(self.memory).get("version") != _VERSION)
+
+    @property
+    def has_counted_tokens(self) -> bool:
+        """Whether the reading has followed the running totals of tokens from the start."""
+        return "version" in json.loads(self.memory)
 
     @property
     def started(self) -> StartedCall | None:
@@ -115,6 +120,8 @@ class Usage(NamedTuple):
     tokens: Tokens
     # Whether these counts correct earlier ones. If not, the highest of each is right.
     replaces: bool = False
+    # The part of the cache writes that is kept for an hour, which costs more.
+    cache_write_1h_tokens: int = 0
 
 
 def sum_tokens(parts: Iterable[Tokens]) -> Tokens:

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from reviewstate.model.files import File
 
-# An edit's place is one of these two, or else the name of a branch or a stash, which has no tilde.
+# An edit's place is one of these three, or the name of a branch or a stash, which has no tilde.
 ON_DISK = ""
 IN_INDEX = "~index"
+# The place of an edit that is known only from a transcript. It has lines for blame, and no files.
+IN_TRANSCRIPT = "~transcript"
 # Starts the topic of a note that two agents changed one file.
 COLLISION = "collision"
 
@@ -36,6 +38,8 @@ class Turn(NamedTuple):
     left_running: bool = False
     # It is an undo that has not written all of its files yet.
     is_writing: bool = False
+    # No hook saw it: it was worked out from the transcript.
+    is_imported: bool = False
 
 
 class Refs(NamedTuple):

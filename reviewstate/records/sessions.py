@@ -11,12 +11,12 @@ from reviewstate.config import paths
 from reviewstate.config.load import Config
 from reviewstate.context import Context
 from reviewstate.model.handoff import NextTurn, next_turn
-from reviewstate.model.records import STATES, Session
-from reviewstate.reports.filters import project_named, require_host
+from reviewstate.model.records import STATES, Session, as_json
+from reviewstate.reports.filters import projects_named, require_host
 from reviewstate.reports.summary import Summary, summarise
 from reviewstate.store.database import Store
 from reviewstate.store.repositories.sessions import Selection, Sessions, edited
-from reviewstate.store.transaction import Transaction
+from reviewstate.turns.repository import follow_last
 from reviewstate.util import clock
 from reviewstate.util.errors import require_choice
 from reviewstate.util.jsontext import Object
@@ -99,6 +99,7 @@ class SessionDetails(NamedTuple):
     def to_json(self) -> Object:
         """Return the session as `session show` prints it."""
         data = {**self.summary.to_json(), **self.work.to_json(), "next": None}
+        data["turns"] = as_json(self.work.turns)
         if self.next_turn:
             data["next"] = {
                 "kind": self.next_turn.kind,
@@ -137,8 +138,8 @@ def list_sessions(
     """List sessions by latest activity."""
     config = context.config()
     with context.open_store() as store:
+        selection = _selection(store, filters)
         with store.read() as tx:
-            selection = _selection(tx, filters)
             if filters.state == RUNNING:
                 found = tx.sessions.selected(selection._replace(state=None))
                 found = [session for session in found if tx.presence.running(session.id)]
@@ -152,7 +153,7 @@ def list_sessions(
 def show(context: Context, name: str) -> SessionDetails:
     """Return a session, its modules, its work, and who continues."""
     with context.open_store() as store:
-        name = context.session(store, name)
+        name = follow_last(context, store, name)
         with store.read() as tx:
             session = tx.sessions.show(name)
         return _details(store, context.config(), session)
@@ -235,20 +236,16 @@ def delete(context: Context, name: str, *, purge: bool = False) -> SessionDetail
         return _details(store, context.config(), session)
 
 
-def _selection(tx: Transaction, filters: SessionFilters) -> Selection:
+def _selection(store: Store, filters: SessionFilters) -> Selection:
     if filters.state is not None:
         require_choice("the state", filters.state, LISTED_STATES)
     since = 0
-    project = None
     if filters.since is not None:
         since = parse_moment(filters.since, clock.now())
-    if filters.project is not None:
-        project = project_named(tx, filters.project)
-    if filters.host is not None:
-        require_host(tx, filters.host)
+    require_host(store, filters.host)
     return Selection(
         since=since,
-        project=project,
+        projects=projects_named(store, filters.project),
         host=filters.host,
         state=filters.state,
         archived=filters.archived,

@@ -9,6 +9,7 @@ from reviewstate.reports.summary import Summary, summarise
 from reviewstate.secrets.scan import redact
 from reviewstate.store.database import Store
 from reviewstate.turns.record import record_if_ended
+from reviewstate.turns.repository import follow_last
 from reviewstate.util.jsontext import Object
 from reviewstate.util.markdown import fenced, quoted
 from reviewstate.util.strings import byte_length, cut, one_line, plural, printable
@@ -29,7 +30,7 @@ _HEADINGS_BYTES = 150
 def brief(context: Context, session: str | None) -> str:
     """Return a session's brief, with what it has said since its last hook."""
     with context.open_store() as store:
-        session_id = context.session_id(store, session)
+        session_id = context.session_id(store, follow_last(context, store, session))
         record_if_ended(context, store, session_id)
         return _from_store(store, session_id)
 

@@ -14,6 +14,7 @@ from reviewstate.model.gate import Action, LoggedReview, Reason
 from reviewstate.model.records import Entry, Envelope
 from reviewstate.store.database import Store
 from reviewstate.store.transaction import Transaction
+from reviewstate.turns.repository import follow_last
 from reviewstate.util import clock
 
 _PAGE = 200
@@ -27,7 +28,7 @@ def entries(
 ) -> Generator[Entry, None, None]:
     """Yield the entries after a sequence number, and with `follow` those still to come."""
     with context.open_store() as store:
-        session_id = context.session_id(store, session)
+        session_id = context.session_id(store, follow_last(context, store, session))
         if not follow:
             yield from stored_entries(store, session_id, after)
             return
@@ -48,7 +49,7 @@ def with_decisions_and_mail(
     and `to_the_end` also adds what came later than the last of them.
     """
     with context.open_store() as store:
-        session_id = context.session_id(store, session)
+        session_id = context.session_id(store, follow_last(context, store, session))
         shown_until = _time_of_entry(store, session_id, after)
         fetched_at = 0
         pending: deque[Entry] = deque()

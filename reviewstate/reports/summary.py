@@ -30,6 +30,15 @@ class ChangedFile(NamedTuple):
     removed: int = 0
 
 
+class TurnSummary(NamedTuple):
+    """A turn, and the files that it changed."""
+
+    turn: int
+    at: int
+    prompt: str
+    files: list[str]
+
+
 class Summary(NamedTuple):
     """A session and its work."""
 
@@ -38,6 +47,7 @@ class Summary(NamedTuple):
     task: str
     branch: str | None
     files: list[ChangedFile]
+    turns: list[TurnSummary]
     commits: list[Commit]
     gate: GateResult | None
     # With those of its subagents.
@@ -106,6 +116,7 @@ def _as_recorded(tx: Transaction, session: Session) -> Summary:
     all_turns = tx.overview.turns(session.id)
     all_edits = tx.turns.edits(session.id)
     turns = [turn for turn in all_turns if turn.undoes is None]
+    imported = tx.turns.imported_edits(session.id)
     numbers = {turn.number for turn in turns}
     edits = [edit for edit in all_edits if edit.turn in numbers]
     unrecorded = _unrecorded_edits(tx, session)
@@ -117,7 +128,8 @@ def _as_recorded(tx: Transaction, session: Session) -> Summary:
         running=tx.presence.running(session.id) is not None,
         task=_task(session, turns),
         branch=session.branch or last_branch,
-        files=_changed_files(session, all_turns, all_edits, unrecorded),
+        files=_with_imported(_changed_files(session, all_turns, all_edits, unrecorded), imported),
+        turns=_turn_summaries(all_turns, [*imported, *all_edits]),
         commits=tx.overview.commits(session.id),
         gate=gate_result(reviews, turns, edits, [edit.at for edit in unrecorded]),
         tokens=tx.usage.of_session(session.id),
@@ -164,6 +176,27 @@ def _changed_files(
     return sorted(files.values())
 
 
+def _with_imported(files: list[ChangedFile], imported: Sequence[FileEdit]) -> list[ChangedFile]:
+    """Add the lines that only the transcript shows."""
+    found = {file.path: file for file in files}
+    for edit in imported:
+        names = (os.path.join(edit.root, edit.path), edit.path)
+        path = next((name for name in names if name in found), edit.path)
+        _, added, removed = found.get(path, ChangedFile(path))
+        found[path] = ChangedFile(path, added + edit.added, removed + edit.removed)
+    return sorted(found.values())
+
+
+def _turn_summaries(turns: Sequence[Turn], edits: Sequence[FileEdit]) -> list[TurnSummary]:
+    files: dict[int, set[str]] = {turn.number: set() for turn in turns}
+    for edit in edits:
+        files[edit.turn].add(edit.path)
+    return [
+        TurnSummary(turn.number, turn.started_at, turn.prompt, sorted(files[turn.number]))
+        for turn in turns
+    ]
+
+
 def _was_put_back(edits: Sequence[FileEdit]) -> bool:
     """Tell whether a file's edits end where they began, with nobody else's between them."""
     is_unbroken = all(is_same(edit.new, following.old) for edit, following in pairwise(edits))
@@ -187,7 +220,7 @@ def _unrecorded_edits(tx: Transaction, session: Session) -> list[ToolEdit]:
     turn = tx.turns.last(session.id)
     after = 0
     recorded_until = -1
-    if turn:
+    if turn and not turn.is_imported:
         after = turn.sequence
         recorded_until = turn.ended_at or -1
     edits = tool_edits(tx.overview.edit_events(session.id, after))

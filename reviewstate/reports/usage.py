@@ -1,5 +1,6 @@
 """`usage`: totals of the tokens that models have used, with an estimate of their cost."""
 
+import contextlib
 import functools
 import time
 from collections import defaultdict
@@ -10,9 +11,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from reviewstate.context import Context
 from reviewstate.model.transcripts import Tokens, sum_tokens
+from reviewstate.reports.filters import projects_named
 from reviewstate.store.repositories.usage import ModelResponse
 from reviewstate.store.transaction import Transaction
-from reviewstate.util import clock
+from reviewstate.util import clock, limits
 from reviewstate.util.errors import InputError
 from reviewstate.util.times import parse_moment
 
@@ -59,22 +61,36 @@ GROUPINGS: dict[str, Callable[[ModelResponse], str | None]] = {
     "session": lambda response: response.session,
     "project": lambda response: response.project,
     "model": lambda response: response.model,
+    "host": lambda response: response.host,
+    "branch": lambda response: response.branch,
 }
 
 
-def total_usage(context: Context, by: str = "day", since: str | None = None) -> UsageTable:
-    """Total the tokens by day in order of time, or by session, project or model, largest first.
+def total_usage(
+    context: Context,
+    by: str = "day",
+    since: str | None = None,
+    until: str | None = None,
+    project: str | None = None,
+) -> UsageTable:
+    """Total the tokens by day in order of time, or by any other grouping, the largest first.
 
     A subagent counts in the session that started it. A day without a response has no row.
     """
+    if by not in GROUPINGS:
+        raise InputError(f"cannot total by {by!r}: choose from {', '.join(GROUPINGS)}")
     start = 0 if since is None else parse_moment(since, clock.now())
-    with context.open_store() as store, store.read() as tx:
-        if by not in GROUPINGS:
-            raise InputError(f"cannot total by {by!r}: choose from {', '.join(GROUPINGS)}")
-        totals = grouped(tx.usage.since(start), GROUPINGS[by])
-        if by != "day":
-            totals.sort(key=lambda total: total.tokens.total, reverse=True)
-        names = _session_names(tx, totals) if by == "session" else {}
+    end = limits.INTEGER if until is None else parse_moment(until, clock.now(), day_end=True)
+    with context.open_store() as store:
+        projects = projects_named(store, project)
+        with store.read() as tx:
+            responses = tx.usage.since(start, end)
+            if projects:
+                responses = (each for each in responses if each.project in projects)
+            totals = grouped(responses, GROUPINGS[by])
+            names = _session_names(tx, totals) if by == "session" else {}
+    if by != "day":
+        totals.sort(key=lambda total: total.tokens.total, reverse=True)
     return UsageTable(by, totals, names)
 
 
@@ -102,9 +118,10 @@ def combined(parts: Iterable[Total], key: str = "total") -> Total:
     return Total(key, sum_tokens(tokens), cost, tuple(sorted(unpriced)))
 
 
-def estimate(model: str | None, at: int, tokens: Tokens) -> float | None:
+def estimate(model: str | None, at: int, tokens: Tokens, kept_an_hour: int = 0) -> float | None:
     """Return the cost of one response in US dollars, or None if its model has no known price.
 
+    `kept_an_hour` is the part of its cache writes that has the one-hour price.
     A long prompt raises the rates of its whole response, so a sum of responses cannot be priced.
     """
     if not model:
@@ -117,7 +134,11 @@ def estimate(model: str | None, at: int, tokens: Tokens) -> float | None:
     input_rate = _rate(prices.input_mtok, prompt, default=0)
     cost = tokens.input_tokens * input_rate
     cost += tokens.cache_read_tokens * _rate(prices.cache_read_mtok, prompt, default=input_rate)
-    cost += tokens.cache_write_tokens * _rate(prices.cache_write_mtok, prompt, default=input_rate)
+    write_rate = _rate(prices.cache_write_mtok, prompt, default=input_rate)
+    cost += (tokens.cache_write_tokens - kept_an_hour) * write_rate
+    # Only Anthropic reports these, and it charges twice the input rate, also through a gateway.
+    hour_price = getattr(prices, "cache_write_1h_mtok", None)
+    cost += kept_an_hour * _rate(hour_price, prompt, default=2 * input_rate)
     cost += tokens.output_tokens * _rate(prices.output_mtok, prompt, default=0)
     return cost / _MILLION
 
@@ -132,7 +153,7 @@ def _session_names(tx: Transaction, totals: list[Total]) -> dict[str, str]:
 
 
 def _priced(response: ModelResponse) -> Total:
-    cost = estimate(response.model, response.at, response.tokens)
+    cost = estimate(response.model, response.at, response.tokens, response.cache_write_1h_tokens)
     if cost is None:
         return Total("", response.tokens, None, unpriced=(response.model or UNKNOWN,))
     return Total("", response.tokens, cost)
@@ -165,7 +186,12 @@ def _find_model(name: str) -> "ModelInfo | None":
 
     # The library tells the provider by a model's name, but not by its name on Bedrock.
     provider = "aws" if "anthropic." in name else None
-    try:
-        return genai_prices.calc_price(genai_prices.Usage(), name, provider_id=provider).model
-    except LookupError:
-        return None
+    # A gateway puts the maker before the model, as in `anthropic/claude-sonnet-4.5`.
+    spellings = [(name, provider), (name.rpartition("/")[2], provider)]
+    if "/" in name:
+        spellings.append((name.removeprefix("openrouter/"), "openrouter"))
+    for model, provider_id in spellings:
+        with contextlib.suppress(LookupError):
+            usage = genai_prices.Usage()
+            return genai_prices.calc_price(usage, model, provider_id=provider_id).model
+    return None

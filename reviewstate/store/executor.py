@@ -1,7 +1,8 @@
 """Running compiled statements inside one transaction, which every repository builds on."""
 
+import json
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from reviewstate.util.errors import InputError, StoreError
@@ -90,6 +91,11 @@ class Repository:
 def prefix_range(prefix: str) -> dict[str, str]:
     """Return the parameters `low` and `high` that enclose all text with this prefix."""
     return {"low": prefix, "high": prefix + "\U0010ffff"}
+
+
+def sql_list(items: Sequence[str] | None) -> str | None:
+    """Return the value of a parameter that lists some items, or None for any."""
+    return None if items is None else json.dumps(list(items))
 
 
 def sql_limit(limit: int | None) -> int:

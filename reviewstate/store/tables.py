@@ -115,7 +115,13 @@ usage = _table(
     _required("at", Integer),
     _optional("model"),
     *(_required(name, Integer) for name in Tokens._fields),
+    _counter("cache_write_1h_tokens"),
     Index("ix_usage_session", "session"),
+)
+
+# Which repository each project's path has held. Without `belongs`, it was found not to.
+repositories = _table(
+    "repositories", _key("project"), _key("root_commit"), _required("belongs", Integer)
 )
 
 # Ids that a person purged, so that no import or hook brings their history back.
@@ -355,6 +361,7 @@ turns = _table(
     _optional("unrecorded"),
     _counter("left_running"),
     _counter("is_writing"),
+    _counter("is_imported"),
 )
 
 

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from reviewstate.store.repositories.notices import Notices
     from reviewstate.store.repositories.overview import Overview
     from reviewstate.store.repositories.presence import Presences
+    from reviewstate.store.repositories.projects import Projects
     from reviewstate.store.repositories.pruning import Pruning
     from reviewstate.store.repositories.search import Search
     from reviewstate.store.repositories.sessions import Sessions
@@ -110,6 +111,13 @@ class Transaction:
         from reviewstate.store.repositories.turns import Turns
 
         return Turns(self.db)
+
+    @cached_property
+    def projects(self) -> "Projects":
+        """Which repository each project is."""
+        from reviewstate.store.repositories.projects import Projects
+
+        return Projects(self.db)
 
     @cached_property
     def usage(self) -> "Usages":

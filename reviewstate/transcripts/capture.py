@@ -102,7 +102,7 @@ def read_batches(source: Source, location: str, config: Config, cursor: Cursor) 
                 break
         else:
             last = True
-        if start.is_outdated:
+        if not start.has_counted_tokens:
             # Token counts may be running totals, so they are left to an import of the whole file.
             usage = []
         yield Batch(

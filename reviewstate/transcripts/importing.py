@@ -33,6 +33,8 @@ class ImportProgress:
         on_progress: Callable[["ImportProgress"], None],
         on_empty: Callable[[str], None] = lambda _: None,
     ) -> None:
+        # The host that is being read, if there are several.
+        self.source = ""
         self.added = 0
         self.skipped = 0
         self.sessions = 0
@@ -67,11 +69,19 @@ class ImportProgress:
 
 
 def import_host(
-    store: Store, config: Config, host: Host, source: str | None, progress: ImportProgress
+    store: Store,
+    config: Config,
+    host: Host,
+    source: str | None,
+    progress: ImportProgress,
+    on_stored: Callable[[str], None] = lambda _: None,
 ) -> None:
-    """Import the transcripts at the path `source`, or else in the host's usual places."""
+    """Import the transcripts at the path `source`, or else in the host's usual places.
+
+    `on_stored` gets the id of each top-level session, once that and its subagents are stored.
+    """
     config.require("hooks.exclude")
-    _HostImport(store, config, host, progress).run(_locations(host, source))
+    _HostImport(store, config, host, progress).run(_locations(host, source), on_stored)
 
 
 def _locations(host: Host, source: str | None) -> list[str]:
@@ -96,7 +106,7 @@ class _HostImport:
         # The sessions by location. A subagent's is made later, once its parent is stored.
         self._top_level: dict[str, Session] = {}
 
-    def run(self, locations: list[str]) -> None:
+    def run(self, locations: list[str], on_stored: Callable[[str], None]) -> None:
         origins: dict[str, Origin] = {}
         for location in locations:
             with self._reporting(location):
@@ -110,9 +120,16 @@ class _HostImport:
         origins = {location: origins[location] for location in _parents_first(origins)}
         with contextlib.closing(self._reader):
             self._reader.start(self._likely_readings(origins))
+            family = None
             for location, origin in origins.items():
                 with self._reporting(location):
-                    self._import_transcript(self._session_of(origin, location), location)
+                    session = self._session_of(origin, location)
+                    if family and family != (session.parent or session.id):
+                        on_stored(family)
+                    family = session.parent or session.id
+                    self._import_transcript(session, location)
+            if family:
+                on_stored(family)
 
     def _likely_readings(self, origins: dict[str, Origin]) -> list[Reading]:
         """List the transcripts that will probably be stored, and so are worth reading ahead."""
@@ -167,6 +184,7 @@ class _HostImport:
         # Since the reading ahead began, a hook may have moved the cursor, or prune removed it.
         with self._store.read() as tx:
             reading = _reading_for(tx, session.id, location)
+            is_read_again = not reading.cursor.position and tx.chat.last_sequence(session.id) > 0
         is_stored = False
         with contextlib.closing(self._reader.batches(reading)) as batches:
             for batch in batches:
@@ -176,6 +194,8 @@ class _HostImport:
                     return
                 with self._store.transaction() as tx:
                     is_stored = self._admit(tx, session, batch)
+                    if is_read_again:
+                        tx.chat.correct(session.id, batch.entries)
                     added = store_batch(tx, session.id, batch, imported=True)
                     if added:
                         tx.sessions.mark_imported(session.parent or session.id)

@@ -1,7 +1,9 @@
 """`session diff`: a session's own work as a patch."""
 
+import os
 from collections.abc import Iterable, Sequence
 
+from reviewstate.config import paths
 from reviewstate.context import Context
 from reviewstate.model.files import File, Pair, git_mode
 from reviewstate.model.turns import IN_INDEX, FileEdit, Turn
@@ -10,6 +12,7 @@ from reviewstate.secrets.scan import find_secrets
 from reviewstate.store.database import Store
 from reviewstate.store.transaction import Transaction
 from reviewstate.turns.record import record_if_ended
+from reviewstate.turns.repository import follow_last, identify, same_repository
 from reviewstate.turns.versions import Versions, by_path, by_root
 from reviewstate.util.errors import InputError
 from reviewstate.vcs.compare import describe
@@ -27,8 +30,17 @@ def session_diff(
         edits = [edit for edit in tx.turns.edits(session_id, turn) if edit.place != IN_INDEX]
     changes = []
     for root, own in by_root(edits).items():
-        changes += _changes(Versions(store, Git(root)), own, redacted)
+        changes += _changes(Versions(store, Git(_present_place(store, root))), own, redacted)
     return changes
+
+
+def _present_place(store: Store, root: str) -> str:
+    """Find a checkout whose git has the committed versions of a workspace that has moved."""
+    if os.path.isdir(root):
+        return root
+    if here := paths.cwd():
+        identify(store, paths.project_of(here))
+    return next(filter(paths.is_checkout, same_repository(store, root)), root)
 
 
 def require_turn(tx: Transaction, session_id: str, number: int) -> Turn:
@@ -122,5 +134,6 @@ def _text(data: bytes) -> str:
 def changes_of(context: Context, session: str | None, turn: int | None) -> list[FileChange]:
     """Return a session's own work, or that of one of its turns."""
     with context.open_store() as store:
+        session = follow_last(context, store, session)
         record_if_ended(context, store, session)
         return session_diff(store, context.session_id(store, session), turn)

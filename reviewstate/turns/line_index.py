@@ -5,11 +5,13 @@ or reformatted are in no run of that edit, and so keep their first author.
 """
 
 import contextlib
+import functools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
+from reviewstate.model.calls import HIDDEN
 from reviewstate.model.turns import IN_INDEX, FileEdit, LineRun
 from reviewstate.secrets.paths import may_hold_secrets
 from reviewstate.secrets.scan import find_secrets
@@ -37,6 +39,7 @@ _NO_WORD = rb"[^\w\x80-\xff]"
 _COMMON_LINE = rb"%s|%s*(?:(?:%s)\b%s*)*$" % (_IMPORT, _NO_WORD, _COMMON_WORD, _NO_WORD)
 
 
+@functools.lru_cache(maxsize=4096)  # each line of an edit is asked for several times
 def hash_of(line: bytes) -> int:
     """Hash a line without its layout."""
     text = without_layout(line)
@@ -70,15 +73,30 @@ def statements_in(lines: Lines) -> Iterator[tuple[int, int, int]]:
 def runs_added(versions: Versions, edits: Sequence[FileEdit]) -> dict[str, list[LineRun]]:
     """Find the runs that each of the edits of one step added, by the edit's id."""
     changes = {edit.id: _line_edits(versions, edit) for edit in edits}
-    removed: set[int] = set()
-    for change in (each for found in changes.values() for each in found):
-        removed.update(map(hash_of, change.removed))
-        removed.update(each for _, _, each in statements_in(change.removed))
+    removed = removed_by(each for found in changes.values() for each in found)
     return {edit.id: list(_runs(versions, edit, changes[edit.id], removed)) for edit in edits}
 
 
-def index_backlog(store: Store, project: str) -> None:
-    """Index a project's edits that came from an earlier release, or from an export."""
+def runs_in(new: Lines, changes: list[LineEdit], removed: set[int], certain: bool) -> list[LineRun]:
+    """Find the runs that changes add to a text, but for lines that were `removed` anywhere."""
+    proven = set(range(len(new))) if certain else set()
+    return list(_runs_of(new, changes, removed | removed_by(changes), proven))
+
+
+def removed_by(changes: Iterable[LineEdit]) -> set[int]:
+    """Hash the lines and the statements that some changes remove."""
+    removed: set[int] = set()
+    for change in changes:
+        removed.update(map(hash_of, change.removed))
+        removed.update(each for _, _, each in statements_in(change.removed))
+    return removed
+
+
+def index_backlog(store: Store, project: str, fallback_root: str = "") -> None:
+    """Index a project's edits that came from an earlier release, or from an export.
+
+    `fallback_root` is another checkout of its repository, for when its own is gone.
+    """
     with store.read() as tx:
         backlog = tx.turns.unindexed(project)
         turns = {(edit.session, edit.turn) for edit, _ in backlog}
@@ -86,7 +104,8 @@ def index_backlog(store: Store, project: str) -> None:
     runs = {edit.id: known for edit, known in backlog if known is not None}
     runs |= {edit.id: [] for edit, _ in backlog if (edit.session, edit.turn) in undos}
     for root, own in by_root(edit for edit, _ in backlog if edit.id not in runs).items():
-        if not os.path.isdir(root):  # it may come back, with the versions that git holds
+        root = root if os.path.isdir(root) else fallback_root
+        if not root:  # it may come back, with the versions that git holds
             continue
         for _, step in groupby(own, key=lambda edit: (edit.session, edit.at)):
             with contextlib.suppress(ToolError, OSError):
@@ -120,6 +139,12 @@ def _runs(
         without_proven = versions.lines(edit.path, edit.uncertain)
         proven_changes = [] if without_proven is None else diff(without_proven, new)
     proven = {number - 1 for change in proven_changes for number in change.written}
+    yield from _runs_of(new, changes, removed, proven)
+
+
+def _runs_of(
+    new: Lines, changes: list[LineEdit], removed: set[int], proven: set[int]
+) -> Iterator[LineRun]:
     for change in changes:
         is_moved = _moved_lines(change, removed)
         indexes = range(change.new_start - 1, change.written.stop - 1)
@@ -185,7 +210,7 @@ def _nearest(file: Lines, indexes: range) -> int:
 def _lines_with_secrets(lines: Lines) -> set[int]:
     """A password could be guessed from the hash of its line."""
     text = b"".join(lines).decode(errors="replace")
-    found: set[int] = set()
+    found = {index for index, line in enumerate(lines) if HIDDEN.encode() in line}
     for secret in find_secrets(text):
         first = text.count("\n", 0, secret.start)
         found.update(range(first, first + text.count("\n", secret.start, secret.end - 1) + 1))

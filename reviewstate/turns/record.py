@@ -19,7 +19,7 @@ from reviewstate.util import clock
 from reviewstate.util.strings import cut
 from reviewstate.vcs.snapshots import is_bookkeeping
 
-_KEPT_PROMPT = 2000
+KEPT_PROMPT = 2000
 # Each costs a `git status` at every prompt. Any other is taken up when the agent edits in it.
 _MOST_WORKSPACES = 12
 
@@ -105,14 +105,14 @@ def _add_turn(
     tx: Transaction, recorder: Recorder, prompt: str, started_at: int, branch: str | None
 ) -> Turn:
     if recorder.config.privacy.redact_transcripts:
-        prompt = redact(prompt[: 4 * _KEPT_PROMPT])
+        prompt = redact(prompt[: 4 * KEPT_PROMPT])
     last = recorder.turn or Turn(recorder.session, 0, 0)
     end_turn(tx, recorder.session)
     recorder.turn = Turn(
         session=recorder.session,
         number=last.number + 1,
         started_at=started_at,
-        prompt=cut(prompt, _KEPT_PROMPT),
+        prompt=cut(prompt, KEPT_PROMPT),
         branch=branch,
         sequence=tx.chat.last_sequence(recorder.session),
         # A turn whose last stop left work in the background has not ended.

@@ -71,6 +71,7 @@ def take_in(recorder: Recorder, root: str, activity: Activity, roots: Sequence[s
     with store.transaction() as tx:
         if recorder.turn is None:
             tx.turns.save(turn)
+        is_first_work = bool(edits) and tx.turns.last_with_edits(turn.session) is None
         tx.turns.add_edits(edits)
         for edit in edits:
             tx.turns.index(edit.id, runs[edit.id])
@@ -80,6 +81,10 @@ def take_in(recorder: Recorder, root: str, activity: Activity, roots: Sequence[s
         recorder.move_baseline(tx, moved)
     recorder.turn = turn
     _save_missing(store, contents)
+    if is_first_work or commits:
+        from reviewstate.turns.repository import identify  # needed about once in a session
+
+        identify(store, paths.project_of(root))
 
 
 class _RecordedClaims:

@@ -9,6 +9,12 @@ from markdown_it import MarkdownIt
 
 _ACTIVE = ("<", "![")
 _CODE_SPAN = r"(?<!`)(`{1,9}+)(?!`).{1,2000}?(?<!`)\1(?!`)"
+_INLINE = (
+    r"(?P<code>(?<!`)`[^`]+`(?!`))"
+    # A forge would make a link of these, or notify someone.
+    r"|(?P<reference>(?<!`)(?:@[\w/-]+|#\d+|(?:https?://|www\.)[^\s`]+))"
+    r"|[\\`*_\[\]<>|~&$#@]"
+)
 
 
 def fenced(text: str) -> str:
@@ -16,6 +22,24 @@ def fenced(text: str) -> str:
     longest = max((len(run) for run in re.findall("`+", text)), default=0)
     fence = "`" * max(3, longest + 1)
     return f"{fence}text\n{text}\n{fence}"
+
+
+def inline(text: str) -> str:
+    """Return one line of text that shows as it is: it formats, links and notifies nothing."""
+
+    def neutralise(found: re.Match[str]) -> str:
+        if found["code"]:
+            return found[0]
+        if found["reference"]:
+            return f"`{found[0]}`"
+        return f"\\{found[0]}"
+
+    return re.sub(_INLINE, neutralise, " ".join(text.split()))
+
+
+def code(text: str) -> str:
+    """Return one line of text as a code span."""
+    return "`" + " ".join(text.replace("`", "'").split()) + "`"
 
 
 def quoted(text: str) -> str:
@@ -71,5 +95,5 @@ def _count_in_code(parser: MarkdownIt, text: str) -> int:
     tokens = []
     for token in parser.parse(text):
         tokens += token.children or [token]
-    code = ("fence", "code_block", "code_inline")
-    return sum(_count_active(token.content) for token in tokens if token.type in code)
+    kinds = ("fence", "code_block", "code_inline")
+    return sum(_count_active(token.content) for token in tokens if token.type in kinds)

@@ -160,20 +160,21 @@ class Git:
         asked = b"".join(os.fsencode(path) + b"\0" for path in paths)
         return split(self.attempt("check-ignore", "-z", "--stdin", stdin=asked).stdout)
 
-    def line_times(self, path: str, since: int) -> dict[int, int]:
+    def line_times(self, path: str, since: int, commit: str | None = None) -> dict[int, int]:
         """Map each line's index to a time by which git had it. Before `since` it is not exact."""
         self._distrust_settings()
         options = ("--incremental", "--no-textconv", f"--since=@{since // SECOND} +0000")
-        listed = self.attempt("blame", *options, "--ignore-revs-file=", "--", path).stdout
+        file = ("--", path) if commit is None else (commit, "--", path)
+        listed = self.attempt("blame", *options, "--ignore-revs-file=", *file).stdout
         committed_at: dict[bytes, int] = {}
         times: dict[int, int] = {}
         for header, facts in re.findall(rb"(?ms)^(\w{40,} \d+ \d+ \d+)\n(.*?)^filename ", listed):
-            commit, _, first, count = header.split()
+            origin, _, first, count = header.split()
             if found := re.search(rb"(?m)^committer-time (\d+)", facts):
-                committed_at[commit] = (int(found[1]) + 1) * SECOND
-            if commit.strip(b"0"):  # all zeros stand for what is not committed
+                committed_at[origin] = (int(found[1]) + 1) * SECOND
+            if origin.strip(b"0"):  # all zeros stand for what is not committed
                 indexes = range(int(first) - 1, int(first) - 1 + int(count))
-                times |= dict.fromkeys(indexes, committed_at[commit])
+                times |= dict.fromkeys(indexes, committed_at[origin])
         return times
 
     def stashes(self) -> list[str]:

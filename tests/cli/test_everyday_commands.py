@@ -116,7 +116,7 @@ def test_the_cache_list_says_what_each_pass_was_for(gated):
 
 def test_the_help_of_sql_lists_the_views(box):
     shown = box.run("sql", "--help").stdout
-    views = box.sql("SELECT name FROM sqlite_master WHERE type = 'view'")
+    views = box.sql("SELECT name FROM sqlite_master WHERE type = 'view' AND name LIKE 'v%'")
     assert [view for (view,) in views if view not in shown] == []
 
 

@@ -63,7 +63,8 @@ def session(box):
 
 
 def test_nasty_text_is_found(box, session):
-    assert len(box.json("search", "zebra")) == 5
+    assert len(box.json("search", "zebra", "--exact")) == 5
+    assert len(box.json("search", "zebra")) == 4
 
 
 def test_nasty_text_is_shown_harmlessly_and_tables_fit(box, session):

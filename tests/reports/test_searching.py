@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from reviewstate.reports.search import find
+from reviewstate.reports.search import find, find_exactly
 from reviewstate.store.repositories.search import Scope
 
 from support import age
@@ -36,9 +36,12 @@ def test_search_finds_what_a_person_expects(store, typed, found):
     with store.transaction() as tx:
         for text in TEXTS:
             tx.chat.append("s", text)
-    hits = find(store, typed, Scope(), 20)
+    hits = find_exactly(store, typed, Scope(), 20)
     assert sorted(hit.sequence - 1 for hit in hits) == found
-    assert all(hit.highlights for hit in hits)
+    ranked = find(store, typed, Scope(session="s"), 20)
+    assert {hit.sequence - 1 for hit in ranked} >= set(found)
+    assert bool(ranked) == bool(found)
+    assert all(hit.highlights for hit in (*hits, *ranked))
 
 
 @pytest.mark.parametrize(
@@ -84,7 +87,7 @@ def test_search_highlights_the_right_place(store, typed, inside_words, shown):
             tx.chat.append("s", text)
         tx.chat.append("s", kind="event", event={"type": "opened", "tickets": ["OPS-991"]})
         tx.chat.append("s", "Done", kind="agent", handoff={"kind": "review", "reason": "is risky"})
-    hits = find(store, typed, Scope(), 20, inside_words)
+    hits = find_exactly(store, typed, Scope(), 20, inside_words)
     assert [hit.snippet[start - 4 : end] for hit in hits for start, end in hit.highlights] == shown
 
 
@@ -100,9 +103,10 @@ def test_search_filters(box):
     age(box, 3)
     box.run("session", "update", "twin", "--driver", "codex")
     box.run("mail", "send", "--from", "twin", "--to", "user", "walrus mail")
-    assert found("--project", ".") == {"sub", "tree"}
+    box.run("chat", "append", "--session", "apart", "--kind=agent", "a walrus", cwd=box.home)
+    assert found("--project", ".") == {"sub", "tree", "twin", "user"}
     assert found("--session", "twin") == found("--host", "codex") == {"twin", "user"}
-    assert found("--kind", "mail") == found("--since", "1d") == {"user"}
+    assert found("--kind", "mail") == found("--since", "1d") - {"apart"} == {"user"}
     assert found("--until", "1d") == found("--kind", "user") == {"sub", "tree", "twin"}
 
 
@@ -117,11 +121,13 @@ def test_imported_history_does_not_crowd_out_today(box):
     for _ in range(30):
         old.log("user", "deploy", timestamp="2020-01-01T00:00:00Z")
     bring(box, "claude", old.transcript)
-    assert [hit["session"] for hit in box.json("search", "deploy", "--limit", 2)] == [
+    assert [hit["session"] for hit in box.json("search", "deploy", "--exact", "--limit", 2)] == [
         "live",
         old.id,
     ]
-    assert len(box.json("search", "deploy", "--until", "2020-01-01", "--limit", 99)) == 30
+    assert (
+        len(box.json("search", "deploy", "--exact", "--until", "2020-01-01", "--limit", 99)) == 30
+    )
 
 
 def test_a_date_is_a_day_of_the_local_time_zone(box):

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 import sys
 from typing import TYPE_CHECKING, Annotated
 
 from reviewstate.cli.output import BOLD, DIM, show_json, styled, warn, warn_if_cut, when, write
-from reviewstate.reports.search import Hit, SearchFilters, search
+from reviewstate.reports.search import SearchFilters, search
+from reviewstate.reports.search.hit import Hit
 from reviewstate.util.paging import Page
 from reviewstate.util.strings import one_line, printable
 
@@ -28,13 +30,18 @@ def search_command(
         str | None,
         typer.Option(metavar="DIR", help="Only this project: a directory in it, or its name."),
     ] = None,
-    kind: Annotated[str | None, typer.Option(help="user, agent, event, system or mail.")] = None,
+    kind: Annotated[
+        list[str] | None, typer.Option(help="user, agent, event, system or mail. Repeatable.")
+    ] = None,
     since: Annotated[
         str | None, typer.Option(metavar="T", help="A date or time, or a duration ago.")
     ] = None,
     until: Annotated[
         str | None, typer.Option(metavar="T", help="A date or time, or a duration ago.")
     ] = None,
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Every word as it is typed, the newest first.")
+    ] = False,
     substring: Annotated[
         bool,
         typer.Option(
@@ -44,23 +51,26 @@ def search_command(
     limit: Annotated[int, typer.Option(min=1, max=2**31, metavar="N", help="Show at most N.")] = 20,
     as_json: Json = False,
 ) -> None:
-    """Search transcripts and mail, newest first."""
+    """Search what was said and done: by a question, a name, a path or a commit."""
     words = " ".join(text)
     filters = SearchFilters(
-        session=session, host=host, project=project, kind=kind, since=since, until=until
+        session=session, host=host, project=project, kinds=kind, since=since, until=until
     )
-    page = search(ctx.obj, words, filters, limit=limit, inside_words=substring)
+    page = search(ctx.obj, words, filters, limit=limit, exact=exact, inside_words=substring)
     _show_hits(page, as_json, text=words, inside_words=substring)
 
 
 def _show_hits(page: Page[Hit], wants_json: bool, *, text: str, inside_words: bool) -> None:
-    """Print each hit under a heading, or say that nothing was found for `text`."""
+    """Print the hits under their session's title, or say that nothing was found for `text`."""
     warn_if_cut(page.cut_at)
     if wants_json:
         show_json(page.items)
         return
-    for hit in page.items:
-        write(f"{_heading(hit)}\n  {_highlighted(hit)}\n")
+    for _, group in itertools.groupby(page.items, key=lambda hit: hit.session):
+        hits = list(group)
+        write(f"{_heading(hits[0])}\n")
+        for hit in hits:
+            write(f"  {styled(_place(hit), DIM)}  {_highlighted(hit)}\n")
     if not page.items:
         message = f"nothing found for {one_line(text, 60)!r}"
         if not inside_words:
@@ -69,9 +79,15 @@ def _show_hits(page: Page[Hit], wants_json: bool, *, text: str, inside_words: bo
 
 
 def _heading(hit: Hit) -> str:
-    place = f"#{hit.sequence} {hit.kind}" if hit.mail is None else f"mail {one_line(hit.mail)}"
     session = one_line(hit.name or hit.session)
-    return styled(session, BOLD) + styled(f"  {place}  {when(hit.at)}", DIM)
+    if not hit.title:
+        return styled(session, BOLD)
+    return f"{styled(one_line(hit.title), BOLD)}  {styled(session, DIM)}"
+
+
+def _place(hit: Hit) -> str:
+    place = f"#{hit.sequence} {hit.kind}" if hit.mail is None else f"mail {one_line(hit.mail)}"
+    return f"{place}, {when(hit.at)}"
 
 
 def _highlighted(hit: Hit) -> str:

@@ -84,22 +84,29 @@ class Queue:
             return item.key not in released
         return not any(key.endswith(f":{_checksum(text)}") for key in released)
 
-    def release(self, line: int) -> list[Queued]:
-        """Return and forget the removed items with no attachment. Drop stale waiting ones too."""
+    def release(self, line: int, before: int | None = None) -> list[Queued]:
+        """Return and forget the removed items with no attachment, or those typed `before` a time.
+
+        Stale waiting ones are dropped too.
+        """
         self._waiting = [item for item in self._waiting if line - item.line < _MOST_LINES_WAITING]
-        removed = self.peek()
-        self._removed = []
-        return removed
+        due = [item for item in self._removed if before is None or item.at <= before]
+        self._removed = [item for item in self._removed if item not in due]
+        self._remember(due)
+        return due
 
     def peek(self) -> list[Queued]:
         """Return the removed items that have no attachment yet, and keep waiting for one.
 
         They are remembered as stored, so an attachment that comes later adds no second entry.
         """
-        if self._removed:
-            keys = [*self._memory.get("released", []), *(item.key for item in self._removed)]
-            self._memory["released"] = list(dict.fromkeys(keys))[-_MOST_REMEMBERED:]
+        self._remember(self._removed)
         return self._removed
+
+    def _remember(self, stored: list[Queued]) -> None:
+        if stored:
+            keys = [*self._memory.get("released", []), *(item.key for item in stored)]
+            self._memory["released"] = list(dict.fromkeys(keys))[-_MOST_REMEMBERED:]
 
     def _take(self, named: Queued) -> Queued:
         """Take the item with this text off the queue, or without a text the oldest."""

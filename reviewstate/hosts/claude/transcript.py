@@ -42,7 +42,8 @@ class _ClaudeReader(Reader):
         return not self._queue.is_empty
 
     def feed(self, record: Object, line: int) -> Iterator[KeyedEntry]:
-        self.note_usage(usage_in(record))
+        for usage in usage_in(record):
+            self.note_usage(usage)
         self._identify(record)
         if record.get("isSidechain") and not self.is_subagent:
             return
@@ -59,14 +60,18 @@ class _ClaudeReader(Reader):
             self._note_started(record)
         elif kind == "assistant":
             yield from _from_queue(self._queue.release(line))
-        if not _may_give_entries(record):
-            return
+        if _may_give_entries(record):
+            yield from self._keyed_entries(record, line)
+
+    def _keyed_entries(self, record: Object, line: int) -> Iterator[KeyedEntry]:
         for index, entry in enumerate(self._entries(record)):
             key = as_text(record.get("uuid"))
             if not key:
                 key = f"@{line}:{checksum(entry.text)}"
             if index:
                 key += f":{index}"
+            if entry.kind == "user":  # what was taken off the queue before this came first
+                yield from _from_queue(self._queue.release(line, before=entry.at))
             self._note(entry, record)
             if entry.event_type == TOOL_RESULT:
                 yield from self._split_result(key, entry, record)
@@ -219,28 +224,43 @@ def _is_typed(text: str, record: Object) -> bool:
     return not text.startswith(INJECTED)
 
 
-def usage_in(record: Object) -> Usage | None:
-    """Return what a row's response has used so far. Its other rows and copies have the same id."""
+def usage_in(record: Object) -> Iterator[Usage | None]:
+    """Yield what a row's response has used so far, and what each advisor that it asked has.
+
+    The response's other rows, and its copies, have the same ids.
+    """
     if record.get("type") != "assistant":
-        return None
+        return
     message = as_object(record.get("message"))
     model = as_text(message.get("model"))
     message_id = as_text(message.get("id")) or as_text(record.get("uuid"))
     if model == "<synthetic>" or not message_id:
-        return None
+        return
+    at = time_of(record)
+    if at and _is_copy(record):
+        # Tokens count for the earliest record of a response, so a fork's copy is dated later.
+        at += 1
+    key = "claude:" + unique_id(message_id, scope=as_text(record.get("requestRef")))
     counts = as_object(message.get("usage"))
+    yield _usage(key, at, model, counts)
+    steps = as_objects(counts.get("iterations"))
+    advisors = [step for step in steps if step.get("type") == "advisor_message"]
+    for number, step in enumerate(advisors):
+        yield _usage(f"{key}:advisor:{number}", at, as_text(step.get("model")), step)
+
+
+def _usage(key: str, at: int, model: str, counts: Object) -> Usage | None:
     tokens = Tokens(
         input_tokens=count(counts, "input_tokens"),
         cache_read_tokens=count(counts, "cache_read_input_tokens"),
         cache_write_tokens=count(counts, "cache_creation_input_tokens"),
         output_tokens=count(counts, "output_tokens"),
     )
-    at = time_of(record)
-    if at and _is_copy(record):
-        # Tokens count for the earliest record of a response, so a fork's copy is dated later.
-        at += 1
-    key = unique_id(message_id, scope=as_text(record.get("requestRef")))
-    return response(f"claude:{key}", at, model, tokens)
+    kept_an_hour = count(as_object(counts.get("cache_creation")), "ephemeral_1h_input_tokens")
+    usage = response(key, at, model, tokens)
+    if usage is None:
+        return None
+    return usage._replace(cache_write_1h_tokens=min(kept_an_hour, tokens.cache_write_tokens))
 
 
 def _is_copy(record: Object) -> bool:

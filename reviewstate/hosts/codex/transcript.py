@@ -7,7 +7,7 @@ from typing import Any
 from reviewstate.hosts import edit_calls, entries
 from reviewstate.hosts.codex import HOST
 from reviewstate.hosts.codex.subagents import files_of_subagents
-from reviewstate.hosts.codex.usage import usage_in
+from reviewstate.hosts.codex.usage import time_in, usage_in
 from reviewstate.hosts.jsonl import JsonlTranscripts
 from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import KeyedEntry, Transcripts, checksum
@@ -45,6 +45,8 @@ class _CodexReader(Reader):
         kind = record.get("type")
         payload = as_object(record.get("payload"))
         entry = None
+        if self._is_inherited(payload):
+            return
         if kind == "session_meta" and not self.session:
             self._begin(payload)
         elif kind is None and "id" in record and "instructions" in record:
@@ -70,9 +72,17 @@ class _CodexReader(Reader):
             name = as_text(payload.get("id")) or ordinal or f"@{line}"
             key = f"{name}:{checksum(entry.text):x}"
             if entry.kind == "user":
-                entry = entry._replace(text=_request(payload))
+                entry = _as_typed(entry, payload)
             if entry.kind != "user" or entry.text.strip():
                 yield key, entry
+
+    def _is_inherited(self, payload: Object) -> bool:
+        """Tell whether a subagent's record replays its parent's: its turn is older than it is."""
+        began = self.memory.get("subagent_began")
+        turn_began = time_in(as_text(payload.get("turn_id")))
+        if began and turn_began:
+            self.memory["inherited"] = turn_began < began
+        return bool(self.memory.get("inherited"))
 
     def _note_patch(self, entry: Entry) -> None:
         """Remember the calls that show their own patch, which Codex reports a second time."""
@@ -102,6 +112,7 @@ class _CodexReader(Reader):
         source = as_object(header.get("source"))
         self.is_subagent = "subagent" in source
         if self.is_subagent:
+            self.memory["subagent_began"] = time_in(self.session)
             spawn = as_object(as_object(source["subagent"]).get("thread_spawn"))
             self.parent = as_text(spawn.get("parent_thread_id") or header.get("parent_thread_id"))
 
@@ -176,6 +187,12 @@ def _typed(parts: list[str], item: Object) -> list[str]:
     return [part for part in parts if not part.lstrip().startswith((*_INJECTED, NUDGE))]
 
 
+def _as_typed(prompt: Entry, item: Object) -> Entry:
+    if prompt.text.lstrip().startswith("<user_action>"):  # the findings of `/review`
+        return entries.notice("review", entries.between(prompt.text, "results"), prompt.at)
+    return prompt._replace(text=_request(item))
+
+
 def _request(item: Object) -> str:
     """Return what the person typed, less the context that Codex or an editor put around it."""
     parts = [entries.text_of([part]) for part in as_objects(item.get("content"))]
@@ -190,9 +207,11 @@ def _request(item: Object) -> str:
 
 def _rollback(event: Object, at: int) -> Entry:
     turns = jsontext.as_count(event.get("num_turns")) or 1
-    if turns == 1:
-        return entries.notice(ROLLED_BACK, "The last turn was taken back.", at)
-    return entries.notice(ROLLED_BACK, f"The last {turns} turns were taken back.", at)
+    text = "The last turn was taken back."
+    if turns > 1:
+        text = f"The last {turns} turns were taken back."
+    notice = entries.notice(ROLLED_BACK, text, at)
+    return notice._replace(event={"type": ROLLED_BACK, "turns": turns})
 
 
 def _ending(event: Object, at: int) -> Entry | None:

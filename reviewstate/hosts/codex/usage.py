@@ -102,9 +102,9 @@ class _UsageTracker:
 
     def _thread_of(self, payload: Object) -> str:
         """Return the youngest thread that is older than the payload's turn, if their ids tell."""
-        turn_began = _time_in(as_text(payload.get("turn_id")))
+        turn_began = time_in(as_text(payload.get("turn_id")))
         for thread in self._threads:
-            thread_began = _time_in(thread)
+            thread_began = time_in(thread)
             if thread_began and thread_began <= turn_began:
                 return thread
         return ""
@@ -117,7 +117,7 @@ def _parent(meta: Object) -> str:
     return name_of(as_text(parent))
 
 
-def _time_in(uuid: str) -> str:
+def time_in(uuid: str) -> str:
     """Return the sortable time at the start of a version 7 UUID, or "" for any other id."""
     if len(uuid) == 36 and uuid[13:15] == "-7":
         return uuid[:13]

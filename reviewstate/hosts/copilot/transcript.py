@@ -13,7 +13,7 @@ from collections.abc import Iterator, Sequence
 from reviewstate.hosts import entries
 from reviewstate.hosts.copilot import HOST, SESSIONS, subagents, tools
 from reviewstate.hosts.copilot.rows import block_reason_in, forked_from
-from reviewstate.hosts.entries import count, response
+from reviewstate.hosts.copilot.usage import usage_in
 from reviewstate.hosts.jsonl import JsonlSource, JsonlTranscripts
 from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import (
@@ -26,14 +26,12 @@ from reviewstate.hosts.transcript import (
     checksum,
 )
 from reviewstate.model.records import COMMAND, MESSAGE_PREFIX, Entry
-from reviewstate.model.transcripts import LONGEST_TITLE, Cursor, Rank, Title, Tokens, Usage
+from reviewstate.model.transcripts import LONGEST_TITLE, Cursor, Rank, Title
 from reviewstate.util import files, limits
 from reviewstate.util.errors import InputError
 from reviewstate.util.jsontext import Object, as_count, as_object, as_objects, as_text
 
 _BLOCKS_REMEMBERED = 8
-
-_COUNTS = {"session.usage_record": "usage", "session.compaction_complete": "compactionTokensUsed"}
 
 
 class _CopilotReader(Reader):
@@ -52,7 +50,8 @@ class _CopilotReader(Reader):
             return
         # Tokens count for the earliest record of a response, so a fork's copy is dated later.
         is_copy = 0 < at < (as_count(self.memory.get("began")) or 0)
-        self.note_usage(usage_in(record, at + 1 if is_copy else at))
+        for usage in usage_in(record, at + 1 if is_copy else at, self.memory):
+            self.note_usage(usage)
         self._note_block(block_reason_in(record))
         key = as_text(record.get("id")) or f"@{line}:{checksum(json.dumps(record))}"
         for index, entry in enumerate(self._entries(kind, data, at)):
@@ -122,24 +121,6 @@ def _answer_to_question(data: Object, at: int) -> Iterator[Entry]:
     text = "\n".join(map(entries.text_of, as_object(response.get("content")).values()))
     if text.strip():
         yield entries.prompt(text, at)
-
-
-def usage_in(row: Object, at: int) -> Usage | None:
-    """Return what a request used. A fork's copy of the row has the same id."""
-    key = _COUNTS.get(as_text(row.get("type")))
-    row_id = as_text(row.get("id"))
-    if not key or not row_id:
-        return None
-    counts = as_object(as_object(row.get("data")).get(key))
-    read = count(counts, "cacheReadTokens")
-    written = count(counts, "cacheWriteTokens")
-    tokens = Tokens(
-        input_tokens=max(0, count(counts, "inputTokens") - read - written),
-        cache_read_tokens=read,
-        cache_write_tokens=written,
-        output_tokens=count(counts, "outputTokens"),
-    )
-    return response(f"copilot:{row_id}", at, as_text(counts.get("model")), tokens)
 
 
 def titles_beside(transcript: str) -> list[Title]:

@@ -1,5 +1,6 @@
 """Pi's transcripts. All branches of a session's tree are read, in the order they were written."""
 
+import contextlib
 import json
 import os
 import re
@@ -12,8 +13,10 @@ from reviewstate.hosts.jsonl import JsonlTranscripts
 from reviewstate.hosts.pi import HOST
 from reviewstate.hosts.reader import Reader
 from reviewstate.hosts.transcript import KeyedEntry, Transcripts, checksum
-from reviewstate.model.records import COMMAND, Entry
+from reviewstate.model.records import COMMAND, ROLLED_BACK, Entry
 from reviewstate.model.transcripts import Rank, Tokens, Usage
+from reviewstate.util import files
+from reviewstate.util.jsonlines import read_lines
 from reviewstate.util.jsontext import Object, as_object, as_objects, as_text
 
 _EXPANDED_SKILL = r'(?s)<skill name="([^"]+)" location="[^"]+">\n.*?\n</skill>(?:\n\n(.*))?'
@@ -31,11 +34,25 @@ class _PiReader(Reader):
             self._note_response(record, message)
         model = self.memory.get("model", "")
         self.note_usage(usage_in(record, model, self.memory.get("forked_at", 0)))
+        yield from self._change_of_branch(record)
         for index, entry in enumerate(self._entries(record, message)):
             key = as_text(record.get("id"))
             if not key:
                 key = f"@{line}:{checksum(entry.text)}"
             yield f"{key}:{index}", entry
+
+    def _change_of_branch(self, record: Object) -> Iterator[KeyedEntry]:
+        """Say which prompts are left behind, if a row does not follow the one before it."""
+        own = as_text(record.get("id"))
+        if not own or "parentId" not in record:
+            return
+        previous = self.memory.get("leaf")
+        self.memory["leaf"] = name_of(own)
+        if previous is None or previous == name_of(as_text(record["parentId"])):
+            return
+        left = [f"{prompt}:0" for prompt in _prompts_off_the_path(self.path, own)]
+        notice = entries.notice(ROLLED_BACK, "It went on from an earlier point.", time_of(record))
+        yield f"{own}:branch", notice._replace(event={"type": ROLLED_BACK, "left": left})
 
     def _read_header(self, header: Object) -> None:
         self.note_session(header.get("id"))
@@ -77,6 +94,23 @@ class _PiReader(Reader):
         if record.get("type") != "context_edit" or "failed" not in self.memory:
             return False
         return bool(record.get("targetId") == self.memory["failed"])
+
+
+def _prompts_off_the_path(path: str, leaf: str) -> list[str]:
+    """List the ids of the prompts before a row that are not among its ancestors."""
+    parents: dict[str, str] = {}
+    prompts = []
+    with contextlib.suppress(OSError), files.open_regular(path) as file:
+        for row in (as_object(line.record) for line in read_lines(file)):
+            own = as_text(row.get("id"))
+            parents[own] = as_text(row.get("parentId"))
+            if own == leaf:
+                break
+            if as_object(row.get("message")).get("role") == "user":
+                prompts.append(own)
+    while leaf in parents:
+        leaf = parents.pop(leaf)
+    return [prompt for prompt in prompts if prompt in parents]
 
 
 def _from_model(message: Object, at: int) -> Iterator[Entry]:

@@ -15,6 +15,7 @@ def report(
     # These load Jinja, which is slow, and `import` and `export` load this module too.
     from reviewstate.reports.html.overview import write_overview
     from reviewstate.reports.html.session import write_session
+    from reviewstate.turns.repository import follow_last
 
     if since is not None and session is not None:
         raise InputError("--since is for an overview of all sessions: give it or a session")
@@ -22,6 +23,6 @@ def report(
         if since is not None:
             write_overview(store, context.config(), parse_moment(since, clock.now()), file)
         elif session or context.caller or find_caller(store).session:
-            write_session(store, context.session(store, session), file)
+            write_session(store, follow_last(context, store, session), file)
         else:
             raise InputError("no session: give --session, or --since 7d for an overview")

@@ -6,7 +6,7 @@ from reviewstate.store.database import Store
 from reviewstate.store.maintenance.batches import repeat
 from reviewstate.store.transaction import Transaction
 
-SEARCH_INDEXES = ("chat_search", "mail_search")
+SEARCH_INDEXES = ("chat_search", "speech_search", "mail_search")
 _MERGED_PAGES = 8
 _RELEASED_PAGES = 8
 # SQLite's default is 1,000.

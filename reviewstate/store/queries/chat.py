@@ -3,7 +3,7 @@
 from sqlalchemy import func, select
 from sqlalchemy.dialects.sqlite import insert
 
-from reviewstate.model.records import Entry
+from reviewstate.model.records import ROLLED_BACK, Entry
 from reviewstate.model.transcripts import Cursor
 from reviewstate.store.queries.shapes import add, change, get, p, put
 from reviewstate.store.tables import chat, sessions, transcripts
@@ -39,6 +39,10 @@ CHAT_LAST = get(chat, "session", columns=["sequence"]).order_by(_newest_first).l
 CHAT_AFTER = _entries.where(chat.c.sequence > p("after")).order_by("sequence").limit(p("limit"))
 CHAT_NEWEST = _entries.order_by(_newest_first).limit(p("limit"))
 CHAT_FROM_SOURCE = get(chat, "session", "source", columns=["sequence"])
+CHAT_SET_CALL = change(chat, ["session", "source"], "call").where(chat.c.call.is_(None))
+CHAT_UNSAY = change(chat, ["session", "source"], "kind", "role", "event").where(
+    chat.c.kind == "user"
+)
 CHAT_MARK = select(func.max(chat.c.id))
 _activity = get(chat, columns=["id", "sequence", "at", "kind", "event", "text", "call"])
 CHAT_ACTIVITY = _activity.where(
@@ -51,10 +55,11 @@ CHAT_SEQUENCE_AT = (
     .limit(1)
 )
 _start_of_text = func.substr(chat.c.text, 1, p("longest")).label("text")
+_is_rollback = (chat.c.kind == "system") & (func.instr(chat.c.event, ROLLED_BACK) > 0)
 CHAT_PROMPTS = (
-    get(chat, "session", columns=["sequence", "at"])
+    get(chat, "session", columns=["sequence", "at", "kind", "event", "source"])
     .add_columns(_start_of_text)
-    .where(chat.c.kind == "user", chat.c.text != "")
+    .where(((chat.c.kind == "user") & (chat.c.text != "")) | _is_rollback)
     # An import appends what an earlier one missed, with the time when it was said.
     .order_by(chat.c.at, chat.c.sequence)
 )

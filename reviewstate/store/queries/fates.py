@@ -97,6 +97,12 @@ _counted_in_export = tuple_(t.findings.c.fingerprint, t.findings.c.project).in_(
 _dismissed_in_export = t.findings.c.dismissed_at.is_not(None) & t.findings.c.project.in_(
     select(t.sessions.c.project).where(in_export(t.sessions.c.id))
 )
+_repository_in_export = (t.repositories.c.belongs == 1) & t.repositories.c.project.in_(
+    union(
+        select(t.sessions.c.project).where(in_export(t.sessions.c.id)),
+        select(t.edits.c.project).where(in_export(t.edits.c.session)),
+    )
+)
 
 _cutoff = p("cutoff")
 _has_sender = (t.mail.c.sender == USER) | exists().where(t.sessions.c.id == t.mail.c.sender)
@@ -147,7 +153,8 @@ FATES: dict[Table, Fate] = {
     t.session_values: _session_data("session key value"),
     t.usage: Fate(
         export=Export(
-            "id session at model input_tokens cache_read_tokens cache_write_tokens output_tokens"
+            "id session at model input_tokens cache_read_tokens cache_write_tokens output_tokens "
+            "cache_write_1h_tokens"
         ),
         delete=OnDelete.KEPT_UNTIL_PURGE,
         prune=OnPrune.WITH_OWNER,
@@ -233,7 +240,8 @@ FATES: dict[Table, Fate] = {
     t.checkpoint_trees: _session_data("session sequence module snapshot root ignored"),
     t.attachments: _session_data("session name kind size added_at digest"),
     t.turns: _session_data(
-        "session number started_at ended_at prompt branch sequence undoes gap unrecorded",
+        "session number started_at ended_at prompt branch sequence undoes gap unrecorded "
+        "is_imported",
         local="background left_running is_writing",
     ),
     t.edits: _session_data(
@@ -243,6 +251,11 @@ FATES: dict[Table, Fate] = {
     ),
     t.line_hashes: _WORKING_STATE,
     t.commits: _session_data("id session turn subject"),
+    t.repositories: Fate(
+        export=Export("project root_commit belongs", rows=_repository_in_export),
+        delete=OnDelete.KEPT,
+        prune=OnPrune.NEVER,
+    ),
     t.marks: _WORKING_STATE,
     t.presence: _WORKING_STATE,
     t.runs: _WORKING_STATE,

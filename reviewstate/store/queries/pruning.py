@@ -124,7 +124,8 @@ OLD_SESSION = OLD_SESSIONS.where(sessions.c.id == p("id"))
 _last_activity = func.max(sessions.c.updated_at, func.coalesce(sessions.c.imported_at, 0))
 _is_whole_tool_entry = and_(
     func.json_extract(chat.c.event, "$.type").in_([records.TOOL_CALL, records.TOOL_RESULT]),
-    func.json_extract(chat.c.event, "$.expired").is_(None),
+    # An import may have given an expired entry its call back, for blame.
+    func.json_extract(chat.c.event, "$.expired").is_(None) | chat.c.call.is_not(None),
 )
 # Blame needs the versions until it has their runs, and the gate while a review is owed.
 _has_old_versions = and_(edits.c.expired == 0, edits.c.runs.is_not(None), edits.c.owed.is_(None))

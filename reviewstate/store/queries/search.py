@@ -17,7 +17,7 @@ from sqlalchemy import (
     table,
 )
 
-from reviewstate.store.queries.shapes import optional, p
+from reviewstate.store.queries.shapes import listed, optional, p
 from reviewstate.store.tables import chat, mail, sessions
 
 
@@ -25,7 +25,7 @@ def _in_scope(session: ColumnElement[Any]) -> ColumnElement[bool]:
     chosen = select(sessions.c.id).where(
         optional("session", sessions.c.id == p("session")),
         optional("host", sessions.c.host == p("host")),
-        optional("project", sessions.c.project == p("project")),
+        optional("projects", sessions.c.project.in_(listed("projects"))),
     )
     # Joining "" hides the column's index, which would cost the newest-first order.
     return optional("scoped", session.concat("").in_(chosen))
@@ -60,14 +60,17 @@ def _may_contain(text: ColumnElement[Any], words: ColumnElement[Any]) -> ColumnE
     return found | ((p("folding") == 1) & ~is_ascii)
 
 
+_entry_is_wanted = (
+    optional("kinds", chat.c.kind.in_(listed("kinds"))),
+    chat.c.at.between(p("since"), p("until")),
+    _in_scope(chat.c.session),
+    _is_not_deleted(chat.c.session),
+)
 _chat = (
     select(chat.c.session, chat.c.sequence, null().label("mail"), chat.c.at, chat.c.kind)
     .add_columns(chat.c.text, chat.c.words)
     .where(
-        optional("kind", chat.c.kind == p("kind")),
-        chat.c.at.between(p("since"), p("until")),
-        _in_scope(chat.c.session),
-        _is_not_deleted(chat.c.session),
+        *_entry_is_wanted,
         _may_contain(chat.c.text, chat.c.words),
     )
 )
@@ -94,3 +97,29 @@ SEARCH_MAIL_END = select(func.max(mail.c.position)).where(
 SEARCH_SESSION_RANGE = select(
     func.min(chat.c.id).label("first"), func.max(chat.c.id).label("last")
 ).where(chat.c.session == p("session"))
+
+_speech = table("speech_search", column("rowid"), column("speech_search"))
+_said = _speech.c.speech_search
+_matches = _said.match(p("match"))
+_spoken = _speech.join(chat, chat.c.id == _speech.c.rowid)
+# Scoring is what takes the time, so only the newest of very many matches are scored.
+_scored = (
+    select(chat.c.id, chat.c.session, (-func.bm25(_said)).label("score"))
+    .select_from(_spoken)
+    .where(_matches, *_entry_is_wanted)
+    .order_by(_speech.c.rowid.desc())
+    .limit(p("limit"))
+    .subquery()
+)
+SEARCH_SPEECH = select(_scored).order_by(_scored.c.score.desc(), _scored.c.id.desc())
+SEARCH_SPEECH_COUNT = select(func.count()).select_from(
+    select(_speech.c.rowid).where(_matches).limit(p("limit")).subquery()
+)
+SEARCH_SPEECH_ROW = (
+    select(chat.c.session, chat.c.sequence, null().label("mail"), chat.c.at, chat.c.kind)
+    .add_columns(chat.c.text, chat.c.words)
+    .add_columns(func.highlight(_said, 0, p("mark"), p("mark")).label("marked_text"))
+    .add_columns(func.highlight(_said, 1, p("mark"), p("mark")).label("marked_words"))
+    .select_from(_spoken)
+    .where(_matches, _speech.c.rowid == p("id"))
+)

@@ -4,7 +4,7 @@ from sqlalchemy import case, exists, func, select
 
 from reviewstate.model.records import Session
 from reviewstate.store.queries import fates
-from reviewstate.store.queries.shapes import add, change, get, p, put, remove
+from reviewstate.store.queries.shapes import add, change, get, listed, p, put, remove
 from reviewstate.store.tables import facts, gates, purged, session_values, sessions, turns
 
 # A session reads as blocked while its change is handed over. That is never stored in its row,
@@ -23,7 +23,7 @@ SESSION_LIST = (
         sessions.c.state != "deleted",
         (p("archived") == 1) | sessions.c.archived_at.is_(None),
         sessions.c.updated_at >= p("since"),
-        p("project").is_(None) | (sessions.c.project == p("project")),
+        p("projects").is_(None) | sessions.c.project.in_(listed("projects")),
         p("host").is_(None) | (sessions.c.host == p("host")),
         p("state").is_(None) | (_state == p("state")),
         (p("subagents") == 1) | sessions.c.parent.is_(None),

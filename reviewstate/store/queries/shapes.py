@@ -6,7 +6,7 @@ Each names its columns, so that a new column changes no statement until one asks
 from collections.abc import Collection, Iterable
 from typing import Any
 
-from sqlalchemy import ColumnElement, Delete, Select, Table, Update, literal_column
+from sqlalchemy import ColumnElement, Delete, Select, Table, Update, func, literal_column, select
 from sqlalchemy.dialects.sqlite import Insert, insert
 
 
@@ -23,6 +23,11 @@ def equal(table: Table, names: Iterable[str]) -> list[ColumnElement[bool]]:
 def optional(name: str, condition: ColumnElement[bool]) -> ColumnElement[bool]:
     """Apply `condition`, unless the parameter `name` is NULL."""
     return p(name).is_(None) | condition
+
+
+def listed(name: str) -> Select[Any]:
+    """Select the items of a parameter that is a JSON array."""
+    return select(func.json_each(p(name)).table_valued("value").c.value)
 
 
 def get(table: Table, *by: str, columns: Iterable[str]) -> Select[Any]:

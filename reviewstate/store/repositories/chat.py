@@ -104,6 +104,17 @@ class Chat(Repository):
             sql.CHAT_ADD_MANY, session=session_id, rows=jsontext.encode(rows), **ids
         )
 
+    def correct(self, session_id: str, entries: Iterable[tuple[str, Entry]]) -> None:
+        """Give stored entries what an earlier release did not read: their calls, and who spoke."""
+        for source, entry in entries:
+            row = _row(entry, None) | {"session": session_id, "source": source}
+            if entry.call:
+                self._db.change(sql.CHAT_SET_CALL, **row)
+            elif entry.kind == "system":
+                self._db.change(sql.CHAT_UNSAY, **row)
+        # The calls of entries that had expired go again at the next prune.
+        self._db.change(sql.DETAILS_EXPIRED, id=session_id, details_expired_at=None)
+
     def last_sequence(self, session_id: str) -> int:
         """Return the number of the session's last entry, or 0."""
         return self._db.value(sql.CHAT_LAST, session=session_id) or 0
@@ -137,8 +148,19 @@ class Chat(Repository):
         return self._db.value(sql.CHAT_SEQUENCE_AT, session=session_id, id=last_id) or 0
 
     def prompts(self, session_id: str, longest: int) -> list[Entry]:
-        """List what the person said, in order, with the first `longest` characters of each."""
-        rows = self._db.rows(sql.CHAT_PROMPTS, session=session_id, longest=longest)
+        """List what the person said and did not take back, in order, each cut to `longest`."""
+        rows: list[Row] = []
+        # The sources of the prompts on the branches that the conversation has left.
+        left: object = []
+        for row in self._db.rows(sql.CHAT_PROMPTS, session=session_id, longest=longest):
+            if row["kind"] == "user":
+                rows.append(row)
+                continue
+            event = jsontext.as_object(json.loads(row["event"]))
+            left = event.get("left", left)
+            del rows[max(0, len(rows) - (jsontext.as_count(event.get("turns")) or 0)) :]
+        if isinstance(left, list):
+            rows = [row for row in rows if row["source"] not in left]
         return [Entry("user", r["text"], at=r["at"], sequence=r["sequence"]) for r in rows]
 
     def open_handoffs(self, session_id: str) -> list[jsontext.Object]:

@@ -1,13 +1,15 @@
 """Candidate rows for a search, newest first."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reviewstate.store import sql
-from reviewstate.store.executor import Repository, to_record
+from reviewstate.store.executor import Repository, sql_list, to_record
 from reviewstate.store.repositories.chat import IMPORTED_IDS, LIVE_IDS
 from reviewstate.util import limits
 
+# A noncharacter, which no text should have.
+_MARK = "\ufdd0"
 # For each table: through the index, by a scan, and for the highest id in a range.
 _STATEMENTS = {
     "chat": (sql.SEARCH_CHAT, sql.SCAN_CHAT, sql.SEARCH_CHAT_END),
@@ -20,10 +22,22 @@ class Scope(NamedTuple):
 
     session: str | None = None
     host: str | None = None
-    project: str | None = None
-    kind: str | None = None
+    projects: Sequence[str] | None = None
+    kinds: Sequence[str] | None = None
     since: int = 0
     until: int = limits.INTEGER
+
+    def takes(self, kind: str) -> bool:
+        """Tell whether a kind of entry, or `mail`, is to be searched."""
+        return self.kinds is None or kind in self.kinds
+
+
+class Scored(NamedTuple):
+    """An entry that has some of a search's words. A higher score is a better match."""
+
+    id: int
+    session: str
+    score: float
 
 
 class Candidate(NamedTuple):
@@ -57,11 +71,10 @@ class Search(Repository):
         statement = indexed if lookup.match else scan
         first, last = self._id_range(table, scope)
         escaped = lookup.containing.replace("!", "!!").replace("%", "!%").replace("_", "!_")
-        terms = scope._asdict() | {
+        terms = _parameters(scope) | {
             "match": lookup.match,
             "like": f"%{escaped}%",
             "folding": lookup.folding,
-            "scoped": scope.session or scope.host or scope.project,
         }
         for ids in (LIVE_IDS, IMPORTED_IDS):
             low = max(first, ids["low"])
@@ -73,6 +86,21 @@ class Search(Repository):
             for row in self._db.each(statement, **terms, low=low, high=high):
                 yield to_record(Candidate, row)
 
+    def count_said(self, match: str, limit: int) -> int:
+        """Count the prompts and answers that match, up to a limit."""
+        return int(self._db.value(sql.SEARCH_SPEECH_COUNT, match=match, limit=limit))
+
+    def said(self, match: str, scope: Scope, limit: int) -> list[Scored]:
+        """Score the newest prompts and answers that match, and list them, the best first."""
+        rows = self._db.rows(sql.SEARCH_SPEECH, **_parameters(scope), match=match, limit=limit)
+        return list(map(Scored._make, rows))
+
+    def with_matched_words(self, match: str, entry_id: int) -> tuple[Candidate, list[str]]:
+        """Return an entry that `said` gave, and the words that matched, as it spells them."""
+        row = self._db.one(sql.SEARCH_SPEECH_ROW, match=match, id=entry_id, mark=_MARK)
+        marked = row["marked_text"] if _MARK in row["marked_text"] else row["marked_words"] or ""
+        return to_record(Candidate, row), marked.split(_MARK)[1::2]
+
     def _id_range(self, table: str, scope: Scope) -> tuple[int, int]:
         if table != "chat" or not scope.session:
             return 0, LIVE_IDS["high"]
@@ -80,3 +108,11 @@ class Search(Repository):
         if row["first"] is None:
             return 0, 0
         return row["first"], row["last"]
+
+
+def _parameters(scope: Scope) -> dict[str, object]:
+    return scope._asdict() | {
+        "projects": sql_list(scope.projects),
+        "kinds": sql_list(scope.kinds),
+        "scoped": scope.session or scope.host or sql_list(scope.projects),
+    }

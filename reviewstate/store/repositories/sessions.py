@@ -3,6 +3,7 @@
 import builtins
 import json
 import re
+from collections.abc import Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -10,7 +11,15 @@ from reviewstate.config import paths
 from reviewstate.model.records import SHORTEST_PREFIX, STATES, USER, Session
 from reviewstate.model.transcripts import Rank
 from reviewstate.store import sql
-from reviewstate.store.executor import Repository, Row, new_id, prefix_range, sql_limit, to_record
+from reviewstate.store.executor import (
+    Repository,
+    Row,
+    new_id,
+    prefix_range,
+    sql_limit,
+    sql_list,
+    to_record,
+)
 from reviewstate.util import clock, jsontext, limits
 from reviewstate.util.errors import InputError, require_choice
 from reviewstate.util.strings import clean, one_line
@@ -26,7 +35,7 @@ class Selection(NamedTuple):
 
     # The earliest time of their latest activity.
     since: int = 0
-    project: str | None = None
+    projects: Sequence[str] | None = None
     host: str | None = None
     state: str | None = None
     archived: bool = False
@@ -195,7 +204,8 @@ class Sessions(Repository):
 
     def selected(self, selection: Selection, limit: int | None = None) -> builtins.list[Session]:
         """List the sessions that a selection picks, by latest activity."""
-        return self._select(sql.SESSION_LIST, **selection._asdict(), limit=sql_limit(limit))
+        terms = selection._asdict() | {"projects": sql_list(selection.projects)}
+        return self._select(sql.SESSION_LIST, **terms, limit=sql_limit(limit))
 
     def subagents(self, session_id: str) -> builtins.list[Session]:
         """List the sessions whose parent this is."""

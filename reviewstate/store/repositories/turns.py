@@ -17,9 +17,10 @@ from reviewstate.model.turns import (
     Turn,
 )
 from reviewstate.store import sql
-from reviewstate.store.executor import Repository, Row, prefix_range, to_record
+from reviewstate.store.executor import Repository, Row, prefix_range, sql_list, to_record
 from reviewstate.store.repositories.snapshots import Snapshots
 
+_SHORTEST_ID = 7
 _VERSIONS = ("old", "uncertain", "new")
 _LISTS = ("tips", "stashes", "staged")
 
@@ -59,6 +60,10 @@ class Turns(Repository):
             return self._edits(sql.EDIT_OF_SESSION, session=session_id)
         return self._edits(sql.EDIT_OF_TURN, session=session_id, turn=turn)
 
+    def imported_edits(self, session_id: str) -> list[FileEdit]:
+        """List the edits that only a session's transcript shows. No other listing has these."""
+        return self._edits(sql.EDIT_IMPORTED, session=session_id)
+
     def last_with_edits(self, session_id: str) -> int | None:
         """Return the number of the session's last turn that changed a file on disk."""
         number: int | None = self._db.value(sql.EDIT_LAST_TURN, session=session_id)
@@ -87,15 +92,17 @@ class Turns(Repository):
         """List the projects for which `unindexed` has anything."""
         return [row["project"] for row in self._db.rows(sql.OVERVIEW_UNINDEXED_PROJECTS)]
 
-    def runs_of_path(self, project: str, path: str) -> list[IndexedEdit]:
-        """List every session's edits of one file, in any of the project's worktrees."""
-        rows = self._db.rows(sql.EDIT_RUNS_OF_PATH, project=project, path=os.fsencode(path))
+    def runs_of_path(self, projects: Sequence[str], path: str) -> list[IndexedEdit]:
+        """List every session's edits of one file, in any worktree of these projects."""
+        rows = self._db.rows(
+            sql.EDIT_RUNS_OF_PATH, projects=sql_list(projects), path=os.fsencode(path)
+        )
         return list(map(_indexed_edit, rows))
 
-    def runs_with(self, project: str, hashes: Iterable[int]) -> list[IndexedEdit]:
-        """List the project's edits that added any of these lines, to whichever file."""
+    def runs_with(self, projects: Sequence[str], hashes: Iterable[int]) -> list[IndexedEdit]:
+        """List these projects' edits that added any of these lines, to whichever file."""
         wanted = json.dumps(list(hashes))
-        rows = self._db.rows(sql.EDIT_RUNS_WITH_HASHES, project=project, rows=wanted)
+        rows = self._db.rows(sql.EDIT_RUNS_WITH_HASHES, projects=sql_list(projects), rows=wanted)
         return list(map(_indexed_edit, rows))
 
     def edits_since(self, root: str, at: int) -> list[FileEdit]:
@@ -131,6 +138,8 @@ class Turns(Repository):
     def commits(self, prefix: str) -> list[Commit]:
         """Find commits by the start of their id."""
         rows = self._db.rows(sql.COMMIT_PREFIXED, **prefix_range(prefix))
+        shorter = [prefix[:length] for length in range(_SHORTEST_ID, len(prefix))]
+        rows += self._db.rows(sql.COMMIT_SHORTENED, rows=sql_list(shorter))
         return [to_record(Commit, row) for row in rows]
 
     def baselines(self, session_id: str) -> dict[str, Baseline]:

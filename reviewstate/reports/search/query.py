@@ -3,9 +3,10 @@
 What a person types is always text, and never query syntax.
 """
 
+import functools
 import re
 import unicodedata
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from reviewstate.store.words import is_unspaced, unaccented, uncoloured
@@ -17,6 +18,8 @@ _SHORTEST_PREFIX = 4
 # The characters that a snippet shows around the first match.
 _CONTEXT_BEFORE = 60
 _CONTEXT_AFTER = 110
+_MATCHES_WEIGHED = 10
+_MARK = "[\u0300-\u036f]"
 _PUNCTUATION = "\"'`“”‘’?!,.;:()"  # noqa: RUF001
 
 
@@ -35,7 +38,7 @@ class Query:
             raise InputError(f"search for 1 to {_LONGEST_QUERY:,} characters of text")
         words = unicodedata.normalize("NFC", clean(text)).split()
         self.terms = list(dict.fromkeys(words))
-        self._patterns = [_pattern(term, whole_numbers) for term in self.terms]
+        self._whole_numbers = whole_numbers
 
     def without_punctuation(self) -> "Query":
         """Make the query without the quotes and punctuation around its terms."""
@@ -74,16 +77,23 @@ class Query:
         """Return the longest term."""
         return max(self.terms, key=len)
 
-    def snippet(self, text: str) -> Snippet | None:
-        """Cut out the first match with its surroundings, if every term is in `text`."""
+    def snippet(self, text: str, densest: bool = False) -> Snippet | None:
+        """Cut out the first match with its surroundings, if every term is in `text`.
+
+        With `densest`, it is the match that has the most other terms after it.
+        """
         text = unicodedata.normalize("NFC", text)
         if not any("\x1b" in term for term in self.terms):
             text = uncoloured(text)
         folded = _fold(text)
-        if not all(pattern.search(folded) for pattern in self._patterns):
+        has_marks = not folded.isascii() and re.search(_MARK, folded) is not None
+        patterns = [_pattern(term, self._whole_numbers, has_marks) for term in self.terms]
+        if not all(pattern.search(folded) for pattern in patterns):
             return None
-        patterns = [_as_word(pattern, folded) for pattern in self._patterns]
+        patterns = [_as_word(pattern, folded) for pattern in patterns]
         first = min(next(pattern.finditer(folded)).start() for pattern in patterns)
+        if densest:
+            first = _densest(patterns, folded)
         start = max(0, first - _CONTEXT_BEFORE)
         end = first + _CONTEXT_AFTER + len(self.longest)
         shown = " ".join(text[start:end].split())
@@ -122,6 +132,30 @@ def _is_indexed(character: str) -> bool:
     return unicodedata.category(character)[0] in "LN" and not is_unspaced(character)
 
 
+def _densest(patterns: list[re.Pattern[str]], text: str) -> int:
+    """Find the start of the match after which a snippet would show the most different terms."""
+    places = sorted(
+        (match.start(), number)
+        for number, pattern in enumerate(patterns)
+        for match in islice(pattern.finditer(text), _MATCHES_WEIGHED)
+    )
+
+    def terms_shown(start: int) -> int:
+        return len({number for place, number in places if 0 <= place - start <= _CONTEXT_AFTER})
+
+    return max((place for place, _ in places), key=terms_shown)
+
+
+def is_identifier(term: str) -> bool:
+    """Tell whether a term is a name, a path or a number, which only its own spelling may match.
+
+    So is text in a script without spaces, whose words the index cannot tell apart.
+    """
+    if not re.fullmatch(r"[^\W\d_]+(['\u2019-][^\W\d_]+)*", term):
+        return True
+    return any(map(is_unspaced, term)) or term[1:] != term[1:].lower()
+
+
 def _highlights(patterns: list[re.Pattern[str]], text: str) -> list[list[int]]:
     """List the spans of all matches, joining those that touch."""
     spans = sorted(match.span() for pattern in patterns for match in pattern.finditer(text))
@@ -134,9 +168,11 @@ def _highlights(patterns: list[re.Pattern[str]], text: str) -> list[list[int]]:
     return joined
 
 
-def _pattern(term: str, whole_numbers: bool) -> re.Pattern[str]:
-    """Compile the pattern that finds a term in folded text, with any combining accents."""
-    pattern = "[\u0300-\u036f]*+".join(map(re.escape, _fold(term)))
+@functools.lru_cache(maxsize=256)
+def _pattern(term: str, whole_numbers: bool, past_marks: bool) -> re.Pattern[str]:
+    """Compile the pattern that finds a term in folded text, which may have combining accents."""
+    between = f"{_MARK}*+" if past_marks else ""
+    pattern = between.join(map(re.escape, _fold(term)))
     if whole_numbers and not _may_be_prefix(term):
         if term[0].isdecimal():
             pattern = r"(?<!\d)" + pattern

@@ -13,6 +13,7 @@ from reviewstate.hosts import NAMES, load_host
 from reviewstate.hosts.resuming import resume_command
 from reviewstate.mail.presence import death_of, try_to_close_dead
 from reviewstate.mail.runs import failure_of, missed_its_stop, notice_silent_end
+from reviewstate.mail.wake import can_be_woken
 from reviewstate.model.attention import Holdup, Need
 from reviewstate.model.records import (
     RUN_FAILED,
@@ -70,7 +71,8 @@ def halted_agents(tx: Transaction, config: Config) -> Iterator[Item]:
     for holdup in standing:
         session = tx.sessions.show(holdup.session)
         remedy = _remedy(holdup, session, running.get(session.id))
-        yield Item(session, holdup.kind, holdup.since, holdup.text, remedy, key=str(holdup.since))
+        item = Item(session, holdup.kind, holdup.since, holdup.text, remedy, key=str(holdup.since))
+        yield item._replace(takes_mail=_takes_mail(holdup, running.get(session.id)))
     explained = {holdup.session for holdup in standing}
     for presence in running.values():
         if presence.state == "busy" and presence.id not in explained:
@@ -230,13 +232,11 @@ def _remedy(holdup: Holdup, session: Session, running: Presence | None) -> str:
         return resume_command(session) or show
     if holdup.pane:
         return shlex.join(["tmux", "switch-client", "-t", holdup.pane])
-    if holdup.call or not _can_be_woken(running):  # only its own terminal can answer
+    if not _takes_mail(holdup, running):
         return show
     words = "Go on." if holdup.kind is Need.FAILED else "ANSWER"
     return command("mail", "send", "--to", name, words)
 
 
-def _can_be_woken(presence: Presence) -> bool:
-    if presence.waiter:
-        return True
-    return presence.host in NAMES and load_host(presence.host).waker.can_nudge
+def _takes_mail(holdup: Holdup, running: Presence | None) -> bool:
+    return running is not None and not holdup.call and can_be_woken(running)

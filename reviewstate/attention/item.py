@@ -27,11 +27,18 @@ class Item(NamedTuple):
     key: str
     # More lines, such as the findings of an open change.
     details: Sequence[str] = ()
+    # Mail can answer it. A prompt in the agent's own terminal takes none.
+    takes_mail: bool = False
 
     @property
     def name(self) -> str:
         """What the person calls its session."""
         return self.session.name or self.session.id
+
+    @property
+    def id(self) -> str:
+        """What tells it from all other items of its session."""
+        return f"{self.kind} {self.key}"
 
     def to_json(self) -> Object:
         """Return the item as `status` prints it, and as a notifier gets it."""

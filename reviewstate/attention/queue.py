@@ -39,13 +39,13 @@ def needs_you(store: Store, config: Config, quick: bool = False) -> list[Item]:
     return sorted(items, key=lambda item: (_BY_URGENCY.index(item.kind), item.since))
 
 
-def clear(context: Context, session: str, kind: str | None = None) -> list[Item]:
-    """Take a session's items off the queue, or those of one kind, and return them."""
+def clear(context: Context, session: str, only: str | None = None) -> list[Item]:
+    """Take a session's items off the queue, or the one with this `id`, and return them."""
     with context.open_store() as store:
         require_person(store, "clear what needs them", may_name_session=True)
         session_id = context.session_id(store, session)
         own = [item for item in needs_you(store, context.config()) if item.session.id == session_id]
-        cleared = [item for item in own if kind in (None, item.kind)]
+        cleared = [item for item in own if only in (None, item.id)]
         with store.transaction() as tx:
             for item in cleared:
                 tx.notices.is_new(session_id, topic("seen", item))
@@ -54,7 +54,7 @@ def clear(context: Context, session: str, kind: str | None = None) -> list[Item]
 
 def topic(what: str, item: Item) -> str:
     """Name the notice that records that something was done about an item."""
-    return f"{what} {item.kind} {item.key}"
+    return f"{what} {item.id}"
 
 
 def blind_spots(store: Store) -> list[str]:

@@ -19,6 +19,7 @@ from reviewstate.util.errors import InputError
 JOBS = {
     "Every day": {
         "status": "status",
+        "web": "web",
         "session": "session",
         "search": "search",
         "blame": "turns",

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from reviewstate.config.load import Config
 from reviewstate.hosts import NAMES, load_host
-from reviewstate.model.records import Envelope
+from reviewstate.model.records import Envelope, Presence
 from reviewstate.store import failures
 from reviewstate.store.database import Store
 from reviewstate.util.errors import Error, ToolError
@@ -24,6 +24,13 @@ def wake(store: Store, config: Config, mail: Iterable[Envelope]) -> None:
             _wake(store, address)
         except (Error, OSError) as error:
             failures.record(store.path, "wake", "", error)
+
+
+def can_be_woken(presence: Presence) -> bool:
+    """Tell whether mail would start a turn in this session when it is idle."""
+    if presence.waiter:
+        return True
+    return presence.host in NAMES and load_host(presence.host).waker.can_nudge
 
 
 def notify_in_background(database: str, config: Config) -> None:

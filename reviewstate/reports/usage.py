@@ -104,6 +104,22 @@ def grouped(
     return [combined(map(_priced, groups[key]), key) for key in sorted(groups)]
 
 
+def by_each_grouping(responses: Iterable[ModelResponse]) -> dict[str, list[Total]]:
+    """Total responses in every way at once, which prices each of them only once."""
+    alike = defaultdict(list)
+    for response in responses:
+        keys = tuple(key_of(response) or UNKNOWN for key_of in GROUPINGS.values())
+        alike[keys].append(_priced(response))
+    subtotals = {keys: combined(parts) for keys, parts in alike.items()}
+    totals = {}
+    for position, by in enumerate(GROUPINGS):
+        groups = defaultdict(list)
+        for keys, subtotal in subtotals.items():
+            groups[keys[position]].append(subtotal)
+        totals[by] = [combined(groups[key], key) for key in sorted(groups)]
+    return totals
+
+
 def combined(parts: Iterable[Total], key: str = "total") -> Total:
     """Add totals up."""
     tokens = []

@@ -16,6 +16,7 @@ from reviewstate.turns.repository import follow_last, identify, same_repository
 from reviewstate.turns.versions import Versions, by_path, by_root
 from reviewstate.util.errors import InputError
 from reviewstate.vcs.compare import describe
+from reviewstate.vcs.diff import diff
 from reviewstate.vcs.git import Git
 from reviewstate.vcs.patch import FileChange, Side
 
@@ -41,6 +42,35 @@ def _present_place(store: Store, root: str) -> str:
     if here := paths.cwd():
         identify(store, paths.project_of(here))
     return next(filter(paths.is_checkout, same_repository(store, root)), root)
+
+
+def uncertain_lines(store: Store, session_id: str, turn: int | None) -> dict[str, set[int]]:
+    """Number the lines of `session_diff` that no editing call explains, by their file.
+
+    A file is listed if any of its change is in doubt, even one that only removes lines.
+    """
+    with store.read() as tx:
+        edits = [edit for edit in tx.turns.edits(session_id, turn) if edit.place != IN_INDEX]
+    found = {}
+    for root, in_root in by_root(edits).items():
+        versions = Versions(store, Git(_present_place(store, root)))
+        for path, own in by_path(in_root).items():
+            if all(edit.by_proof and edit.uncertain.digest == edit.old.digest for edit in own):
+                continue
+            proven = [edit._replace(old=edit.uncertain) for edit in own if edit.by_proof]
+            new = own[-1].new
+            found[path] = _added(versions, new, own) - _added(versions, new, proven)
+    return found
+
+
+def _added(versions: Versions, new: File, edits: Sequence[FileEdit]) -> set[int]:
+    """Number the lines that a version of a file has because of these edits."""
+    if not edits:
+        return set()
+    path = edits[0].path
+    old = versions.lines(path, versions.without(new, edits))
+    hunks = diff(old or [], versions.lines(path, new) or [])
+    return {number for hunk in hunks for number in hunk.written}
 
 
 def require_turn(tx: Transaction, session_id: str, number: int) -> Turn:

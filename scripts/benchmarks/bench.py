@@ -14,12 +14,16 @@ from pathlib import Path
 from benchmarks.corpus import write_transcript
 from benchmarks.follow_up_costs import six_fixes
 from benchmarks.gate_costs import COMMANDS, NewFinding
+from benchmarks.screen_costs import page_cases, start_agents, status_cases
 from benchmarks.timing import Call, interleave, peak_megabytes, timed
 from benchmarks.turn_costs import Turns
 from benchmarks.workloads import EVERYDAY, Hcom, Ours
 from support.harness import PYTHON, Sandbox
 
-SEARCHES = ("the", "socket", "namedtuple", "asyncio/base_events.py", "TASK-4711", "zzzznothing")
+SEARCHES = (
+    *("the", "socket", "namedtuple", "asyncio/base_events.py", "TASK-4711", "zzzznothing"),
+    "why does the socket time out",
+)
 HOOKS = (
     "start hook",
     "prompt hook",
@@ -117,7 +121,8 @@ def processes(sandbox, options):
         for name in at_scale:
             ratio = ms[f"large {name}"] / ms[name]
             row(name, ms[name], ms[f"large {name}"], ratio, verdict(ratio, 1.15))
-        history(large.box, sandbox())
+        history(large.box)
+        screens(large.box)
 
 
 def memory(ours):
@@ -147,24 +152,26 @@ def crowd(box, rounds):
     row(f"{len(times)} hooks, none failed", median, p99, p99 / median, verdict(p99 / median, 3))
 
 
-def history(large, empty):
-    def searching(box, text):
-        return lambda: timed(
-            Call([*box.program, "search", text, "--limit", "20", "--json"], box.env)
-        )[0]
+def history(large):
+    def searching(*words):
+        return lambda: timed(Call([*large.program, "search", *words, "--json"], large.env))[0]
 
-    empty.run("db", "upgrade")
-    ms = interleave(
-        {text: searching(large, text) for text in SEARCHES} | {"": searching(empty, "x")}, 25
-    )
-    table("Search of 1,000,000 entries", "Hits shown", "ms beyond process start", "Target")
+    cases = {text: searching(text) for text in SEARCHES}
+    cases |= {f"exact {text}": searching("--exact", text) for text in SEARCHES}
+    ms = interleave(cases, 11)
+    table("Search of 1,000,000 entries", "ms", "With `--exact`, ms", "Ratio", "Target")
     for text in SEARCHES:
-        row(
-            f"`{text}`",
-            len(large.json("search", text)),
-            round(ms[text] - ms[""]),
-            verdict(ms[text] - ms[""], 100),
-        )
+        ratio = ms[text] / ms[f"exact {text}"]
+        row(f"`{text}`", ms[text], ms[f"exact {text}"], ratio, verdict(ratio, 2))
+
+
+def screens(large):
+    agents = start_agents(large)
+    ms = interleave(status_cases(large), 11)
+    ms |= interleave(page_cases(large, agents[-1]), 11)
+    table("50 running sessions, 1,000,000 entries", "ms", "Target")
+    for name, value in ms.items():
+        row(name, value, verdict(value, 500))
 
 
 def recording(sandbox, rounds):

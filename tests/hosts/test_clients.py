@@ -11,6 +11,7 @@ from rig import our_processes, prompts, replies, say, states
 from support import age, spoken
 from support.gating import added, needs
 from support.harness import wait_until
+from support.page import chromium, serve
 
 pytestmark = pytest.mark.hosts
 every_host = pytest.mark.parametrize("name", CLIENTS)
@@ -288,3 +289,23 @@ def test_an_api_error_needs_the_person(clients, name):
     client.open_terminal()
     client.type("Go", *[{"status": 400}] * 30)
     assert wait_until(lambda: needs(client.box), 40) == ["failed"]
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_comment_on_the_page_wakes_the_agent_and_gets_its_answer(clients, name):
+    client = clients[name]
+    box = client.box
+    client.open_terminal()
+    client.type("Go", client.edit("app.py", "limit = 8"), say("Done."))
+    wait_until(lambda: box.sql("SELECT 1 FROM v_edits") and states(box) == ["idle"], 60)
+    client.model.script = [say("The proxy gives up after eight.")]
+    _, address = serve(box)
+    with chromium(box.home) as browser:
+        page = browser.new_page()
+        page.goto(address)
+        page.get_by_role("link", name="1 file").click()
+        page.locator("ins").click(position={"x": 20, "y": 8})
+        page.keyboard.type("Why eight?")
+        page.get_by_role("button", name="Send to").click()
+        page.locator(".answer", has_text="The proxy gives up after eight.").wait_for(timeout=60_000)
+    assert client.saw("Why eight?")

@@ -35,7 +35,9 @@ KEY = f"-----BEGIN PRIVATE KEY-----\n{KEY_BODY}-----END PRIVATE KEY-----\n"
 def text_of(page):
     """What a reader sees, on one line."""
     body = page.partition("<body>")[2]
-    return " ".join(html.unescape(re.sub("<[^>]*>", " ", body)).split())
+    return " ".join(
+        html.unescape(re.sub("<[^>]*>", " ", re.sub("</?i\\b[^>]*>", "", body))).split()
+    )
 
 
 def page_of(box, *options):
@@ -97,8 +99,8 @@ def test_a_sessions_page_has_every_kind_of_item(pages):
 def test_each_turn_has_its_diff_and_its_usage(pages):
     page = pages[1]["session"]
     first, second = re.split('<b id="turn-[12]">', page)[1:]
-    assert '<ins data-n="2">two = 2</ins>' in first
-    assert "two = 2</ins>" not in second
+    assert '<ins data-n="2">two = <i class="n">2</i></ins>' in first
+    assert "two = " not in second
     assert "120k tokens · $1.50+" in text_of("<body>" + second)
     assert "220k tokens $1.80+ estimated" in text_of(page)
 
@@ -206,7 +208,7 @@ def test_the_middle_of_a_key_is_in_neither_page_nor_in_gate_show(gated):
     agent.kill()
     shown = [page_of(gated, "--session", "s"), page_of(gated, "--since", "1d")]
     for text in (*shown, gated.run("gate", "show").stdout):
-        assert "[redacted private key]" in text
+        assert "[redacted private key]" in re.sub("</?i[^>]*>", "", text)
         assert "MIIE" not in text
 
 
@@ -229,7 +231,7 @@ def test_pages_outlast_their_repository(gated):
     agent.stop()
     agent.kill()
     shutil.rmtree(gated.repo / ".git")
-    assert "BUG = 1" in page_of(gated, "--since", "1d")
+    assert "BUG = 1" in text_of(page_of(gated, "--since", "1d"))
     shutil.rmtree(gated.repo)
     for options in (["--session", "s"], ["--since", "1d"]):
         page = gated.run("report", "--output", "-", *options, cwd=gated.root).stdout

@@ -57,4 +57,4 @@ def test_the_output_of_a_failed_check_is_kept_short_for_the_person(gated):
     assert "line30" in conversation
     assert "line20" not in conversation
     page = gated.run("report", "--session", "s", "--output", "-").stdout
-    assert "<summary>line30</summary><pre>line1\n" in page
+    assert ">line30</summary><pre>line1\n" in page

@@ -1,8 +1,10 @@
 """Changes as a page shows them: numbered lines, and only so many."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
+from reviewstate.reports.html import markup
 from reviewstate.secrets.paths import may_hold_secrets
 from reviewstate.vcs.hunks import REMOVED, read_hunks
 from reviewstate.vcs.patch import FileChange
@@ -73,7 +75,7 @@ class LineBudget:
         for position, change in enumerate(changes):
             if position == CHANGE_FILES:
                 line_budget = 0
-            file = _shown(change, min(line_budget, FILE_LINES))
+            file = shown_file(change, min(line_budget, FILE_LINES))
             line_budget -= len(file.lines)
             self.lines -= len(file.lines)
             files.append(file)
@@ -83,16 +85,35 @@ class LineBudget:
         return files
 
 
-def _shown(change: FileChange, line_budget: int) -> ShownFile:
+def shown_file(change: FileChange, line_budget: int, skipped: int = 0) -> ShownFile:
+    """Prepare a redacted file: so many of its lines, after some that another page has."""
     added = change.hunks.count(b"\n+")
     removed = change.hunks.count(b"\n-")
     note = _why_not_shown(change, line_budget)
     file = ShownFile(change.path, added, removed, note, label=_label(change))
     if note:
         return file
-    lines = list(_lines(change.hunks))
-    shown = [ShownLine(sign, number, _narrow(text)) for sign, number, text in lines[:line_budget]]
+    lines = list(_lines(change.hunks))[skipped:]
+    shown = _highlighted(lines[:line_budget], change.path)
     return file._replace(lines=shown, more_lines=len(lines) - len(shown))
+
+
+def _highlighted(lines: list[ShownLine], path: str) -> list[ShownLine]:
+    """Colour each side of each hunk by itself, so that a string or a comment is seen whole."""
+    # The whole file was redacted already. This is for a secret that only its own line shows.
+    texts = markup.harmless("\n".join(_narrow(line.text) for line in lines)).split("\n")
+    if len(texts) != len(lines):
+        texts = [markup.harmless(_narrow(line.text)) for line in lines]
+    shown = list(lines)
+    for is_gap, group in groupby(range(len(lines)), key=lambda index: lines[index].sign == "@"):
+        hunk = [] if is_gap else list(group)
+        for sign in "-+":
+            side = [index for index in hunk if lines[index].sign in (sign, " ")]
+            if any(lines[index].sign == sign for index in side) or (side and sign == "+"):
+                coloured = markup.highlighted([texts[index] for index in side], path)
+                for index, text in zip(side, coloured, strict=True):
+                    shown[index] = lines[index]._replace(text=text)
+    return shown
 
 
 def _why_not_shown(change: FileChange, line_budget: int) -> str:

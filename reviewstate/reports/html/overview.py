@@ -3,8 +3,10 @@
 from datetime import date
 from typing import BinaryIO, NamedTuple
 
+from reviewstate.attention.queue import needs_you
 from reviewstate.config.load import Config
 from reviewstate.findings.finding import Finding, from_log
+from reviewstate.model.attention import Need
 from reviewstate.model.records import USER, Session
 from reviewstate.reports import usage
 from reviewstate.reports.html.chart import chart_of
@@ -52,12 +54,20 @@ def write_overview(store: Store, config: Config, since: int, file: BinaryIO) -> 
         addresses = {envelope.sender for envelope in mail}
         senders = [tx.sessions.find(address) for address in addresses]
         names = {session.id: session.name for session in senders if session}
-    used = {by: usage.grouped(responses, key_of) for by, key_of in usage.GROUPINGS.items()}
+    used = usage.by_each_grouping(responses)
+    # Open changes, drafts and unread mail have fuller sections of their own.
+    unread = {envelope.id for envelope in mail}
+    halted = [
+        item
+        for item in needs_you(store, config)
+        if item.kind not in (Need.OPEN_CHANGE, Need.APPROVAL) and item.key not in unread
+    ]
     write_page(
         "overview.html",
         file,
         since=since,
         now=now,
+        halted=halted,
         waiting=needs,
         mail=mail[-_LISTED_MAIL:],
         mail_count=len(mail),

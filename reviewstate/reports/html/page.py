@@ -4,14 +4,16 @@ import shlex
 import time
 from typing import Any, BinaryIO
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from reviewstate.gate.messages import describe_tests
 from reviewstate.model.gate import PASSES, Reason
+from reviewstate.reports.html import markup
 from reviewstate.secrets.paths import may_hold_secrets
 from reviewstate.secrets.scan import redact
-from reviewstate.util.strings import one_line, plural, printable, rounded
-from reviewstate.util.times import iso
+from reviewstate.util import clock
+from reviewstate.util.strings import one_line, plural, rounded
+from reviewstate.util.times import ago, iso
 
 _GOOD = (*PASSES, Reason.NOT_NEEDED, Reason.UNCHANGED)
 _BAD = (Reason.FINDINGS, Reason.SECRETS, Reason.HANDED_OVER)
@@ -19,40 +21,46 @@ _BAD = (Reason.FINDINGS, Reason.SECRETS, Reason.HANDED_OVER)
 
 def write_page(template: str, file: BinaryIO, **values: Any) -> None:
     """Write a page a piece at a time."""
-    for piece in _environment().get_template(template).generate(**values):
+    for piece in environment().get_template(template).generate(**values):
         file.write(piece.encode(errors="replace"))
 
 
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("reviewstate.reports.html", "templates"),
+def environment(*packages: str) -> Environment:
+    """Set Jinja up with the shared templates, and those of some more packages."""
+    loaders = [PackageLoader(each, "templates") for each in (*packages, "reviewstate.reports.html")]
+    jinja = Environment(
+        loader=ChoiceLoader(loaders),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=_harmless,
     )
-    environment.filters |= {
+    jinja.filters |= {
+        "ago": lambda at: ago(at, clock.now()),
         "commas": "{:,}".format,
         "dollars": _dollars,
         "iso": iso,
         "local": _local,
         "may_hold_secrets": may_hold_secrets,
+        "markdown": markup.markdown,
         "one_line": _one_line,
         "describe_tests": describe_tests,
         "plural": plural,
+        "prompt": markup.prompt,
         "quoted": shlex.quote,
+        "redacted": redact,
         "short": rounded,
         "tone": _tone,
     }
-    return environment
+    return jinja
 
 
 def _harmless(value: object) -> object:
     """Redact every string that a template prints, and make it printable."""
     # Jinja's own markup is a subclass of str, and must stay what it is.
     if type(value) is str:
-        return printable(redact(value))
+        return markup.harmless(value)
     return value
 
 

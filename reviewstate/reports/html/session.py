@@ -3,7 +3,7 @@
 import heapq
 from bisect import bisect_right
 from collections.abc import Iterator
-from typing import Any, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from reviewstate.model.checkpoints import Checkpoint
 from reviewstate.model.gate import PASSES, LoggedReview, Reason
@@ -14,6 +14,7 @@ from reviewstate.reports.conversation import stored_entries
 from reviewstate.reports.html import diffs
 from reviewstate.reports.html.diffs import Diff, LineBudget, ShownFile
 from reviewstate.reports.html.page import write_page
+from reviewstate.reports.html.timeline import TimelineItem, with_tools_folded
 from reviewstate.reports.summary import summarise
 from reviewstate.secrets.tool_calls import without_secret_files
 from reviewstate.store.database import Store
@@ -38,14 +39,6 @@ class FindingHistory(NamedTuple):
     present: list[bool]
 
 
-class TimelineItem(NamedTuple):
-    """One item of the timeline: an entry, a checkpoint, a change, a review or mail."""
-
-    at: int
-    kind: str
-    item: Any
-
-
 class TurnChange(NamedTuple):
     """A turn that changed files, and when the last of that was recorded."""
 
@@ -62,7 +55,7 @@ def write_session(store: Store, name: str, file: BinaryIO) -> None:
         mail = tx.mail.of_session(session.id)
         counted = tx.ledger.show(session.id, idle="never")
         checkpoints = tx.workspaces.checkpoints(session.id)
-        names = _names(tx, mail)
+        names = names_in(tx, mail)
         entry_count = tx.chat.last_sequence(session.id)
         turns = tx.overview.turns(session.id)
         responses = tx.usage.responses(session.id)
@@ -81,7 +74,7 @@ def write_session(store: Store, name: str, file: BinaryIO) -> None:
         file,
         session=session,
         summary=summarise(store, session),
-        timeline=timeline,
+        timeline=with_tools_folded(timeline),
         changes=changes,
         tracks=_finding_histories(reviews, counted),
         names=names,
@@ -97,7 +90,8 @@ def write_session(store: Store, name: str, file: BinaryIO) -> None:
     )
 
 
-def _names(tx: Transaction, mail: list[Envelope]) -> dict[str, str]:
+def names_in(tx: Transaction, mail: list[Envelope]) -> dict[str, str]:
+    """Name the sessions that sent or received some mail, by their ids."""
     addresses = {address for envelope in mail for address in (envelope.sender, envelope.to)}
     sessions = [tx.sessions.find(address) for address in addresses]
     return {session.id: session.name for session in sessions if session and session.name}

@@ -43,6 +43,7 @@ def search(
     limit: int,
     exact: bool = False,
     inside_words: bool = False,
+    redacted: bool = False,
 ) -> Page[Hit]:
     """Find text in transcripts and mail: the best first, or if `exact` the newest first."""
     with context.open_store() as store:
@@ -50,7 +51,7 @@ def search(
         if exact or inside_words:
             hits = find_exactly(store, text, scope, limit + 1, inside_words)
         else:
-            hits = find(store, text, scope, limit + 1, paths.cwd())
+            hits = find(store, text, scope, limit + 1, paths.cwd(), redacted)
     return first(hits, limit)
 
 

@@ -96,6 +96,8 @@ class Query:
             first = _densest(patterns, folded)
         start = max(0, first - _CONTEXT_BEFORE)
         end = first + _CONTEXT_AFTER + len(self.longest)
+        if densest and start:  # at the start of a word, if there is one before the match
+            start = max(start, text.find(" ", start, first))
         shown = " ".join(text[start:end].split())
         if start:
             shown = "…" + shown

@@ -14,14 +14,15 @@ from reviewstate.config.layer import Layer
 from reviewstate.config.load import Config
 from reviewstate.config.settings import RULES
 
-from support import CHECKOUT, VIEWS
+from support import CHECKOUT, VIEWS, story
 from support.harness import PYTHON
+from support.page import serve
 from tasks import reference
 
 PAGES = [
     CHECKOUT / "README.md",
     CHECKOUT / "CHANGELOG.md",
-    *sorted((CHECKOUT / "docs").glob("*.md")),
+    *sorted((CHECKOUT / "docs").rglob("*.md")),
 ]
 
 
@@ -71,6 +72,35 @@ def test_the_examples_use_real_commands_and_flags(path, commands):
         }
 
 
+def follow_guide(box, name):
+    """Run each command of a guide, and return what they printed."""
+    printed = []
+    for line in "".join(blocks(page(f"guides/{name}"), "sh")).splitlines():
+        if line.startswith("reviewstate web"):  # it runs until Ctrl-C
+            printed.append(serve(box)[1])
+            continue
+        printed.append(
+            subprocess.check_output(line, shell=True, cwd=box.repo, env=box.env, text=True)
+        )
+    return "\n".join(printed)
+
+
+def test_the_guides_work_as_written(box):
+    story.set_up(box)
+    box.git("checkout", "-q", "-b", "shipping")
+    agent, _ = story.break_a_test(box)
+    story.mend_it(agent)
+    box.git("commit", "-qam", "Charge shipping")
+    box.write(box.bin / "codex", '#!/bin/sh\necho "$1"\n').chmod(0o755)
+
+    found_out = follow_guide(box, "what-happened")
+    assert "flat rate" in found_out
+    assert "Assisted-by: claude" in found_out
+    assert "Take over this work. #" in follow_guide(box, "several-agents")
+    assert "Undid turn 1" in follow_guide(box, "check-work")
+    assert (box.repo / "billing.py").read_text() == story.PROJECT["billing.py"]
+
+
 def test_the_walk_through(box):
     box.commit()
     run_examples(box, "workspaces")
@@ -102,7 +132,11 @@ def test_the_config_keys_and_defaults():
     assert list(documented) == list(RULES)
     for key, value in documented.items():
         assert value in (f"`{json.dumps(defaults.values[key])}`", "see `config show`")
-    assert [Layer("", text, True).problems for text in blocks(page("reviewers"), "toml")] == [[]]
+
+
+def test_the_examples_of_config_are_valid():
+    examples = [text for path in PAGES for text in blocks(path.read_text(), "toml")]
+    assert {tuple(Layer("", text, True).problems) for text in examples} == {()}
 
 
 def test_the_python_example_and_signatures(box, store):
@@ -124,7 +158,7 @@ def test_the_python_example_and_signatures(box, store):
 def test_the_example_hooks_block_three_times_and_then_tell_the_person(box, language, program):
     if language == "bash" and not shutil.which("jq", path=box.env["PATH"]):
         pytest.skip("needs jq")
-    [hook] = blocks(page("own-hooks"), language)
+    [hook] = blocks(page("guides/own-hook"), language)
     make = box.write(box.bin / "make", "#!/bin/sh\necho 'FAILED \"one\"' >&2\ntest -e fixed\n")
     make.chmod(0o755)
 

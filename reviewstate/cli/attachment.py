@@ -11,7 +11,7 @@ from reviewstate.cli.options import Invocation, Json, Limit, SessionArgument, Se
 from reviewstate.cli.output import listing, row_limit, show, show_json, write_data
 from reviewstate.util import limits
 
-app = typer.Typer(name="attachment", help="Files and images handed to a session.")
+app = typer.Typer(name="attachment", help="Hand files and images to a session.")
 
 
 @app.command()

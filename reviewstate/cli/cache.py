@@ -17,7 +17,7 @@ from reviewstate.cli.output import (
 from reviewstate.records import cache
 from reviewstate.store.repositories.cache import CacheEntry
 
-app = typer.Typer(name="cache", help="The review-pass cache, shared by all sessions.")
+app = typer.Typer(name="cache", help="Remember passed reviews, for all sessions.")
 app.command()(declared(key))
 app.command()(declared(put))
 app.command()(declared(get))

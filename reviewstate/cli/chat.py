@@ -25,7 +25,7 @@ from reviewstate.util import jsontext
 from reviewstate.util.strings import one_line, plural, printable
 from reviewstate.util.times import iso
 
-app = typer.Typer(name="chat", help="Append to and read a session's transcript.")
+app = typer.Typer(name="chat", help="Read a session's conversation, or add to it.")
 
 _COLOURS = {"user": "1;34", "agent": "1;32", "system": "1;33"}
 _ARROWS: dict[str | None, str] = {TOOL_CALL: "→", TOOL_RESULT: "←"}

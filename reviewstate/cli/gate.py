@@ -22,8 +22,8 @@ from reviewstate.util.errors import ToolError
 from reviewstate.util.strings import list_names, one_line, plural
 
 app = typer.Typer()
-gate = typer.Typer(help="Set the review gate up, and decide for it.")
-config = typer.Typer(help="The settings in force.")
+gate = typer.Typer(help="Turn the review gate on, and decide on what it hands over.")
+config = typer.Typer(help="Show the settings in force.")
 app.add_typer(gate, name="gate")
 app.add_typer(config, name="config")
 
@@ -58,7 +58,10 @@ def check(
     if checked.outcome.failed:
         show(checked, as_json, "\n".join(_evidence(checked.outcome)) or None)
         raise ToolError(checked.outcome.detail)
-    show(checked, as_json, describe_outcome(checked.outcome))
+    lines = [describe_outcome(checked.outcome)]
+    if checked.outcome.blocking:
+        lines.append("Fix what is listed, and check again.")
+    show(checked, as_json, "\n".join(lines))
     if checked.action == Action.BLOCK:
         raise ExitCode(1)
 
@@ -179,7 +182,9 @@ def describe_outcome(outcome: Outcome) -> str:
         return _NO_REVIEW[outcome.reason]
     if outcome.reason == Reason.NOT_COVERED and not outcome.uncovered:
         return f"Nothing was reviewed: {outcome.detail}."
-    unchecked = f"No reviewer checked {list_names(outcome.uncovered)}."
+    unchecked = (
+        f"No reviewer checked {list_names(outcome.uncovered)}. To add one: reviewstate gate on"
+    )
     if outcome.reason == Reason.NOT_COVERED:
         return "\n".join([f"Not covered. {unchecked}", *_evidence(outcome)])
     source = outcome.reviewer or "the secret scan"

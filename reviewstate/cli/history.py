@@ -34,7 +34,7 @@ def import_history(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Bring history in. Running it again adds only what is new."""
+    """Bring in your agents' existing history. Running it again adds only what is new."""
     progress = ImportProgress(_warn_of_damage, _show_progress, _warn_of_empty_source)
     try:
         importing.import_history(

@@ -39,7 +39,7 @@ def install_command(
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
-    """Add our hooks to your agents' user settings, by default to each host that is found."""
+    """Add our hooks to your agents' settings. The default is each host that is found."""
     done = install(
         ctx.obj.database(),
         paths.config_path(),
@@ -48,7 +48,7 @@ def install_command(
         dry_run,
         with_launchd=with_launchd,
     )
-    show(done, as_json, f"{_describe(done, dry_run)}\n\n{_describe_pruning(done)}")
+    show(done, as_json, _describe_installed(done, dry_run))
     _report_problems(done)
 
 
@@ -56,24 +56,39 @@ def install_command(
 def uninstall_command(hosts: Hosts = None, dry_run: DryRun = False, as_json: Json = False) -> None:
     """Take our hooks and MCP server out of your agents' settings."""
     done = uninstall(hosts or [], dry_run)
-    show(done, as_json, _describe(done, dry_run))
+    show(done, as_json, "\n".join([*_changes(done, dry_run), *done.steps]))
     _report_problems(done)
 
 
-def _describe(done: Installation, dry_run: bool) -> str:
+def _changes(done: Installation, dry_run: bool) -> list[str]:
     verb = "Would update" if dry_run else "Updated"
     lines = [f"{verb} {path}" for path in done.changed]
     if done.hosts and not lines:
         lines.append(f"Nothing to change for {', '.join(done.hosts)}.")
-    return "\n".join([*lines, *done.steps])
+    return lines
+
+
+def _describe_installed(done: Installation, dry_run: bool) -> str:
+    """Say what was done, and then what comes next."""
+    lines = _changes(done, dry_run)
+    if done.hosts and not dry_run:
+        lines.append(f"New sessions of {', '.join(done.hosts)} will be recorded.")
+    steps = [
+        *done.steps,
+        "To keep your agents' existing history, before they delete it: reviewstate import",
+        "To see what needs you: reviewstate web, or reviewstate status",
+        _describe_pruning(done),
+    ]
+    return "\n".join([*lines, "", "Next:", *(f"- {step}" for step in steps)])
 
 
 def _describe_pruning(done: Installation) -> str:
     if done.launchd:
         return "The launchd agent prunes every night."
+    purpose = "To prune old tool output every night"
     if launchd.is_available():
-        return "To prune every night, run this command again with --launchd."
-    return f"To prune every night, add this line with `crontab -e`:\n{done.crontab}"
+        return f"{purpose}, run this command again with --launchd."
+    return f"{purpose}, add this line with `crontab -e`:\n{done.crontab}"
 
 
 def _report_problems(done: Installation) -> None:

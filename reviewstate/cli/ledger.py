@@ -20,7 +20,7 @@ from reviewstate.records import ledger
 from reviewstate.util import limits
 from reviewstate.util.strings import list_names, plural
 
-app = typer.Typer(name="ledger", help="How many turns each finding has come back.")
+app = typer.Typer(name="ledger", help="Count how often a finding comes back, or dismiss it.")
 app.command()(declared(record))
 
 

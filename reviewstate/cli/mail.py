@@ -23,7 +23,7 @@ from reviewstate.util import limits
 from reviewstate.util.errors import InputError
 from reviewstate.util.times import parse_seconds
 
-app = typer.Typer(name="mail", help="Mail between sessions, and to and from you as `user`.")
+app = typer.Typer(name="mail", help="Write to running agents, and read what they send you.")
 
 app.command("send")(declared(send_command))
 app.command()(declared(read))

@@ -9,7 +9,7 @@ from reviewstate.cli.options import Invocation, Json, SessionOption
 from reviewstate.cli.output import show
 from reviewstate.cli.patches import show_patch
 
-app = typer.Typer(name="module", help="Draft modules: isolated copies to work in and approve.")
+app = typer.Typer(name="module", help="Work in a copy of a module, and approve it.")
 
 Name = Annotated[str | None, typer.Argument(metavar="[ID]", help="Default: the primary module.")]
 

@@ -10,6 +10,7 @@ import typer
 from typer.core import TyperGroup
 
 from reviewstate import __version__
+from reviewstate.cli.examples import EXAMPLES, examples_of
 from reviewstate.cli.options import Invocation
 from reviewstate.cli.output import INTERRUPTED, warn
 from reviewstate.context import Context
@@ -20,32 +21,42 @@ JOBS = {
     "Every day": {
         "status": "status",
         "web": "web",
+        "gate": "gate",
+        "check": "gate",
         "session": "session",
         "search": "search",
         "blame": "turns",
-        "who": "status",
         "mail": "mail",
     },
-    "The review gate": {"gate": "gate", "check": "gate"},
-    "For your own hooks": {"cache": "cache", "ledger": "ledger", "chat": "chat"},
-    "History": {
-        "receipt": "turns",
-        "usage": "usage",
-        "report": "history",
-        "import": "history",
-        "export": "history",
-        "sql": "sql",
-    },
-    "Setup and upkeep": {
+    "Set up and maintain": {
         "install": "install",
-        "uninstall": "install",
+        "import": "history",
         "doctor": "admin",
         "config": "gate",
         "prune": "admin",
         "db": "admin",
+        "uninstall": "install",
     },
-    "Run by the agents": {"hook": "entry_points", "mcp": "entry_points"},
-    "Workspaces": {"checkpoint": "checkpoint", "module": "module", "attachment": "attachment"},
+    "Find out what happened": {
+        "who": "status",
+        "chat": "chat",
+        "receipt": "turns",
+        "usage": "usage",
+        "report": "history",
+        "export": "history",
+        "sql": "sql",
+    },
+    "For hook authors": {
+        "cache": "cache",
+        "ledger": "ledger",
+        "hook": "entry_points",
+        "mcp": "entry_points",
+    },
+    "Checkpoints and drafts": {
+        "checkpoint": "checkpoint",
+        "module": "module",
+        "attachment": "attachment",
+    },
 }
 _MODULES = {name: module for job in JOBS.values() for name, module in job.items()}
 
@@ -59,16 +70,29 @@ class _GroupedByJob(TyperGroup):
         for job, names in JOBS.items():
             for name in names.keys() & self.commands.keys():
                 vars(self.commands[name])["rich_help_panel"] = job
+        for name, command in self.commands.items():
+            _add_examples(name, command)
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         """Write the sections in plain help too: Typer itself writes them only at a terminal."""
-        help_width = formatter.width - 6 - max(map(len, _MODULES))
         for job, names in JOBS.items():
             with formatter.section(job):
-                rows = [
-                    (name, self.commands[name].get_short_help_str(help_width)) for name in names
-                ]
+                rows = [(name, self.commands[name].get_short_help_str(200)) for name in names]
                 formatter.write_dl(rows)
+
+
+def _add_examples(name: str, command: Any) -> None:
+    """End a command's help with its examples. In a group, the commands that have some lead."""
+    if lines := examples_of(name):
+        # The mark keeps plain help from wrapping the lines.
+        mark = "" if sys.stdout.isatty() else "\b\n"
+        command.epilog = mark + "\n  ".join(["Examples:", *lines])
+    if isinstance(command, TyperGroup):
+        leading = [each.partition(" ")[2] for each in EXAMPLES if each.startswith(f"{name} ")]
+        order = dict.fromkeys([*leading, *command.commands])
+        command.commands = {inner: command.commands[inner] for inner in order}
+        for inner in leading:
+            _add_examples(f"{name} {inner}", command.commands[inner])
 
 
 def _version(shown: bool) -> None:
@@ -89,7 +113,7 @@ def _root(
         bool, typer.Option("--version", is_eager=True, callback=_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Shared memory for coding agents' hooks: a review gate, mail and checkpoints."""
+    """Check your coding agents' work, see what needs you, and find out later why."""
     if db == "":  # an unset variable in a script must not fall through to the real database
         raise InputError("--db is empty: give a path")
     ctx.obj = Context(chosen_database=db, warn=warn)
@@ -99,6 +123,7 @@ def build_app(command: str | None = None) -> typer.Typer:
     """Build the command line, with only what `command` needs if it is one of ours."""
     app = typer.Typer(
         callback=_root,
+        epilog="New here? Run `reviewstate install`, then `reviewstate gate on` in a project.",
         cls=_GroupedByJob,
         rich_markup_mode="rich" if sys.stdout.isatty() else None,
         pretty_exceptions_enable=False,

@@ -17,9 +17,7 @@ from reviewstate.records.sessions import SessionSummary
 from reviewstate.util import jsontext, limits
 from reviewstate.util.paging import Page
 
-app = typer.Typer(
-    name="session", help="Create, list and change sessions, and keep state for your hooks."
-)
+app = typer.Typer(name="session", help="List sessions, read their changes, and undo them.")
 
 Name = Annotated[str | None, typer.Option(help="A short name to address it by.")]
 Title = Annotated[str | None, typer.Option(help="One line on what it is for.")]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from reviewstate.attention.item import Item
+from reviewstate.attention.item import Item, command
 from reviewstate.attention.open_changes import describe_finding
 from reviewstate.attention.queue import blind_spots
 from reviewstate.attention.watch import watch
@@ -120,6 +120,7 @@ def _other_troubles(status: Status, everything: bool) -> list[_StatusLine]:
     for name, findings in by_session.items():
         lines.append(_StatusLine(name, " has findings that keep coming back"))
         lines += _details(findings, everything)
+        lines.append(_StatusLine(f"  $ {command('ledger', 'show', name)}"))
     return lines
 
 
@@ -181,7 +182,7 @@ def _database(status: Status) -> str:
     size = size_text(status.database_size)
     if status.pruned_at:
         return f"{size}, pruned {when(status.pruned_at)}"
-    return f"{size}, never pruned"
+    return f"{size}, never pruned: see `prune --help`"
 
 
 def _show_recent(recent: list[Summary], everything: bool) -> None:

@@ -50,9 +50,16 @@ def _reasons(undone: Undone, request: UndoRequest) -> list[str]:
     parts = []
     if undone.conflicts:
         parts.append(with_files(f"Later edits overlap {undone.turns} in:", undone.conflicts))
+        if not request.and_later:
+            parts.append(
+                f"To undo its later turns too: {_command(undone)} --since-turn {undone.turn}"
+            )
     if undone.skipped:
         heading = "These are large, secret-bearing, submodule links or expired, and were not kept:"
         parts.append(with_files(heading, undone.skipped))
+    if undone.conflicts or undone.skipped:
+        diff = f"reviewstate session diff {shlex.quote(one_line(undone.session))}"
+        parts.append(f"To read the change, and take it out by hand: {diff} --turn {undone.turn}")
     option = "--since-turn" if request.and_later else "--turn"
     again = f"{_command(undone)} {option} {undone.turn}"
     doubted = [] if request.everything else undone.uncertain

@@ -19,7 +19,7 @@ def web(
     ] = None,
     no_open: Annotated[bool, typer.Option("--no-open", help="Open no browser.")] = False,
 ) -> None:
-    """Open the page: see who needs you, read changes, and comment on their lines."""
+    """Open the page, to read changes and comment on their lines."""
     from reviewstate.web.server import serve  # slow to load, and `--help` loads this module
 
     def announce(address: str) -> None:

@@ -173,3 +173,11 @@ def _first_line(path: str) -> str:
             return os.fsdecode(file.readline(4096).replace(b"\0", b"")).strip()
     except OSError:
         return ""
+
+
+def with_tilde(path: str) -> str:
+    """Write a path in the home directory as people do."""
+    home = os.path.realpath(os.path.expanduser("~"))
+    if path.startswith(f"{home}/"):
+        return "~" + path.removeprefix(home)
+    return path

@@ -1,4 +1,4 @@
-"""The gate's one decision, as a pure function. `docs/decisions.md` has it as a table."""
+"""The gate's one decision, as a pure function. `docs/gate.md` has it as a table."""
 
 from enum import Enum, auto
 from typing import NamedTuple

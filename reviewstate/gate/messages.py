@@ -42,13 +42,17 @@ def to_person(
         notices.append(_gave_up(outcome, state, why, waived=decision.move == Move.WAIVE))
     elif decision.reason == Reason.UNREVIEWED:
         notices.append(
-            "An unreviewed change is still open: see `reviewstate gate show`. "
+            "A change that has not passed is still open: see `reviewstate gate show`. "
             f"To accept it: {_waive(state.session)}"
         )
     elif decision.move == Move.LEAVE_OPEN and outcome.failed:
-        notices.append(f"The change was not reviewed: {one_line(outcome.detail, 900)}")
+        notices.append(
+            f"The change was not reviewed: {one_line(outcome.detail, 900)}\n"
+            "It stays open. Once the cause is fixed: reviewstate gate review"
+        )
     if outcome.weakened and decision.move != Move.SEND_BACK:
-        notices.append(describe_weakened(outcome.weakened))
+        advice = f"To read the change: reviewstate session diff {_quoted(state.session)}"
+        notices.append(f"{describe_weakened(outcome.weakened)}\n{advice}")
     if outcome.warning:
         notices.append(outcome.warning)
     return "\n".join(f"{MESSAGE_PREFIX} {notice}" for notice in (*notices, *news))
@@ -200,7 +204,7 @@ def _problem(outcome: Outcome) -> str:
 
 
 def _gave_up(outcome: Outcome, state: GateState, why: str, waived: bool) -> str:
-    standing = "It is waived by policy" if waived else "The change is still unreviewed"
+    standing = "It is waived by policy" if waived else "The change stays open for you"
     lines = [f"The review gate let the agent stop, because {why}. {standing}."]
     if outcome.where:
         lines.append(outcome.where)
@@ -210,9 +214,14 @@ def _gave_up(outcome: Outcome, state: GateState, why: str, waived: bool) -> str:
         lines.append(list_for_person(outcome.blocking, dict(state.objections)))
         lines.append("To dismiss a finding: reviewstate ledger dismiss FINGERPRINT --reason TEXT")
     if not waived:
+        lines.append("To read the change: reviewstate gate show")
         lines.append(f"To accept the change as it is: {_waive(state.session)}")
     return "\n".join(lines)
 
 
 def _waive(session: str) -> str:
-    return f"reviewstate gate waive --session {shlex.quote(one_line(session))}"
+    return f"reviewstate gate waive --session {_quoted(session)}"
+
+
+def _quoted(session: str) -> str:
+    return shlex.quote(one_line(session))

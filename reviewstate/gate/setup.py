@@ -260,17 +260,10 @@ def _record(
             if check.builds:
                 table["builds"] = True
             document.put("reviewers", name, table)
-        spelled = project_entry(config, root) or _with_tilde(paths.project_of(root))
+        spelled = project_entry(config, root) or paths.with_tilde(paths.project_of(root))
         document.put("projects", spelled, {"reviewers": names})
         if document.changed:
             document.save()
-
-
-def _with_tilde(project: str) -> str:
-    home = os.path.realpath(os.path.expanduser("~"))
-    if project.startswith(f"{home}/"):
-        return "~" + project.removeprefix(home)
-    return project
 
 
 def turn_on(

@@ -1,104 +1,83 @@
-"""A tour in a scratch directory. Stand-in agents call the real hooks and commands."""
+"""A morning with four agents, in a scratch directory.
+
+The agents are stand-ins. The hooks, the commands, ruff and pytest are real.
+"""
 
 import argparse
+import contextlib
 import shlex
 import tempfile
 import textwrap
-from contextlib import closing
 
-from support.harness import Sandbox, context
+from support import story
+from support.harness import Sandbox
+from support.page import serve
 
 
 def step(title):
-    print(f"\n== {title}")
+    print(f"\n== {title}\n")
 
 
-def command(box, *args, runner=None):
+def quote(text):
+    print(textwrap.indent(text.rstrip(), "  "), flush=True)
+
+
+def command(box, *args):
     print(f"$ reviewstate {shlex.join(args)}")
-    done = runner.shell(*args) if runner else box.run(*args)
-    assert done.returncode == 0, done.stderr
-    print(textwrap.indent(done.stdout.rstrip(), "  "))
+    output = box.run(*args).stdout
+    quote(output)
+    return output
 
 
-def stop(agent, answer, expected):
-    print(f"The agent stops: {answer!r}")
-    output = agent.stop(answer)
-    text = context(output) or output.get("systemMessage", "")
-    reason, cached = agent.box.sql("SELECT reason, cached FROM v_reviews")[-1]
-    print(textwrap.indent(text or f"(let through: {reason}{', cached' if cached else ''})", "  "))
-    assert (reason, cached) == expected
+def work_is_checked(box):
+    step("Your agents' work is checked")
+    print("$ reviewstate gate on")
+    quote(story.set_up(box))
+    box.git("checkout", "-q", "-b", "shipping")
+    agent, told = story.break_a_test(box)
+    print("\nAn agent adds a shipping fee, and says that it is done. The gate sends it back:")
+    quote(told)
+    assert story.mend_it(agent) == {}
+    print("\nIt mends both, and may stop.")
+    box.git("commit", "-qam", "Charge shipping on small orders")
 
 
-def gate(box):
-    fixed = "def total(prices):\n    return sum(prices)\n"
-    step("A finding blocks the stop; the fix passes")
-    claude = box.agent("claude").start()
-    claude.prompt("Add a total() to billing.py.")
-    claude.edit("billing.py", "import os\n\n\n" + fixed)
-    stop(claude, "I added total().", ("findings", 0))
-    claude.edit("billing.py", fixed)
-    stop(claude, "I removed the unused import.", ("passed", 0))
-
-    step("The same change in another worktree costs no second review")
-    box.git("worktree", "add", "-q", box.root / "worktree")
-    codex = box.agent("codex", cwd=box.root / "worktree").start()
-    codex.edit("billing.py", fixed)
-    stop(codex, "I made the same change.", ("passed", 1))
-
-    step("A finding that keeps coming back goes to you")
-    claude.prompt("Now add tax.")
-    claude.edit("tax.py", "def tax(amount):\n    return amount * RATE\n")
-    stop(claude, "I added tax().", ("findings", 0))
-    stop(claude, "I cannot find the rate anywhere.", ("findings", 0))
-    stop(claude, "The rate has to come from you.", ("handed-over", 0))
-    return claude, codex
+def what_needs_you(box):
+    step("You see what needs you")
+    story.others_get_stuck(box)
+    print("Three more agents have started, and each has come to a halt.")
+    assert "make deploy" in command(box, "status")
 
 
-def mail(box, claude, codex):
-    step("One agent asks another, and the final answer goes back")
-    command(box, "who")
-    question = "Does total() accept an empty list?"
-    command(
-        box, "mail", "send", "--to", "claude-repo-1", "--kind", "request", question, runner=codex
-    )
-    print("Claude's model is shown:")
-    print(textwrap.indent(context(claude.hook("prompt", prompt="<task-notification>")), "  "))
-    claude.stop("Yes, it returns 0.")
-    shown = context(codex.prompt())
-    print("Codex's model is shown:")
-    print(textwrap.indent(shown, "  "))
-    assert "Yes, it returns 0." in shown
+def find_out_why(box):
+    step("You can find out later why")
+    assert "flat rate" in command(box, "blame", "billing.py:4")
+    command(box, "search", "why is shipping free from 50")
+    command(box, "receipt")
 
 
-def history(box, claude, report):
-    step("Roll back")
-    session = ("--session", "claude-repo-1")
-    command(box, "checkpoint", "create", *session, "--label", "before the rewrite")
-    number = str(box.json("checkpoint", "list", *session)[-1]["sequence"])
-    claude.edit("billing.py", "")
-    command(box, "checkpoint", "restore", number, *session)
-
-    step("Look back")
-    command(box, "status")
-    command(box, "search", "unused import")
-    command(box, "sql", "SELECT action, reason, reviewer, cached FROM v_reviews")
-    if report:
-        command(box, "report", *session, "--output", report)
-    command(box, "prune", "--dry-run")
+def keep_page_open(box):
+    server, address = serve(box)
+    print(f"\nThe same on the page, until Ctrl-C: {address}", flush=True)
+    with contextlib.suppress(KeyboardInterrupt):
+        server.wait()
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--web", action="store_true", help="end with the page open")
     parser.add_argument("--report", metavar="ABSOLUTE_PATH", help="also write an HTML report")
-    report = parser.parse_args().report
-    with tempfile.TemporaryDirectory() as scratch, closing(Sandbox(scratch)) as box:
-        box.commit({"README.md": "A shop.\n", "shop.py": "import sys\n"})
-        step("Connect a host in a scratch home, and turn the gate on for a project")
-        command(box, "install", "--host", "claude")
-        command(box, "gate", "on")
-        claude, codex = gate(box)
-        mail(box, claude, codex)
-        history(box, claude, report)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, contextlib.closing(Sandbox(scratch)) as box:
+        work_is_checked(box)
+        what_needs_you(box)
+        find_out_why(box)
+        if options.report:
+            box.run("report", "--output", options.report)
+        if options.web:
+            keep_page_open(box)
+        else:
+            print("\nTo see the same on the page: scripts/demo --web")
 
 
 if __name__ == "__main__":

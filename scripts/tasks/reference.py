@@ -4,6 +4,7 @@ from pathlib import Path
 
 import typer
 
+from reviewstate.cli.examples import examples_of
 from reviewstate.cli.root import build_app
 
 PAGE = Path(__file__).parents[2] / "docs/commands.md"
@@ -33,10 +34,12 @@ def section(words, command):
         for p in command.params
         if p.help and p.opts[0] not in EXPLAINED_ABOVE
     ]
+    examples = examples_of(" ".join(words))
     parts = [
         f"## {' '.join(words)}",
         f"`{' '.join(['reviewstate', *words, *usage])}`",
         command.help,
+        "\n".join(["```sh", *examples, "```"]) if examples else "",
         "\n".join(notes),
     ]
     return "\n\n".join(filter(None, parts))

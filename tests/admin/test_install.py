@@ -41,7 +41,10 @@ def codex_config(box):
 
 def test_a_dry_run_writes_nothing(box, dotfile):
     before = dotfile.read_bytes()
-    assert "Would update" in box.run("install", "--dry-run").stdout
+    said, _, next_steps = box.run("install", "--dry-run").stdout.partition("Next:")
+    assert "Would update" in said
+    assert "will be recorded" not in said
+    assert all(step in next_steps for step in ("gate on", "reviewstate import", "prune"))
     assert dotfile.read_bytes() == before
 
 

@@ -125,3 +125,9 @@ def test_the_help_has_every_command_under_its_job(box):
     listed = [line.split()[0] for line in shown.partition("Every day:")[2].split("\n  ")[1:]]
     assert listed == [name for job in JOBS.values() for name in job]
     assert listed[-2:] == ["module", "attachment"]
+
+
+@pytest.mark.parametrize("command", [*JOBS["Every day"], "session undo"])
+def test_the_help_of_an_everyday_command_has_an_example(box, command):
+    examples = box.run(*command.split(), "--help").stdout.partition("Examples:\n")[2]
+    assert examples.split()[: len(command.split()) + 1] == ["reviewstate", *command.split()]

@@ -1,4 +1,4 @@
-"""`decide` does what the table in docs/decisions.md says."""
+"""`decide` does what the table in docs/gate.md says."""
 
 import re
 
@@ -41,7 +41,8 @@ CONDITIONS = {
 
 
 def transitions():
-    lines = re.findall(r"(?m)^\| (.*) \|$", (CHECKOUT / "docs/decisions.md").read_text())
+    _, section = (CHECKOUT / "docs/gate.md").read_text().split("## How the gate decides")
+    lines = re.findall(r"(?m)^\| (.*) \|$", section)
     for line in lines[1:]:
         befores, reasons, *rest = (cell.strip() for cell in line.split("|"))
         for before in STATES if befores == "any" else befores.split(", "):

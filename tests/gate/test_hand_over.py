@@ -74,7 +74,7 @@ def test_geminis_echo_of_a_block_resets_nothing(gated):
         agent.edit("app.py", f"BUG {n} [skip review]\n")
         agent.prompt("Another hook objects too.\n" + agent.stop()["reason"])
     agent.edit("app.py", "BUG 3\n")
-    assert "still unreviewed" in agent.stop()["systemMessage"]
+    assert "stays open for you" in agent.stop()["systemMessage"]
 
 
 def test_a_pass_by_check_ends_a_hand_over(gated, agent):

@@ -36,6 +36,8 @@ ANSWER = (
 
 def set_up(box):
     """Commit the project, and turn the gate on. Return what `gate on` says."""
+    box.repo = box.home / "code/shop"
+    box.repo.mkdir(parents=True)
     box.commit(PROJECT)
     box.run("install", "--host", "claude")
     return box.run("gate", "on").stdout

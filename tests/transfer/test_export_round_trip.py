@@ -51,7 +51,7 @@ def test_importing_ones_own_export_adds_nothing(full):
 
 
 def test_the_export_format_is_the_documented_one(full):
-    manual = (CHECKOUT / "docs/export-format.md").read_text()
+    manual = (CHECKOUT / "docs/export.md").read_text()
     records = [json.loads(line) for line in full.run("export", "--exact").stdout.splitlines()]
     for kind, record in {record["type"]: record for record in records}.items():
         assert f"| `{kind}` | {', '.join(list(record)[1:])} |" in manual

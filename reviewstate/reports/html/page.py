@@ -6,6 +6,7 @@ from typing import Any, BinaryIO
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from reviewstate.config import paths
 from reviewstate.gate.messages import describe_tests
 from reviewstate.model.gate import PASSES, Reason
 from reviewstate.reports.html import markup
@@ -52,6 +53,7 @@ def environment(*packages: str) -> Environment:
         "redacted": redact,
         "short": rounded,
         "tone": _tone,
+        "with_tilde": paths.with_tilde,
     }
     return jinja
 

@@ -1,4 +1,4 @@
-"""The tools that need only be named. `docs/presets.md` describes each."""
+"""The tools that need only be named. `docs/reviewers.md` describes each."""
 
 from collections.abc import Callable
 from typing import NamedTuple

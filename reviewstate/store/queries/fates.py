@@ -17,7 +17,7 @@ from reviewstate.store.queries.snapshots import unowned
 
 
 class Export(NamedTuple):
-    """The part of a table that an export carries. `docs/export-format.md` lists the same."""
+    """The part of a table that an export carries. `docs/export.md` lists the same."""
 
     # Names with spaces between. A column that is added later needs a default, for older files.
     columns: str

@@ -1,4 +1,4 @@
-"""Rows as the records of an export, and back. `docs/export-format.md` describes the format."""
+"""Rows as the records of an export, and back. `docs/export.md` describes the format."""
 
 import base64
 import json

@@ -239,7 +239,7 @@ def describe_switched_on(switched: Switched, *, dry_run: bool, has_hooks: bool) 
     lines.append(f"The gate {state} in {switched.project}, with {', '.join(switched.reviewers)}.")
     failed = shlex.join(trial.name for trial in switched.trials if trial.status != "ok")
     if failed and not dry_run:
-        lines.append(f"Fix what does not work, or take it off: reviewstate gate off {failed}")
+        lines.append(f"To take off what fails: reviewstate gate off {failed}")
     if switched.lacks_command:
         lines.append(
             'None of these runs your tests. To add them: reviewstate gate on --run "COMMAND"'

@@ -31,7 +31,7 @@ SessionArgument = Annotated[
 SessionOption = Annotated[
     str | None,
     typer.Option(
-        "--session", metavar="S", help="An id, a name or an id prefix. Default: the caller."
+        "--session", metavar="S", help="An id, a name, an id prefix or `last`. Default: the caller."
     ),
 ]
 Body = Annotated[str, typer.Argument(help="- reads stdin.")]

@@ -24,6 +24,7 @@ from reviewstate.gate.other_sessions import also_at_work
 from reviewstate.gate.recheck import keep_result, review_again
 from reviewstate.model.gate import LoggedReview, Reason
 from reviewstate.reviewers.outcome import Outcome
+from reviewstate.reviewers.spec import reviewer_named
 from reviewstate.reviewers.tree import on_disk
 from reviewstate.store.database import Store
 from reviewstate.turns import record
@@ -31,7 +32,7 @@ from reviewstate.turns.record import recorder_of
 from reviewstate.turns.recorder import Recorder
 from reviewstate.turns.undo import Undone, UndoRequest, undo_turns
 from reviewstate.util import clock
-from reviewstate.util.errors import InputError, ToolError
+from reviewstate.util.errors import Error, InputError, ToolError
 from reviewstate.util.jsontext import Object
 from reviewstate.util.strings import list_names, one_line
 from reviewstate.vcs.snapshots import take_for_review
@@ -61,11 +62,11 @@ def waive(context: Context, session: str | None) -> LoggedReview:
     with context.open_store() as store:
         require_person(store, "waive a review")
         recorder = recorder_of(context, store, session)
-        failing = _failing_checks(store, recorder.session)
+        failing = _checks_that_must_pass(context, store, recorder.session)
         review = _waive(recorder)
     for finding in failing:
         context.warn(
-            f"while {finding.rule} fails, it blocks the next change too. To allow that failure: "
+            f"`{finding.rule}` must pass, so it blocks the next change too. To allow its failure: "
             f"reviewstate ledger dismiss {finding.id} --reason TEXT"
         )
     return review
@@ -115,13 +116,27 @@ def _open_here(context: Context, store: Store, session: str | None) -> list[Open
     return open_changes_of(store, context.session_id(store, session))
 
 
-def _failing_checks(store: Store, session: str) -> list[Finding]:
-    """List the standing findings that are in no file, and so are never old."""
+def _checks_that_must_pass(context: Context, store: Store, session: str) -> list[Finding]:
+    """List the standing failures that block even once they are old."""
     try:
         changes = open_changes_of(store, session)
     except (ToolError, OSError):  # a change that cannot be read can still be waived
         return []
-    return [each for change in changes for each in change.findings if not each.file]
+    found = []
+    for change in changes:
+        config = load_config(change.versions.root, context.chosen_config)
+        for finding in change.findings:
+            if not finding.file and not _excuses_old_failures(config, finding.rule):
+                found.append(finding)
+    return found
+
+
+def _excuses_old_failures(config: Config, name: str) -> bool:
+    try:
+        reviewer = reviewer_named(config, name)
+    except Error:  # it is no longer a reviewer, and so blocks nothing
+        return True
+    return reviewer.is_project_check and not reviewer.must_pass
 
 
 def review_now(store: Store, config: Config, change: OpenChange) -> Reviewed:

@@ -22,6 +22,7 @@ _TEST_LABELS = {
     "added": "Added",
     "proving": "Added, and failing without the change",
     "removed": "Not run now, and would still pass",
+    "dropped": "Failing before it, and not run now",
     "not_compared": "Not compared, since something that they used is gone",
 }
 
@@ -72,6 +73,8 @@ def describe_tests(reports: Sequence[SuiteReport]) -> list[str]:
     if total is None:
         return []
     lines = [f"{plural(total['passed'], 'test')} passed."]
+    if total["partial"]:
+        lines = ["Only the tests that had broken were run again."]
     for kind, label in _TEST_LABELS.items():
         if total[kind]:
             lines.append(f"{label}: {list_names(total[kind], 10)}")

@@ -39,7 +39,7 @@ class Trial(NamedTuple):
     """Whether a reviewer works in a project."""
 
     name: str
-    # `failing` is a check that runs, but would block any change.
+    # `failing` is a check that runs, but does not pass as the project is.
     status: Literal["ok", "failing", "broken"]
     detail: str
     commands: tuple[str, ...] = ()

@@ -90,6 +90,10 @@ class SuiteReport(NamedTuple):
     removed: Sequence[str] = ()
     # Tests whose old form cannot run on the new code, because something that it used is gone.
     not_compared: Sequence[str] = ()
+    # Tests that failed before the change, and that it has skipped or removed.
+    dropped: Sequence[str] = ()
+    # Only the tests that had broken were run, so `passed` says nothing of the others.
+    partial: bool = False
 
 
 def tests_json(reports: Sequence[SuiteReport]) -> dict[str, Any] | None:
@@ -97,7 +101,8 @@ def tests_json(reports: Sequence[SuiteReport]) -> dict[str, Any] | None:
     if not reports:
         return None
     total: dict[str, Any] = {"passed": sum(report.passed for report in reports)}
-    for name in SuiteReport._fields[2:]:
+    total["partial"] = any(report.partial for report in reports)
+    for name in SuiteReport._fields[2:-1]:
         total[name] = [test for report in reports for test in getattr(report, name) or ()]
     if all(report.proving is None for report in reports):
         total["proving"] = None

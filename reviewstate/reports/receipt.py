@@ -38,6 +38,7 @@ _TEST_GROUPS = {
     "removed": "Removed",
     "flaky": "Flaky",
     "still_failing": "Failing before and after",
+    "dropped": "Failing before, and not run now",
     "not_compared": "Changed, and not compared with their old form",
 }
 
@@ -140,8 +141,12 @@ def _written(contributors: Sequence[_Contributor], authors: Authorship) -> str:
     for agent, sessions in by_agent.items():
         certain = sum(n for turn, n in authors.certain.items() if turn.session in sessions)
         uncertain = sum(n for turn, n in authors.uncertain.items() if turn.session in sessions)
-        perhaps = f", and perhaps {uncertain:,} more" if uncertain else ""
-        items.append(f"{agent}, in {plural(len(sessions), 'session')}: {certain:,}{perhaps}")
+        count = f"{certain:,}"
+        if uncertain:
+            count = (
+                f"{count}, and perhaps {uncertain:,} more" if certain else f"perhaps {uncertain:,}"
+            )
+        items.append(f"{agent}, in {plural(len(sessions), 'session')}: {count}")
     unknown = authors.added - authors.certain.total() - authors.uncertain.total()
     if unknown:
         items.append(f"No recorded session: {unknown:,}")

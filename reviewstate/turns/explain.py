@@ -48,7 +48,7 @@ def explain(tx: Transaction, turn: Turn, file: str, lines: Sequence[str]) -> Exp
     passages = [passage for entry in said for passage in _passages(entry.text)]
     best = max(passages, key=lambda passage: _score(passage, topic), default="")
     # What was said just before the call is about that call, whatever its words.
-    nearest = before[-1] if before else said[-1]
+    nearest = before[-1] if before else max(said, key=lambda entry: len(entry.text))
     chosen = [_gist(nearest.text, topic)]
     if _score(best, topic) >= _LEAST_SCORE and best not in chosen[0]:
         is_only_a_lead_in = not before or not re.search(_GIVES_A_REASON, chosen[0])

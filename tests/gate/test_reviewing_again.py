@@ -141,11 +141,16 @@ def test_a_dismissed_failure_of_the_tests_is_no_pass_of_them(gated, agent):
     assert "tests still fails" in gated.run("check").stderr
 
 
-def test_waiving_failing_tests_says_that_they_will_block_again(gated, agent):
-    gated.configure(TESTS, reviewers='["tests"]')
+@pytest.mark.parametrize("must_pass", ["true", "false"])
+def test_waiving_failing_tests_says_whether_they_will_block_again(gated, agent, must_pass):
+    gated.configure(f"{TESTS}\nmust_pass = {must_pass}", reviewers='["tests"]')
     agent.write("new.py", "BROKEN\n")
     hand_over(agent)
-    assert "blocks the next change" in gated.run("gate", "waive", agent.id).stderr
+    is_warned = "blocks the next change" in gated.run("gate", "waive", agent.id).stderr
+    agent.prompt()
+    agent.write("other.py", "fine\n")
+    agent.stop()
+    assert is_warned == (result_of(agent) in ("findings", "handed-over")) == (must_pass == "true")
 
 
 def test_a_finding_on_a_reformatted_line_is_found_again(gated, agent):

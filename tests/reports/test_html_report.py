@@ -236,3 +236,12 @@ def test_pages_outlast_their_repository(gated):
     for options in (["--session", "s"], ["--since", "1d"]):
         page = gated.run("report", "--output", "-", *options, cwd=gated.root).stdout
         assert "app.py" in page
+
+
+def test_a_hunk_that_starts_in_a_docstring_is_coloured_rightly():
+    old = b'def f():\n    """Text.\n\n    a\n    b\n    c\n    """\n    x = 1\n    return 1\n'
+    new = old.replace(b"return 1", b"return 2")
+    sides = Side(0o100644, "old", old), Side(0o100644, "new", new)
+    change = FileChange("app.py", *sides, hunks=hunks_between(old, new))
+    for line in diffs.shown_file(change, line_budget=10).lines[-2:]:
+        assert '<i class="k">return</i>' in line.text

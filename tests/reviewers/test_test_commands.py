@@ -49,6 +49,28 @@ def test_an_old_failure_is_named_once_and_does_not_block(box):
     assert gate(box, agent)["tests"]["fixed"] == [UNITTEST.id_of("old")]
 
 
+def test_an_old_failure_that_is_skipped_is_listed(box):
+    set_up(box, "unittest", sum=5, old=0)
+    agent, output = turn(box, UNITTEST.tests(["old"], sum=5, old=0))
+    assert not blocked(output)
+    assert gate(box, agent)["tests"]["dropped"] == [UNITTEST.id_of("old")]
+
+
+def test_a_run_of_the_broken_tests_alone_does_not_count_the_passes(box):
+    other = {"test_other.py": CASE + "pass\n"}
+    set_up(box, "unittest", other, sum=5)
+    agent, _ = turn(box, BROKEN)
+    agent.stop()
+    assert "Only the tests that had broken" in box.run("session", "show", agent.id).stdout
+    assert "1 test passed" in box.run("check", code=1).stdout
+
+
+def test_a_failure_has_no_colour_codes(box):
+    set_up(box, "unittest", sum=5)
+    _, output = turn(box, {"test_red.py": CASE + "self.fail('\\x1b[91mred\\x1b[0m')\n"})
+    assert "AssertionError: red\n" in context(output)
+
+
 def test_must_pass_blocks_for_an_old_failure(box):
     set_up(box, "unittest", sum=5, old=0)
     use_command(box, UNITTEST.command, "must_pass = true")

@@ -1,5 +1,6 @@
 """Changes as a page shows them: numbered lines, and only so many."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from reviewstate.reports.html import markup
 from reviewstate.secrets.paths import may_hold_secrets
 from reviewstate.vcs.hunks import REMOVED, read_hunks
-from reviewstate.vcs.patch import FileChange
+from reviewstate.vcs.patch import FileChange, data_of
 
 LINE_WIDTH = 500
 FILE_LINES = 400
@@ -17,6 +18,8 @@ CHANGE_LINES = 2_000
 PAGE_LINES = 20_000
 # Each change is read from its versions, which takes time however few lines it has.
 PAGE_CHANGES = 150
+_LEAD_IN_LINES = 150
+_DEFINITION = r"\s*(async |pub |export )*(def|class|func|fn|function) \w+ ?[(:<{\[]"
 
 LEFT_OUT = "Left out, to keep this page small."
 UNREADABLE = "Its text cannot be read any more."
@@ -94,26 +97,44 @@ def shown_file(change: FileChange, line_budget: int, skipped: int = 0) -> ShownF
     if note:
         return file
     lines = list(_lines(change.hunks))[skipped:]
-    shown = _highlighted(lines[:line_budget], change.path)
+    shown = _highlighted(lines[:line_budget], change)
     return file._replace(lines=shown, more_lines=len(lines) - len(shown))
 
 
-def _highlighted(lines: list[ShownLine], path: str) -> list[ShownLine]:
+def _highlighted(lines: list[ShownLine], change: FileChange) -> list[ShownLine]:
     """Colour each side of each hunk by itself, so that a string or a comment is seen whole."""
     # The whole file was redacted already. This is for a secret that only its own line shows.
     texts = markup.harmless("\n".join(_narrow(line.text) for line in lines)).split("\n")
     if len(texts) != len(lines):
         texts = [markup.harmless(_narrow(line.text)) for line in lines]
     shown = list(lines)
+    versions = {
+        sign: data_of(side).decode(errors="replace").split("\n")
+        for sign, side in (("-", change.old), ("+", change.new))
+    }
     for is_gap, group in groupby(range(len(lines)), key=lambda index: lines[index].sign == "@"):
         hunk = [] if is_gap else list(group)
         for sign in "-+":
             side = [index for index in hunk if lines[index].sign in (sign, " ")]
             if any(lines[index].sign == sign for index in side) or (side and sign == "+"):
-                coloured = markup.highlighted([texts[index] for index in side], path)
+                lead_in = _lead_in(versions[sign], [lines[index] for index in side], sign)
+                own = [texts[index] for index in side]
+                coloured = markup.highlighted([*lead_in, *own], change.path)[len(lead_in) :]
                 for index, text in zip(side, coloured, strict=True):
                     shown[index] = lines[index]._replace(text=text)
     return shown
+
+
+def _lead_in(version: list[str], side: list[ShownLine], sign: str) -> list[str]:
+    """Return the lines before a hunk, from a place that is surely outside any string."""
+    # A line of context has its number in the new file, whichever side this is.
+    own = next((n for n, line in enumerate(side) if line.sign == sign), 0)
+    end = side[own].number - 1 - own
+    before = list(map(_narrow, version[max(0, end - _LEAD_IN_LINES) : max(0, end)]))
+    starts = [n for n, text in enumerate(before) if re.match(_DEFINITION, text)]
+    if starts:
+        return before[starts[-1] :]
+    return before if end <= _LEAD_IN_LINES else []
 
 
 def _why_not_shown(change: FileChange, line_budget: int) -> str:

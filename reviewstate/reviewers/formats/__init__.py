@@ -45,7 +45,12 @@ def finding_at(
 
 def text_of(result: Completed) -> str:
     """Return the output as plain lines."""
-    return _COLOUR.sub("", result.stdout.decode(errors="replace")).replace("\r\n", "\n")
+    return plain(result.stdout.decode(errors="replace"))
+
+
+def plain(text: str) -> str:
+    """Drop a terminal's colour codes and carriage returns."""
+    return _COLOUR.sub("", text).replace("\r\n", "\n")
 
 
 def json_of(result: Completed) -> Any:

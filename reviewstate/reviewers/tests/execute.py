@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from xml.etree.ElementTree import ParseError
 
 from reviewstate.config import paths
-from reviewstate.reviewers.formats import text_of
+from reviewstate.reviewers.formats import plain, text_of
 from reviewstate.reviewers.formats.exit_code import end_of
 from reviewstate.reviewers.local.mirror import Depth, mirrored
 from reviewstate.reviewers.local.task import TaskRun, cache_directory
@@ -104,7 +104,7 @@ def _execute(
     def cleaned(case: CaseResult) -> CaseResult:
         if not case.message:
             return case
-        message = running.redirect.without_top(redact(case.message[: 4 * _KEPT_MESSAGE]))
+        message = running.redirect.without_top(redact(plain(case.message[: 4 * _KEPT_MESSAGE])))
         rerun = case.rerun or shlex.join(reviewer.command)
         return case._replace(message=message.strip("\n")[:_KEPT_MESSAGE], rerun=redact(rerun))
 

@@ -33,6 +33,7 @@ class OldChecksResult(NamedTuple):
     weakened: tuple[Weakening, ...] = ()
     removed: tuple[str, ...] = ()
     not_compared: tuple[str, ...] = ()
+    dropped: tuple[str, ...] = ()
     # The tests that the change has added.
     added: tuple[str, ...] = ()
     # Why the old checks could not be run.
@@ -102,7 +103,14 @@ class OldChecks:
             Weakening(self.reviewer, f"{test}: {self._failure(test, old)}", self._how(test))
             for test in self._failing_again(old, failing)
         )
-        return OldChecksResult(weakened, tuple(removed), tuple(not_compared))
+        dropped = tuple(
+            test
+            for test in before.having(FAILED)
+            if self.now.status_of(test) not in (PASSED, FAILED)
+            and test not in (*failing, *removed)
+            and not before.cases[test].is_load
+        )
+        return OldChecksResult(weakened, tuple(removed), tuple(not_compared), dropped)
 
     def _failing_again(self, old: SuiteRun, tests: list[str]) -> list[str]:
         """Leave out the flakes, which are no reason to question anyone."""

@@ -52,8 +52,9 @@ class SuiteReview:
 
     def run(self) -> ReviewerAnswer:
         """Run the tests, and find the cause of each failure."""
-        if known := self._still_broken():
-            return self._answer(known)
+        # Whoever asks for proof wants the whole picture, and only an agent's stop is in a hurry.
+        if not self.job.wants_proof and (known := self._still_broken()):
+            return self._answer(known, partial=True)
         run = self.trials.with_change()
         if run.is_green:
             failures = SortedFailures(run)
@@ -93,7 +94,7 @@ class SuiteReview:
         broke = tuple(run.cases[test] for test in run.having(FAILED) if test in known.cases)
         return SortedFailures(run, broke) if broke else None
 
-    def _answer(self, failures: SortedFailures) -> ReviewerAnswer:
+    def _answer(self, failures: SortedFailures, partial: bool = False) -> ReviewerAnswer:
         run = failures.run
         report = SuiteReport(
             self.reviewer.name,
@@ -102,6 +103,7 @@ class SuiteReview:
             fixed=self._fixed(run),
             still_failing=failures.still_failing,
             flaky=failures.flaky,
+            partial=partial,
         )
         answer = ReviewerAnswer(self._findings(failures), self.files)
         if failures.doubt and answer.findings:
@@ -129,7 +131,7 @@ class SuiteReview:
         edits = CheckEdits(self.job.changes, known, scripts)
         old = OldChecks(self.trials, edits, run).compare()
         report = report._replace(
-            added=old.added, removed=old.removed, not_compared=old.not_compared
+            added=old.added, removed=old.removed, not_compared=old.not_compared, dropped=old.dropped
         )
         if self.job.wants_proof:
             report = report._replace(proving=self._proving(edits, run, old.added))

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import random
+import re
 
 import pytest
 import typer
@@ -122,7 +123,7 @@ def test_the_help_of_sql_lists_the_views(box):
 
 def test_the_help_has_every_command_under_its_job(box):
     shown = box.run("--help").stdout
-    listed = [line.split()[0] for line in shown.partition("Every day:")[2].split("\n  ")[1:]]
+    listed = re.findall(r"(?m)^  (\w+)  ", shown.partition("Every day:")[2])
     assert listed == [name for job in JOBS.values() for name in job]
     assert listed[-2:] == ["module", "attachment"]
 

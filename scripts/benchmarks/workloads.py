@@ -41,7 +41,7 @@ import sqlite3, statistics, sys, time, reviewstate
 from reviewstate.store import sql
 store, bare = reviewstate.open(sys.argv[1]), sqlite3.connect(sys.argv[1], isolation_level=None)
 bare.executescript("PRAGMA foreign_keys = ON; PRAGMA synchronous = FULL")
-row = dict.fromkeys("role event module handoff decision attachments source words".split())
+row = dict.fromkeys("role event module handoff decision attachments source words call".split())
 row |= {"low": 2**40, "high": 2**62}
 def ours():
     with store.transaction() as tx:

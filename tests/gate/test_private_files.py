@@ -63,6 +63,7 @@ def test_a_reviewer_on_this_machine_gets_it(encrypted):
 
 
 @pytest.mark.parametrize("since", ["nothing", "attribute removed", "repository moved"])
+@pytest.mark.moves_repository
 def test_an_export_leaves_its_versions_out(encrypted, since):
     agent = working(encrypted)
     agent.edit("private/customers.yml", f"{SECRET}more: 1\n")

@@ -7,7 +7,7 @@ import pytest
 
 from support import harness, without_proc
 
-# The mount is far slower than a disk, and a hook with the gate off gives up after a second.
+# The mount is far slower than a disk, and hooks have deadlines.
 PATIENT = f"""
 import sys
 sys.path.append({str(Path(__file__).parents[1])!r})
@@ -27,7 +27,8 @@ def program_without_proc(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def repository_that_ignores_case(request, tmp_path_factory):
-    if "fresh" not in request.fixturenames or "mac" in request.fixturenames:
+    has_plain_repository = "fresh" in request.fixturenames and "mac" not in request.fixturenames
+    if not has_plain_repository or request.node.get_closest_marker("moves_repository"):
         yield
         return
     box = request.getfixturevalue("fresh")

@@ -106,6 +106,7 @@ def test_a_bare_import_takes_every_host(box, unseen):
     assert "--from" in box.run("import", place, code=64).stderr
 
 
+@pytest.mark.moves_repository
 def test_a_clone_recognises_a_project_that_is_gone_and_a_stranger_does_not(box, unseen):
     create(unseen, "cache.py", CACHE + "".join(f"setting_{n} = {n}\n" for n in range(5)))
     create(unseen, ".github/ci.yml", "".join(f"step_number_{n}: run\n" for n in range(9)))
@@ -159,6 +160,7 @@ def test_a_commit_is_found_after_a_squash(box, author):
 
 
 @pytest.mark.parametrize("how", ["move", "clone", "export"])
+@pytest.mark.moves_repository
 def test_history_follows_the_repository_but_undo_and_trust_do_not(box, author, how):
     author.hook("end")
     box.config.write_text(f'[projects."{box.repo}"]\nreviewers = ["ruff"]\n')

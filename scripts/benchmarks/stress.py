@@ -139,7 +139,7 @@ def kills_during_upgrade(box, kills):
         process.join(seconds and random.uniform(0, seconds))
         seconds = seconds or time.monotonic() - started
         landed += kill(process)
-        lost += rows - len(box.json("search", "walrus", "--limit", rows))
+        lost += rows - len(box.json("search", "--exact", "walrus", "--limit", rows))
         unsound += not is_sound(box, box.db)
     return {"kills during an upgrade": landed}, {"lost": lost, "unsound files": unsound}
 

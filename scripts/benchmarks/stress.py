@@ -156,6 +156,8 @@ def probe(box):
 
 
 def large_prune(box, megabytes):
+    """Remove nine tenths of the sessions whole, which by default prune would not."""
+    box.config.write_text('[retention]\nsessions = "90d"\n')
     box.run("db", "upgrade")
     for number in itertools.count():
         if box.db.stat().st_size >= megabytes * 1e6 and number % 10 == 0:

@@ -11,7 +11,7 @@ from reviewstate.config.load import Config, is_excluded
 from reviewstate.hosts import NAMES, load_host
 from reviewstate.hosts.base import Host
 from reviewstate.hosts.entries import undated
-from reviewstate.hosts.transcript import KeyedEntry, Record, Source
+from reviewstate.hosts.transcript import KeyedEntry, NoConversation, Record, Source
 from reviewstate.model.calls import FileWrite
 from reviewstate.model.records import TOOL_CALL, Entry, Presence, Session
 from reviewstate.model.transcripts import LONGEST_TITLE, Cursor, Rank, Title, Usage, task_in
@@ -21,6 +21,7 @@ from reviewstate.secrets.written import hide_secrets
 from reviewstate.store.database import Store
 from reviewstate.store.transaction import Transaction
 from reviewstate.util import clock, limits
+from reviewstate.util.errors import InputError
 from reviewstate.util.strings import cut, one_line
 
 _BATCH_ENTRIES = 500
@@ -173,7 +174,11 @@ def read_to_end(store: Store, config: Config, session_id: str, location: str) ->
         session = tx.sessions.find(session_id)
         if session is None or session.host not in NAMES or tx.presence.running(session_id):
             return
-    for batch in _new_batches(store, config, session_id, load_host(session.host), location):
+    host = load_host(session.host)
+    for number, batch in enumerate(_new_batches(store, config, session_id, host, location)):
+        # No host vouches for this path now, and another session's file may have been copied to it.
+        if number == 0 and batch.from_start and _owner_of(host, location) != session_id:
+            return
         if batch.entries or batch.usage:
             with store.transaction() as tx:
                 store_batch(tx, session_id, batch)
@@ -222,6 +227,15 @@ def _new_batches(
         return
     with contextlib.closing(source):
         yield from read_batches(source, location, config, cursor)
+
+
+def _owner_of(host: Host, location: str) -> str | None:
+    """Return the id of the session that a transcript names as its own, if it names one."""
+    try:
+        origin = host.transcripts.identify(location, ())
+    except (OSError, InputError, NoConversation):
+        return None
+    return origin.session if origin else None
 
 
 def _dated(record: _Timed) -> _Timed:

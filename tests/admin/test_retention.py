@@ -1,11 +1,12 @@
 """What the nightly prune keeps for good, and what it lets expire."""
 
 import os
+import shutil
 import time
 
 import pytest
 
-from support import age
+from support import SAMPLES, age
 
 FINDING = '[{"rule": "r", "file": "f"}]'
 
@@ -161,6 +162,27 @@ def test_prune_takes_in_what_a_killed_agent_said_last(box):
     box.run("prune")
     agent.transcript.unlink()
     assert [hit["session"] for hit in box.json("search", "boathouse")] == [agent.id]
+
+
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini"])
+def test_prune_does_not_mix_sessions_that_were_imported_from_one_path(box, host):
+    reused = box.root / "copied.jsonl"
+    for sample in ("basic", "resume"):
+        shutil.copy(min((SAMPLES / host / sample / "transcripts").iterdir()), reused)
+        box.run("import", "--from", host, reused)
+    entries = "SELECT session, sequence, text FROM v_chat ORDER BY 1, 2"
+    before = box.sql(entries)
+    assert len({session for session, _, _ in before}) == 2
+    box.run("prune")
+    assert box.sql(entries) == before
+
+
+def test_prune_reads_a_transcript_that_was_written_anew_for_the_same_session(box, worked):
+    rows = worked.transcript.read_text().splitlines(keepends=True)
+    worked.transcript.write_text("".join(rows[1:]))
+    worked.log("assistant", [{"type": "text", "text": "It is behind the boathouse."}])
+    box.run("prune")
+    assert [hit["session"] for hit in box.json("search", "boathouse")] == ["s"]
 
 
 def test_prune_removes_the_drafts_of_a_session_that_a_program_purged(box, store):

@@ -1,4 +1,4 @@
-"""Random kills under load, and a large prune beside live hooks. Fails if anything is lost."""
+"""Random kills under load, and large prunes beside live hooks. Fails if anything is lost."""
 
 import argparse
 import itertools
@@ -25,6 +25,7 @@ from support.harness import Sandbox
 # Forked, so that a new victim is at work within milliseconds. No connection is open across a fork.
 FORK = multiprocessing.get_context("fork")
 LONGEST_WAIT = 0.25
+LARGEST_GROWTH = 1.05
 
 
 def note(path, line):
@@ -155,9 +156,8 @@ def probe(box):
         time.sleep(0.02)
 
 
-def large_prune(box, megabytes):
-    """Remove nine tenths of the sessions whole, which by default prune would not."""
-    box.config.write_text('[retention]\nsessions = "90d"\n')
+def fill_with_old_sessions(box, megabytes):
+    """Import sessions until the database is this large, and make nine in ten of them old."""
     box.run("db", "upgrade")
     for number in itertools.count():
         if box.db.stat().st_size >= megabytes * 1e6 and number % 10 == 0:
@@ -165,39 +165,59 @@ def large_prune(box, megabytes):
         write_transcript(box.root / "one.jsonl", f"s{number}", 8 * megabytes, 4000)
         box.run("import", "--from", "claude", box.root / "one.jsonl")
     box.sql("UPDATE sessions SET imported_at = 1, updated_at = 1 WHERE id NOT LIKE '%0'")
-    before, agent, hooks, failed = box.db.stat().st_size, box.agent().start(), 0, 0
-    watcher, started = start((probe, box)), time.monotonic()
+
+
+def large_prune(box, megabytes, retention, largest_share_left):
+    """Prune by one retention while hooks run, and watch the file's size and the lock."""
+    box.config.write_text(f'[retention]\n{retention} = "90d"\n')
+    fill_with_old_sessions(box, megabytes)
+    before = box.db.stat().st_size
+    agent = box.agent().start()
+    watcher = start((probe, box))
+    started = time.monotonic()
     pruning = box.spawn("prune")
+    hooks, failed, peak = 0, 0, before
     while pruning.poll() is None:
         failed += bool(agent.prompt()) + bool(agent.stop())
         hooks += 2
+        peak = max(peak, box.db.stat().st_size)
     seconds = time.monotonic() - started
     kill(watcher)
     after = sum(path.stat().st_size for path in box.db.parent.glob("state.db*"))
     longest = max(map(float, notes(box.root / "waits")))
-    counts = {"MB before prune": round(before / 1e6), "MB after": round(after / 1e6)}
-    counts |= {
+    counts = {
+        f"MB before pruning {retention}": round(before / 1e6),
+        "MB at most": round(peak / 1e6),
+        "MB after": round(after / 1e6),
         "seconds": round(seconds),
         "hooks": hooks,
         "longest wait in ms": round(longest * 1000),
     }
-    faults = {"failed hooks": failed + pruning.returncode, "not shrunk": after >= before / 5}
-    return counts, faults | {"waited too long": longest > LONGEST_WAIT}
+    faults = {
+        "failed hooks": failed + pruning.returncode,
+        "grown": peak > before * LARGEST_GROWTH,
+        "not shrunk": after >= before * largest_share_left,
+        "waited too long": longest > LONGEST_WAIT,
+    }
+    return counts, faults
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--short", action="store_true", help="fewer kills, and no timed prune")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--prune-only", action="store_true", help="only the timed prune")
+    parser.add_argument("--prune-only", action="store_true", help="only the timed prunes")
     options = parser.parse_args()
     random.seed(options.seed)
     build_app()  # imported once here, and not in every child
-    phases = [(kills_under_load, 64, 1000), (kills_during_upgrade, 30), (large_prune, 500)]
-    failed = False
+    prunes = [(large_prune, 500, "sessions", 0.2), (large_prune, 500, "details", 0.5)]
+    phases = [(kills_under_load, 64, 1000), (kills_during_upgrade, 30), *prunes]
     if options.short:
         phases = [(kills_under_load, 16, 100), (kills_during_upgrade, 4)]
-    for phase, *sizes in phases[-1:] if options.prune_only else phases:
+    elif options.prune_only:
+        phases = prunes
+    failed = False
+    for phase, *sizes in phases:
         with tempfile.TemporaryDirectory() as scratch, closing(Sandbox(scratch)) as box:
             os.environ.clear()
             os.environ.update(box.env)

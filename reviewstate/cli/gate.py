@@ -53,7 +53,7 @@ def check(
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Run everything anew.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Review the current change, for pre-commit and CI. Exits 1 if it is refused."""
+    """Review the current change, for pre-commit and CI. Exits 1 if it is rejected."""
     checked = check_change(ctx.obj, Request(base, staged, not no_cache), reviewers or [])
     if checked.outcome.failed:
         show(checked, as_json, "\n".join(_evidence(checked.outcome)) or None)
@@ -192,7 +192,7 @@ def describe_outcome(outcome: Outcome) -> str:
         source += ", from the cache"
     verdict = "Passed with weakened checks" if outcome.weakened else "Passed"
     if outcome.blocking:
-        verdict = f"Refused, with {plural(len(outcome.blocking), 'finding')}"
+        verdict = f"Rejected, with {plural(len(outcome.blocking), 'finding')}"
     lines = [f"{verdict} ({source}).", list_outcome(outcome, fingerprints=True)]
     lines += _evidence(outcome)
     if outcome.uncovered:

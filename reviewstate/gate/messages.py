@@ -5,7 +5,14 @@ from collections.abc import Mapping, Sequence
 
 from reviewstate.findings.finding import Finding
 from reviewstate.gate.decide import Decision, Limit, Move
-from reviewstate.model.gate import GateState, Reason, SuiteReport, Weakening, tests_json
+from reviewstate.model.gate import (
+    TEST_GROUPS,
+    GateState,
+    Reason,
+    SuiteReport,
+    Weakening,
+    tests_json,
+)
 from reviewstate.model.records import MESSAGE_PREFIX
 from reviewstate.reviewers.outcome import Notice, Outcome, list_weakened
 from reviewstate.reviewers.policy import Policy
@@ -14,17 +21,6 @@ from reviewstate.util.strings import byte_length, cut, list_names, one_line, plu
 _LIST_BYTES = 6000
 _OUTPUT_BYTES = 5000
 _LAST_LINES = 8
-_TEST_LABELS = {
-    "broke": "Broken by the change",
-    "still_failing": "Failing before it too",
-    "flaky": "Flaky",
-    "fixed": "Fixed",
-    "added": "Added",
-    "proving": "Added, and failing without the change",
-    "removed": "Not run now, and would still pass",
-    "dropped": "Failing before it, and not run now",
-    "not_compared": "Not compared, since something that they used is gone",
-}
 
 
 def to_agent(outcome: Outcome) -> str:
@@ -75,7 +71,7 @@ def describe_tests(reports: Sequence[SuiteReport]) -> list[str]:
     lines = [f"{plural(total['passed'], 'test')} passed."]
     if total["partial"]:
         lines = ["Only the tests that had broken were run again."]
-    for kind, label in _TEST_LABELS.items():
+    for kind, label in TEST_GROUPS.items():
         if total[kind]:
             lines.append(f"{label}: {list_names(total[kind], 10)}")
     return lines
@@ -151,8 +147,7 @@ def list_for_person(
     items = []
     said = set()
     for finding in findings[:most]:
-        first, *output = finding.message.split("\n")
-        brief = finding._replace(message="\n".join([first, *output[-_LAST_LINES:]]))
+        brief = finding._replace(message=end_of_output(finding.message))
         items.append(_item(brief, with_fingerprint=True))
         objection = objections.get(finding.fingerprint)
         if objection in said:
@@ -163,6 +158,12 @@ def list_for_person(
     if len(findings) > most:
         items.append(f"... and {len(findings) - most:,} more.")
     return "\n".join(items)
+
+
+def end_of_output(message: str) -> str:
+    """Shorten a check's failure for a person: to its headline, and its last lines of output."""
+    headline, *output = message.split("\n")
+    return "\n".join([headline, *output[-_LAST_LINES:]])
 
 
 def _item(finding: Finding, with_fingerprint: bool) -> str:

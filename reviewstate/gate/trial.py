@@ -6,6 +6,7 @@ import shlex
 import time
 from typing import Literal, NamedTuple
 
+from reviewstate.gate.messages import end_of_output
 from reviewstate.reviewers.local.task import has_settings, tasks_for
 from reviewstate.reviewers.local.tool import Scan, Tool, is_writer
 from reviewstate.reviewers.policy import matches
@@ -129,7 +130,7 @@ def _judge(reviewer: Reviewer, scan: Scan, commands: tuple[str, ...]) -> Trial:
         effect = "old failures will not block"
         if reviewer.must_pass or not reviewer.is_project_check:
             effect = "it blocks until it passes"
-        detail = f"it fails now; {effect}. {scan.findings[0].message}"
+        detail = f"it fails now; {effect}. {end_of_output(scan.findings[0].message)}"
         return Trial(reviewer.name, "failing", detail, commands)
     if scan.halted:
         return Trial(reviewer.name, "failing", f"it gives up at {scan.halted_at}", commands)

@@ -96,13 +96,27 @@ class SuiteReport(NamedTuple):
     partial: bool = False
 
 
+# The fields of a `SuiteReport` that list tests, each with what a person is told that they are.
+TEST_GROUPS = {
+    "broke": "Broken by the change",
+    "fixed": "Fixed",
+    "still_failing": "Failing before the change too",
+    "flaky": "Flaky",
+    "added": "Added",
+    "proving": "Added, and failing without the change",
+    "removed": "Not run now, and would still pass",
+    "not_compared": "Not compared, since something that they used is gone",
+    "dropped": "Failing before the change, and not run now",
+}
+
+
 def tests_json(reports: Sequence[SuiteReport]) -> dict[str, Any] | None:
     """Sum up the reports of all test commands as commands print them, or None if there is none."""
     if not reports:
         return None
     total: dict[str, Any] = {"passed": sum(report.passed for report in reports)}
     total["partial"] = any(report.partial for report in reports)
-    for name in SuiteReport._fields[2:-1]:
+    for name in TEST_GROUPS:
         total[name] = [test for report in reports for test in getattr(report, name) or ()]
     if all(report.proving is None for report in reports):
         total["proving"] = None

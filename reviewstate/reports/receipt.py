@@ -9,7 +9,7 @@ from typing import NamedTuple
 from reviewstate.config import paths
 from reviewstate.context import Context
 from reviewstate.gate.check import Request, check_change
-from reviewstate.model.gate import Weakening
+from reviewstate.model.gate import TEST_GROUPS, Weakening
 from reviewstate.model.records import Session
 from reviewstate.model.transcripts import task_in
 from reviewstate.model.turns import Turn
@@ -30,17 +30,6 @@ _MOST_PROMPTS = 6
 _MOST_NAMES = 4
 _MOST_FINDINGS = 3
 _LONGEST_QUOTE = 300
-_TEST_GROUPS = {
-    "broke": "Broken",
-    "fixed": "Fixed",
-    "added": "Added",
-    "proving": "Added, and failing without the change",
-    "removed": "Removed",
-    "flaky": "Flaky",
-    "still_failing": "Failing before and after",
-    "dropped": "Failing before, and not run now",
-    "not_compared": "Changed, and not compared with their old form",
-}
 
 
 class _Contributor(NamedTuple):
@@ -190,7 +179,7 @@ def _tests(outcome: Outcome) -> list[str]:
     if not outcome.tests:
         return ["No results of single tests were seen."]
     items = [f"{plural(sum(report.passed for report in outcome.tests), 'test')} passed"]
-    for group, label in _TEST_GROUPS.items():
+    for group, label in TEST_GROUPS.items():
         tests = [test for report in outcome.tests for test in getattr(report, group) or ()]
         if tests:
             items.append(f"{label}: {_names(tests)}")

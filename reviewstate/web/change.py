@@ -10,7 +10,7 @@ from reviewstate.context import Context
 from reviewstate.findings.finding import Finding, from_log
 from reviewstate.gate.open_changes import OpenChange, open_changes_of
 from reviewstate.mail.wake import can_be_woken
-from reviewstate.model.gate import Action, LoggedReview, Reason, tests_json
+from reviewstate.model.gate import TEST_GROUPS, Action, LoggedReview, Reason, tests_json
 from reviewstate.model.turns import Turn
 from reviewstate.reports.gate_result import gate_result
 from reviewstate.reports.html import diffs
@@ -72,6 +72,7 @@ def change(context: Context, parameters: Parameters) -> Object:
         "turn": turn,
         "gate": gate,
         "tests": tests_json(gate.tests) if gate else None,
+        "test_groups": TEST_GROUPS,
         "rejections": [review for review in reviews if review.action == Action.BLOCK],
         "open_changes": open_changes,
         "findings": findings,

@@ -96,6 +96,11 @@ def test_each_command_gets_its_own_name_and_a_failing_one_a_warning(project):
     assert again["reviewers"] == ["ruff", "tests", with_folder, f"{with_folder}-2"]
 
 
+def test_the_warning_about_a_failing_command_has_only_the_end_of_its_output(project):
+    done = project.run("gate", "on", "--run", "seq 101 160; exit 1")
+    assert [int(line) for line in done.stderr.splitlines()[1:]] == list(range(153, 161))
+
+
 def test_a_command_is_named_after_its_project_if_another_has_the_plain_name(project):
     project.run("gate", "on", "ruff", "--run", "test a")
     other = project.root / "my shop.js"

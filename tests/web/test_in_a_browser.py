@@ -127,7 +127,7 @@ def test_comments_survive_a_reload_and_get_their_answer(box, page):
     agent, _ = story.break_a_test(box)
     story.mend_it(agent)
     page.go(f"/change?id={agent.id}")
-    expect(page.locator(".verdict")).to_contain_text("1 added")
+    expect(page.locator(".verdict")).to_contain_text("Added: 1")
     expect(page.locator("ins i.k").first).to_have_text("if")
     page.locator("ins", has_text="SHIPPING = 490").click(position={"x": 20, "y": 8})
     page.keyboard.type(f"Why 490? {HOSTILE}")

@@ -7,7 +7,7 @@ from reviewstate.checkpoints.layout import remove_workspace, workspace_of
 from reviewstate.model.records import Session
 from reviewstate.store.database import Store
 from reviewstate.store.maintenance import space
-from reviewstate.store.maintenance.backup import copies_from_upgrades
+from reviewstate.store.maintenance.backup import copies_from_restores, copies_from_upgrades
 from reviewstate.store.maintenance.batches import in_batches
 from reviewstate.store.repositories.pruning import expiring_tables
 from reviewstate.store.transaction import Transaction
@@ -87,4 +87,7 @@ def _erase_traces(store: Store) -> list[str]:
     for copy in copies_from_upgrades(store.path):
         files.remove(copy)
         warnings.append(f"removed {copy}, the copy from before an upgrade, which could hold it too")
+    for copy in copies_from_restores(store.path):
+        # It may have the only record of other sessions, so its removal is the person's choice.
+        warnings.append(f"{copy}, which `db restore` set aside, may hold it too: delete that file")
     return warnings

@@ -152,7 +152,13 @@ def waive(
     """Accept a session's change as it is, without a review."""
     session = either_session(id, session)
     review = commands.waive(ctx.obj, session)
-    show(review, as_json, f"Waived the change of session {review.session}")
+    text = f"Waived the change of session {review.session}"
+    if review.reason != Reason.WAIVED:
+        text = (
+            f"Nothing was waived: session {review.session} has no open change. "
+            "To see which have: reviewstate gate show"
+        )
+    show(review, as_json, text)
 
 
 @config.command("show")

@@ -22,6 +22,7 @@ from reviewstate.gate.open_changes import (
 )
 from reviewstate.gate.other_sessions import also_at_work
 from reviewstate.gate.recheck import keep_result, review_again
+from reviewstate.gate.redo import reopen_redone
 from reviewstate.model.gate import LoggedReview, Reason
 from reviewstate.reviewers.outcome import Outcome
 from reviewstate.reviewers.spec import reviewer_named
@@ -186,13 +187,20 @@ def _waive(recorder: Recorder) -> LoggedReview:
 
 
 def undo(context: Context, session: str | None, request: UndoRequest) -> Undone:
-    """Take back a session's turns, and end its hand-over if nothing is left of the change."""
+    """Take back a session's turns, and let the gate know what has gone or come back."""
     request = request._replace(only=[_real_place(path) for path in request.only])
     with context.open_store() as store:
-        undone = undo_turns(recorder_of(context, store, session), request)
-        if undone.undo:
-            end_hand_over(store, undone.session)
-        return undone
+        recorder = recorder_of(context, store, session)
+        undone = undo_turns(recorder, request)
+        if not undone.undo:
+            return undone
+        end_hand_over(store, undone.session)
+        if recorder.is_gated and reopen_redone(store, undone):
+            context.warn(
+                "this work had not passed review, so it is open again. "
+                "To read it: reviewstate gate show"
+            )
+    return undone
 
 
 def _real_place(path: str) -> str:

@@ -104,11 +104,23 @@ def reject(tx: Transaction, edits: Sequence[FileEdit]) -> None:
     tx.turns.set_owed(edits, Owed.REJECTED)
 
 
+def reopen(tx: Transaction, edits: Sequence[FileEdit]) -> None:
+    """Open edits that have come back. What was found in them before may no longer hold."""
+    tx.turns.set_owed(edits, Owed.UNREVIEWED)
+
+
 def waive(store: Store, session: str) -> LoggedReview:
-    """Close all that a session has open, because the person accepts it."""
+    """Close all that a session has open, because the person accepts it.
+
+    If nothing is open, the result is `unchanged` and is not logged: a pass stays a pass.
+    """
     entry = LoggedReview(session, clock.now(), Action.ALLOW, Reason.WAIVED, detail="by the person")
     with store.transaction() as tx:
-        tx.turns.set_owed(tx.turns.open_edits(session), None)
+        edits = tx.turns.open_edits(session)
+        state = tx.gates.get(session)
+        if not edits and not (state and state.hand_over):
+            return entry._replace(reason=Reason.UNCHANGED, detail="")
+        tx.turns.set_owed(edits, None)
         tx.gates.save(GateState(session))
         tx.gates.log(entry)
     return entry

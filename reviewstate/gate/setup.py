@@ -75,7 +75,9 @@ def switch_on(
     added = [ALIASES.get(name, name) for name in names]
     left_out: list[str] = []
     declared: list[Check] = []
-    if not names:
+    # A command that is added later must not bring back the tools that the person took off.
+    is_on_here = config.trusts_project and config.gate_is_on
+    if not names and not (given and is_on_here):
         added, left_out = _own_tools(trusting, tree)
     if not (names or given or _has_own_tests(config)):
         declared = declared_checks(tree)

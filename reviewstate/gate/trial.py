@@ -79,9 +79,7 @@ def is_used(reviewer: Reviewer, tree: Tree) -> bool:
             continue
         if reviewer.own_program(tree.root, posixpath.dirname(task.files[0])):
             return True
-        if preset.standard and _is_installed(reviewer):
-            return True
-        if configured and not preset.standard:
+        if configured or (preset.standard and _is_installed(reviewer)):
             return True
     return False
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 from reviewstate.store.database import Store
+from reviewstate.store.maintenance.backup import is_database
 from reviewstate.util import files, limits
 from reviewstate.util.errors import InputError
 
@@ -20,6 +21,8 @@ def output_file(store: Store, path: str, stdout: Write) -> Iterator[BinaryIO]:
     if path != "-":
         if os.path.realpath(path) in (store.path, store.path + "-wal", store.path + "-shm"):
             raise InputError(f"{path} is the database: choose another name")
+        if is_database(path):
+            raise InputError(f"{path} is a database or a backup: choose another name")
         if os.path.isfile(path) or not os.path.exists(path):
             with files.replacing(path) as file:
                 yield file

@@ -124,7 +124,7 @@ repositories = _table(
     "repositories", _key("project"), _key("root_commit"), _required("belongs", Integer)
 )
 
-# Ids that a person purged, so that no import or hook brings their history back.
+# Ids that a person purged, or deleted long ago, so that no import or hook brings them back.
 purged = _table("purged", _key("id"), _required("at", Integer))
 
 session_values = _table("session_values", _session(), _key("key"), _required("value"))

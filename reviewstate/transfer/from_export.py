@@ -16,6 +16,7 @@ from reviewstate.store.repositories.transfer import is_table, unpack
 from reviewstate.store.transaction import Transaction
 from reviewstate.transcripts.importing import ImportProgress
 from reviewstate.transfer.export import FORMAT, VERSION
+from reviewstate.transfer.turn_numbers import TurnNumbers
 from reviewstate.util import limits
 from reviewstate.util.errors import InputError, ToolError, describe
 from reviewstate.util.jsonlines import JsonLine, read_lines
@@ -96,6 +97,7 @@ class _ExportImport:
         self.refused: dict[str, bool] = {}
         # An entry's new number, by its session and old number. Checkpoints refer to entries.
         self.renumbered_entries: dict[tuple[str, int], int] = {}
+        self.turns = TurnNumbers()
 
     def run(self, lines: Iterator[JsonLine]) -> None:
         for batch in _batches(lines):
@@ -139,16 +141,34 @@ class _ExportImport:
         if self._is_refused(tx, owner, record):
             return False
         if kind == "sessions":
-            self.progress.sessions += tx.transfer.add(record)
+            self._import_session(tx, owner, record)
             return False
         if kind == "chat":
             return self._import_entry(tx, owner, record)
         if kind in ("checkpoints", "checkpoint_trees"):
             sequence = as_count(record.get("sequence")) or 0
             record = record | {"sequence": self.renumbered_entries.get((owner, sequence), sequence)}
+        if kind == "turns":
+            record = self.turns.placed(tx, self._with_present_sequence(owner, record))
+        if kind in ("edits", "commits"):
+            record = self.turns.in_its_turn(record)
         if kind == "snapshots":
             self.snapshots.append(as_text(record.get("id")))
         return tx.transfer.add(record) and kind not in _UNCOUNTED
+
+    def _import_session(self, tx: Transaction, session_id: str, record: Object) -> None:
+        """Add a session. One that is here already takes only the time of its last activity."""
+        if tx.transfer.add(record):
+            self.progress.sessions += 1
+        elif active_at := as_count(record.get("updated_at")):
+            tx.sessions.touch(session_id, active_at)
+
+    def _with_present_sequence(self, session_id: str, turn: Object) -> Object:
+        """Point a turn at the entry before its first, which may have a new number here."""
+        first = (as_count(turn.get("sequence")) or 0) + 1
+        if (session_id, first) not in self.renumbered_entries:
+            return turn
+        return turn | {"sequence": self.renumbered_entries[session_id, first] - 1}
 
     def _is_refused(self, tx: Transaction, session_id: str, record: Object) -> bool:
         """Tell whether the person has purged or deleted the session here, which no import undoes.

@@ -72,3 +72,10 @@ def test_prune_erases_what_a_program_purged(box, store):
     store.close()
     box.run("prune")
     assert files_with_the_word(box) == []
+
+
+def test_a_purge_names_the_copy_that_a_restore_left(box):
+    box.run("session", "create", "--id", "s")
+    box.run("db", "backup", box.root / "state.backup")
+    kept = box.json("db", "restore", box.root / "state.backup")["kept"]
+    assert kept in box.run("session", "delete", "s", "--purge").stderr

@@ -144,6 +144,18 @@ def test_a_pass_and_a_ledger_live_as_long_as_they_were_asked_to(box):
     assert box.json("prune", "--older-than", "7d")["cache"] == 1
 
 
+def test_no_import_brings_back_a_deleted_session_that_has_expired(box, worked):
+    exported = box.run("export").stdout
+    box.run("session", "delete", "s")
+    age(box, 100)
+    rewrites = box.sql("PRAGMA schema_version")
+    assert box.json("prune")["sessions"] == 1
+    assert box.sql("PRAGMA schema_version") == rewrites  # a VACUUM would hold up the hooks
+    box.run("import", "--from", "claude", worked.transcript, code=None)
+    box.run("import", "--from", "export", stdin=exported)
+    assert box.sql("SELECT id FROM v_sessions") == []
+
+
 def test_the_copy_from_an_upgrade_expires(box):
     copy = box.write(f"{box.db}.schema-0012.backup", "old")
     box.run("prune")

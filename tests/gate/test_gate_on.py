@@ -38,6 +38,20 @@ def test_it_finds_tries_and_records_the_projects_tools(project):
     assert blocked(agent.stop())
 
 
+def test_adding_a_command_does_not_bring_back_a_tool_that_was_taken_off(project):
+    assert project.json("gate", "on", "--run", "test a")["reviewers"] == ["ruff", "tests"]
+    project.run("gate", "off", "ruff")
+    assert project.json("gate", "on", "--run", "true")["reviewers"] == ["tests", "check"]
+
+
+def test_a_standard_tool_that_has_settings_and_is_missing_is_named(project):
+    project.commit({"go.mod": "module shop\n", "main.go": "package main\n"})
+    only_git = project.root / "only-git"
+    only_git.mkdir()
+    (only_git / "git").symlink_to(shutil.which("git"))
+    assert "go-vet" in project.json("gate", "on", env={"PATH": str(only_git)})["left_out"]
+
+
 def test_it_says_while_nothing_runs_the_tests(project):
     assert "gate on --run" in project.run("gate", "on").stdout
     assert "gate on --run" not in project.run("gate", "on", "--run", "true").stdout

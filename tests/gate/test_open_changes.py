@@ -241,6 +241,49 @@ def test_a_check_with_fewer_reviewers_does_not_close_it(gated, agent):
     assert shown(gated) == ["new.py"]
 
 
+def talk(agent):
+    agent.prompt("What now?")
+    return agent.stop()
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_rejected_work_that_comes_back_after_another_turn_is_open_again(gated, agent, times):
+    agent.write("new.py", "BUG\n")
+    hand_over(agent)
+    for _ in range(times):
+        gated.run("session", "undo", agent.id)
+        assert talk(agent) == {}
+        assert shown(gated) == []
+        assert "open again" in gated.run("session", "undo", agent.id).stderr
+        assert shown(gated) == ["new.py"]
+    assert result_of(agent) == "handed-over"
+    assert "stays open for you" in talk(agent)["systemMessage"]
+
+
+@pytest.mark.parametrize("accepted", ["passed", "waived", "waived after a redo"])
+def test_accepted_work_that_comes_back_is_not_open(gated, agent, accepted):
+    if accepted == "passed":
+        agent.write("new.py", "fine\n")
+        agent.stop()
+    else:
+        agent.write("new.py", "BUG\n")
+        hand_over(agent)
+        for _ in range(2 if "redo" in accepted else 0):
+            gated.run("session", "undo", agent.id)
+        gated.run("gate", "waive", agent.id)
+    gated.run("session", "undo", agent.id)
+    talk(agent)
+    assert gated.run("session", "undo", agent.id).stderr == ""
+    assert shown(gated) == []
+
+
+def test_a_waiver_of_a_session_with_nothing_open_leaves_its_pass_standing(gated, agent):
+    agent.write("new.py", "fine\n")
+    agent.stop()
+    assert "Nothing was waived" in gated.run("gate", "waive", "last").stdout
+    assert result_of(agent) == "passed"
+
+
 def test_an_undo_ends_the_hand_over_and_undoing_that_opens_the_change_again(gated, agent):
     agent.write("new.py", "BUG\n")
     hand_over(agent)

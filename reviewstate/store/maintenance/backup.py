@@ -48,6 +48,17 @@ def copies_from_upgrades(database: str) -> list[str]:
     return glob.glob(f"{glob.escape(database)}.schema-*.backup")
 
 
+def copies_from_restores(database: str) -> list[str]:
+    """List the databases that a restore has replaced, and set aside."""
+    found = glob.glob(f"{glob.escape(database)}.replaced-*")
+    return sorted(path for path in found if not path.endswith(_SIDE_FILES))
+
+
+def is_database(path: str) -> bool:
+    """Tell whether a file is a database of ours, live or a backup."""
+    return os.path.isfile(path) and _header(path)[68:72] == APPLICATION_ID.to_bytes(4)
+
+
 def back_up(database: str, target: str) -> None:
     """Write a checked copy to `target`, which may replace only a backup of this database."""
     database = os.path.realpath(database)
@@ -95,13 +106,14 @@ def _is_backup(path: str) -> bool:
     """Tell whether a file is empty, or a database of ours that is not live."""
     if not os.path.isfile(path):
         return False
-    with open(path, "rb") as file:
-        header = file.read(100)
-    if not header:
-        return True
-    is_ours = header[68:72] == APPLICATION_ID.to_bytes(4)
+    header = _header(path)
     # This byte of SQLite's header is 2 in WAL mode, which a live database is in.
-    return is_ours and header[18] == 1
+    return not header or (is_database(path) and header[18] == 1)
+
+
+def _header(path: str) -> bytes:
+    with open(path, "rb") as file:
+        return file.read(100)
 
 
 def _is_of_another_database(backup: str, live: sqlite3.Connection) -> bool:

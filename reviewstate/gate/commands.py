@@ -16,14 +16,15 @@ from reviewstate.gate.check import Checked, require_reviewers
 from reviewstate.gate.open_changes import (
     OpenChange,
     end_hand_over,
+    is_settled,
     open_changes,
     open_changes_anywhere,
     open_changes_of,
 )
 from reviewstate.gate.other_sessions import also_at_work
 from reviewstate.gate.recheck import keep_result, review_again
-from reviewstate.gate.redo import reopen_redone
-from reviewstate.model.gate import LoggedReview, Reason
+from reviewstate.gate.redo import follow_undo
+from reviewstate.model.gate import Action, LoggedReview, Reason
 from reviewstate.reviewers.outcome import Outcome
 from reviewstate.reviewers.spec import reviewer_named
 from reviewstate.reviewers.tree import on_disk
@@ -183,19 +184,26 @@ def _waive(recorder: Recorder) -> LoggedReview:
     with contextlib.suppress(ToolError, OSError):  # what could not be reviewed may be unreadable
         if record.is_unfinished(recorder):
             record.record_work(recorder)
-    return lifecycle.waive(store, session)
+    with store.read() as tx:
+        state = tx.gates.get(session)
+        edits = tx.turns.open_edits(session)
+    is_open = edits and not is_settled(store, session)
+    if is_open or (state and state.hand_over):
+        return lifecycle.waive(store, session)
+    # This is not logged, so that a pass stays a pass.
+    return LoggedReview(session, clock.now(), Action.ALLOW, Reason.UNCHANGED)
 
 
 def undo(context: Context, session: str | None, request: UndoRequest) -> Undone:
     """Take back a session's turns, and let the gate know what has gone or come back."""
     request = request._replace(only=[_real_place(path) for path in request.only])
     with context.open_store() as store:
-        recorder = recorder_of(context, store, session)
-        undone = undo_turns(recorder, request)
+        undone = undo_turns(recorder_of(context, store, session), request)
         if not undone.undo:
             return undone
+        reopened = follow_undo(store, undone)
         end_hand_over(store, undone.session)
-        if recorder.is_gated and reopen_redone(store, undone):
+        if reopened:
             context.warn(
                 "this work had not passed review, so it is open again. "
                 "To read it: reviewstate gate show"

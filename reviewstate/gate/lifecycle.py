@@ -104,23 +104,20 @@ def reject(tx: Transaction, edits: Sequence[FileEdit]) -> None:
     tx.turns.set_owed(edits, Owed.REJECTED)
 
 
-def reopen(tx: Transaction, edits: Sequence[FileEdit]) -> None:
-    """Open edits that have come back. What was found in them before may no longer hold."""
-    tx.turns.set_owed(edits, Owed.UNREVIEWED)
+def record_undo(store: Store, gone: Sequence[FileEdit], back: Sequence[FileEdit]) -> None:
+    """Remember the open edits that an undo took away, and open those that one brought back."""
+    with store.transaction() as tx:
+        tx.turns.set_undone_while_open(gone, True)
+        tx.turns.set_undone_while_open(back, False)
+        # What was found in them has left the session's state, so they need a new review.
+        tx.turns.set_owed([edit for edit in back if not edit.owed], Owed.UNREVIEWED)
 
 
 def waive(store: Store, session: str) -> LoggedReview:
-    """Close all that a session has open, because the person accepts it.
-
-    If nothing is open, the result is `unchanged` and is not logged: a pass stays a pass.
-    """
+    """Close all that a session has open, because the person accepts it."""
     entry = LoggedReview(session, clock.now(), Action.ALLOW, Reason.WAIVED, detail="by the person")
     with store.transaction() as tx:
-        edits = tx.turns.open_edits(session)
-        state = tx.gates.get(session)
-        if not edits and not (state and state.hand_over):
-            return entry._replace(reason=Reason.UNCHANGED, detail="")
-        tx.turns.set_owed(edits, None)
+        tx.turns.set_owed(tx.turns.open_edits(session), None)
         tx.gates.save(GateState(session))
         tx.gates.log(entry)
     return entry

@@ -84,7 +84,7 @@ WAIT_REMOVE = 'DELETE FROM waits WHERE waits.ask = :ask'
 OVERVIEW_UNREAD = 'SELECT mail.recipient AS address, sessions.name, count(*) AS unread FROM mail LEFT OUTER JOIN sessions ON sessions.id = mail.recipient WHERE mail.read_at IS NULL GROUP BY mail.recipient ORDER BY count(*) DESC'
 OVERVIEW_REVIEWS = "SELECT (SELECT count(*) AS count_1 FROM reviews WHERE reviews.reviewer IS NOT NULL AND reviews.cached = 0 AND (reviews.reason NOT IN ('self-review', 'reviewer-error'))) AS run, (SELECT count(*) AS count_1 FROM reviews WHERE reviews.reviewer IS NOT NULL AND reviews.cached = 1) AS saved"
 OVERVIEW_SAVINGS = 'SELECT count(*) FILTER (WHERE reviews.cached = 0 AND reviews.saved_bytes > 0) AS follow_ups, total(reviews.sent_bytes) AS sent_bytes, total(reviews.saved_bytes) FILTER (WHERE reviews.cached = 1) AS saved_by_cache, total(reviews.saved_bytes) FILTER (WHERE reviews.cached = 0 AND reviews.saved_bytes > 0) AS saved_by_follow_ups FROM reviews'
-OVERVIEW_LAST_PURGE = 'SELECT max(purged.at) AS max_1 FROM purged'
+OVERVIEW_LAST_PURGE = 'SELECT max(purged.at) AS max_1 FROM purged WHERE purged.by_prune = 0'
 OVERVIEW_BLOCKED = "SELECT sessions.id AS session, sessions.name FROM sessions WHERE (sessions.state = 'blocked' OR (EXISTS (SELECT * FROM gates WHERE gates.session = sessions.id AND gates.handed_over IS NOT NULL))) AND sessions.archived_at IS NULL"
 OVERVIEW_OVER_BUDGET = "SELECT sessions.id AS session, sessions.name, findings.fingerprint, findings.rule, findings.file, findings.message, findings.severity FROM finding_turns JOIN findings ON findings.fingerprint = finding_turns.fingerprint AND findings.project = finding_turns.project JOIN sessions ON sessions.id = finding_turns.session JOIN ledgers ON ledgers.session = sessions.id WHERE finding_turns.over_budget = 1 AND findings.dismissed_at IS NULL AND json_extract(finding_turns.history, '$[#-1]') = ledgers.turn AND ledgers.updated_at > :since AND NOT (EXISTS (SELECT * FROM reviews WHERE reviews.session = sessions.id AND reviews.at >= ledgers.updated_at AND reviews.reason IN ('passed', 'self-reviewed', 'unchanged', 'not-needed', 'not-covered', 'skipped', 'waived')))"
 OVERVIEW_TURNS = 'SELECT turns.session, turns.number, turns.started_at, turns.prompt, turns.branch, turns.sequence, turns.ended_at, turns.background, turns.undoes, turns.gap, turns.unrecorded, turns.left_running, turns.is_writing, turns.is_imported FROM turns WHERE turns.session = :session ORDER BY turns.number'
@@ -210,7 +210,8 @@ SESSION_STRIP = (
     'DELETE FROM notices WHERE notices.session = :session',
 )
 PURGED_GET = 'SELECT purged.at FROM purged WHERE purged.id = :id'
-PURGED_PUT = 'INSERT INTO purged (id, at) VALUES (:id, :at) ON CONFLICT (id) DO UPDATE SET at = excluded.at'
+PURGED_PUT = 'INSERT INTO purged (id, at, by_prune) VALUES (:id, :at, :by_prune) ON CONFLICT (id) DO UPDATE SET at = excluded.at, by_prune = excluded.by_prune'
+PURGED_ADD = 'INSERT INTO purged (id, at, by_prune) VALUES (:id, :at, :by_prune) ON CONFLICT DO NOTHING'
 VALUE_GET = 'SELECT session_values.value FROM session_values WHERE session_values.session = :session AND session_values."key" = :key'
 VALUE_LIST = 'SELECT session_values."key", session_values.value FROM session_values WHERE session_values.session = :session ORDER BY session_values."key"'
 VALUE_REMOVE = 'DELETE FROM session_values WHERE session_values.session = :session AND session_values."key" = :key'
@@ -249,7 +250,7 @@ TRANSFER_OUT = {
     'commits': 'SELECT commits.id, commits.session, commits.turn, commits.subject FROM commits WHERE :session IS NULL OR commits.session = :session OR commits.session IN (SELECT children.id FROM sessions AS children WHERE children.parent = :session) ORDER BY rowid',
     'repositories': 'SELECT repositories.project, repositories.root_commit, repositories.belongs FROM repositories WHERE repositories.belongs = 1 AND repositories.project IN (SELECT sessions.project FROM sessions WHERE :session IS NULL OR sessions.id = :session OR sessions.id IN (SELECT children.id FROM sessions AS children WHERE children.parent = :session) UNION SELECT edits.project FROM edits WHERE :session IS NULL OR edits.session = :session OR edits.session IN (SELECT children.id FROM sessions AS children WHERE children.parent = :session)) ORDER BY rowid',
     'gates': 'SELECT gates.session, gates.blocks, gates.errors, gates.skip, gates.handed_over, gates.open_findings, gates.blocking, gates.objections FROM gates WHERE :session IS NULL OR gates.session = :session OR gates.session IN (SELECT children.id FROM sessions AS children WHERE children.parent = :session) ORDER BY rowid',
-    'purged': 'SELECT purged.id, purged.at FROM purged WHERE :session IS NULL ORDER BY rowid',
+    'purged': 'SELECT purged.id, purged.at FROM purged WHERE :session IS NULL AND purged.by_prune = 0 ORDER BY rowid',
 }
 TRANSFER_IN = {
     'sessions': 'INSERT INTO sessions (id, name, title, brief, blueprint, host, model, role, cwd, project, owner, resume_ids, state, auto_continue, created_at, updated_at, archived_at, rejected_at, accepted_at, imported_at, parent, branch) VALUES (:id, :name, :title, :brief, :blueprint, :host, :model, :role, :cwd, :project, :owner, :resume_ids, :state, :auto_continue, :created_at, :updated_at, :archived_at, :rejected_at, :accepted_at, :imported_at, :parent, :branch) ON CONFLICT DO NOTHING',
@@ -309,6 +310,8 @@ EDIT_OPEN_OF_SESSION = "SELECT edits.id, edits.session, edits.turn, edits.at, ed
 EDIT_OPEN_IN_PROJECT = "SELECT edits.id, edits.session, edits.turn, edits.at, edits.project, edits.root, edits.path, edits.place, edits.added, edits.removed, edits.named, edits.owed, edits.by_proof, edits.old_mode, edits.uncertain_mode, edits.new_mode, edits.old_digest, edits.uncertain_digest, edits.new_digest FROM edits WHERE edits.place != '~transcript' AND edits.project = :project AND edits.owed IS NOT NULL ORDER BY edits.at, edits.position"
 OVERVIEW_OPEN_PROJECTS = 'SELECT DISTINCT edits.project FROM edits WHERE edits.owed IS NOT NULL'
 EDIT_SET_OWED = 'UPDATE edits SET owed=:owed WHERE edits.id = :id'
+EDIT_UNDONE_WHILE_OPEN = "SELECT edits.id, edits.session, edits.turn, edits.at, edits.project, edits.root, edits.path, edits.place, edits.added, edits.removed, edits.named, edits.owed, edits.by_proof, edits.old_mode, edits.uncertain_mode, edits.new_mode, edits.old_digest, edits.uncertain_digest, edits.new_digest FROM edits WHERE edits.place != '~transcript' AND edits.session = :session AND edits.undone_while_open = 1 ORDER BY edits.at, edits.position"
+EDIT_SET_UNDONE = 'UPDATE edits SET undone_while_open=:undone_while_open WHERE edits.id = :id'
 EDIT_LAST_TURN = "SELECT max(edits.turn) AS max_1 FROM edits WHERE edits.session = :session AND edits.place = ''"
 TURN_LAST_INCOMPLETE = 'SELECT max(turns.number) AS max_1 FROM turns WHERE turns.session = :session AND (turns.gap IS NOT NULL OR turns.unrecorded IS NOT NULL)'
 EDIT_UNINDEXED = 'SELECT edits.id, edits.session, edits.turn, edits.at, edits.project, edits.root, edits.path, edits.place, edits.added, edits.removed, edits.named, edits.owed, edits.by_proof, edits.old_mode, edits.uncertain_mode, edits.new_mode, edits.old_digest, edits.uncertain_digest, edits.new_digest, edits.runs FROM edits WHERE edits.project = :project AND edits.is_indexed = 0 ORDER BY edits.at, edits.position'

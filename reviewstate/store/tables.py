@@ -124,8 +124,14 @@ repositories = _table(
     "repositories", _key("project"), _key("root_commit"), _required("belongs", Integer)
 )
 
-# Ids that a person purged, or deleted long ago, so that no import or hook brings them back.
-purged = _table("purged", _key("id"), _required("at", Integer))
+# Ids that a person purged, so that no import or hook brings their history back.
+purged = _table(
+    "purged",
+    _key("id"),
+    _required("at", Integer),
+    # The person only deleted it, and prune has removed it since. Nothing needs erasing.
+    _counter("by_prune"),
+)
 
 session_values = _table("session_values", _session(), _key("key"), _required("value"))
 
@@ -392,6 +398,8 @@ edits = _table(
     _counter("is_indexed"),
     # Its file versions are past their retention.
     _counter("expired"),
+    # It had not passed when an undo took it back, so it is open again if it returns.
+    _counter("undone_while_open"),
     _of_a_turn(),
     UniqueConstraint("id"),
     Index("ix_edits_session", "session", "turn"),

@@ -176,8 +176,9 @@ def read_to_end(store: Store, config: Config, session_id: str, location: str) ->
             return
     host = load_host(session.host)
     for number, batch in enumerate(_new_batches(store, config, session_id, host, location)):
+        is_new_file = number == 0 and batch.from_start
         # No host vouches for this path now, and another session's file may have been copied to it.
-        if number == 0 and batch.from_start and _owner_of(host, location) != session_id:
+        if is_new_file and _owner_of(host, location) != session_id:
             return
         if batch.entries or batch.usage:
             with store.transaction() as tx:

@@ -16,7 +16,7 @@ from reviewstate.store.repositories.transfer import is_table, unpack
 from reviewstate.store.transaction import Transaction
 from reviewstate.transcripts.importing import ImportProgress
 from reviewstate.transfer.export import FORMAT, VERSION
-from reviewstate.transfer.turn_numbers import TurnNumbers
+from reviewstate.transfer.turn_import import TurnImport
 from reviewstate.util import limits
 from reviewstate.util.errors import InputError, ToolError, describe
 from reviewstate.util.jsonlines import JsonLine, read_lines
@@ -97,7 +97,7 @@ class _ExportImport:
         self.refused: dict[str, bool] = {}
         # An entry's new number, by its session and old number. Checkpoints refer to entries.
         self.renumbered_entries: dict[tuple[str, int], int] = {}
-        self.turns = TurnNumbers()
+        self.turns = TurnImport()
 
     def run(self, lines: Iterator[JsonLine]) -> None:
         for batch in _batches(lines):
@@ -149,9 +149,9 @@ class _ExportImport:
             sequence = as_count(record.get("sequence")) or 0
             record = record | {"sequence": self.renumbered_entries.get((owner, sequence), sequence)}
         if kind == "turns":
-            record = self.turns.placed(tx, self._with_present_sequence(owner, record))
+            return self.turns.add_turn(tx, self._with_present_sequence(owner, record))
         if kind in ("edits", "commits"):
-            record = self.turns.in_its_turn(record)
+            return self.turns.add_to_turn(tx, record)
         if kind == "snapshots":
             self.snapshots.append(as_text(record.get("id")))
         return tx.transfer.add(record) and kind not in _UNCOUNTED

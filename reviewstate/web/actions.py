@@ -12,6 +12,7 @@ from reviewstate.findings.finding import from_log
 from reviewstate.gate import commands
 from reviewstate.gate.open_changes import open_changes_of
 from reviewstate.mail import send
+from reviewstate.model.gate import Reason
 from reviewstate.model.records import USER
 from reviewstate.records import ledger
 from reviewstate.reports.html import diffs
@@ -110,7 +111,8 @@ def _waive(context: Context, parameters: Parameters) -> str:
     session = required(parameters, "id")
     if parameters.get("last_edit", "") != _last_open_edit(context, session):
         raise RefusedError("the change has grown since you looked at it: look again")
-    commands.waive(context, session)
+    if commands.waive(context, session).reason != Reason.WAIVED:
+        raise RefusedError("nothing was waived: this session has no open change")
     return _back_to_change(parameters, "waived")
 
 

@@ -154,6 +154,7 @@ def test_no_import_brings_back_a_deleted_session_that_has_expired(box, worked):
     box.run("import", "--from", "claude", worked.transcript, code=None)
     box.run("import", "--from", "export", stdin=exported)
     assert box.sql("SELECT id FROM v_sessions") == []
+    assert '"purged"' not in box.run("export", "--exact").stdout
 
 
 def test_the_copy_from_an_upgrade_expires(box):

@@ -260,6 +260,28 @@ def test_rejected_work_that_comes_back_after_another_turn_is_open_again(gated, a
     assert "stays open for you" in talk(agent)["systemMessage"]
 
 
+def test_rejected_work_is_open_again_after_an_undo_of_several_turns(gated, agent):
+    agent.write("new.py", "BUG\n")
+    hand_over(agent)
+    talk(agent)
+    gated.run("session", "undo", agent.id)
+    talk(agent)
+    gated.run("session", "undo", agent.id, "--since-turn", 2)
+    assert shown(gated) == ["new.py"]
+
+
+def test_a_later_pass_of_other_work_does_not_excuse_rejected_work_that_comes_back(gated, agent):
+    agent.write("new.py", "BUG\n")
+    hand_over(agent)
+    undo = gated.json("session", "undo", agent.id)["undo"]
+    assert "Nothing was waived" in gated.run("gate", "waive", agent.id).stdout
+    agent.prompt("Something else.")
+    agent.write("other.py", "fine\n")
+    assert agent.stop() == {}
+    gated.run("session", "undo", agent.id, "--turn", undo)
+    assert shown(gated) == ["new.py"]
+
+
 @pytest.mark.parametrize("accepted", ["passed", "waived", "waived after a redo"])
 def test_accepted_work_that_comes_back_is_not_open(gated, agent, accepted):
     if accepted == "passed":

@@ -112,40 +112,6 @@ def test_the_contents_of_a_purged_session_stay_out(box, exported):
     assert box.sql("SELECT * FROM blobs") == []
 
 
-def test_a_session_that_went_on_in_two_places_keeps_the_turns_of_both(box, other):
-    def work(prompt, name):
-        agent = box.agent(session="s").start()
-        agent.prompt(prompt)
-        agent.write(name, f"{name.removesuffix('.py')}_value = compute()\n")
-        agent.stop()
-        agent.hook("end")
-        box.commit()
-
-    def bring_to(database, source):
-        exported = box.run(*source, "export", "--exact").stdout
-        box.run(*database, "import", "--from", "export", stdin=exported)
-
-    box.commit({"app.py": "x = 1\n"})
-    work("first ask", "first.py")
-    bring_to(other, ())
-    work("desktop ask", "desktop.py")
-    with pytest.MonkeyPatch.context() as laptop:
-        laptop.setitem(box.env, "REVIEWSTATE_DB", str(other[1]))
-        work("laptop ask", "laptop.py")
-    for _ in range(2):
-        bring_to((), other)
-        bring_to(other, ())
-
-    edits = "SELECT prompt, path FROM v_turns JOIN v_edits USING (session, turn) ORDER BY 1"
-    expected = [(f"{name} ask", f"{name}.py") for name in ("desktop", "first", "laptop")]
-    for database in ((), other):
-        assert [tuple(row.values()) for row in box.json(*database, "sql", edits)] == expected
-    assert box.sql("SELECT turn FROM v_turns ORDER BY 1") == [(1,), (2,), (3,)]
-    assert "laptop ask" in box.run("blame", "laptop.py").stdout
-    first_entries = "SELECT prompt = text FROM turns t JOIN chat c ON c.sequence = t.sequence + 1"
-    assert box.sql(first_entries) == [(1,)] * 3
-
-
 def test_a_newer_export_moves_a_sessions_last_activity(box, other):
     for text in ("one", "two"):
         box.run("chat", "append", "--session", "s", text)

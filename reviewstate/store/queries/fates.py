@@ -103,6 +103,7 @@ _repository_in_export = (t.repositories.c.belongs == 1) & t.repositories.c.proje
         select(t.edits.c.project).where(in_export(t.edits.c.session)),
     )
 )
+_purged_in_export = optional("session", false()) & (t.purged.c.by_prune == 0)
 
 _cutoff = p("cutoff")
 _has_sender = (t.mail.c.sender == USER) | exists().where(t.sessions.c.id == t.mail.c.sender)
@@ -247,7 +248,7 @@ FATES: dict[Table, Fate] = {
     t.edits: _session_data(
         "id session turn at project root path place old_mode old_digest uncertain_mode "
         "uncertain_digest new_mode new_digest added removed named owed by_proof runs",
-        local="position is_indexed expired",
+        local="position is_indexed expired undone_while_open",
     ),
     t.line_hashes: _WORKING_STATE,
     t.commits: _session_data("id session turn subject"),
@@ -277,7 +278,7 @@ FATES: dict[Table, Fate] = {
     ),
     t.facts: _PERMANENT,
     t.purged: Fate(
-        export=Export("id at", rows=optional("session", false())),
+        export=Export("id at", local="by_prune", rows=_purged_in_export),
         delete=OnDelete.KEPT,
         prune=OnPrune.NEVER,
     ),

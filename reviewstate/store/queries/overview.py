@@ -49,7 +49,7 @@ OVERVIEW_SAVINGS = select(
     func.total(reviews.c.saved_bytes).filter(reviews.c.cached == 1).label("saved_by_cache"),
     func.total(reviews.c.saved_bytes).filter(_is_follow_up).label("saved_by_follow_ups"),
 )
-OVERVIEW_LAST_PURGE = select(func.max(purged.c.at))
+OVERVIEW_LAST_PURGE = select(func.max(purged.c.at)).where(purged.c.by_prune == 0)
 OVERVIEW_BLOCKED = select(sessions.c.id.label("session"), sessions.c.name).where(
     (sessions.c.state == "blocked") | _handed_over, sessions.c.archived_at.is_(None)
 )

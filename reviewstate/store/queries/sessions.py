@@ -4,7 +4,7 @@ from sqlalchemy import case, exists, func, select
 
 from reviewstate.model.records import Session
 from reviewstate.store.queries import fates
-from reviewstate.store.queries.shapes import add, change, get, listed, p, put, remove
+from reviewstate.store.queries.shapes import add, add_new, change, get, listed, p, put, remove
 from reviewstate.store.tables import facts, gates, purged, session_values, sessions, turns
 
 # A session reads as blocked while its change is handed over. That is never stored in its row,
@@ -64,7 +64,8 @@ SESSION_STRIP = tuple(
 )
 
 PURGED_GET = get(purged, "id", columns=["at"])
-PURGED_PUT = put(purged, ["id", "at"])
+PURGED_PUT = put(purged, ["id", "at", "by_prune"])
+PURGED_ADD = add_new(purged, ["id", "at", "by_prune"])
 
 VALUE_GET = get(session_values, "session", "key", columns=["value"])
 VALUE_LIST = get(session_values, "session", columns=["key", "value"]).order_by("key")

@@ -44,6 +44,8 @@ EDIT_OPEN_OF_SESSION = EDIT_OF_SESSION.where(_is_open)
 EDIT_OPEN_IN_PROJECT = _edits.where(edits.c.project == p("project"), _is_open)
 OVERVIEW_OPEN_PROJECTS = select(edits.c.project).where(_is_open).distinct()
 EDIT_SET_OWED = change(edits, ["id"], "owed")
+EDIT_UNDONE_WHILE_OPEN = EDIT_OF_SESSION.where(edits.c.undone_while_open == 1)
+EDIT_SET_UNDONE = change(edits, ["id"], "undone_while_open")
 EDIT_LAST_TURN = select(func.max(edits.c.turn)).where(
     edits.c.session == p("session"), edits.c.place == ""
 )

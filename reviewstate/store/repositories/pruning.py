@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from reviewstate.model.records import TOOL_RESULT
 from reviewstate.store import sql
 from reviewstate.store.executor import Repository, Row, to_record
-from reviewstate.store.repositories.overview import Overview
 from reviewstate.store.repositories.presence import Presences
 from reviewstate.store.repositories.sessions import Sessions
 from reviewstate.store.words import extra_words
@@ -131,21 +130,14 @@ class Pruning(Repository):
         sessions = Sessions(self._db)
         session = sessions.find(session_id)
         if session and session.state == "deleted" and not self.is_condemned(session_id):
-            self._keep_out(session_id, at)
+            # The person deleted it, so no import may bring it back.
+            self._db.change(sql.PURGED_ADD, id=session_id, at=at, by_prune=True)
         sessions.strip(session_id)
         self._db.change(sql.SESSION_CONDEMN, id=session_id, pruned_at=at)
 
     def is_condemned(self, session_id: str) -> bool:
         """Say whether the session is hidden, and only its transcript is left to remove."""
         return self._db.value(sql.SESSION_CONDEMNED, id=session_id) is not None
-
-    def _keep_out(self, session_id: str, at: int) -> None:
-        """Keep the id of a session that the person deleted, so that no import brings it back."""
-        overview = Overview(self._db)
-        is_erased = overview.unerased_purge() is None
-        self._db.change(sql.PURGED_PUT, id=session_id, at=at)
-        if is_erased:  # nobody asked for a purge, whose rewriting of the file holds up every hook
-            overview.set_erased(self._db.value(sql.OVERVIEW_LAST_PURGE))
 
     def _not_running(self, rows: list[Row]) -> list[str]:
         presences = Presences(self._db)

@@ -156,7 +156,7 @@ class Sessions(Repository):
         self._forget_findings(found.id, purge)
         if purge:
             self._db.change(sql.SESSION_REMOVE, id=found.id)
-            self._db.change(sql.PURGED_PUT, id=found.id, at=clock.now())
+            self._db.change(sql.PURGED_PUT, id=found.id, at=clock.now(), by_prune=False)
             return found
         self.strip(found.id)
         return self.save(found)

@@ -130,6 +130,15 @@ class Turns(Repository):
         for edit in edits:
             self._db.change(sql.EDIT_SET_OWED, id=edit.id, owed=owed)
 
+    def undone_while_open(self, session_id: str) -> list[FileEdit]:
+        """List a session's edits that an undo took back before they had passed."""
+        return self._edits(sql.EDIT_UNDONE_WHILE_OPEN, session=session_id)
+
+    def set_undone_while_open(self, edits: Iterable[FileEdit], is_undone: bool) -> None:
+        """Add edits to that list, or take them off it."""
+        for edit in edits:
+            self._db.change(sql.EDIT_SET_UNDONE, id=edit.id, undone_while_open=is_undone)
+
     def add_commits(self, commits: Iterable[Commit]) -> None:
         """Store the commits that a turn made."""
         for commit in commits:

@@ -111,6 +111,7 @@ def test_a_session_renders_markdown_folds_tools_and_comes_in_parts(box, page):
     page.locator("aside").get_by_role("link", name="Count the zebras").click()
     expect(page.get_by_text("Subagent of")).to_be_visible()
 
+    page.wait_for_load_state()  # the text shows before the script that takes this key has run
     page.keyboard.press("/")
     page.keyboard.type("walrus90")
     page.keyboard.press("Enter")

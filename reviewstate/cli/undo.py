@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 
+from reviewstate.attention.item import command
 from reviewstate.cli.output import ExitCode, say
 from reviewstate.turns.undo import Undone, UndoRequest
 from reviewstate.util.strings import one_line, printable
@@ -58,7 +59,7 @@ def _reasons(undone: Undone, request: UndoRequest) -> list[str]:
         heading = "These are large, secret-bearing, submodule links or expired, and were not kept:"
         parts.append(with_files(heading, undone.skipped))
     if undone.conflicts or undone.skipped:
-        diff = f"reviewstate session diff {shlex.quote(one_line(undone.session))}"
+        diff = command("session", "diff", one_line(undone.session))
         parts.append(f"To read the change, and take it out by hand: {diff} --turn {undone.turn}")
     option = "--since-turn" if request.and_later else "--turn"
     again = f"{_command(undone)} {option} {undone.turn}"
@@ -83,7 +84,7 @@ def _uncertain_part(undone: Undone) -> str:
 
 def _command(undone: Undone) -> str:
     # By id, since `last` may mean another session by the time that this is typed.
-    return f"reviewstate session undo {shlex.quote(one_line(undone.session))}"
+    return command("session", "undo", one_line(undone.session))
 
 
 def with_files(heading: str, paths: Sequence[str]) -> str:

@@ -135,10 +135,9 @@ def _checks_that_must_pass(context: Context, store: Store, session: str) -> list
 
 def _excuses_old_failures(config: Config, name: str) -> bool:
     try:
-        reviewer = reviewer_named(config, name)
+        return reviewer_named(config, name).excuses_old_failures
     except Error:  # it is no longer a reviewer, and so blocks nothing
         return True
-    return reviewer.is_project_check and not reviewer.must_pass
 
 
 def review_now(store: Store, config: Config, change: OpenChange) -> Reviewed:

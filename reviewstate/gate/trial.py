@@ -126,7 +126,7 @@ def _try_out(reviewer: Reviewer, tree: Tree) -> Trial:
 def _judge(reviewer: Reviewer, scan: Scan, commands: tuple[str, ...]) -> Trial:
     if reviewer.format == "exit-code" and scan.findings:
         effect = "old failures will not block"
-        if reviewer.must_pass or not reviewer.is_project_check:
+        if not reviewer.excuses_old_failures:
             effect = "it blocks until it passes"
         detail = f"it fails now; {effect}. {end_of_output(scan.findings[0].message)}"
         return Trial(reviewer.name, "failing", detail, commands)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from reviewstate.config import paths
 from reviewstate.context import Context
 from reviewstate.gate.check import Request, check_change
-from reviewstate.model.gate import TEST_GROUPS, Weakening
+from reviewstate.model.gate import TEST_GROUPS, Weakening, tests_json
 from reviewstate.model.records import Session
 from reviewstate.model.transcripts import task_in
 from reviewstate.model.turns import Turn
@@ -130,16 +130,20 @@ def _written(contributors: Sequence[_Contributor], authors: Authorship) -> str:
     for agent, sessions in by_agent.items():
         certain = sum(n for turn, n in authors.certain.items() if turn.session in sessions)
         uncertain = sum(n for turn, n in authors.uncertain.items() if turn.session in sessions)
-        count = f"{certain:,}"
-        if uncertain:
-            count = (
-                f"{count}, and perhaps {uncertain:,} more" if certain else f"perhaps {uncertain:,}"
-            )
+        count = _count_of_lines(certain, uncertain)
         items.append(f"{agent}, in {plural(len(sessions), 'session')}: {count}")
     unknown = authors.added - authors.certain.total() - authors.uncertain.total()
     if unknown:
         items.append(f"No recorded session: {unknown:,}")
     return _section(f"Who wrote the {plural(authors.added, 'added line')}", items)
+
+
+def _count_of_lines(certain: int, uncertain: int) -> str:
+    if not uncertain:
+        return f"{certain:,}"
+    if not certain:
+        return f"perhaps {uncertain:,}"
+    return f"{certain:,}, and perhaps {uncertain:,} more"
 
 
 def _checked(
@@ -176,13 +180,13 @@ def _verdict(outcome: Outcome) -> list[str]:
 
 
 def _tests(outcome: Outcome) -> list[str]:
-    if not outcome.tests:
+    total = tests_json(outcome.tests)
+    if total is None:
         return ["No results of single tests were seen."]
-    items = [f"{plural(sum(report.passed for report in outcome.tests), 'test')} passed"]
+    items = [f"{plural(total['passed'], 'test')} passed"]
     for group, label in TEST_GROUPS.items():
-        tests = [test for report in outcome.tests for test in getattr(report, group) or ()]
-        if tests:
-            items.append(f"{label}: {_names(tests)}")
+        if total[group]:
+            items.append(f"{label}: {_names(total[group])}")
     return items
 
 

@@ -79,6 +79,11 @@ class Reviewer(NamedTuple):
         return self.format == "exit-code" and self.scope == "project" and not is_told
 
     @property
+    def excuses_old_failures(self) -> bool:
+        """Whether it is a check that blocks only for what a change broke."""
+        return self.is_project_check and not self.must_pass
+
+    @property
     def settings(self) -> list[str]:
         """The names of the files that may hold a preset's settings."""
         if self.preset is None:
